@@ -1,0 +1,1 @@
+//! Internal to carry-chain: finds faults in hand-written carry chains.

@@ -1,0 +1,1 @@
+//! Internal to carry-chain: proves that PTX computes a spec.

@@ -1,0 +1,1 @@
+//! Internal to carry-chain: explains SASS listings.

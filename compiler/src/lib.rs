@@ -1,0 +1,1 @@
+//! Internal to carry-chain: turns a spec into PTX, Rust and CUDA C++.

@@ -1,0 +1,1 @@
+//! Internal to carry-chain: the procedural macros.

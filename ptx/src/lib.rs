@@ -1,0 +1,1 @@
+//! Internal to carry-chain: reads PTX text and runs it.

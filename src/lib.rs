@@ -1,0 +1,1 @@
+//! Multi-limb integer arithmetic for NVIDIA GPUs.
