@@ -1,3 +1,26 @@
-//! The command line.
+//! The command line: arguments, files and terminal output.
 
-fn main() {}
+mod failure;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+pub use failure::Failure;
+
+/// Multi-limb integer arithmetic for NVIDIA GPUs: write the formula, get the carry chains.
+#[derive(Parser)]
+#[command(
+    name = "carry-chain",
+    version,
+    after_help = "Exit status: 0 done, 1 a check found a fault, 2 bad usage or input, 3 `prove` could not decide."
+)]
+enum Command {}
+
+fn main() -> ExitCode {
+    dispatch(Command::parse()).unwrap_or_else(Failure::report)
+}
+
+fn dispatch(command: Command) -> Result<ExitCode, Failure> {
+    match command {}
+}

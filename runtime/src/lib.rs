@@ -1,1 +1,3 @@
 //! Internal to carry-chain: devices, buffers and launches.
+
+pub mod tools;
