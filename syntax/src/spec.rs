@@ -20,6 +20,14 @@ pub struct Error {
     pub message: String,
 }
 
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Self) -> Self {
+        let (start, end) = (self.start, last.end);
+        Self { start, end }
+    }
+}
+
 impl Error {
     /// An error on `span`.
     pub fn new(span: Span, message: impl Into<String>) -> Self {
@@ -43,10 +51,16 @@ pub struct Spec {
     pub text: String,
     /// N, in limbs of `limb_bits`.
     pub limbs: Length,
+    /// Where N is written.
+    pub limbs_span: Span,
+    /// Each distinct symbolic length, with its spelling.
+    pub symbols: Vec<(Span, String)>,
     /// 32 or 64.
     pub limb_bits: u32,
     /// What follows `mod`, or the operand of `prepare`.
     pub modulus: Option<Modulus>,
+    /// Where the modulus is written, if there is one.
+    pub modulus_span: Span,
     /// Residues come in and go out multiplied by R.
     pub montgomery: bool,
     /// A `bool` follows the one result, and says that its exact value did not fit.
@@ -269,6 +283,17 @@ impl Spec {
         match length {
             Length::Literal(limbs) => Some((limbs * (self.limb_bits / 32)) as usize),
             Length::Symbolic(_) => None,
+        }
+    }
+
+    /// `length` as it is written.
+    pub fn spelling(&self, length: &Length) -> String {
+        match length {
+            Length::Literal(limbs) => limbs.to_string(),
+            Length::Symbolic(span) => {
+                let symbol = self.symbols.iter().find(|symbol| symbol.0 == *span);
+                symbol.expect("a length of this spec").1.clone()
+            }
         }
     }
 

@@ -1,0 +1,204 @@
+//! What specs evaluate to, against values worked out with Rust's own integers.
+
+use carry_chain_syntax::{Spec, parse, render};
+use carry_chain_testkit::{Random, formula};
+use num_bigint::BigUint;
+
+pub fn spec(text: &str) -> Spec {
+    parse(text).unwrap_or_else(|errors| panic!("{}", render(&errors, text, "spec")))
+}
+
+#[track_caller]
+fn check(text: &str, operands: &[u128], results: &[u128]) {
+    let big = |values: &[u128]| {
+        values
+            .iter()
+            .map(|&value| BigUint::from(value))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(spec(text).evaluate(&big(operands)), big(results), "{text}");
+}
+
+const MAX: u128 = u32::MAX as u128;
+
+#[test]
+fn integers_are_exact_and_then_wrapped() {
+    check("a - b over 1 limb, carry_out", &[1, 2], &[MAX, 1]);
+    check(
+        "a + b + c over 1 limb, c: bool, carry_out",
+        &[MAX, 0, 1],
+        &[0, 1],
+    );
+    check("(a + b) >> 1 over 1 limb", &[MAX, MAX], &[MAX]);
+    check("(a * b) >> 32 over 1 limb", &[MAX, MAX], &[MAX - 1]);
+    check(
+        "(a - b) >> 40 over 1 u64 limbs",
+        &[0, 1],
+        &[u64::MAX.into()],
+    );
+    check(
+        "{ let d = a - b; if d < 0 { -d } else { d } } over 1 limb",
+        &[3, 10],
+        &[7],
+    );
+    check("(a / b, a % b) over 1 limb", &[7, 0], &[0, 7]);
+    check(
+        "(!a, !c, -c) over 1 limb, c: bool",
+        &[1, 1],
+        &[MAX - 1, 0, MAX],
+    );
+    check("(a << k, a >> k) over 1 limb, k: u32", &[5, MAX], &[0, 0]);
+    check(
+        "(a.bit_len(), a.count_ones(), a.trailing_zeros(), a.isqrt(), a.gcd(18)) over 1 limb",
+        &[24],
+        &[5, 2, 3, 4, 6],
+    );
+    check(
+        "(a.bit_len(), a.trailing_zeros()) over 1 limb",
+        &[0],
+        &[0, 0],
+    );
+}
+
+#[test]
+fn precedence_is_rusts() {
+    macro_rules! same {
+        ($($expression:expr),*) => {$(
+            #[allow(clippy::precedence, clippy::nonminimal_bool)]
+            let want = ($expression) as i64;
+            check(&format!("{} over 1 u64 limbs", stringify!($expression)), &[], &[(want as u64).into()]);
+        )*};
+    }
+    same!(
+        1 + 2 * 3 << 2 + 1,
+        6 | 9 ^ 13 & 7,
+        100 - 20 - 3,
+        100 / 7 % 5 * 3,
+        -5i64.max(2),
+        !7 + 1,
+        7 & 3 == 3
+    );
+    same!(
+        1 < 2 || 3 < 4 && 5 > 6,
+        3 <= 3,
+        3 >= 4,
+        3 != 4,
+        -9 >> 1,
+        (2 > 3) == (4 > 5),
+        0b101 + 0o17 + 0xf_f
+    );
+}
+
+#[test]
+fn blocks_assign_and_repeat() {
+    let fibonacci =
+        "{ let (mut x, mut y) = (0, 1); for _ in 0..n { (x, y) = (y, x + y); } x } over 1 limb";
+    check(fibonacci, &[10], &[55]);
+    check(fibonacci, &[0], &[0]);
+    check(fibonacci, &[50], &[12_586_269_025 & MAX]);
+    check("{ let mut x = -a; x >> 1 } over 1 limb", &[1], &[MAX >> 1]);
+    check(
+        "{ let mut s = 0; let mut i = 0; for _ in 0..n { i += 1; for _ in 0..i { s += i } } s } over 1 limb",
+        &[4],
+        &[30],
+    );
+    let steps = "{ let mut x = a; let mut n = 0; for _ in 0..200 {
+        if x == 1 {} else if x & 1 == 0 { x >>= 1; n += 1; } else { x = 3 * x + 1; n += 1; } } n } over 1 limb";
+    check(steps, &[27], &[111]);
+    check(
+        "{ let mut x = a; if c { x += 1; } if !c { x *= 2; } -x + 20 } over 1 limb, c: bool",
+        &[5, 0],
+        &[10],
+    );
+    check(
+        "{ let x = a; let y = { let x = x + 1; x * x }; y - x } over 1 limb",
+        &[3],
+        &[13],
+    );
+    check(
+        "{ let mut x = a; for _ in 0..3 { let mut x = 0; x += 1; } x } over 1 limb",
+        &[3],
+        &[3],
+    );
+    check(
+        "{ let t = if a < b { (a, (b, 1)) } else { (b, (a, 0)) }; (t.1.0, t.0) } over 1 limb",
+        &[9, 4],
+        &[9, 4],
+    );
+}
+
+#[test]
+fn residues() {
+    check(
+        "(a * b - 20, -a, a.half(), a.inv(), a.sqrt(), a.is_square(), b.sqrt()) mod 13 over 1 limb",
+        &[3, 5],
+        &[8, 10, 8, 9, 4, 1, 0],
+    );
+    check(
+        "(a.inv(), a.pow(0), 0.pow(0)) mod m over 1 limb",
+        &[4, 10],
+        &[0, 1, 1],
+    );
+    check(
+        "(1, a * a, a.from_montgomery()) mod 13 over 1 limb, montgomery",
+        &[9],
+        &[(1 << 32) % 13, 9, 1],
+    );
+    check(
+        "a.pow(e) + residue(-e) mod 13 over 1 limb",
+        &[2, 100],
+        &[(3 + 4) % 13],
+    );
+    check(
+        "{ let t = 2 + 12; a.pow(t) + t } mod 13 over 1 limb",
+        &[2],
+        &[5],
+    );
+    check(
+        "{ let mut i = 0; let mut x = 1; for _ in 0..14 { i += 1; x = a.pow(i) + i; } x } mod 13 over 1 limb",
+        &[2],
+        &[5],
+    );
+    check("a.pow(m - 1) == 1 mod m over 1 limb", &[2, 341], &[1]);
+    check("a * (1 << 64) mod 2.pow(61) - 1 over 2 limbs", &[1], &[8]);
+}
+
+#[test]
+fn a_constant_can_replace_the_modulus() {
+    let general = spec("a.pow(m - 2) * b mod m over 2 limbs, m: 1, b: 1, split 1");
+    let special = general.with_modulus(&13u32.into()).unwrap();
+    assert_eq!(special.evaluate(&[3u32.into(), 2u32.into()]), [5u32.into()]);
+    assert_eq!(
+        special.text,
+        "{ let m = 0xd; a.pow(m - 2) * b } mod 0xd over 2 limbs, b: 1, split 1"
+    );
+    assert!(general.with_modulus(&1u32.into()).is_err());
+    assert!(special.with_modulus(&13u32.into()).is_err());
+}
+
+#[test]
+fn random_specs_parse_and_their_text_means_the_same() {
+    let mut random = Random::new(1);
+    for round in 0..1200 {
+        let write = [
+            formula::chains,
+            formula::products,
+            formula::number_theory,
+            formula::modular,
+        ][round % 4];
+        let first = spec(&write(&mut random));
+        let second = spec(&first.text);
+        assert_eq!(first.text, second.text);
+        let operands: Vec<BigUint> = first
+            .operands
+            .iter()
+            .map(|_| random.below(2).into())
+            .collect();
+        assert_eq!(
+            first.evaluate(&operands),
+            second.evaluate(&operands),
+            "{}",
+            first.text
+        );
+    }
+}
