@@ -1,1 +1,3 @@
 //! Internal to carry-chain: the procedural macros.
+
+mod tokens;

@@ -1,0 +1,168 @@
+//! Hands a macro's input to the parser, and takes the parser's spans back to the user's tokens.
+
+use std::collections::HashMap;
+
+use carry_chain_syntax::{self as syntax, MAX_DEPTH, Span, Spec, Token, TokenKind};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+
+/// A macro's input. A [`Span`] is a range of positions in it.
+pub struct Tokens {
+    tokens: Vec<Token>,
+    /// For each token, where it is and its tree. A group's tree is at its opening bracket.
+    origins: Vec<(proc_macro2::Span, Option<TokenTree>)>,
+}
+
+impl Tokens {
+    pub fn new(input: TokenStream) -> Self {
+        let (tokens, origins) = (vec![], vec![]);
+        let mut table = Self { tokens, origins };
+        table.extend(input, 0);
+        table
+    }
+
+    fn extend(&mut self, input: TokenStream, depth: usize) {
+        for tree in input {
+            let (kind, text) = match &tree {
+                TokenTree::Ident(name) => (TokenKind::Name, name.to_string()),
+                TokenTree::Punct(mark) => {
+                    let joint = mark.spacing() == Spacing::Joint;
+                    (TokenKind::Mark { joint }, mark.to_string())
+                }
+                TokenTree::Literal(literal) => {
+                    let text = literal.to_string();
+                    let is_number = text.starts_with(|c: char| c.is_ascii_digit());
+                    (
+                        if is_number {
+                            TokenKind::Number
+                        } else {
+                            TokenKind::Quoted
+                        },
+                        text,
+                    )
+                }
+                TokenTree::Group(group) => {
+                    let (open, close) = match group.delimiter() {
+                        Delimiter::None if depth < MAX_DEPTH && is_atom(group.stream()) => {
+                            self.extend(group.stream(), depth + 1);
+                            continue;
+                        }
+                        Delimiter::None | Delimiter::Parenthesis => ("(", ")"),
+                        Delimiter::Bracket => ("[", "]"),
+                        Delimiter::Brace => ("{", "}"),
+                    };
+                    self.push(
+                        TokenKind::Open,
+                        open.into(),
+                        group.span_open(),
+                        Some(tree.clone()),
+                    );
+                    if depth < MAX_DEPTH {
+                        self.extend(group.stream(), depth + 1);
+                    } else {
+                        // The parser refuses this depth before it would miss the contents.
+                        (0..=MAX_DEPTH).for_each(|_| {
+                            self.push(TokenKind::Open, open.into(), group.span_open(), None)
+                        });
+                    }
+                    self.push(TokenKind::Close, close.into(), group.span_close(), None);
+                    continue;
+                }
+            };
+            self.push(kind, text, tree.span(), Some(tree));
+        }
+    }
+
+    fn push(
+        &mut self,
+        kind: TokenKind,
+        text: String,
+        span: proc_macro2::Span,
+        tree: Option<TokenTree>,
+    ) {
+        let start = self.tokens.len();
+        self.tokens.push(Token::new(
+            kind,
+            text,
+            Span {
+                start,
+                end: start + 1,
+            },
+        ));
+        self.origins.push((span, tree));
+    }
+
+    /// Keeps apart names that are spelled alike but written by different macros, which may be
+    /// different variables. Taking one variable for two operands is harmless; the reverse is not.
+    pub fn with_hygiene(mut self) -> Self {
+        let mut contexts = HashMap::new();
+        for (token, (span, _)) in self.tokens.iter_mut().zip(&self.origins) {
+            // Stable Rust shows a span's context only here, as in `#4 bytes(10..11)`.
+            let shown = if token.kind == TokenKind::Name {
+                format!("{span:?}")
+            } else {
+                continue;
+            };
+            if let Some((context, _)) = shown
+                .strip_prefix('#')
+                .and_then(|rest| rest.split_once(' '))
+            {
+                let next = contexts.len() as u32;
+                token.hygiene = *contexts.entry(context.to_owned()).or_insert(next);
+            }
+        }
+        self
+    }
+
+    /// The spec that the tokens spell.
+    pub fn parse(&self) -> syn::Result<Spec> {
+        syntax::parse_tokens(self.tokens.iter().cloned()).map_err(|errors| {
+            let mut all = self.error(&errors[0]);
+            all.extend(errors[1..].iter().map(|error| self.error(error)));
+            all
+        })
+    }
+
+    /// `error`, underlining the user's tokens.
+    pub fn error(&self, error: &syntax::Error) -> syn::Error {
+        let covered = &self.origins[error.span.start..error.span.end];
+        let marker =
+            |(span, _): &(proc_macro2::Span, _)| TokenTree::from(syn::Ident::new("_", *span));
+        let ends: TokenStream = covered
+            .first()
+            .into_iter()
+            .chain(covered.last())
+            .map(marker)
+            .collect();
+        syn::Error::new_spanned(ends, &error.message)
+    }
+
+    /// The user's own tokens in `span`: a name, a binding or a symbolic length.
+    pub fn get(&self, span: Span) -> TokenStream {
+        let mut depth = 0;
+        let outermost = (span.start..span.end).filter(|&index| {
+            let is_outermost = depth == 0;
+            match self.tokens[index].kind {
+                TokenKind::Open => depth += 1,
+                TokenKind::Close => depth -= 1,
+                _ => {}
+            }
+            is_outermost
+        });
+        outermost
+            .filter_map(|index| self.origins[index].1.clone())
+            .collect()
+    }
+}
+
+/// Whether an invisible group holds one tree or a plain path, which needs no parentheses.
+fn is_atom(contents: TokenStream) -> bool {
+    let trees: Vec<_> = contents.into_iter().collect();
+    let is_colon =
+        |tree: &TokenTree| matches!(tree, TokenTree::Punct(mark) if mark.as_char() == ':');
+    let is_segment = |trees: &[TokenTree]| matches!(trees, [a, b, TokenTree::Ident(_)] if is_colon(a) && is_colon(b));
+    match &trees[..] {
+        [_] => true,
+        [TokenTree::Ident(_), segments @ ..] => segments.chunks(3).all(is_segment),
+        _ => false,
+    }
+}
