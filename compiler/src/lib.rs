@@ -1,1 +1,11 @@
-//! Internal to carry-chain: turns a spec into PTX, Rust and CUDA C++.
+//! Internal to carry-chain: turns a spec into PTX, Rust and CUDA C++. It does no I/O, and nothing
+//! here is a stable interface.
+
+pub mod build;
+pub mod ir;
+pub mod kernel;
+mod lower;
+mod passes;
+pub mod ptx;
+
+pub use lower::lower;

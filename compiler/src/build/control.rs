@@ -1,0 +1,124 @@
+//! Variables, arrays, loops and guards.
+
+use super::Builder;
+use crate::ir::{Array, ArrayId, Index, Statement, Variable, Word};
+
+impl Builder {
+    /// A variable that starts as `initial`.
+    pub fn variable(&mut self, initial: Word) -> Variable {
+        let variable = Variable(self.program.variable_count);
+        self.program.variable_count += 1;
+        self.write(variable, initial);
+        variable
+    }
+
+    /// What `variable` holds now.
+    pub fn read(&mut self, variable: Variable) -> Word {
+        let value = self.value(u32::MAX);
+        self.body().push(Statement::Read(value, variable));
+        Word::Value(value)
+    }
+
+    /// Assigns to `variable`.
+    pub fn write(&mut self, variable: Variable, word: Word) {
+        self.body().push(Statement::Write(variable, word));
+    }
+
+    /// A variable for each of `initial`.
+    pub fn variables(&mut self, initial: &[Word]) -> Vec<Variable> {
+        initial.iter().map(|&word| self.variable(word)).collect()
+    }
+
+    /// What each of `variables` holds now.
+    pub fn read_all(&mut self, variables: &[Variable]) -> Vec<Word> {
+        variables.iter().map(|&each| self.read(each)).collect()
+    }
+
+    /// Assigns to each of `variables`.
+    pub fn write_all(&mut self, variables: &[Variable], words: &[Word]) {
+        assert_eq!(variables.len(), words.len(), "a word for each variable");
+        for (&variable, &word) in variables.iter().zip(words) {
+            self.write(variable, word);
+        }
+    }
+
+    /// Declares an array.
+    pub fn array(&mut self, array: Array) -> ArrayId {
+        self.program.arrays.push(array);
+        ArrayId(self.program.arrays.len() as u32 - 1)
+    }
+
+    /// `array[index]`
+    pub fn load(&mut self, array: ArrayId, index: impl Into<Index>) -> Word {
+        let value = self.value(u32::MAX);
+        let load = Statement::Load(value, array, index.into());
+        self.body().push(load);
+        Word::Value(value)
+    }
+
+    /// `array[index] = word`
+    pub fn store(&mut self, array: ArrayId, index: impl Into<Index>, word: Word) {
+        let store = Statement::Store(array, index.into(), word);
+        self.body().push(store);
+    }
+
+    /// `array[start..start + count]`
+    pub fn load_all(&mut self, array: ArrayId, start: impl Into<Index>, count: usize) -> Vec<Word> {
+        let start = start.into();
+        let load = |offset| self.load(array, start.clone() + offset);
+        (0..count).map(load).collect()
+    }
+
+    /// Copies `words` into `array` from `start` on.
+    pub fn store_all(&mut self, array: ArrayId, start: impl Into<Index>, words: &[Word]) {
+        let start = start.into();
+        for (offset, &word) in words.iter().enumerate() {
+            self.store(array, start.clone() + offset, word);
+        }
+    }
+
+    /// A loop that stays a loop. `pass` gets the counter.
+    pub fn repeat(&mut self, count: impl Into<Index>, pass: impl FnOnce(&mut Self, Word)) {
+        self.counted_loop(count.into(), false, pass);
+    }
+
+    /// A loop that is written out once its count is known.
+    pub fn unrolled(&mut self, count: impl Into<Index>, pass: impl FnOnce(&mut Self, Word)) {
+        self.counted_loop(count.into(), true, pass);
+    }
+
+    /// Code that runs only if `x < y`.
+    pub fn if_less(
+        &mut self,
+        x: impl Into<Index>,
+        y: impl Into<Index>,
+        then: impl FnOnce(&mut Self),
+    ) {
+        let body = self.nested(then);
+        let guard = Statement::IfLess(x.into(), y.into(), body);
+        self.body().push(guard);
+    }
+
+    /// Leaves the innermost loop if `condition` is not 0.
+    pub fn break_if(&mut self, condition: Word) {
+        self.body().push(Statement::BreakIf(condition));
+    }
+
+    fn counted_loop(&mut self, count: Index, unroll: bool, pass: impl FnOnce(&mut Self, Word)) {
+        let max = count.constant().unwrap_or(u32::MAX).saturating_sub(1);
+        let counter = self.value(max);
+        let body = self.nested(|builder| pass(builder, Word::Value(counter)));
+        self.body().push(Statement::Loop {
+            counter,
+            count,
+            unroll,
+            body,
+        });
+    }
+
+    fn nested(&mut self, fill: impl FnOnce(&mut Self)) -> Vec<Statement> {
+        self.open.push(Vec::new());
+        fill(self);
+        self.open.pop().expect("the body that was just opened")
+    }
+}

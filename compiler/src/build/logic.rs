@@ -1,0 +1,159 @@
+//! Bit operations, shifts, comparisons and selects on words.
+
+use super::Builder;
+use crate::ir::{Op, Word};
+
+/// The greatest word with no bit above the top bit of `max`.
+fn smear(max: u32) -> u32 {
+    u32::MAX.unbounded_shr(max.leading_zeros())
+}
+
+impl Builder {
+    /// `!x`
+    pub fn not(&mut self, x: Word) -> Word {
+        self.emit(Op::Not, &[x], u32::MAX)
+    }
+
+    /// `x & y`
+    pub fn and(&mut self, x: Word, y: Word) -> Word {
+        let covers = |mask: Word, word| {
+            let used = smear(self.max(word));
+            mask.constant().is_some_and(|mask| mask & used == used)
+        };
+        if x == y || covers(y, x) {
+            x
+        } else if covers(x, y) {
+            y
+        } else {
+            self.emit(Op::And, &[x, y], self.max(x).min(self.max(y)))
+        }
+    }
+
+    /// `x | y`
+    pub fn or(&mut self, x: Word, y: Word) -> Word {
+        match (x, y) {
+            (word, Word::ZERO) | (Word::ZERO, word) => word,
+            (_, Word::ONES) | (Word::ONES, _) => Word::ONES,
+            _ if x == y => x,
+            _ => self.emit(Op::Or, &[x, y], smear(self.max(x) | self.max(y))),
+        }
+    }
+
+    /// `x ^ y`
+    pub fn xor(&mut self, x: Word, y: Word) -> Word {
+        match (x, y) {
+            (word, Word::ZERO) | (Word::ZERO, word) => word,
+            (word, Word::ONES) | (Word::ONES, word) => self.not(word),
+            _ if x == y => Word::ZERO,
+            _ => self.emit(Op::Xor, &[x, y], smear(self.max(x) | self.max(y))),
+        }
+    }
+
+    /// `x << count`, and 0 from 32 up.
+    pub fn shift_left(&mut self, x: Word, count: impl Into<Word>) -> Word {
+        let count = count.into();
+        let exact_max = u64::from(self.max(x)) << self.max(count).min(32);
+        let max = u32::try_from(exact_max).unwrap_or(u32::MAX);
+        match count {
+            Word::ZERO => x,
+            Word::Constant(32..) => Word::ZERO,
+            _ => self.emit(Op::ShiftLeft, &[x, count], max),
+        }
+    }
+
+    /// `x >> count`, and 0 from 32 up.
+    pub fn shift_right(&mut self, x: Word, count: impl Into<Word>) -> Word {
+        let count = count.into();
+        let max = self.max(x).unbounded_shr(count.constant().unwrap_or(0));
+        match count {
+            Word::ZERO => x,
+            _ => self.emit(Op::ShiftRight, &[x, count], max),
+        }
+    }
+
+    /// All ones if the top bit of `x` is set, else 0.
+    pub fn sign_mask(&mut self, x: Word) -> Word {
+        let max = (self.max(x) >> 31).wrapping_neg();
+        self.emit(Op::ShiftRightSigned, &[x, Word::Constant(31)], max)
+    }
+
+    /// The high word of `high:low << (count % 32)`.
+    pub fn funnel_left(&mut self, low: Word, high: Word, count: impl Into<Word>) -> Word {
+        let count = count.into();
+        let Some(bits) = count.constant().map(|count| count % 32) else {
+            let max = u32::from(low != Word::ZERO || high != Word::ZERO).wrapping_neg();
+            return self.emit(Op::FunnelLeft, &[low, high, count], max);
+        };
+        let max = u32::try_from(self.pair_max(low, high) >> (32 - bits)).unwrap_or(u32::MAX);
+        match (low, high) {
+            _ if bits == 0 => high,
+            (Word::ZERO, _) => self.shift_left(high, bits),
+            (_, Word::ZERO) => self.shift_right(low, 32 - bits),
+            _ => self.emit(Op::FunnelLeft, &[low, high, bits.into()], max),
+        }
+    }
+
+    /// The low word of `high:low >> (count % 32)`.
+    pub fn funnel_right(&mut self, low: Word, high: Word, count: impl Into<Word>) -> Word {
+        let count = count.into();
+        let bits = count.constant().map(|count| count % 32);
+        let exact_max = self.pair_max(low, high) >> bits.unwrap_or(0);
+        let max = u32::try_from(exact_max).unwrap_or(u32::MAX);
+        match (low, high, bits) {
+            (_, _, Some(0)) => low,
+            (Word::ZERO, _, Some(bits)) => self.shift_left(high, 32 - bits),
+            (_, Word::ZERO, Some(bits)) => self.shift_right(low, bits),
+            _ => {
+                let count = bits.map_or(count, Word::Constant);
+                self.emit(Op::FunnelRight, &[low, high, count], max)
+            }
+        }
+    }
+
+    /// All ones if `x == y`, else 0.
+    pub fn equal(&mut self, x: Word, y: Word) -> Word {
+        if x == y {
+            return Word::ONES;
+        }
+        self.emit(Op::Equal, &[x, y], u32::MAX)
+    }
+
+    /// All ones if `x < y`, else 0.
+    pub fn less(&mut self, x: Word, y: Word) -> Word {
+        if x == y || y == Word::ZERO {
+            return Word::ZERO;
+        }
+        self.emit(Op::Less, &[x, y], u32::MAX)
+    }
+
+    /// `x` if the top bit of `condition` is set, else `y`.
+    pub fn select(&mut self, condition: Word, x: Word, y: Word) -> Word {
+        match condition {
+            _ if x == y || self.max(condition) >> 31 == 0 => y,
+            Word::Constant(_) => x,
+            _ => self.emit(Op::Select, &[condition, x, y], self.max(x).max(self.max(y))),
+        }
+    }
+
+    /// [`Self::select`] on each pair of limbs.
+    pub fn select_limbs(&mut self, condition: Word, x: &[Word], y: &[Word]) -> Vec<Word> {
+        assert_eq!(x.len(), y.len(), "a select needs equal widths");
+        let select = |(&x, &y)| self.select(condition, x, y);
+        x.iter().zip(y).map(select).collect()
+    }
+
+    /// [`Self::and`] of each limb with `mask`.
+    pub fn mask_limbs(&mut self, limbs: &[Word], mask: Word) -> Vec<Word> {
+        limbs.iter().map(|&limb| self.and(limb, mask)).collect()
+    }
+
+    /// All ones if every limb is 0, else 0.
+    pub fn all_zero(&mut self, limbs: &[Word]) -> Word {
+        let any = limbs.iter().fold(Word::ZERO, |any, &x| self.or(any, x));
+        self.equal(any, Word::ZERO)
+    }
+
+    fn pair_max(&self, low: Word, high: Word) -> u64 {
+        u64::from(self.max(high)) << 32 | u64::from(self.max(low))
+    }
+}

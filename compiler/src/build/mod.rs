@@ -1,0 +1,141 @@
+//! Builds a [`Program`], folding constants and keeping an upper bound on every word.
+//!
+//! The bounds are what lets a carry be left out: an operation gives no flag when they show that it
+//! cannot overflow.
+
+mod arithmetic;
+mod control;
+mod logic;
+
+use crate::ir::{Flag, Hint, Instruction, Op, Operand, Program, Statement, Storage, Value, Word};
+use num_bigint::BigInt;
+
+/// A program under construction.
+pub struct Builder {
+    program: Program,
+    /// The bodies that are open, outermost first.
+    open: Vec<Vec<Statement>>,
+    /// The greatest that each value can be.
+    maxima: Vec<u32>,
+    step: u32,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let steps = vec![String::new()];
+        Self {
+            program: Program {
+                steps,
+                ..Program::default()
+            },
+            open: vec![Vec::new()],
+            maxima: Vec::new(),
+            step: 0,
+        }
+    }
+}
+
+impl Builder {
+    /// Declares the next operand, held in `storage`.
+    pub fn operand(&mut self, name: &str, storage: Storage<Value>) {
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let mut name = if is_plain { name } else { "operand" }.to_owned();
+        while self.program.operands.iter().any(|other| other.name == name) {
+            name.push('x');
+        }
+        self.program.operands.push(Operand { name, storage });
+    }
+
+    /// Declares the next operand, of `count` words.
+    pub fn operand_words(&mut self, name: &str, count: usize) -> Vec<Word> {
+        let values: Vec<Value> = (0..count).map(|_| self.value(u32::MAX)).collect();
+        let words = values.iter().copied().map(Word::Value).collect();
+        self.operand(name, Storage::Words(values));
+        words
+    }
+
+    /// Adds a line to the header, unless it is there.
+    pub fn note(&mut self, line: String) {
+        if !self.program.header.contains(&line) {
+            self.program.header.push(line);
+        }
+    }
+
+    /// Labels the instructions from here on.
+    pub fn step(&mut self, label: impl Into<String>) {
+        self.step = self.program.steps.len() as u32;
+        self.program.steps.push(label.into());
+    }
+
+    /// Tells the prover that `limbs` are one number, between `low` and `high`.
+    pub fn hint(&mut self, limbs: &[Word], low: &BigInt, high: &BigInt) {
+        let (limbs, low, high) = (limbs.to_vec(), low.clone(), high.clone());
+        self.program.hints.push(Hint { limbs, low, high });
+    }
+
+    /// The program, with its flags not yet placed.
+    pub fn finish(mut self, results: Vec<Storage<Word>>) -> Program {
+        self.program.body = self.open.swap_remove(0);
+        self.program.results = results;
+        self.program
+    }
+
+    /// The greatest that `word` can be.
+    pub fn max(&self, word: Word) -> u32 {
+        match word {
+            Word::Value(value) => self.maxima[value.0 as usize],
+            Word::Constant(constant) => constant,
+        }
+    }
+
+    /// Records a bound that the caller has shown to hold wherever `word` is defined.
+    pub fn narrow(&mut self, word: Word, max: u32) {
+        if let Word::Value(value) = word {
+            let known = &mut self.maxima[value.0 as usize];
+            *known = max.min(*known);
+        }
+    }
+
+    /// `op` of `arguments`, which the caller knows to be at most `max`.
+    pub fn emit(&mut self, op: Op, arguments: &[Word], max: u32) -> Word {
+        let mut constants = [0; 3];
+        let mut pairs = constants.iter_mut().zip(arguments);
+        let all_constant = pairs.all(|(slot, word)| word.constant().map(|c| *slot = c).is_some());
+        match op.evaluate(constants) {
+            Some(constant) if all_constant => Word::Constant(constant),
+            _ if max == 0 => Word::ZERO,
+            _ => self.link(op, arguments, None, max, false).0,
+        }
+    }
+
+    /// Appends an instruction, with no folding.
+    fn link(
+        &mut self,
+        op: Op,
+        arguments: &[Word],
+        flag_in: Option<Flag>,
+        max: u32,
+        sets_flag: bool,
+    ) -> (Word, Option<Flag>) {
+        let destination = self.value(max);
+        let instruction = Instruction {
+            flag_in,
+            sets_flag,
+            ..Instruction::new(op, destination, arguments, self.step)
+        };
+        match self.body().last_mut() {
+            Some(Statement::Run(run)) => run.push(instruction),
+            _ => self.body().push(Statement::Run(vec![instruction])),
+        }
+        (Word::Value(destination), instruction.flag_out())
+    }
+
+    fn value(&mut self, max: u32) -> Value {
+        self.maxima.push(max);
+        self.program.new_value()
+    }
+
+    fn body(&mut self) -> &mut Vec<Statement> {
+        self.open.last_mut().expect("the outermost body stays open")
+    }
+}

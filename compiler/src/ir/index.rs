@@ -1,0 +1,105 @@
+//! Lengths, positions and counts.
+
+use super::{Value, Word};
+use carry_chain_syntax::Span;
+
+/// Arithmetic that back ends print in the host language, outside any asm statement, so that the
+/// host's compiler can fold it once it knows a symbolic length.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Index {
+    /// A word, such as a loop's counter.
+    Word(Word),
+    /// The user's expression for a count of limbs.
+    Symbol(Span),
+    /// An operation on two indices.
+    Binary(IndexOp, Box<Index>, Box<Index>),
+}
+
+/// An operation on indices, which are unsigned and stay below 2^32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexOp {
+    /// `x + y`
+    Add,
+    /// `x - y`, which is never negative.
+    Subtract,
+    /// `x * y`
+    Multiply,
+    /// `x / y`
+    Divide,
+    /// `x % y`
+    Remainder,
+    /// The smaller.
+    Min,
+    /// The larger.
+    Max,
+}
+
+impl Index {
+    /// `op` of this and `other`, folded where that is plain.
+    pub fn apply(self, op: IndexOp, other: impl Into<Index>) -> Self {
+        use IndexOp::*;
+        let other = other.into();
+        let folded = match (op, self.constant(), other.constant()) {
+            (Add | Subtract, _, Some(0)) | (Multiply | Divide, _, Some(1)) => return self,
+            (Add, Some(0), _) | (Multiply, Some(1), _) => return other,
+            (Add, Some(x), Some(y)) => x.checked_add(y),
+            (Subtract, Some(x), Some(y)) => x.checked_sub(y),
+            (Multiply, Some(x), Some(y)) => x.checked_mul(y),
+            (Divide, Some(x), Some(y)) => x.checked_div(y),
+            (Remainder, Some(x), Some(y)) => x.checked_rem(y),
+            (Min, Some(x), Some(y)) => Some(x.min(y)),
+            (Max, Some(x), Some(y)) => Some(x.max(y)),
+            _ => None,
+        };
+        match folded {
+            Some(constant) => Self::Word(Word::Constant(constant)),
+            None => Self::Binary(op, Box::new(self), Box::new(other)),
+        }
+    }
+
+    /// The constant, if this is one.
+    pub fn constant(&self) -> Option<u32> {
+        match self {
+            Self::Word(word) => word.constant(),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` with each value that it reads.
+    pub fn for_each_value(&self, visit: &mut impl FnMut(Value)) {
+        match self {
+            Self::Word(word) => word.value().into_iter().for_each(visit),
+            Self::Symbol(_) => {}
+            Self::Binary(_, x, y) => {
+                x.for_each_value(visit);
+                y.for_each_value(visit);
+            }
+        }
+    }
+}
+
+impl From<Word> for Index {
+    fn from(word: Word) -> Self {
+        Self::Word(word)
+    }
+}
+
+impl From<usize> for Index {
+    fn from(constant: usize) -> Self {
+        Self::Word(Word::Constant(constant as u32))
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident $op:ident),*) => {$(
+        impl<T: Into<Index>> std::ops::$trait<T> for Index {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                self.apply(IndexOp::$op, other)
+            }
+        }
+    )*};
+}
+
+operators!(Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide, Rem rem Remainder);

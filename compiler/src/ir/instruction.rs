@@ -1,0 +1,213 @@
+//! Operations on 32-bit words. Each is one PTX instruction.
+
+/// A word that is assigned once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub u32);
+
+/// What an instruction reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Word {
+    /// Known at run time.
+    Value(Value),
+    /// Known now.
+    Constant(u32),
+}
+
+impl Word {
+    /// No bits set.
+    pub const ZERO: Self = Self::Constant(0);
+    /// All bits set.
+    pub const ONES: Self = Self::Constant(u32::MAX);
+
+    /// The value, unless this is a constant.
+    pub fn value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Constant(_) => None,
+        }
+    }
+
+    /// The constant, if this is one.
+    pub fn constant(self) -> Option<u32> {
+        match self {
+            Self::Value(_) => None,
+            Self::Constant(constant) => Some(constant),
+        }
+    }
+}
+
+impl From<u32> for Word {
+    fn from(constant: u32) -> Self {
+        Self::Constant(constant)
+    }
+}
+
+/// Whether a flag comes from a sum or from a difference. The two are never mixed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family {
+    /// Counts as +1 in the next limb.
+    Carry,
+    /// Counts as -1 in the next limb.
+    Borrow,
+}
+
+/// The bit that left an instruction, which is named by the word that it made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Flag {
+    /// The destination of the instruction that sets it.
+    pub source: Value,
+    /// What it means.
+    pub family: Family,
+}
+
+/// What an instruction does to its arguments `x`, `y` and `z`. Results wrap to 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `x + y + carry`
+    Add,
+    /// `x - y - borrow`
+    Subtract,
+    /// The low word of `x * y`, plus `z + carry`.
+    MultiplyLow,
+    /// The high word of `x * y`, plus `z + carry`.
+    MultiplyHigh,
+    /// `x`
+    Move,
+    /// `!x`
+    Not,
+    /// `x & y`
+    And,
+    /// `x | y`
+    Or,
+    /// `x ^ y`
+    Xor,
+    /// `x << y`, and 0 from 32 up.
+    ShiftLeft,
+    /// `x >> y`, and 0 from 32 up.
+    ShiftRight,
+    /// `x as i32 >> min(y, 31)`
+    ShiftRightSigned,
+    /// The high word of `y:x << (z % 32)`.
+    FunnelLeft,
+    /// The low word of `y:x >> (z % 32)`.
+    FunnelRight,
+    /// All ones if `x == y`, else 0.
+    Equal,
+    /// All ones if `x < y`, unsigned, else 0.
+    Less,
+    /// `y` if the top bit of `x` is set, else `z`.
+    Select,
+    /// `x.leading_zeros()`
+    LeadingZeros,
+    /// `x.count_ones()`
+    CountOnes,
+    /// `x.reverse_bits()`
+    ReverseBits,
+    /// This thread's place in its warp. Like the two below, it occurs only in whole kernels.
+    Lane,
+    /// The `x` of lane `y % z` in this lane's group of `z` lanes, a constant power of two.
+    Shuffle,
+    /// Bit `i` says whether `x` is not 0 in lane `i` of the warp.
+    Ballot,
+}
+
+impl Op {
+    /// How many arguments it reads.
+    pub fn arity(self) -> usize {
+        use Op::*;
+        match self {
+            Lane => 0,
+            Move | Not | LeadingZeros | CountOnes | ReverseBits | Ballot => 1,
+            Add | Subtract | And | Or | Xor | Equal | Less => 2,
+            ShiftLeft | ShiftRight | ShiftRightSigned => 2,
+            MultiplyLow | MultiplyHigh | FunnelLeft | FunnelRight | Select | Shuffle => 3,
+        }
+    }
+
+    /// The kind of flag that it can read and set.
+    pub fn family(self) -> Option<Family> {
+        match self {
+            Self::Add | Self::MultiplyLow | Self::MultiplyHigh => Some(Family::Carry),
+            Self::Subtract => Some(Family::Borrow),
+            _ => None,
+        }
+    }
+
+    /// The result with no flag coming in, unless it depends on other lanes.
+    pub fn evaluate(self, [x, y, z]: [u32; 3]) -> Option<u32> {
+        let product = u64::from(x) * u64::from(y);
+        let pair = u64::from(y) << 32 | u64::from(x);
+        Some(match self {
+            Self::Add => x.wrapping_add(y),
+            Self::Subtract => x.wrapping_sub(y),
+            Self::MultiplyLow => (product as u32).wrapping_add(z),
+            Self::MultiplyHigh => ((product >> 32) as u32).wrapping_add(z),
+            Self::Move => x,
+            Self::Not => !x,
+            Self::And => x & y,
+            Self::Or => x | y,
+            Self::Xor => x ^ y,
+            Self::ShiftLeft => x.unbounded_shl(y),
+            Self::ShiftRight => x.unbounded_shr(y),
+            Self::ShiftRightSigned => (x as i32).unbounded_shr(y) as u32,
+            Self::FunnelLeft => (pair << (z % 32) >> 32) as u32,
+            Self::FunnelRight => (pair >> (z % 32)) as u32,
+            Self::Equal => u32::from(x == y).wrapping_neg(),
+            Self::Less => u32::from(x < y).wrapping_neg(),
+            Self::Select if x >> 31 == 1 => y,
+            Self::Select => z,
+            Self::LeadingZeros => x.leading_zeros(),
+            Self::CountOnes => x.count_ones(),
+            Self::ReverseBits => x.reverse_bits(),
+            Self::Lane | Self::Shuffle | Self::Ballot => return None,
+        })
+    }
+}
+
+/// `destination = op(arguments)`
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    /// What it does.
+    pub op: Op,
+    /// Where the result goes. It may be unused if the flag is used.
+    pub destination: Value,
+    /// Zero past the operation's arity.
+    pub arguments: [Word; 3],
+    /// The flag that it reads.
+    pub flag_in: Option<Flag>,
+    /// Whether it sets the flag.
+    pub sets_flag: bool,
+    /// An index into [`super::Program::steps`]: the part of the algorithm that it belongs to.
+    pub step: u32,
+}
+
+impl Instruction {
+    /// An instruction that leaves the flag alone.
+    pub fn new(op: Op, destination: Value, arguments: &[Word], step: u32) -> Self {
+        let padded = |index| arguments.get(index).copied().unwrap_or(Word::ZERO);
+        Self {
+            op,
+            destination,
+            arguments: [padded(0), padded(1), padded(2)],
+            flag_in: None,
+            sets_flag: false,
+            step,
+        }
+    }
+
+    /// The words that it reads.
+    pub fn reads(&self) -> &[Word] {
+        &self.arguments[..self.op.arity()]
+    }
+
+    /// The flag that it sets.
+    pub fn flag_out(&self) -> Option<Flag> {
+        let (source, family) = (self.destination, self.op.family()?);
+        self.sets_flag.then_some(Flag { source, family })
+    }
+
+    /// Whether it only turns the flag into a word: 0 or 1 for a carry, 0 or all ones for a borrow.
+    pub fn is_capture(&self) -> bool {
+        self.flag_in.is_some() && !self.sets_flag && self.arguments == [Word::ZERO; 3]
+    }
+}

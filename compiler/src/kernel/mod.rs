@@ -1,0 +1,46 @@
+//! Whole PTX modules that run a spec over a batch.
+//!
+//! Every kernel takes the results' pointers, the operands' pointers and a `u64` count of rows.
+
+mod module;
+mod per_thread;
+
+use carry_chain_syntax::{Error, Spec};
+
+/// A module with one entry, and how to launch it.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The module's text.
+    pub ptx: String,
+    /// The entry's name.
+    pub name: String,
+    /// Threads in a block.
+    pub block: u32,
+    /// Rows that one block computes.
+    pub rows_per_block: u32,
+}
+
+/// What a launcher knows about its arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// For each operand, whether it is one value for the whole batch. Missing entries are false.
+    pub shared: Vec<bool>,
+    /// Whether every pointer is a multiple of 16.
+    pub aligned: bool,
+}
+
+/// The kernel with one row for each thread, for any block size. `arch` is a number such as 90.
+pub fn plain(spec: &Spec, name: &str, arch: Option<u32>) -> Result<Kernel, Error> {
+    let options = Options {
+        shared: Vec::new(),
+        aligned: true,
+    };
+    let program = module::lower_fixed(spec)?;
+    per_thread::kernel(spec, &program, name, arch, &options, true)
+}
+
+/// The fastest kernel for `options`. It must be launched with its own block size.
+pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
+    let program = module::lower_fixed(spec)?;
+    per_thread::kernel(spec, &program, name, None, options, false)
+}

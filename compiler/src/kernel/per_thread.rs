@@ -1,0 +1,77 @@
+//! The layout in which each thread loads, computes and stores one row.
+
+use super::module::{Column, Module, columns, target};
+use super::{Kernel, Options};
+use crate::ir::Program;
+use carry_chain_syntax::{Error, Spec};
+
+/// Small enough that a kernel with 255 registers can still be launched.
+const BLOCK: u32 = 128;
+
+/// The kernel around `program`. With `hints`, it carries comments for the prover.
+pub fn kernel(
+    spec: &Spec,
+    program: &Program,
+    name: &str,
+    arch: Option<u32>,
+    options: &Options,
+    hints: bool,
+) -> Result<Kernel, Error> {
+    let body = crate::ptx::body(program, hints);
+    let (results, operands) = columns(spec, program, name);
+    let mut lines = body.declarations;
+    let prologue = format!(
+        ".reg .u32 %block, %threads, %thread;
+.reg .u64 %row, %count, %pointer;
+.reg .pred %past;
+
+mov.u32 %block, %ctaid.x;
+mov.u32 %threads, %ntid.x;
+mov.u32 %thread, %tid.x;
+cvt.u64.u32 %row, %thread;
+mad.wide.u32 %row, %block, %threads, %row;
+ld.param.u64 %count, [{name}_count];
+setp.ge.u64 %past, %row, %count;
+@%past ret;"
+    );
+    lines.extend(prologue.lines().map(str::to_owned));
+    for (index, (column, registers)) in operands.iter().zip(&body.operands).enumerate() {
+        lines.extend(point(column, options.shared.get(index) == Some(&true)));
+        lines.extend(column.access(false, "%pointer", registers, options.aligned));
+    }
+    lines.push(String::new());
+    lines.extend(body.lines);
+    for (column, registers) in results.iter().zip(&body.results) {
+        lines.extend(point(column, false));
+        lines.extend(column.access(true, "%pointer", registers, options.aligned));
+    }
+    lines.push("ret;".to_owned());
+    let module = Module {
+        header: &program.header,
+        target: target(arch)?,
+        name,
+        columns: results.iter().chain(&operands).collect(),
+        directives: Vec::new(),
+        lines,
+    };
+    Ok(Kernel {
+        ptx: module.print()?,
+        name: name.to_owned(),
+        block: BLOCK,
+        rows_per_block: BLOCK,
+    })
+}
+
+/// Points `%pointer` at this thread's row of `column`, or at its only row if it is `shared`.
+fn point(column: &Column, shared: bool) -> Vec<String> {
+    let mut lines = vec![
+        String::new(),
+        format!("ld.param.u64 %pointer, [{}];", column.parameter),
+        "cvta.to.global.u64 %pointer, %pointer;".to_owned(),
+    ];
+    if !shared {
+        let stride = column.stride();
+        lines.push(format!("mad.lo.u64 %pointer, %row, {stride}, %pointer;"));
+    }
+    lines
+}

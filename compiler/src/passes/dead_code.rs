@@ -1,0 +1,109 @@
+//! Removes what no result depends on, down to the `.cc` of a carry that nothing reads.
+
+use crate::ir::{Program, Statement, Storage};
+
+struct Live {
+    values: Vec<bool>,
+    /// By the value that names the flag.
+    flags: Vec<bool>,
+    variables: Vec<bool>,
+    arrays: Vec<bool>,
+    /// Whether a variable or an array came alive, which can revive a write already passed.
+    grew: bool,
+}
+
+/// Removes what no result depends on.
+pub fn remove_dead_code(program: &mut Program) {
+    let mut live = Live {
+        values: vec![false; program.value_count as usize],
+        flags: vec![false; program.value_count as usize],
+        variables: vec![false; program.variable_count as usize],
+        arrays: vec![false; program.arrays.len()],
+        grew: true,
+    };
+    for result in &program.results {
+        if let Storage::Array(array) = result {
+            live.arrays[array.0 as usize] = true;
+        }
+        for value in result.words().iter().filter_map(|word| word.value()) {
+            live.values[value.0 as usize] = true;
+        }
+    }
+    while std::mem::take(&mut live.grew) {
+        live.mark(&program.body);
+    }
+    live.sweep(&mut program.body);
+}
+
+impl Live {
+    fn mark(&mut self, body: &[Statement]) {
+        for statement in body.iter().rev() {
+            if let Statement::Run(run) = statement {
+                for line in run.iter().rev() {
+                    let made = line.destination.0 as usize;
+                    if !self.values[made] && !self.flags[made] {
+                        continue;
+                    }
+                    for value in line.reads().iter().filter_map(|word| word.value()) {
+                        self.values[value.0 as usize] = true;
+                    }
+                    if let Some(flag) = line.flag_in {
+                        self.flags[flag.source.0 as usize] = true;
+                    }
+                }
+                continue;
+            }
+            self.mark(statement.body());
+            if !self.is_needed(statement) {
+                continue;
+            }
+            statement.for_each_read(&mut |value| self.values[value.0 as usize] = true);
+            let source = match statement {
+                Statement::Read(_, variable) => &mut self.variables[variable.0 as usize],
+                Statement::Load(_, array, _) => &mut self.arrays[array.0 as usize],
+                _ => continue,
+            };
+            self.grew |= !std::mem::replace(source, true);
+        }
+    }
+
+    fn is_needed(&self, statement: &Statement) -> bool {
+        match statement {
+            Statement::Run(run) => run.iter().any(|line| {
+                let made = line.destination.0 as usize;
+                self.values[made] || self.flags[made]
+            }),
+            Statement::Read(value, _) | Statement::Load(value, ..) => self.values[value.0 as usize],
+            Statement::Write(variable, _) => self.variables[variable.0 as usize],
+            Statement::Store(array, ..) => self.arrays[array.0 as usize],
+            Statement::BreakIf(_) => true,
+            Statement::Loop { body, .. } | Statement::IfLess(_, _, body) => {
+                body.iter().any(|inner| self.is_needed(inner))
+            }
+        }
+    }
+
+    fn sweep(&self, body: &mut Vec<Statement>) {
+        for mut statement in std::mem::take(body) {
+            if !self.is_needed(&statement) {
+                continue;
+            }
+            if let Some(inner) = statement.body_mut() {
+                self.sweep(inner);
+            }
+            if let Statement::Run(run) = &mut statement {
+                run.retain_mut(|line| {
+                    let made = line.destination.0 as usize;
+                    line.sets_flag &= self.flags[made];
+                    line.sets_flag || self.values[made]
+                });
+                // What parted two runs may be gone.
+                if let Some(Statement::Run(previous)) = body.last_mut() {
+                    previous.append(run);
+                    continue;
+                }
+            }
+            body.push(statement);
+        }
+    }
+}

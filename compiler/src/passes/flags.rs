@@ -1,0 +1,120 @@
+//! Decides where each flag stays in the carry flag, and where it crosses in a register.
+//!
+//! A flag survives from its source to its reader if both are in one statement and no other flag is
+//! set between them. Any other flag is captured at its source and re-created at its reader.
+
+use super::flag_free;
+use crate::ir::{Family, Flag, Instruction, Op, Program, Statement, Value, Word};
+
+/// Cuts runs to at most `split` links, then places the flags, or with `flag_free` removes them.
+pub fn place(program: &mut Program, split: Option<u32>, flag_free: bool) {
+    let mut body = std::mem::take(&mut program.body);
+    if let Some(limit) = split {
+        cut(&mut body, limit);
+    }
+    let mut registers = vec![None; program.value_count as usize];
+    if flag_free {
+        for_each_run(&mut body, &mut |run| {
+            flag_free::rewrite(run, &mut registers, program);
+        });
+    } else {
+        for_each_run(&mut body, &mut |run| recreate(run, &mut registers, program));
+        for_each_run(&mut body, &mut |run| capture(run, &registers));
+    }
+    program.body = body;
+}
+
+fn for_each_run(body: &mut [Statement], visit: &mut impl FnMut(&mut Vec<Instruction>)) {
+    for statement in body {
+        if let Statement::Run(run) = statement {
+            visit(run);
+        } else if let Some(inner) = statement.body_mut() {
+            for_each_run(inner, visit);
+        }
+    }
+}
+
+/// Gives each chain statements of its own, of at most `limit` links.
+fn cut(body: &mut Vec<Statement>, limit: u32) {
+    for mut statement in std::mem::take(body) {
+        let Statement::Run(run) = statement else {
+            if let Some(inner) = statement.body_mut() {
+                cut(inner, limit);
+            }
+            body.push(statement);
+            continue;
+        };
+        let (mut piece, mut links) = (Vec::new(), 0);
+        for line in run {
+            if line.sets_flag || (line.flag_in.is_some() && !line.is_capture()) {
+                if links == limit || (links > 0 && line.flag_in.is_none()) {
+                    body.push(Statement::Run(std::mem::take(&mut piece)));
+                    links = 0;
+                }
+                links += 1;
+            }
+            piece.push(line);
+        }
+        body.push(Statement::Run(piece));
+    }
+}
+
+/// Re-creates each flag that is gone when it is read, from a register that it notes in `registers`.
+fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program: &mut Program) {
+    // The flag that was set last, as the program first named it and as it is named now.
+    let mut live: Option<(Flag, Flag)> = None;
+    for mut line in std::mem::take(run) {
+        if let Some(flag) = line.flag_in {
+            line.flag_in = live.filter(|live| live.0 == flag).map(|live| live.1);
+            if line.flag_in.is_none() {
+                let slot = &mut registers[flag.source.0 as usize];
+                let register = Word::Value(*slot.get_or_insert_with(|| program.new_value()));
+                let adds_only_the_flag = !line.sets_flag
+                    && matches!(line.op, Op::Add | Op::Subtract)
+                    && line.arguments[1] == Word::ZERO;
+                if adds_only_the_flag {
+                    // A captured borrow is 0 or -1, so it is added too.
+                    (line.op, line.arguments) = match line.arguments[0] {
+                        Word::ZERO => (Op::Move, [register, Word::ZERO, Word::ZERO]),
+                        word => (Op::Add, [word, register, Word::ZERO]),
+                    };
+                } else {
+                    let (op, arguments) = match flag.family {
+                        Family::Carry => (Op::Add, [register, Word::ONES]),
+                        Family::Borrow => (Op::Subtract, [Word::ZERO, register]),
+                    };
+                    let mut setter =
+                        Instruction::new(op, program.new_value(), &arguments, line.step);
+                    setter.sets_flag = true;
+                    line.flag_in = setter.flag_out();
+                    live = Some(flag).zip(line.flag_in);
+                    run.push(setter);
+                }
+            }
+        }
+        if let Some(flag) = line.flag_out() {
+            live = Some((flag, flag));
+        }
+        run.push(line);
+    }
+}
+
+/// Captures each flag that has a register, right after its source.
+fn capture(run: &mut Vec<Instruction>, registers: &[Option<Value>]) {
+    for line in std::mem::take(run) {
+        run.push(line);
+        let register = registers
+            .get(line.destination.0 as usize)
+            .copied()
+            .flatten();
+        if let Some((flag, register)) = line.flag_out().zip(register) {
+            let op = match flag.family {
+                Family::Carry => Op::Add,
+                Family::Borrow => Op::Subtract,
+            };
+            let mut capture = Instruction::new(op, register, &[], line.step);
+            capture.flag_in = Some(flag);
+            run.push(capture);
+        }
+    }
+}
