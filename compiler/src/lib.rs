@@ -2,10 +2,11 @@
 //! here is a stable interface.
 
 pub mod build;
+pub mod cost;
 pub mod ir;
 pub mod kernel;
 mod lower;
 mod passes;
 pub mod ptx;
 
-pub use lower::lower;
+pub use lower::{Method, Multiple, Order, Plan, Reduction, Tuning, lower, lower_tuned};

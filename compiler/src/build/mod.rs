@@ -18,6 +18,7 @@ pub struct Builder {
     /// The greatest that each value can be.
     maxima: Vec<u32>,
     step: u32,
+    last_flag: Option<Flag>,
 }
 
 impl Default for Builder {
@@ -31,6 +32,7 @@ impl Default for Builder {
             open: vec![Vec::new()],
             maxima: Vec::new(),
             step: 0,
+            last_flag: None,
         }
     }
 }
@@ -80,6 +82,16 @@ impl Builder {
         self.program
     }
 
+    /// The flag that was set last, and so is the cheapest to read.
+    pub fn last_flag(&self) -> Option<Flag> {
+        self.last_flag
+    }
+
+    /// How many values there are so far.
+    pub fn size(&self) -> usize {
+        self.maxima.len()
+    }
+
     /// The greatest that `word` can be.
     pub fn max(&self, word: Word) -> u32 {
         match word {
@@ -127,6 +139,7 @@ impl Builder {
             Some(Statement::Run(run)) => run.push(instruction),
             _ => self.body().push(Statement::Run(vec![instruction])),
         }
+        self.last_flag = instruction.flag_out().or(self.last_flag);
         (Word::Value(destination), instruction.flag_out())
     }
 

@@ -5,6 +5,7 @@
 mod module;
 mod per_thread;
 
+use crate::ir::Program;
 use carry_chain_syntax::{Error, Spec};
 
 /// A module with one entry, and how to launch it.
@@ -31,12 +32,21 @@ pub struct Options {
 
 /// The kernel with one row for each thread, for any block size. `arch` is a number such as 90.
 pub fn plain(spec: &Spec, name: &str, arch: Option<u32>) -> Result<Kernel, Error> {
+    plain_from(spec, &module::lower_fixed(spec)?, name, arch)
+}
+
+/// [`plain`], around a program that was lowered from `spec` with literal lengths.
+pub fn plain_from(
+    spec: &Spec,
+    program: &Program,
+    name: &str,
+    arch: Option<u32>,
+) -> Result<Kernel, Error> {
     let options = Options {
         shared: Vec::new(),
         aligned: true,
     };
-    let program = module::lower_fixed(spec)?;
-    per_thread::kernel(spec, &program, name, arch, &options, true)
+    per_thread::kernel(spec, program, name, arch, &options, true)
 }
 
 /// The fastest kernel for `options`. It must be launched with its own block size.

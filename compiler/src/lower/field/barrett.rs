@@ -1,0 +1,109 @@
+//! Division by a constant, through a product with its reciprocal.
+
+use super::normalise::subtract_if_fits;
+use crate::build::Builder;
+use crate::ir::Word;
+use crate::lower::columns::Columns;
+use crate::lower::number::Number;
+use crate::lower::product::row;
+use crate::lower::range::{Range, power_of_two};
+use crate::lower::sum::Sum;
+use crate::lower::{integer, shift};
+use num_bigint::BigInt;
+use num_traits::Zero;
+
+/// A quotient `q` that is at most 2 short, and `x - q * divisor`. `x` is not negative, and the
+/// divisor is not a power of two.
+pub fn estimate(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+    b.step("estimate the quotient");
+    let (x_bits, divisor_bits) = (x.range.magnitude_bits(), divisor.bits() as usize);
+    // Two bits more than the quotient has, so that each factor's rounding costs at most a half.
+    let words = (x_bits.saturating_sub(divisor_bits) + 2).div_ceil(32);
+    let dropped_bits = x_bits.saturating_sub(32 * words);
+    let scale = divisor_bits - 1 + 32 * words;
+    let reciprocal = power_of_two(scale) / divisor;
+    let top = shift::right_by(b, x, dropped_bits, usize::MAX);
+
+    // Products that start two words below the quotient can barely reach it.
+    let point = scale - dropped_bits;
+    let first = (point / 32).saturating_sub(2);
+    let limbs = Number::constant(reciprocal.clone()).limbs;
+    let mut columns = Columns::new(top.limbs.len() + limbs.len());
+    let mut skipped = BigInt::zero();
+    for (position, &factor) in top.limbs.iter().enumerate() {
+        for (at, limb, _) in row(position, &limbs, factor).filter(|product| product.0 < first) {
+            skipped += (BigInt::from(b.max(limb)) * b.max(factor)) << (32 * at);
+        }
+        columns.add_row(
+            b,
+            row(position, &limbs, factor).filter(|product| product.0 >= first),
+        );
+    }
+    let product = columns.finish(b, 0);
+    let product = Number::new(b, &product, Range::new(0, &top.range.high * &reciprocal));
+    let quotient = shift::right_by(b, &product, point, usize::MAX);
+
+    // 2^scale times the remainder is at most the sum of what each of the roundings lost.
+    let whole = divisor * &reciprocal;
+    let lost: BigInt = &x.range.high * (power_of_two(scale) - &whole)
+        + &whole * (power_of_two(dropped_bits) - 1)
+        + ((divisor * (skipped + power_of_two(point) - 1)) << dropped_bits);
+    let range = Range::new(0, (lost >> scale).min(x.range.high.clone()));
+    b.step("subtract the quotient's multiple");
+    let difference = Sum::from(x.clone()).plus(-divisor, quotient.clone());
+    let limbs = difference
+        .evaluate(b, range.words(), None)
+        .words(b, range.words());
+    (quotient, Number::new(b, &limbs, range))
+}
+
+/// `x / divisor` and `x % divisor`, for an `x` that is not negative.
+pub fn divide(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+    if divisor.is_zero() || x.range.high < *divisor {
+        return (Number::constant(0), x.clone());
+    }
+    if divisor.magnitude().count_ones() == 1 {
+        let bits = divisor.bits() as usize - 1;
+        return (
+            shift::right_by(b, x, bits, usize::MAX),
+            integer::wrap(b, x, bits),
+        );
+    }
+    // Long division by blocks keeps the work linear in the length of `x`.
+    let block = (divisor.bits() as usize).div_ceil(32) + 1;
+    let split = x
+        .limbs
+        .len()
+        .saturating_sub(2 * block)
+        .next_multiple_of(block);
+    let head = shift::right_by(b, x, 32 * split, usize::MAX);
+    let (head, mut remainder) = divide_block(b, &head, divisor);
+    let mut quotient = vec![head.limbs];
+    for limbs in x.limbs[..split].rchunks(block) {
+        let above = shift::left_by(b, &remainder, 32 * block, usize::MAX);
+        let joined = Sum::from(above)
+            .plus(1, Number::unsigned(b, limbs))
+            .exact(b);
+        let digit;
+        (digit, remainder) = divide_block(b, &joined, divisor);
+        quotient.push(digit.words(b, block));
+    }
+    quotient.reverse();
+    let range = Range::new(0, &x.range.high / divisor);
+    (Number::new(b, &quotient.concat(), range), remainder)
+}
+
+fn divide_block(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+    let (quotient, mut remainder) = estimate(b, x, divisor);
+    let mut quotient = Sum::from(quotient);
+    b.step("correct the quotient");
+    while remainder.range.high >= *divisor {
+        let borrowed;
+        (remainder, borrowed) = subtract_if_fits(b, &remainder, divisor);
+        let short = b.select(borrowed, Word::ZERO, Word::Constant(1));
+        quotient = quotient.plus(1, Number::unsigned(b, &[short]));
+    }
+    let range = Range::new(0, &x.range.high / divisor);
+    let limbs = quotient.evaluate(b, range.words(), None).limbs;
+    (Number::new(b, &limbs, range), remainder)
+}

@@ -1,0 +1,175 @@
+//! Exact intervals of integers.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, Zero};
+
+/// 2^`bits`
+pub fn power_of_two(bits: usize) -> BigInt {
+    BigInt::from(1) << bits
+}
+
+/// The 32-bit words of `value` modulo 2^(32 `count`).
+pub fn words_of(value: &BigInt, count: usize) -> Vec<u32> {
+    let mut words = (value & (power_of_two(32 * count) - 1u32))
+        .to_u32_digits()
+        .1;
+    words.resize(count, 0);
+    words
+}
+
+/// The integers from `low` to `high`, both included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Range {
+    pub low: BigInt,
+    pub high: BigInt,
+}
+
+impl Range {
+    pub fn new(low: impl Into<BigInt>, high: impl Into<BigInt>) -> Self {
+        let (low, high) = (low.into(), high.into());
+        Self { low, high }
+    }
+
+    pub fn point(value: BigInt) -> Self {
+        Self::new(value.clone(), value)
+    }
+
+    /// Every unsigned number of `bits` bits.
+    pub fn of_bits(bits: usize) -> Self {
+        Self::new(0, power_of_two(bits) - 1)
+    }
+
+    /// Its only member, if it has just one.
+    pub fn constant(&self) -> Option<&BigInt> {
+        (self.low == self.high).then_some(&self.low)
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.low.is_negative()
+    }
+
+    /// Bits that hold every member, leaving out a sign bit.
+    pub fn magnitude_bits(&self) -> usize {
+        let bits = |end: &BigInt| {
+            if end.is_negative() {
+                (!end).bits()
+            } else {
+                end.bits()
+            }
+        };
+        bits(&self.low).max(bits(&self.high)) as usize
+    }
+
+    /// Words that hold every member, in two's complement if any is negative.
+    pub fn words(&self) -> usize {
+        (self.magnitude_bits() + usize::from(self.is_signed())).div_ceil(32)
+    }
+
+    /// The range of what is left when at most `words` words are kept.
+    pub fn clip(self, words: usize) -> Self {
+        if self.words() <= words {
+            self
+        } else {
+            Self::of_bits(32 * words)
+        }
+    }
+
+    /// The range of the members modulo 2^`bits`.
+    pub fn wrap(&self, bits: usize) -> Self {
+        let all = Self::of_bits(bits);
+        match self.constant() {
+            Some(value) => Self::point(value & all.high),
+            None if self.is_signed() || self.high > all.high => all,
+            None => self.clone(),
+        }
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        Self::new(
+            (&self.low).min(&other.low).clone(),
+            (&self.high).max(&other.high).clone(),
+        )
+    }
+
+    pub fn add(&self, other: &Self) -> Self {
+        Self::new(&self.low + &other.low, &self.high + &other.high)
+    }
+
+    pub fn negate(&self) -> Self {
+        Self::new(-&self.high, -&self.low)
+    }
+
+    pub fn not(&self) -> Self {
+        Self::new(!&self.high, !&self.low)
+    }
+
+    pub fn multiply(&self, other: &Self) -> Self {
+        let mut ends = [&self.low, &self.high]
+            .map(|x| [x * &other.low, x * &other.high])
+            .concat();
+        ends.sort();
+        Self::new(ends[0].clone(), ends[3].clone())
+    }
+
+    pub fn square(&self) -> Self {
+        let product = self.multiply(self);
+        Self::new(product.low.max(BigInt::zero()), product.high)
+    }
+
+    pub fn shift_left(&self, bits: usize) -> Self {
+        Self::new(&self.low << bits, &self.high << bits)
+    }
+
+    pub fn shift_right(&self, bits: usize) -> Self {
+        Self::new(&self.low >> bits, &self.high >> bits)
+    }
+
+    pub fn min(&self, other: &Self) -> Self {
+        Self::new(
+            (&self.low).min(&other.low).clone(),
+            (&self.high).min(&other.high).clone(),
+        )
+    }
+
+    pub fn max(&self, other: &Self) -> Self {
+        Self::new(
+            (&self.low).max(&other.low).clone(),
+            (&self.high).max(&other.high).clone(),
+        )
+    }
+
+    /// The range of `x & y`.
+    pub fn and(&self, other: &Self) -> Self {
+        if let Some((x, y)) = self.constant().zip(other.constant()) {
+            return Self::point(x & y);
+        }
+        let unsigned = [self, other].into_iter().filter(|range| !range.is_signed());
+        match unsigned.map(|range| &range.high).min() {
+            Some(high) => Self::new(0, high.clone()),
+            None => self.xor(other),
+        }
+    }
+
+    /// The range of `x | y`.
+    pub fn or(&self, other: &Self) -> Self {
+        match self.constant().zip(other.constant()) {
+            Some((x, y)) => Self::point(x | y),
+            None if self.is_signed() || other.is_signed() => self.xor(other),
+            None => Self::new(self.max(other).low, self.xor(other).high),
+        }
+    }
+
+    /// The range of `x ^ y`. Unless both are constants, it holds `x & y` and `x | y` too.
+    pub fn xor(&self, other: &Self) -> Self {
+        if let Some((x, y)) = self.constant().zip(other.constant()) {
+            return Self::point(x ^ y);
+        }
+        let both = self.union(other);
+        let unsigned = Self::of_bits(both.magnitude_bits());
+        if both.is_signed() {
+            unsigned.union(&unsigned.not())
+        } else {
+            unsigned
+        }
+    }
+}
