@@ -2,9 +2,10 @@
 //!
 //! [`parse`] gives the [`ast`] of any module, whether or not its instructions are known, and
 //! [`Scoped`] says what each name in a function means. Nothing here knows the compiler, so that it
-//! can judge the compiler's output.
+//! can judge the compiler's output. The [`emulator`] runs integer kernels.
 
 pub mod ast;
+pub mod emulator;
 mod read;
 mod scope;
 

@@ -1,5 +1,6 @@
 //! What the tests of carry-chain share.
 
+pub mod emulate;
 pub mod formula;
 mod random;
 pub mod tools;
