@@ -1,6 +1,10 @@
 //! The command line: arguments, files and terminal output.
 
+mod doctor;
+mod emit;
 mod failure;
+mod run;
+mod spec;
 
 use std::process::ExitCode;
 
@@ -15,12 +19,20 @@ pub use failure::Failure;
     version,
     after_help = "Exit status: 0 done, 1 a check found a fault, 2 bad usage or input, 3 `prove` could not decide."
 )]
-enum Command {}
+enum Command {
+    Run(run::Arguments),
+    Emit(emit::Arguments),
+    Doctor(doctor::Arguments),
+}
 
 fn main() -> ExitCode {
     dispatch(Command::parse()).unwrap_or_else(Failure::report)
 }
 
 fn dispatch(command: Command) -> Result<ExitCode, Failure> {
-    match command {}
+    match command {
+        Command::Run(arguments) => run::run(arguments),
+        Command::Emit(arguments) => emit::run(arguments),
+        Command::Doctor(arguments) => doctor::run(arguments),
+    }
 }

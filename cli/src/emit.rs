@@ -1,0 +1,143 @@
+//! `carry-chain emit`: prints code, or builds machine code.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use carry_chain_compiler as compiler;
+use carry_chain_runtime::{Kernel, binary};
+
+use crate::{Failure, spec};
+
+/// The targets from Maxwell on, with room for those to come.
+const TARGETS: std::ops::Range<u32> = 50..1000;
+
+/// Print code for a spec, or build machine code ahead of time
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to write
+    #[arg(value_enum)]
+    form: Form,
+    /// The formula, as in 'a - b over 8 limbs'
+    #[arg(allow_hyphen_values = true)]
+    spec: String,
+    /// The name of the function or kernel
+    #[arg(long, default_value = "carry_chain", value_parser = identifier)]
+    name: String,
+    /// The target, as in sm_90; for cubin and fatbin, a list [default for ptx: the oldest possible]
+    #[arg(long, value_delimiter = ',', value_parser = target)]
+    arch: Vec<u32>,
+    /// Write to this file; several cubins become FILE.sm_90.cubin and so on
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Form {
+    /// A kernel with one number a thread: result pointers, operand pointers, a u64 count
+    Ptx,
+    /// That kernel as machine code, one file for each target (needs ptxas)
+    Cubin,
+    /// That kernel as machine code, all targets in one file (needs ptxas and fatbinary)
+    Fatbin,
+}
+
+/// Runs the subcommand.
+pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let Arguments {
+        form,
+        spec: text,
+        name,
+        arch,
+        output,
+    } = &arguments;
+    let spec = spec::parse(text)?;
+    let code = match form {
+        Form::Cubin | Form::Fatbin => return build(&arguments),
+        Form::Ptx if arch.len() > 1 => {
+            return Err(Failure::input(
+                "PTX has one target, and runs on later ones too: give --arch the oldest",
+            ));
+        }
+        Form::Ptx => {
+            compiler::kernel::plain(&spec, name, arch.first().copied()).map(|kernel| kernel.ptx)
+        }
+    };
+    let code = code.map_err(|error| spec::draw(&[error], text))?;
+    match output {
+        Some(path) => save(path, code.as_bytes())?,
+        None => io::stdout()
+            .write_all(code.as_bytes())
+            .and_then(|()| io::stdout().flush())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn build(arguments: &Arguments) -> Result<ExitCode, Failure> {
+    let (Some(output), [_, ..]) = (&arguments.output, &arguments.arch[..]) else {
+        return Err(Failure::input(
+            "machine code needs targets and a file, as in --arch sm_80,sm_90 --output FILE",
+        ));
+    };
+    let ptx = Kernel::named(&arguments.spec, &arguments.name)?.plain_ptx_for_binary()?;
+    let targets: Vec<_> = arguments
+        .arch
+        .iter()
+        .map(|arch| format!("sm_{arch}"))
+        .collect();
+    let targets: Vec<_> = targets.iter().map(String::as_str).collect();
+    // Everything is built before anything is written.
+    let files = match targets[..] {
+        _ if arguments.form == Form::Fatbin => {
+            vec![(output.clone(), binary::fatbin(&ptx, &targets)?)]
+        }
+        [target] => vec![(output.clone(), binary::cubin(&ptx, target)?)],
+        _ => {
+            let file = |target: &&str| {
+                Ok((
+                    output.with_extension(format!("{target}.cubin")),
+                    binary::cubin(&ptx, target)?,
+                ))
+            };
+            targets.iter().map(file).collect::<Result<_, Failure>>()?
+        }
+    };
+    files
+        .iter()
+        .try_for_each(|(path, bytes)| save(path, bytes))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Replaces a file whole or not at all. A device, a pipe or a link is written through.
+fn save(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let replace = || {
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, bytes);
+        }
+        let folder = path.parent().unwrap_or(path);
+        let mut file =
+            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    replace().map_err(|cause| Failure::file(path, cause))
+}
+
+fn identifier(name: &str) -> Result<String, &'static str> {
+    let is_identifier = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && name.starts_with(|c: char| !c.is_ascii_digit())
+        && name != "_";
+    is_identifier
+        .then(|| name.to_owned())
+        .ok_or("use ASCII letters, digits and `_`, and do not start with a digit")
+}
+
+fn target(name: &str) -> Result<u32, &'static str> {
+    let number = name
+        .trim()
+        .strip_prefix("sm_")
+        .and_then(|number| number.parse().ok());
+    number
+        .filter(|number| TARGETS.contains(number))
+        .ok_or("write a target from sm_50 on, as in sm_90")
+}

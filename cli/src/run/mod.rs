@@ -1,0 +1,348 @@
+//! `carry-chain run`: streams rows through a kernel.
+
+mod progress;
+mod table;
+mod value;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use carry_chain_runtime::{Device, Error, Kernel, binary};
+use carry_chain_syntax::Spec;
+use progress::Progress;
+use table::{Table, same_letters};
+use value::{Column, quote};
+
+use crate::{Failure, spec};
+
+/// The operands and results of one batch take about this much memory at most.
+const BATCH_BYTES: usize = 32 << 20;
+/// The emulator starts with few rows, and takes more while a batch is quicker than this.
+const BRISK_BATCH: Duration = Duration::from_millis(500);
+const FIRST_EMULATED_ROWS: usize = 512;
+
+/// Run a spec on a GPU or the emulator, and print one line of results for each row
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The formula, as in 'a - b over 8 limbs'
+    #[arg(allow_hyphen_values = true)]
+    spec: String,
+    /// An operand that is the same in all rows: decimal, 0x hex, true or false
+    #[arg(value_name = "NAME=VALUE")]
+    values: Vec<String>,
+    /// A table whose header names the other operands, or - for standard input
+    #[arg(long, value_name = "FILE.csv")]
+    input: Option<PathBuf>,
+    /// auto, cuda, cuda:N or emulator
+    #[arg(long, default_value = "auto")]
+    device: String,
+    /// Run this kernel in place of the generated one: PTX like that of `emit ptx`, or the output of `emit cubin|fatbin`
+    #[arg(long, value_name = "FILE")]
+    ptx: Option<PathBuf>,
+}
+
+/// Runs the subcommand.
+pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let kernel = Kernel::new(&arguments.spec)?;
+    let spec = spec::parse(&arguments.spec)?;
+    let operands = read_arguments(&spec, &arguments.values)?;
+    let table = open_table(arguments.input.as_deref(), &operands)?;
+
+    let device: Device = arguments.device.parse()?;
+    if arguments.device != "auto" {
+        // `auto` has said so itself, and a closed standard error is no failure.
+        let _ = writeln!(io::stderr(), "carry-chain: running on {device}");
+    }
+    if let Some(path) = &arguments.ptx {
+        substitute(&kernel, &device, path)?;
+    }
+    let results = spec
+        .result_shapes()
+        .iter()
+        .map(|shape| Column::new(&spec, shape))
+        .collect();
+    let mut job = Job {
+        kernel,
+        device,
+        operands,
+        results,
+        progress: Progress::start(),
+    };
+    match table {
+        Some((table, path)) => job.stream(table, path)?,
+        None => job.run(1, &|_, name| format!("argument `{name}`"))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+struct Operand {
+    name: String,
+    values: Column,
+    /// It is an argument, with one value for all rows.
+    is_shared: bool,
+}
+
+fn read_arguments(spec: &Spec, arguments: &[String]) -> Result<Vec<Operand>, Failure> {
+    let operand = |operand: &carry_chain_syntax::Operand| Operand {
+        name: operand.name.clone(),
+        values: Column::new(spec, &operand.shape),
+        is_shared: false,
+    };
+    let mut operands: Vec<_> = spec.operands.iter().map(operand).collect();
+    for argument in arguments {
+        let (name, value) = argument.split_once('=').ok_or_else(|| {
+            Failure::input(format_args!(
+                "{} is not NAME=VALUE: put the spec in quotes, and a table after --input",
+                quote(argument)
+            ))
+        })?;
+        let names: Vec<_> = spec
+            .operands
+            .iter()
+            .map(|operand| operand.name.as_str())
+            .collect();
+        let exact = names.iter().position(|other| *other == name.trim());
+        let index = exact
+            .or_else(|| {
+                names
+                    .iter()
+                    .position(|other| same_letters(other, name.trim()))
+            })
+            .ok_or_else(|| {
+                Failure::input(format_args!(
+                    "{} is not an operand of the spec, which has: {}",
+                    quote(name),
+                    names.join(", ")
+                ))
+            })?;
+        let Operand {
+            name,
+            values,
+            is_shared,
+        } = &mut operands[index];
+        if std::mem::replace(is_shared, true) {
+            return Err(Failure::input(format_args!(
+                "argument `{name}` is given twice"
+            )));
+        }
+        values
+            .push(value)
+            .map_err(|fault| Failure::input(format_args!("argument `{name}`: {fault}")))?;
+    }
+    Ok(operands)
+}
+
+fn open_table<'a>(
+    path: Option<&'a Path>,
+    operands: &[Operand],
+) -> Result<Option<(Table, &'a Path)>, Failure> {
+    let names = |shared| {
+        operands
+            .iter()
+            .filter(|operand| operand.is_shared == shared)
+            .map(|operand| &*operand.name)
+            .collect::<Vec<_>>()
+    };
+    let (wanted, given) = (names(false), names(true));
+    let (table, path) = match (path, wanted.first()) {
+        (None, None) => return Ok(None),
+        (None, Some(name)) => {
+            return Err(Failure::input(format_args!(
+                "operand `{name}` has no value: pass {name}=VALUE, or --input with a column `{name}`"
+            )));
+        }
+        (Some(path), None) => {
+            return Err(Failure::file(
+                path,
+                "every operand has a value already, so no column would be read",
+            ));
+        }
+        (Some(path), _) if path == Path::new("-") => (
+            Table::open(io::stdin(), &wanted, &given),
+            Path::new("standard input"),
+        ),
+        (Some(path), _) => (
+            Table::open(
+                File::open(path).map_err(|cause| Failure::file(path, cause))?,
+                &wanted,
+                &given,
+            ),
+            path,
+        ),
+    };
+    Ok(Some((
+        table.map_err(|fault| Failure::file(path, fault))?,
+        path,
+    )))
+}
+
+fn substitute(kernel: &Kernel, device: &Device, path: &Path) -> Result<(), Failure> {
+    let code = fs::read(path).map_err(|cause| Failure::file(path, cause))?;
+    // SAFETY: the user asks to run this file, as they might any program. A kernel can address only
+    // the GPU's memory and the staged rows, and the results that come back are only printed.
+    let loaded = unsafe {
+        if binary::is_machine_code(&code) {
+            kernel.use_binary(device, &code)
+        } else {
+            kernel.use_ptx(
+                device,
+                String::from_utf8_lossy(&code)
+                    .trim_start_matches('\u{feff}')
+                    .trim_end_matches('\0'),
+            )
+        }
+    };
+    loaded.map_err(|error| match error {
+        Error::Load(cause) => Failure::file(path, cause),
+        other => other.into(),
+    })
+}
+
+struct Job {
+    kernel: Kernel,
+    device: Device,
+    operands: Vec<Operand>,
+    results: Vec<Column>,
+    progress: Progress,
+}
+
+impl Job {
+    fn stream(&mut self, mut table: Table, path: &Path) -> Result<(), Failure> {
+        let columns = self
+            .operands
+            .iter()
+            .map(|operand| &operand.values)
+            .chain(&self.results);
+        let most_rows = (BATCH_BYTES
+            / (size_of::<u64>() + columns.map(Column::row_size).sum::<usize>()))
+        .max(1);
+        let mut batch_rows = if self.device.is_gpu() {
+            most_rows
+        } else {
+            FIRST_EMULATED_ROWS.min(most_rows)
+        };
+        let shared: Vec<_> = self
+            .operands
+            .iter()
+            .filter(|operand| operand.is_shared)
+            .map(|operand| operand.name.clone())
+            .collect();
+        loop {
+            let (started, mut numbers) = (Instant::now(), Vec::new());
+            // The rows before a bad one are still printed.
+            let reading = self.read(&mut table, batch_rows, &mut numbers);
+            self.run(numbers.len(), &|row, name| {
+                let kind = if shared.iter().any(|shared| shared == name) {
+                    "argument"
+                } else {
+                    "column"
+                };
+                format!("{}: row {}, {kind} `{name}`", path.display(), numbers[row])
+            })?;
+            reading.map_err(|fault| Failure::file(path, fault))?;
+            if numbers.len() < batch_rows {
+                return Ok(());
+            } else if started.elapsed() < BRISK_BATCH {
+                batch_rows = (2 * batch_rows).min(most_rows);
+            }
+        }
+    }
+
+    /// Reads up to `count` rows into the operands, and their numbers in the file into `numbers`.
+    fn read(
+        &mut self,
+        table: &mut Table,
+        count: usize,
+        numbers: &mut Vec<u64>,
+    ) -> Result<(), String> {
+        let mut columns: Vec<_> = self
+            .operands
+            .iter_mut()
+            .filter(|operand| !operand.is_shared)
+            .collect();
+        columns
+            .iter_mut()
+            .for_each(|operand| operand.values.resize(0));
+        while numbers.len() < count {
+            let Some(row) = table.next_row()? else { break };
+            for (index, Operand { name, values, .. }) in columns.iter_mut().enumerate() {
+                values
+                    .push(&table.cell(index))
+                    .map_err(|fault| format!("row {row}, column `{name}`: {fault}"))?;
+            }
+            numbers.push(row);
+        }
+        Ok(())
+    }
+
+    /// Prints the results of the first `rows` rows, up to one that is refused. `place` names a row's operand.
+    fn run(&mut self, rows: usize, place: &dyn Fn(usize, &str) -> String) -> Result<(), Failure> {
+        let (operand, row, fault) = match self.launch(rows) {
+            Ok(()) => return Ok(self.progress.advance(rows, || print(&self.results, rows))?),
+            Err(Error::NotReduced { operand, row, .. }) => {
+                (operand, row, "the value is not below the modulus")
+            }
+            Err(Error::ZeroModulus { operand, row, .. }) => (operand, row, "the modulus is zero"),
+            Err(Error::EvenModulus { operand, row, .. }) => (
+                operand,
+                row,
+                "the modulus is even, and `montgomery` needs an odd one",
+            ),
+            Err(error) => return Err(error.into()),
+        };
+        self.run(row, place)?;
+        Err(Failure::input(format_args!(
+            "{}: {fault}",
+            place(row, &operand)
+        )))
+    }
+
+    fn launch(&mut self, rows: usize) -> Result<(), Error> {
+        let mut call = self.kernel.on(&self.device);
+        for Operand {
+            name,
+            values,
+            is_shared,
+        } in &mut self.operands
+        {
+            values.resize(if *is_shared { 1 } else { rows });
+            call = match (&*values, is_shared) {
+                (Column::Bools(values), true) => call.shared(name, values),
+                (Column::Bools(values), false) => call.operand(name, values),
+                (Column::Numbers { words, .. }, true) => call.shared(name, words),
+                (Column::Numbers { words, .. }, false) => call.operand(name, words),
+            };
+        }
+        for result in &mut self.results {
+            // Zeros, so that a kernel that skips a result cannot show an earlier batch's.
+            result.resize(0);
+            result.resize(rows);
+            call = match result {
+                Column::Bools(values) => call.output(values),
+                Column::Numbers { words, .. } => call.output(words),
+            };
+        }
+        call.launch()
+    }
+}
+
+fn print(results: &[Column], rows: usize) -> io::Result<()> {
+    let (mut stdout, mut line) = (
+        BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+        String::new(),
+    );
+    for row in 0..rows {
+        line.clear();
+        for (index, result) in results.iter().enumerate() {
+            result
+                .print(row, &mut line)
+                .expect("a string takes any text");
+            line.push(if index + 1 < results.len() { ',' } else { '\n' });
+        }
+        stdout.write_all(line.as_bytes())?;
+    }
+    stdout.flush()
+}

@@ -1,0 +1,68 @@
+//! What can go wrong, and what to do about it.
+
+use std::fmt;
+
+/// Why a device, a kernel or a launch could not be used. The message says what to do.
+///
+/// Rows count from 0. `Debug` prints the message too, so that `main` can return this.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The spec does not compile. The text is drawn on the spec, as rustc would draw it.
+    #[error("{0}")]
+    Spec(String),
+    /// The driver is missing, a stub or too old, or there is no such GPU.
+    #[error("{0}")]
+    NoGpu(String),
+    /// The device does not accept this PTX or machine code.
+    #[error("{0}")]
+    Load(String),
+    /// The arguments do not fit the kernel or each other.
+    #[error("{0}")]
+    Argument(String),
+    /// A residue is not below the modulus.
+    #[error("operand `{operand}` is not below the modulus in row {row}")]
+    #[non_exhaustive]
+    NotReduced {
+        /// The residue's name.
+        operand: String,
+        /// The first row with a fault.
+        row: usize,
+    },
+    /// A modulus that is an operand is zero.
+    #[error("the modulus `{operand}` is zero in row {row}")]
+    #[non_exhaustive]
+    ZeroModulus {
+        /// The modulus's name.
+        operand: String,
+        /// The first row with a fault.
+        row: usize,
+    },
+    /// A modulus that is an operand is even, and the spec says `montgomery`.
+    #[error("the modulus `{operand}` is even in row {row}, and `montgomery` needs an odd one")]
+    #[non_exhaustive]
+    EvenModulus {
+        /// The modulus's name.
+        operand: String,
+        /// The first row with a fault.
+        row: usize,
+    },
+    /// There is not enough memory on the device or the host.
+    #[error("{0}")]
+    OutOfMemory(String),
+    /// The driver's compiler gives wrong answers, and there is no way around it.
+    #[error("{0}")]
+    FaultyCompiler(String),
+    /// The kernel or the driver failed.
+    #[error("{0}")]
+    Run(String),
+    /// A tool such as ptxas is missing, or failed.
+    #[error("{0}")]
+    Tool(String),
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

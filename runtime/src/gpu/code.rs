@@ -1,0 +1,164 @@
+//! Modules loaded on a GPU. cudarc's own give neither the compiler's log nor its optimisation level.
+
+use std::ffi::{CStr, CString, c_void};
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUfunction_attribute, CUjit_option, CUresult};
+use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
+
+use super::driver::{explain, explain_load};
+use crate::Error;
+use crate::module::Grid;
+
+/// A kernel must ask for more dynamic shared memory than this.
+const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
+
+pub(crate) struct Code {
+    module: sys::CUmodule,
+    context: Arc<CudaContext>,
+}
+
+// SAFETY: the driver's handles may be used from any thread that has bound their context.
+unsafe impl Send for Code {}
+// SAFETY: as above, and the driver does its own locking.
+unsafe impl Sync for Code {}
+
+/// A kernel of a loaded module.
+pub(crate) struct Function<'a> {
+    function: sys::CUfunction,
+    code: &'a Code,
+}
+
+// SAFETY: as for `Code`.
+unsafe impl Sync for Function<'_> {}
+
+impl Code {
+    /// Compiles PTX with the driver, at its default optimisation level unless `level` is given.
+    pub fn compile(
+        context: &Arc<CudaContext>,
+        ptx: &str,
+        level: Option<u32>,
+    ) -> Result<Self, Error> {
+        // Bytes that begin like machine code would be trusted for their length.
+        if ptx.starts_with('\x7f') || ptx.contains('\0') {
+            return Err(Error::Load("this is not PTX text".into()));
+        }
+        // SAFETY: it is text, and `load` ends it with a zero.
+        unsafe { Self::load(context, ptx.as_bytes(), level) }
+    }
+
+    /// # Safety
+    /// `image` is PTX text, or a whole cubin or fat binary: the driver is given no length.
+    pub unsafe fn load(
+        context: &Arc<CudaContext>,
+        image: &[u8],
+        level: Option<u32>,
+    ) -> Result<Self, Error> {
+        context.bind_to_thread().map_err(explain)?;
+        // The headers of machine code must be aligned, which `include_bytes!` does not ensure.
+        let mut aligned = vec![0u64; image.len() / 8 + 1];
+        bytemuck::cast_slice_mut(&mut aligned)[..image.len()].copy_from_slice(image);
+        let mut log = vec![0u8; 8192];
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            CUjit_option::CU_JIT_OPTIMIZATION_LEVEL,
+        ];
+        let number = std::ptr::without_provenance_mut::<c_void>;
+        let mut values = [
+            log.as_mut_ptr().cast(),
+            number(log.len() - 1),
+            number(level.unwrap_or(0) as usize),
+        ];
+        let count = 2 + u32::from(level.is_some());
+        let mut module = std::ptr::null_mut();
+        // SAFETY: the image is whole, each option has its value, and the log is as long as stated.
+        let status = unsafe {
+            sys::cuModuleLoadDataEx(
+                &mut module,
+                aligned.as_ptr().cast(),
+                count,
+                options.as_mut_ptr(),
+                values.as_mut_ptr(),
+            )
+        };
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
+        status
+            .result()
+            .map_err(|error| explain_load(error, &log.to_string_lossy()))?;
+        Ok(Self {
+            module,
+            context: context.clone(),
+        })
+    }
+
+    pub fn function(&self, name: &str) -> Result<Function<'_>, Error> {
+        let missing = || Error::Argument(format!("the module has no kernel called `{name}`"));
+        let name = CString::new(name).map_err(|_| missing())?;
+        self.context.bind_to_thread().map_err(explain)?;
+        // SAFETY: the module is loaded for as long as `self` lives.
+        match unsafe { result::module::get_function(self.module, name) } {
+            Ok(function) => Ok(Function {
+                function,
+                code: self,
+            }),
+            Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND)) => Err(missing()),
+            Err(error) => Err(explain_load(error, "")),
+        }
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        // This fails only after a fault that has ended every kernel of the context.
+        if self.context.synchronize().is_ok() {
+            // SAFETY: no kernel is running, and no `Function` outlives `self`.
+            let _ = unsafe { result::module::unload(self.module) };
+        }
+    }
+}
+
+impl Function<'_> {
+    /// Queues the kernel on `stream`, with the bytes of each parameter.
+    ///
+    /// # Safety
+    /// The parameters are those that the kernel declares, and it touches only memory that they
+    /// give it, which stays allocated until it ends.
+    pub unsafe fn launch(
+        &self,
+        stream: &CudaStream,
+        grid: Grid,
+        parameters: &[Vec<u8>],
+    ) -> Result<(), Error> {
+        self.code.context.bind_to_thread().map_err(explain)?;
+        if grid.shared_bytes > DEFAULT_SHARED_BYTES {
+            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function's module is loaded.
+            unsafe {
+                result::function::set_function_attribute(
+                    self.function,
+                    limit,
+                    grid.shared_bytes as i32,
+                )
+            }
+            .map_err(explain)?;
+        }
+        let mut pointers: Vec<*mut c_void> = parameters
+            .iter()
+            .map(|bytes| bytes.as_ptr().cast_mut().cast())
+            .collect();
+        let (blocks, threads) = (grid.blocks.into(), grid.threads.into());
+        // SAFETY: the caller's promise. The driver only reads the parameters, before it returns.
+        unsafe {
+            result::launch_kernel(
+                self.function,
+                blocks,
+                threads,
+                grid.shared_bytes,
+                stream.cu_stream(),
+                &mut pointers,
+            )
+        }
+        .map_err(explain)
+    }
+}

@@ -1,0 +1,130 @@
+//! Finds NVIDIA's driver, and turns its codes into errors that say what to do.
+
+use std::sync::{Arc, OnceLock};
+
+use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::{CudaContext, DriverError, result};
+
+use crate::Error;
+
+/// CUDA 11.2, the first with every call that cudarc makes for us.
+const OLDEST_DRIVER: i32 = 11_020;
+
+/// The newest CUDA version that the driver supports, as major and minor.
+pub fn version() -> Result<(i32, i32), Error> {
+    static VERSION: OnceLock<Result<i32, Error>> = OnceLock::new();
+    let version = VERSION.get_or_init(start).clone()?;
+    Ok((version / 1000, version % 1000 / 10))
+}
+
+/// The count of GPUs that this process can see.
+pub fn gpu_count() -> Result<usize, Error> {
+    version()?;
+    Ok(result::device::get_count().map_err(explain)? as usize)
+}
+
+pub(crate) fn open(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
+    let count = gpu_count()?;
+    if ordinal >= count {
+        return Err(Error::NoGpu(format!(
+            "there is no cuda:{ordinal}: the driver sees {count} GPU(s), numbered from 0; check CUDA_VISIBLE_DEVICES"
+        )));
+    }
+    CudaContext::new(ordinal).map_err(explain)
+}
+
+/// cudarc panics on a missing library or symbol, so look before each first call.
+fn start() -> Result<i32, Error> {
+    // SAFETY: loading runs the initialisers of the system's driver library, which we trust.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::NoGpu(
+            "no NVIDIA driver was found (libcuda.so.1 or nvcuda.dll); to use a GPU, install one, \
+             or start the container with `--gpus all`"
+                .into(),
+        ));
+    }
+    // SAFETY: the library is present, and a symbol is only looked up, never called.
+    let has = |name: &str| unsafe {
+        sys::culib()
+            .get::<unsafe extern "C" fn()>(name.as_bytes())
+            .is_ok()
+    };
+    if !has("cuInit") {
+        return Err(stub());
+    }
+    result::init().map_err(|error| match explain(error) {
+        Error::Run(cause) => Error::NoGpu(format!("{cause}; check that `nvidia-smi` works")),
+        explained => explained,
+    })?;
+    if !has("cuDriverGetVersion") || !has("cuDeviceGetCount") {
+        return Err(stub());
+    }
+    let mut version = 0;
+    // SAFETY: the symbol exists, and writes one integer.
+    unsafe { sys::cuDriverGetVersion(&mut version) }
+        .result()
+        .map_err(explain)?;
+    if version < OLDEST_DRIVER {
+        return Err(Error::NoGpu(
+            "the NVIDIA driver is older than CUDA 11.2: update it".into(),
+        ));
+    }
+    Ok(version)
+}
+
+fn stub() -> Error {
+    Error::NoGpu(
+        "the libcuda that was found is a stub, not a driver: take the toolkit's `stubs` folder \
+         out of LD_LIBRARY_PATH, or install NVIDIA's driver"
+            .into(),
+    )
+}
+
+pub(crate) fn explain(DriverError(code): DriverError) -> Error {
+    match code {
+        CUresult::CUDA_ERROR_STUB_LIBRARY => stub(),
+        CUresult::CUDA_ERROR_NO_DEVICE => {
+            Error::NoGpu("the NVIDIA driver sees no GPU: check `nvidia-smi` and CUDA_VISIBLE_DEVICES".into())
+        }
+        CUresult::CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => {
+            Error::NoGpu("libcuda does not match the kernel's NVIDIA module: reboot, or install the driver again".into())
+        }
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory(
+            "the GPU is out of memory: drop some buffers or stop other programs that use it, \
+             or pass slices, which are processed in pieces"
+                .into(),
+        ),
+        CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => {
+            Error::Run("the kernel needs too many registers for a block this large: use fewer threads in a block".into())
+        }
+        CUresult::CUDA_ERROR_ILLEGAL_ADDRESS | CUresult::CUDA_ERROR_MISALIGNED_ADDRESS => Error::Run(format!(
+            "a kernel used a bad address ({code:?}): run it on the emulator to see the line"
+        )),
+        _ => Error::Run(format!("the NVIDIA driver failed with {code:?}")),
+    }
+}
+
+/// Explains a module that did not load. `log` is what the driver's compiler said.
+pub(crate) fn explain_load(error: DriverError, log: &str) -> Error {
+    let advice = match error.0 {
+        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
+            "this PTX is too new for the driver: update the driver, lower its `.version`, \
+             or build a cubin ahead of time"
+        }
+        CUresult::CUDA_ERROR_INVALID_PTX => {
+            "the driver refuses this PTX: check its text, and that its `.target` is not newer than the GPU"
+        }
+        CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU => {
+            "there is no code for this GPU: build for its target, which `carry-chain doctor` shows"
+        }
+        CUresult::CUDA_ERROR_INVALID_IMAGE | CUresult::CUDA_ERROR_INVALID_SOURCE => {
+            "the driver cannot read this code: it is damaged, or from a toolkit newer than the driver"
+        }
+        CUresult::CUDA_ERROR_JIT_COMPILER_NOT_FOUND
+        | CUresult::CUDA_ERROR_JIT_COMPILATION_DISABLED => {
+            "the driver's PTX compiler is missing or turned off: restore it, or build a cubin ahead of time"
+        }
+        _ => return explain(error),
+    };
+    Error::Load(format!("{advice}\n{log}").trim_end().to_owned())
+}

@@ -1,0 +1,205 @@
+//! Code that takes the place of a kernel's generated code: built ahead of time, or written by hand.
+//!
+//! Machine code carries a label, as a global array of text, that says which spec it computes and
+//! how to launch it. So the wrong file is refused, and a file outlives the version that built it.
+
+use carry_chain_compiler::kernel as generate;
+use carry_chain_ptx::ast::Function;
+
+use super::cache::{Layout, Loaded};
+use super::{Geometry, Kernel};
+use crate::module::{DEFAULT_BLOCK, Module};
+use crate::{Device, Error, binary};
+
+const LABEL_START: &str = "carry-chain kernel, format 1\n";
+
+struct Label {
+    entry: String,
+    geometry: Geometry,
+    shared: Vec<bool>,
+    spec: String,
+}
+
+impl Kernel {
+    /// PTX in the fastest layout, for [`binary::cubin`] or [`binary::fatbin`] and then
+    /// [`Self::use_binary`]. The operands named in `shared` will be one value for the whole batch.
+    pub fn ptx_for_binary(&self, shared: &[&str]) -> Result<String, Error> {
+        let mut layout = self.unshared();
+        for name in shared {
+            layout.shared[self.position(name)?] = true;
+        }
+        Ok(self.labelled(self.generate(&layout, false)?, layout))
+    }
+
+    /// As [`Self::ptx_for_binary`], with the layout of [`Self::ptx`], which others can launch too.
+    #[doc(hidden)]
+    pub fn plain_ptx_for_binary(&self) -> Result<String, Error> {
+        Ok(self.labelled(self.plain()?, self.unshared()))
+    }
+
+    /// Makes this kernel's calls on `device` run machine code that was built ahead of time, with no
+    /// JIT. It comes from [`Self::ptx_for_binary`] or `carry-chain emit cubin|fatbin`, for the same spec.
+    ///
+    /// # Safety
+    /// `image` is unaltered. One for another spec, or cut short, is refused.
+    pub unsafe fn use_binary(&self, device: &Device, image: &[u8]) -> Result<(), Error> {
+        binary::check_whole(image)?;
+        let label = Label::find(image).ok_or_else(|| {
+            Error::Load("this machine code has no label: build it with `carry-chain emit` or `ptx_for_binary`".into())
+        })?;
+        if label.spec != self.spec() || label.shared.len() != self.0.operands.len() {
+            return Err(Error::Load(format!(
+                "this machine code was built for another spec: {}",
+                label.spec
+            )));
+        }
+        // SAFETY: the caller's promise.
+        let module = unsafe { device.load_binary(image) }?;
+        self.supply(
+            module,
+            label.entry,
+            label.geometry,
+            Layout {
+                shared: label.shared,
+                aligned: true,
+            },
+        );
+        Ok(())
+    }
+
+    /// Makes this kernel's calls on `device` run other PTX, with the parameters of [`Self::ptx`].
+    ///
+    /// # Safety
+    /// The PTX touches only the rows that its count gives it, and writes only results.
+    #[doc(hidden)]
+    pub unsafe fn use_ptx(&self, device: &Device, ptx: &str) -> Result<(), Error> {
+        let parsed = carry_chain_ptx::parse(ptx).map_err(|error| Error::Load(error.to_string()))?;
+        let entry = self.pick_entry(parsed.entries().collect())?;
+        let stated = |name: &str| {
+            let directive = entry
+                .directives
+                .iter()
+                .find(|directive| directive.name == name)?;
+            directive
+                .arguments
+                .first()?
+                .parse::<u32>()
+                .ok()
+                .filter(|&threads| threads > 0)
+        };
+        let block = stated("reqntid")
+            .or(stated("maxntid"))
+            .unwrap_or(DEFAULT_BLOCK);
+        let geometry = Geometry {
+            block,
+            rows_per_block: block,
+        };
+        self.supply(
+            device.load_ptx(ptx)?,
+            entry.name.clone(),
+            geometry,
+            self.unshared(),
+        );
+        Ok(())
+    }
+
+    fn pick_entry<'a>(&self, mut entries: Vec<&'a Function>) -> Result<&'a Function, Error> {
+        let (results, operands) = (self.0.results.len(), self.0.operands.len());
+        entries.retain(|entry| {
+            entry.parameters.len() == results + operands + 1
+                && entry
+                    .parameters
+                    .iter()
+                    .all(|parameter| parameter.size() == Some(8))
+        });
+        match entries[..] {
+            [entry] => Ok(entry),
+            [] => Err(Error::Load(format!(
+                "no kernel has this spec's parameters: {results} result pointer(s), {operands} operand pointer(s), then a u64 count"
+            ))),
+            _ => {
+                let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
+                Err(Error::Load(format!(
+                    "several kernels have this spec's parameters ({}): keep one",
+                    names.join(", ")
+                )))
+            }
+        }
+    }
+
+    fn supply(
+        &self,
+        Module(device, code): Module,
+        entry: String,
+        geometry: Geometry,
+        layout: Layout,
+    ) {
+        device.0.kernels.insert(
+            self,
+            Loaded {
+                code,
+                entry,
+                geometry,
+                layout,
+                is_supplied: true,
+            },
+        );
+    }
+
+    fn unshared(&self) -> Layout {
+        Layout {
+            shared: vec![false; self.0.operands.len()],
+            aligned: true,
+        }
+    }
+
+    fn labelled(&self, generated: generate::Kernel, layout: Layout) -> String {
+        let generate::Kernel {
+            ptx,
+            name,
+            block,
+            rows_per_block,
+            ..
+        } = generated;
+        let shared: String = layout
+            .shared
+            .iter()
+            .map(|&shared| if shared { '1' } else { '0' })
+            .collect();
+        let label = format!(
+            "{LABEL_START}{name}\n{block}\n{rows_per_block}\n{shared}\n{}\0",
+            self.spec()
+        );
+        let bytes: Vec<_> = label.bytes().map(|byte| byte.to_string()).collect();
+        format!(
+            "{ptx}\n.visible .global .b8 {name}$label[{}] = {{{}}};\n",
+            bytes.len(),
+            bytes.join(",")
+        )
+    }
+}
+
+impl Label {
+    fn find(image: &[u8]) -> Option<Self> {
+        let start = image
+            .windows(LABEL_START.len())
+            .position(|window| window == LABEL_START.as_bytes())?;
+        let text = image[start + LABEL_START.len()..]
+            .split(|&byte| byte == 0)
+            .next()?;
+        let mut lines = str::from_utf8(text).ok()?.split('\n');
+        let entry = lines.next()?.to_owned();
+        let mut count = || lines.next()?.parse().ok().filter(|&count| count > 0);
+        let geometry = Geometry {
+            block: count()?,
+            rows_per_block: count()?,
+        };
+        let shared = lines.next()?.chars().map(|flag| flag == '1').collect();
+        Some(Self {
+            entry,
+            geometry,
+            shared,
+            spec: lines.next()?.to_owned(),
+        })
+    }
+}

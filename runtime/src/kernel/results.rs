@@ -1,0 +1,78 @@
+//! What a call can return.
+
+use super::Kernel;
+use crate::argument::Sink;
+use crate::element::zeroed;
+use crate::{Buffer, Device, Element, Error, Output};
+
+/// What [`Call::run`](crate::Call::run) returns: for each result a `Vec` on the host or a
+/// [`Buffer`] on the device, in a tuple if there are several. Tuples may be nested.
+pub trait Results: Sized {
+    #[doc(hidden)]
+    fn allocate(allocator: &mut Allocator<'_>) -> Result<Self, Error>;
+    #[doc(hidden)]
+    fn lend<'a>(&'a mut self, sinks: &mut Vec<Sink<'a>>);
+}
+
+/// Walks through the results that need a place.
+pub struct Allocator<'a> {
+    pub(super) kernel: &'a Kernel,
+    pub(super) device: &'a Device,
+    pub(super) rows: usize,
+    pub(super) next: usize,
+}
+
+impl Allocator<'_> {
+    fn next_len<T: Element>(&mut self) -> Result<usize, Error> {
+        self.next += 1;
+        Ok(self
+            .kernel
+            .result_column::<T>(self.next - 1)?
+            .saturating_mul(self.rows))
+    }
+}
+
+impl<T: Element> Results for Vec<T> {
+    fn allocate(allocator: &mut Allocator<'_>) -> Result<Self, Error> {
+        zeroed(allocator.next_len::<T>()?)
+    }
+
+    fn lend<'a>(&'a mut self, sinks: &mut Vec<Sink<'a>>) {
+        sinks.push(self.sink());
+    }
+}
+
+impl<T: Element> Results for Buffer<T> {
+    fn allocate(allocator: &mut Allocator<'_>) -> Result<Self, Error> {
+        allocator.device.zeros(allocator.next_len::<T>()?)
+    }
+
+    fn lend<'a>(&'a mut self, sinks: &mut Vec<Sink<'a>>) {
+        sinks.push(self.sink());
+    }
+}
+
+macro_rules! tuples {
+    ($(($($part:ident $index:tt),*))*) => {$(
+        impl<$($part: Results),*> Results for ($($part,)*) {
+            fn allocate(_allocator: &mut Allocator<'_>) -> Result<Self, Error> {
+                Ok(($($part::allocate(_allocator)?,)*))
+            }
+
+            fn lend<'a>(&'a mut self, _sinks: &mut Vec<Sink<'a>>) {
+                $(self.$index.lend(_sinks);)*
+            }
+        }
+    )*};
+}
+
+tuples! {
+    ()
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}

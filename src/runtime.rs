@@ -1,0 +1,53 @@
+//! `kernel!`, and the runtime's share of the public API.
+
+#[cfg(feature = "build")]
+pub use carry_chain_runtime::build;
+pub use carry_chain_runtime::{
+    Buffer, Call, Device, Element, Error, Kernel, Launch, Module, Operand, Output, Results, Shared,
+    binary, cudarc,
+};
+
+/// Declares kernels: for each, a PTX module and safe, typed launchers over batches.
+///
+/// ```
+/// use carry_chain::{Device, Shared, kernel};
+///
+/// kernel! {
+///     /// A difference, and whether it is negative.
+///     pub fn sub64(a, b) = a - b over 2 limbs, carry_out;
+/// }
+///
+/// let device = Device::auto();
+/// let (differences, borrows) = sub64(&device, &[[0, 1], [0, 0]], Shared([1, 0]))?;
+/// assert_eq!(differences, [[u32::MAX, 0], [u32::MAX, u32::MAX]]);
+/// assert_eq!(borrows, [false, true]);
+/// # Ok::<(), carry_chain::Error>(())
+/// ```
+///
+/// Each parameter is an [`Operand`] whose rows are `[u32; N]`, `[u64; N]`, `u32` or `bool`, as the
+/// spec declares. Beside the function is a module of the same name:
+///
+/// | Item | Gives |
+/// |---|---|
+/// | `sub64(&device, a, b)` | a `Vec` for each result |
+/// | `sub64::on_device(&device, a, b)` | a [`Buffer`] for each result |
+/// | `sub64::launch(&device, &mut d, &mut borrow, a, b)` | results in any [`Output`] |
+/// | `sub64::launch_unchecked(..)` | the same, without the checks of [`Call::unchecked`] |
+/// | `sub64::SPEC`, `sub64::PTX` | the spec, and the module that `carry-chain emit ptx` prints |
+/// | `sub64::kernel()` | the untyped [`Kernel`] |
+#[macro_export]
+macro_rules! kernel {
+    ($($declarations:tt)*) => {
+        $crate::__runtime::kernel! { $crate $($declarations)* }
+    };
+}
+
+/// What the expansion of `kernel!` uses.
+#[doc(hidden)]
+pub mod __runtime {
+    extern crate std;
+
+    pub use carry_chain_macros::kernel;
+    pub use std::sync::OnceLock;
+    pub use std::vec::Vec;
+}
