@@ -1,0 +1,53 @@
+//! Specs that parse, but that interval arithmetic refuses.
+
+use crate::oracle::{check, parse};
+use carry_chain_compiler::lower;
+use carry_chain_testkit::Random;
+
+#[test]
+fn each_refusal_names_its_token_and_its_cause() {
+    let cases = [
+        ("(a - b) / 3 over 2 limbs", "-", "can be negative"),
+        ("a >> (b - 1) over 2 limbs", "-", "can be negative"),
+        ("(a - b).bit_len() over 2 limbs", "-", "can be negative"),
+        ("(a << k) >> 1 over 2 limbs, k: u32", "<<", "run-time `<<`"),
+        (
+            "(a << k) + 1 < b over 2 limbs, k: u32",
+            "<<",
+            "run-time `<<`",
+        ),
+        (
+            "a << k over 2 limbs, k: u32, carry_out",
+            "<<",
+            "`carry_out`",
+        ),
+        (
+            "(a << 200000) < b over 2 limbs",
+            "<<",
+            "wider than 4096 limbs",
+        ),
+        (
+            "(a << 99999999999) >> 99999999999 over 2 limbs",
+            "<<",
+            "wider than 4096 limbs",
+        ),
+        (
+            "{ let mut x = a; for _ in 0..n { x = x + a; } x } over 2 limbs",
+            "n",
+            "below 2^32",
+        ),
+    ];
+    for (text, token, cause) in cases {
+        let error = lower(&parse(text)).expect_err(text);
+        assert_eq!(&text[error.span.start..error.span.end], token, "{text}");
+        assert!(error.message.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_huge_step_is_fine_if_little_of_it_is_needed() {
+    let random = &mut Random::new(9);
+    let squares = "let x = x * x; ".repeat(13);
+    check(&format!("{{ {squares} x >> 7 }} over 2 limbs"), 4, random);
+    check("(a << 300000) + b over 2 limbs", 4, random);
+}

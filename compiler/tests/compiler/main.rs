@@ -1,0 +1,7 @@
+//! Runs the compiler's PTX on the emulator, against the spec's meaning on unbounded integers.
+
+mod chains;
+mod limits;
+mod machine_code;
+mod moduli;
+mod oracle;

@@ -1,0 +1,106 @@
+//! Formulas on residues of a constant.
+
+use crate::oracle::{assert_no_value_steers, batch, check, check_rows, parse, ptx, row};
+use carry_chain_compiler::{Tuning, kernel, lower_tuned};
+use carry_chain_syntax::catalogue;
+use carry_chain_testkit::{Random, formula};
+
+/// Checks every plan that the compiler would consider, not only the one that it picks.
+fn check_each_plan(modulus: &str, words: usize, form: &str, random: &mut Random) {
+    for (formula, is_square) in [("(a * b, a * b - c * a + b)", false), ("a * a", true)] {
+        let spec = parse(&format!("{formula} mod {modulus} over {words} limbs{form}"));
+        let rows: Vec<_> = (0..40).map(|_| row(&spec, random)).collect();
+        for tuning in Tuning::candidates(&spec, is_square) {
+            let program = lower_tuned(&spec, tuning).unwrap();
+            let kernel = kernel::plain_from(&spec, &program, "k", None).unwrap();
+            check_rows(&spec, &kernel.ptx, &batch(&spec), &rows);
+        }
+    }
+}
+
+#[test]
+fn random_formulas_on_random_moduli_are_right() {
+    let random = &mut Random::new(5);
+    for _ in 0..500 {
+        let text = formula::modular(random);
+        check(&text, 48, random);
+        assert_no_value_steers(&ptx(&text));
+    }
+}
+
+#[test]
+fn every_plan_is_right_on_the_catalogue() {
+    let random = &mut Random::new(6);
+    for (path, _) in catalogue::ALL {
+        let words = catalogue::find(path).unwrap().to_u32_digits().len();
+        check_each_plan(path, words, "", random);
+        check_each_plan(path, words, ", montgomery", random);
+    }
+}
+
+#[test]
+fn every_plan_is_right_on_random_moduli() {
+    let random = &mut Random::new(7);
+    for _ in 0..120 {
+        let words = 1 + random.below(8);
+        let modulus = formula::modulus(random, words);
+        let limbs = words + random.pick(&[0, 0, 0, 1, 3]);
+        check_each_plan(&modulus.to_string(), limbs, "", random);
+        if modulus.bit(0) {
+            check_each_plan(&modulus.to_string(), limbs, ", montgomery", random);
+        }
+    }
+}
+
+#[test]
+fn the_smallest_moduli_work() {
+    let random = &mut Random::new(8);
+    for modulus in 2..40 {
+        let formula = "(a * b - 3 * a, residue(k - 5 * k * k), -a == b, a.to_montgomery())";
+        check(
+            &format!("{formula} mod {modulus} over 2 limbs, k: 9"),
+            40,
+            random,
+        );
+        if modulus % 2 == 1 {
+            check(
+                &format!("{formula} mod {modulus} over 1 limb, k: 9, montgomery"),
+                40,
+                random,
+            );
+        }
+    }
+}
+
+#[test]
+fn the_shape_of_a_modulus_picks_its_reduction() {
+    let shapes = [
+        ("(1 << 255) - 19", "", "folding"),
+        ("(1 << 256) - 189", "", "folding"),
+        ("p256::Fq", "", "folding by additions alone"),
+        ("bn254::Fq", "", "Barrett"),
+        (
+            "stark252::Fq",
+            ", montgomery",
+            "no multiply for sparse limbs",
+        ),
+    ];
+    for (modulus, form, wanted) in shapes {
+        let ptx = ptx(&format!("a * b mod {modulus} over 8 limbs{form}"));
+        let choice = ptx.lines().nth(1).unwrap();
+        assert!(
+            choice.contains(wanted) && choice.contains("wide multiplies"),
+            "{choice}"
+        );
+    }
+}
+
+#[test]
+fn a_block_shares_terms_and_reduces_a_sum_of_products_once() {
+    let products = |formula: &str| {
+        let ptx = ptx(&format!("{formula} mod bn254::Fq over 8 limbs, montgomery"));
+        ptx.matches(".hi").count()
+    };
+    assert_eq!(products("(a * b, b * a + c)"), products("a * b"));
+    assert!(products("a * b - c * d") <= 3 * 64);
+}

@@ -1,0 +1,117 @@
+//! Draws operands for a spec, and compares a kernel's results with `Spec::evaluate`.
+
+use carry_chain_compiler::kernel;
+use carry_chain_syntax::{Modulus, Shape, Spec};
+use carry_chain_testkit::Random;
+use carry_chain_testkit::emulate::Batch;
+use num_bigint::BigUint;
+
+pub fn parse(text: &str) -> Spec {
+    carry_chain_syntax::parse(text).unwrap_or_else(|errors| panic!("{text}: {errors:?}"))
+}
+
+/// The text of `emit ptx`.
+pub fn ptx(text: &str) -> String {
+    let kernel = kernel::plain(&parse(text), "k", None);
+    kernel.unwrap_or_else(|error| panic!("{text}: {error}")).ptx
+}
+
+/// Bytes in one value of `shape`.
+pub fn size(spec: &Spec, shape: &Shape) -> usize {
+    match shape {
+        Shape::Bool => 1,
+        Shape::Word => 4,
+        Shape::Limbs(length) => 4 * spec.words(length).unwrap(),
+        Shape::Prepared => panic!("a prepared value cannot be drawn at random"),
+    }
+}
+
+/// How to launch the one-thread kernel of `spec`.
+pub fn batch(spec: &Spec) -> Batch {
+    let results: Vec<_> = spec
+        .result_shapes()
+        .iter()
+        .map(|shape| size(spec, shape))
+        .collect();
+    let operands: Vec<_> = spec
+        .operands
+        .iter()
+        .map(|each| size(spec, &each.shape))
+        .collect();
+    Batch::new(&results, &operands)
+}
+
+/// One valid value for each operand. Half of the `u32`s are small, as counts are.
+pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
+    let mut draw = |shape: &Shape| match shape {
+        Shape::Bool => BigUint::from(random.below(2)),
+        Shape::Word if random.below(2) == 0 => BigUint::from(random.below(300)),
+        _ => random.number(size(spec, shape) / 4),
+    };
+    let mut values: Vec<BigUint> = spec.operands.iter().map(|each| draw(&each.shape)).collect();
+    let modulus = match &spec.modulus {
+        None => return values,
+        Some(Modulus::Constant(modulus)) => modulus.clone(),
+        Some(Modulus::Operand(index)) => {
+            if spec.montgomery || values[*index] == BigUint::ZERO {
+                values[*index].set_bit(0, true);
+            }
+            values[*index].clone()
+        }
+    };
+    for (value, operand) in values.iter_mut().zip(&spec.operands) {
+        if operand.is_residue {
+            let widest = BigUint::from(1u32) << (8 * size(spec, &operand.shape));
+            *value = random.residue((&modulus).min(&widest));
+        }
+    }
+    values
+}
+
+/// Panics unless `ptx`, launched as `batch`, computes `spec` on each of `rows`.
+pub fn check_rows(spec: &Spec, ptx: &str, batch: &Batch, rows: &[Vec<BigUint>]) {
+    for (row, results) in rows.iter().zip(batch.run(ptx, rows)) {
+        let wanted = spec.evaluate(row);
+        assert!(
+            results == wanted,
+            "{}\non {row:x?}\ngave {results:x?}\nnot  {wanted:x?}",
+            spec.text
+        );
+    }
+}
+
+/// Panics unless the kernel for `text` is right on `count` random rows.
+pub fn check(text: &str, count: usize, random: &mut Random) {
+    let spec = parse(text);
+    let rows: Vec<_> = (0..count).map(|_| row(&spec, random)).collect();
+    check_rows(&spec, &ptx(text), &batch(&spec), &rows);
+}
+
+/// Panics if `ptx` has a branch, or an access other than to a row at a fixed offset.
+pub fn assert_no_value_steers(ptx: &str) {
+    let code = ptx
+        .split_once("@%past ret;")
+        .expect("the check of the row count")
+        .1;
+    for line in code
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.starts_with("//"))
+    {
+        let moves_pointer = line.split_whitespace().nth(1) == Some("%pointer,");
+        let is_by_row = [
+            "ld.param.u64",
+            "cvta.to.global.u64",
+            "mad.lo.u64 %pointer, %row,",
+        ];
+        assert!(!line.starts_with('@') && !line.contains("bra "), "{line}");
+        assert!(
+            !moves_pointer || is_by_row.iter().any(|form| line.starts_with(form)),
+            "{line}"
+        );
+        assert!(
+            moves_pointer || !line.contains('[') || line.contains("[%pointer+"),
+            "{line}"
+        );
+    }
+}
