@@ -96,9 +96,14 @@ impl Buffer {
     }
 
     /// Reads 1, 2 or 4 bytes that lie in one word.
-    #[inline]
+    #[inline(always)]
     pub(super) fn load(&self, offset: usize, size: usize) -> u32 {
-        extract(self.words[offset / 4].load(Acquire), offset, size)
+        let word = self.words[offset / 4].load(Acquire);
+        if size == 4 {
+            word
+        } else {
+            extract(word, offset, size)
+        }
     }
 
     /// Writes 1, 2 or 4 bytes that lie in one word.

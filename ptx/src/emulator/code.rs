@@ -43,6 +43,8 @@ pub enum Kind {
     MadLow,
     /// e:d = high(a * b) + c + f
     MadHigh,
+    /// A `MadLow` that the `MadHigh` of the same factors follows, so both can share one product.
+    MadPair,
     /// e:d = a * b
     Multiply,
     MultiplySigned,

@@ -83,6 +83,10 @@ pub const SATURATED: Compute = |ty, [a, b, c, _]| {
     )
 };
 
+/// `rcp.approx.f32`, with which nvcc starts a 128-bit division. A GPU may be off in the last place.
+pub const RECIPROCAL: Compute =
+    |_, [a, ..]| Some(f32::from_bits(a as u32).recip().to_bits().into());
+
 pub const LEADING_ZEROS: Compute = |ty, [a, ..]| Some((a.leading_zeros() - (64 - ty.bits)).into());
 pub const COUNT_ONES: Compute = |_, [a, ..]| Some(a.count_ones().into());
 pub const REVERSE: Compute = |ty, [a, ..]| Some(a.reverse_bits() >> (64 - ty.bits));

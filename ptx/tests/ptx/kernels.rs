@@ -1,6 +1,7 @@
 //! Control flow, memory and cooperation. Each case also runs on the GPU, where there is one.
 
 use carry_chain_ptx::emulator::{Buffer, Launch, Options};
+use carry_chain_testkit::tools;
 
 use crate::{module, run_with};
 
@@ -59,6 +60,18 @@ pub const CASES: &[Case] = &[
          st.local.u8 [w+1], t; and.b32 c, t, 3; mov.u64 x, w; cvt.u64.u32 y, c; add.u64 x, x, y;
          ld.local.u8 d, [x]; ld.local.s8 y, [x+12]; mov.b64 {a, b}, y; add.u32 d, d, b;",
         |t| [0, t % 256, 2, 3][t as usize % 4].wrapping_sub(1),
+    ),
+    (
+        ".local .align 16 .u32 w[8]; st.local.v4.u32 [w], {1, 2, 3, 4}; st.local.v4.u32 [w+16], {5, 6, 7, t};
+         not.b32 c, t; and.b32 c, c, 3; mov.u64 x, w; mad.wide.u32 x, c, 8, x;
+         ld.local.v2.u32 {a, b}, [x]; mad.lo.u32 d, a, 1000, b;",
+        |t| [7000 + t, 5006, 3004, 1002][t as usize % 4],
+    ),
+    (
+        // Neighbouring lanes point into different spaces.
+        ".local .u32 w; st.local.u32 [w], 9; st.global.u32 [out], t; cvta.local.u64 x, w;
+         and.b32 c, t, 1; setp.eq.u32 p, c, 0; selp.u64 x, x, out, p; ld.u32 d, [x];",
+        |t| if t % 2 == 0 { 9 } else { t },
     ),
     (
         ".reg .v2 .u32 v; mov.v2.u32 v, {t, 5}; mov.v2.u32 v, {v.y, v.x}; sub.u32 d, v.y, v.x;",
@@ -135,5 +148,17 @@ fn buffers_copy_any_range() {
         let mut part = vec![0; end - start];
         buffer.read(start, &mut part);
         assert_eq!(part, bytes[start..end]);
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_ptxas_accepts_each_case() {
+    for (body, _) in CASES {
+        assert!(
+            tools::assemble(&module(DECLARATIONS, body), "sm_90")
+                .cubin()
+                .exists()
+        );
     }
 }

@@ -1,7 +1,10 @@
 //! Tests of the reader and the emulator.
 
+mod compilers;
 mod errors;
 mod flag;
+mod gpu;
+mod instructions;
 mod kernels;
 mod read;
 

@@ -84,6 +84,18 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    /// Marks the last two operations if they are the halves of one product.
+    fn pair_halves(&mut self) {
+        if let [.., low, high] = &mut self.builder.code.ops[..]
+            && (low.kind, high.kind) == (Kind::MadLow, Kind::MadHigh)
+            && low.sources[..2] == high.sources[..2]
+            && (low.results[1], high.sources[3]) == (FLAG, FLAG)
+            && !high.sources.contains(&low.results[0])
+        {
+            low.kind = Kind::MadPair;
+        }
+    }
+
     pub(super) fn negate(&mut self, form: &mut Form) -> Decoded {
         let ty = form.number()?;
         let [d, a] = form.operands()?;
@@ -136,6 +148,7 @@ impl Decoder<'_, '_> {
                 Kind::MadHigh
             };
             self.push(kind, [d[0], carry_out], [a[0], b[0], c[0], carry_in]);
+            self.pair_halves();
             return Ok(());
         }
         let product = [self.temporary(), self.temporary()];

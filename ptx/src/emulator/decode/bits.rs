@@ -8,7 +8,7 @@ use crate::emulator::scalar::{self, Compute, Type};
 pub const LOGIC: [(&str, Kind); 3] = [("and", Kind::And), ("or", Kind::Or), ("xor", Kind::Xor)];
 
 /// Each with its widths, and a letter an operand: `t` has the instruction's type, `w` is a word.
-const RARE: [(&str, Compute, &[u32], &str); 14] = [
+const RARE: [(&str, Compute, &[u32], &str); 15] = [
     ("div", scalar::QUOTIENT, &[16, 32, 64], "ttt"),
     ("rem", scalar::REMAINDER, &[16, 32, 64], "ttt"),
     ("min", scalar::MINIMUM, &[16, 32, 64], "ttt"),
@@ -23,6 +23,7 @@ const RARE: [(&str, Compute, &[u32], &str); 14] = [
     ("bfi", scalar::INSERT, &[32, 64], "tttww"),
     ("lop3", scalar::LOOK_UP, &[32], "wwwww"),
     ("prmt", scalar::PERMUTE, &[32], "wwww"),
+    ("rcp", scalar::RECIPROCAL, &[], "ww"),
 ];
 
 impl Decoder<'_, '_> {
@@ -111,7 +112,12 @@ impl Decoder<'_, '_> {
             "prmt" => form.look_up(&scalar::PERMUTE_MODES),
             _ => None,
         };
-        let ty = form.integer(widths)?;
+        let is_float = form.opcode == "rcp" && form.take("approx") && form.take("f32");
+        let ty = if is_float {
+            Type::U32
+        } else {
+            form.integer(widths)?
+        };
         let types: Vec<_> = letters
             .chars()
             .map(|letter| if letter == 't' { ty } else { Type::U32 })

@@ -1,5 +1,6 @@
 //! Shares a grid among the host's threads, and runs each block's warps in turn.
 
+mod locate;
 mod memory;
 mod rows;
 mod sync;

@@ -1,7 +1,22 @@
 //! A warp's rows, and the loop that computes on them. This is where the time goes: each
 //! operation is a loop over 32 lanes, free of branches so that it becomes a few vector instructions.
 
-use crate::emulator::code::{Kind, Op, Row, SINK};
+use crate::emulator::code::{FLAG, Kind, Op, Row, SINK, Value};
+
+/// Runs `work` with the widest vectors that the processor has. Only what is inlined gains.
+#[inline(always)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if std::arch::is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: the processor has AVX2, which is all that the function needs.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
 
 /// A word for each lane.
 #[derive(Clone, Copy)]
@@ -19,7 +34,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    fn pair(mut words: impl FnMut(usize) -> (u32, u32)) -> [Self; 2] {
+    pub fn pair(mut words: impl FnMut(usize) -> (u32, u32)) -> [Self; 2] {
         let (mut first, mut second) = ([0; 32], [0; 32]);
         for lane in 0..32 {
             (first[lane], second[lane]) = words(lane);
@@ -48,6 +63,7 @@ pub const BITS: [u32; 32] = {
 };
 
 /// The lanes in a mask, lowest first.
+#[inline(always)]
 pub fn each(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % 32);
@@ -99,6 +115,16 @@ impl Rows {
         &self.values[row as usize]
     }
 
+    /// Reads four 64-bit values in any one lane.
+    #[inline(always)]
+    pub fn wide(&self, values: [Value; 4]) -> impl Fn(usize) -> [u64; 4] {
+        let [a, b, c, d] = values.map(|value| value.map(|row| &self.get(row).0));
+        move |lane| {
+            let read = |[low, high]: [&[u32; 32]; 2]| join(low[lane], high[lane]);
+            [read(a), read(b), read(c), read(d)]
+        }
+    }
+
     /// The active lanes in which `row` has no value.
     #[inline(always)]
     pub fn unset(&self, row: Row) -> u32 {
@@ -129,23 +155,16 @@ impl Rows {
 
     /// Runs operations until one is not plain arithmetic or has an unset source. Returns how many.
     pub fn compute(&mut self, ops: &[Op]) -> usize {
-        #[cfg(target_arch = "x86_64")]
-        if std::arch::is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has AVX2, which is all that the function needs.
-            return unsafe { self.compute_with_avx2(ops) };
-        }
-        self.compute_anywhere(ops)
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    fn compute_with_avx2(&mut self, ops: &[Op]) -> usize {
-        self.compute_anywhere(ops)
+        vectorized(
+            #[inline(always)]
+            || self.compute_anywhere(ops),
+        )
     }
 
     #[inline(always)]
     fn compute_anywhere(&mut self, ops: &[Op]) -> usize {
-        for (index, op) in ops.iter().enumerate() {
+        let mut index = 0;
+        while let Some(op) = ops.get(index) {
             let ([a, b, c, f], results @ [d, _]) = (op.sources, op.results);
             if self.unset(a) | self.unset(b) | self.unset(c) | self.unset(f) != 0 {
                 return index;
@@ -180,7 +199,27 @@ impl Rows {
                 Kind::Select => one!(|i| a[i] & c[i] | b[i] & !c[i]),
                 Kind::Add => two!(|i| add(a[i], b[i], c[i])),
                 Kind::Subtract => two!(|i| add(a[i], !b[i], c[i])),
-                Kind::MadLow => two!(|i| add(a[i].wrapping_mul(b[i]), c[i], f[i])),
+                Kind::MadPair
+                    if let Some(high) = ops.get(index + 1)
+                        && self.unset(high.sources[2]) == 0 =>
+                {
+                    let keeps_flag = truth(high.results[1] == SINK);
+                    let (upper, mut flag) = (&self.get(high.sources[2]).0, Lanes([0; 32]));
+                    let sum = Lanes::pair(
+                        #[inline(always)]
+                        |i| {
+                            let (low, high) = product(a[i], b[i]);
+                            let (low, carry) = add(low, c[i], f[i]);
+                            let (high, top) = add(high, upper[i], carry);
+                            flag.0[i] = carry & keeps_flag | top & !keeps_flag;
+                            (low, high)
+                        },
+                    );
+                    self.write_pair([d, high.results[0]], &sum);
+                    self.write(FLAG, &flag);
+                    index += 1;
+                }
+                Kind::MadLow | Kind::MadPair => two!(|i| add(a[i].wrapping_mul(b[i]), c[i], f[i])),
                 Kind::MadHigh => two!(|i| add(product(a[i], b[i]).1, c[i], f[i])),
                 Kind::Multiply => two!(|i| product(a[i], b[i])),
                 Kind::MultiplySigned => two!(|i| halves(
@@ -198,7 +237,8 @@ impl Rows {
                 Kind::Less => one!(|i| truth(a[i] ^ f[i] < b[i] ^ f[i]) ^ c[i]),
                 _ => return index,
             }
+            index += 1;
         }
-        ops.len()
+        index
     }
 }

@@ -1,6 +1,6 @@
 //! Where threads meet: shuffles, votes and barriers.
 
-use super::rows::{BITS, Lanes, each, truth};
+use super::rows::{Lanes, each, truth, vectorized};
 use super::unset::Origin;
 use super::warp::{Group, Warp};
 use crate::emulator::code::{Kind, ONES, Op, Row, Shuffle};
@@ -23,7 +23,10 @@ impl Warp<'_> {
             self.at_warp_sync.push(Group { at, lanes: active });
             self.activate(0);
         } else if let Kind::Shuffle(mode) = op.kind {
-            self.shuffle(mode, op);
+            vectorized(
+                #[inline(always)]
+                || self.shuffle(mode, op),
+            );
         } else if op.kind == Kind::Ballot {
             let (ayes, members) = (self.rows.get(op.sources[0]).mask(), *self.rows.get(members));
             for (row, lanes) in op.results.into_iter().zip([active & ayes, active]) {
@@ -70,38 +73,46 @@ impl Warp<'_> {
         absent
     }
 
+    #[inline(always)]
     fn shuffle(&mut self, mode: Shuffle, op: &Op) {
         let [value, choice, limits, members] = op.sources;
         let (choice, limits) = (&self.rows.get(choice).0, &self.rows.get(limits).0);
-        let mut in_range = Lanes([0; 32]);
-        let sources = Lanes::from_fn(|index| {
-            let (lane, choice) = (index as i32, choice[index] as i32 & 31);
-            let (clamp, segment) = (limits[index] as i32 & 31, (limits[index] >> 8) as i32 & 31);
-            let bound = lane & segment | clamp & !segment;
-            let source = match mode {
-                Shuffle::Up => lane.wrapping_sub(choice),
-                Shuffle::Down => lane.wrapping_add(choice),
-                Shuffle::Butterfly => lane ^ choice,
-                Shuffle::Index => lane & segment | choice & !segment,
-            };
-            let is_in_range = if mode == Shuffle::Up {
-                source >= bound
-            } else {
-                source <= bound
-            };
-            in_range.0[index] = truth(is_in_range);
-            (if is_in_range { source } else { lane }) as u32
-        });
+        let is = |other: Shuffle| truth(mode == other) as i32;
+        let (up, down) = (is(Shuffle::Up), is(Shuffle::Down));
+        let (butterfly, indexed) = (is(Shuffle::Butterfly), is(Shuffle::Index));
+        let [sources, in_range] = Lanes::pair(
+            #[inline(always)]
+            |index| {
+                let (lane, choice) = (index as i32, choice[index] as i32 & 31);
+                let (clamp, segment) =
+                    (limits[index] as i32 & 31, (limits[index] >> 8) as i32 & 31);
+                let bound = lane & segment | clamp & !segment;
+                let source = up & lane.wrapping_sub(choice)
+                    | down & lane.wrapping_add(choice)
+                    | butterfly & (lane ^ choice)
+                    | indexed & (lane & segment | choice & !segment);
+                // An upward shuffle's bound is the lowest lane, and the complement reverses order.
+                let in_range = source ^ up <= bound ^ up;
+                (
+                    if in_range { source } else { lane } as u32 % 32,
+                    truth(in_range),
+                )
+            },
+        );
         let source = |lane: usize| sources.0[lane] as usize % 32;
-        let result = Lanes::from_fn(|lane| self.rows.get(value).0[source(lane)]);
+        let values = &self.rows.get(value).0;
+        let result = Lanes::from_fn(
+            #[inline(always)]
+            |lane| values[source(lane)],
+        );
         let (active, unset) = (self.rows.active, self.rows.unset(value));
         let (mut strangers, mut empty) = (0, 0);
         if active != u32::MAX || members != ONES || unset != 0 {
             let members = &self.rows.get(members).0;
             strangers = active
-                & Lanes::from_fn(|lane| truth(members[lane] & active & BITS[source(lane)] == 0))
+                & Lanes::from_fn(|lane| truth(members[lane] & active & 1 << source(lane) == 0))
                     .mask();
-            empty = active & Lanes::from_fn(|lane| truth(unset & BITS[source(lane)] != 0)).mask();
+            empty = active & Lanes::from_fn(|lane| truth(unset & 1 << source(lane) != 0)).mask();
         }
         let [d, p] = op.results;
         self.rows.write(d, &result);

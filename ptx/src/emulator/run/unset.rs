@@ -18,7 +18,7 @@ pub enum Origin {
 
 impl Warp<'_> {
     /// Fails unless every active lane has a value in each of `rows`.
-    #[inline]
+    #[inline(always)]
     pub fn require(&self, rows: &[Row]) -> Result<(), Error> {
         match rows.iter().find(|&&row| self.rows.unset(row) != 0) {
             Some(&row) => Err(self.unset_error(row)),
@@ -90,7 +90,7 @@ impl Warp<'_> {
     }
 
     /// Copies a row in the active lanes, set or not.
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, to: Row, from: Row) {
         let (value, unset) = (*self.rows.get(from), self.rows.unset(from));
         self.rows.write(to, &value);

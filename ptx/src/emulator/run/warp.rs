@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{Ordering, fence};
 
-use super::rows::{Lanes, Rows, each, join};
+use super::rows::{Lanes, Rows, each};
 use super::unset::Origin;
 use super::{JUNK, Task};
 use crate::emulator::code::{Code, Kind, ONES, Op, Row, Scalar, Special, ZERO};
@@ -167,6 +167,7 @@ impl<'a> Warp<'a> {
         match op.kind {
             Kind::Move | Kind::Select => self.require(&[c])?,
             Kind::Shuffle(_) => self.require(&[b, c, f])?,
+
             _ => self.require(&op.sources)?,
         }
         match op.kind {
@@ -231,25 +232,17 @@ impl<'a> Warp<'a> {
         self.activate(0);
     }
 
-    /// What a scalar operation gives in one lane, with `first` added to its first source.
-    pub fn evaluate(&self, scalar: &Scalar, lane: usize, first: u64) -> Option<u64> {
-        let word = |row| self.rows.get(row).0[lane];
-        let mut sources = scalar
-            .sources
-            .map(|[low, high]| join(word(low), word(high)));
-        sources[0] |= first;
-        Some((scalar.compute)(scalar.ty, sources)? & low_bits(scalar.result_bits))
-    }
-
     fn scalar(&mut self, scalar: &Scalar, results: [Row; 2]) -> Result<(), Error> {
         self.require(scalar.sources.as_flattened())?;
         let (mut values, mut unspecified) = ([0; 32], 0);
+        let (sources, mask) = (self.rows.wide(scalar.sources), low_bits(scalar.result_bits));
         for lane in each(self.rows.active) {
-            match self.evaluate(scalar, lane, 0) {
-                Some(value) => values[lane] = value,
+            match (scalar.compute)(scalar.ty, sources(lane)) {
+                Some(value) => values[lane] = value & mask,
                 None => unspecified |= 1 << lane,
             }
         }
+        drop(sources);
         for (row, shift) in results.into_iter().zip([0, 32]) {
             self.rows
                 .write(row, &Lanes::from_fn(|lane| (values[lane] >> shift) as u32));

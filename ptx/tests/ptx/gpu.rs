@@ -1,0 +1,81 @@
+//! The emulator beside the real thing.
+
+use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use cudarc::nvrtc::Ptx;
+
+use carry_chain_ptx::emulator::Launch;
+
+use crate::instructions::{self, OUTCOME_BYTES, THREADS};
+use crate::kernels::{CASES, DECLARATIONS, LAUNCH};
+
+/// Runs kernel `k`, which takes an output of `size` bytes and perhaps an input.
+fn on_gpu(ptx: &str, launch: Launch, size: usize, input: Option<&[u8]>) -> Vec<u8> {
+    let context = CudaContext::new(0).unwrap();
+    let stream = context.default_stream();
+    let module = context.load_module(Ptx::from_src(ptx)).unwrap();
+    let kernel = module.load_function("k").unwrap();
+    let mut output = stream.alloc_zeros::<u8>(size).unwrap();
+    let input = input.map(|bytes| stream.clone_htod(bytes).unwrap());
+    let mut builder = stream.launch_builder(&kernel);
+    builder.arg(&mut output);
+    if let Some(input) = &input {
+        builder.arg(input);
+    }
+    let configuration = LaunchConfig {
+        grid_dim: launch.grid.into(),
+        block_dim: launch.block.into(),
+        shared_mem_bytes: launch.shared_bytes,
+    };
+    // SAFETY: other tests run the same kernels on the emulator, which checks their parameters
+    // and every access against buffers of these sizes.
+    unsafe { builder.launch(configuration) }.unwrap();
+    stream.clone_dtoh(&output).unwrap()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_agrees_on_every_instruction() {
+    let _kept_open = CudaContext::new(0).unwrap();
+    let (inputs, mut differences) = (instructions::inputs(), Vec::new());
+    let launch = Launch::linear(THREADS as u32 / 128, 128);
+    for group in instructions::all().chunks(64) {
+        let emulated = instructions::emulate(group);
+        let real = on_gpu(
+            &instructions::module(group),
+            launch,
+            emulated.len(),
+            Some(&instructions::input_bytes()),
+        );
+        let pairs: Vec<_> = emulated
+            .chunks(OUTCOME_BYTES)
+            .zip(real.chunks(OUTCOME_BYTES))
+            .collect();
+        for (instruction, pairs) in group.iter().zip(pairs.chunks(THREADS)) {
+            let wrong = pairs
+                .iter()
+                .zip(&inputs)
+                .filter(|((emulated, real), _)| emulated != real);
+            differences.extend(wrong.take(3).map(|((emulated, real), input)| {
+                format!("{instruction} of {input:x?}\n  emulator {emulated:02x?}\n  GPU      {real:02x?}")
+            }));
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_agrees_on_control_flow_and_cooperation() {
+    let _kept_open = CudaContext::new(0).unwrap();
+    let differs = |(body, answer): &&crate::kernels::Case| {
+        let expected: Vec<_> = (0..288).map(answer).flat_map(u32::to_le_bytes).collect();
+        on_gpu(
+            &crate::module(DECLARATIONS, body),
+            LAUNCH,
+            expected.len(),
+            None,
+        ) != expected
+    };
+    let wrong: Vec<_> = CASES.iter().filter(differs).map(|case| case.0).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
