@@ -3,6 +3,7 @@
 
 pub mod build;
 pub mod cost;
+pub mod cuda;
 pub mod ir;
 pub mod kernel;
 mod lower;
