@@ -3,4 +3,6 @@
 #[cfg(feature = "runtime")]
 mod runtime;
 #[cfg(feature = "runtime")]
+pub use carry_chain_compiler::cuda::{ExpandError, expand as expand_cuda};
+#[cfg(feature = "runtime")]
 pub use runtime::*;

@@ -34,6 +34,8 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Form {
+    /// A CUDA C++ function for device and host: results first, then operands
+    Cuda,
     /// A kernel with one number a thread: result pointers, operand pointers, a u64 count
     Ptx,
     /// That kernel as machine code, one file for each target (needs ptxas)
@@ -54,6 +56,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let spec = spec::parse(text)?;
     let code = match form {
         Form::Cubin | Form::Fatbin => return build(&arguments),
+        Form::Cuda => compiler::cuda::function(&spec, name),
         Form::Ptx if arch.len() > 1 => {
             return Err(Failure::input(
                 "PTX has one target, and runs on later ones too: give --arch the oldest",

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod emit;
+mod expand;
 mod failure;
 mod run;
 mod spec;
@@ -22,6 +23,7 @@ pub use failure::Failure;
 enum Command {
     Run(run::Arguments),
     Emit(emit::Arguments),
+    Expand(expand::Arguments),
     Doctor(doctor::Arguments),
 }
 
@@ -33,6 +35,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Run(arguments) => run::run(arguments),
         Command::Emit(arguments) => emit::run(arguments),
+        Command::Expand(arguments) => expand::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments),
     }
 }

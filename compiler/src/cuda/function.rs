@@ -3,6 +3,7 @@
 use super::body::{Side, body};
 use super::code::{Code, Names};
 use super::place::{Content, Place, Places, check_length};
+use crate::ir::Program;
 use carry_chain_syntax::{Error, Span, Spec};
 
 /// clang has `__CUDACC__` and the qualifiers only from CUDA's headers.
@@ -32,6 +33,11 @@ const TAKEN: &str = "t v array wide bit limb result errno linux unix stdin stdou
 /// It is a template, so that it can take arrays or pointers of any integer type of the right width
 /// and refuse an array of the wrong length. A symbolic length is its first template parameter.
 pub fn function(spec: &Spec, name: &str) -> Result<String, Error> {
+    function_from(spec, &crate::lower(spec)?, name)
+}
+
+/// [`function`] for a program that is already lowered, such as one with a forced tuning.
+pub fn function_from(spec: &Spec, program: &Program, name: &str) -> Result<String, Error> {
     if !is_identifier(name) {
         let message = format!(
             "`{name}` cannot name a C++ function: use letters, digits and `_`, and no keyword"
@@ -42,13 +48,12 @@ pub fn function(spec: &Spec, name: &str) -> Result<String, Error> {
         let message = "a function's length is a literal, or a name for its template parameter";
         return Err(Error::new(*span, message));
     }
-    let program = crate::lower(spec)?;
     let symbol = |span| {
         let symbol = spec.symbols.iter().find(|symbol| symbol.0 == span);
         symbol.expect("every symbol is listed").1.clone()
     };
-    let names = Names::new(&program, "", &symbol);
-    let (operands, results) = Content::of(spec, &program);
+    let names = Names::new(program, "", &symbol);
+    let (operands, results) = Content::of(spec, program);
     let numbered = results.len() > 1;
     let results = results.into_iter().enumerate().map(|(index, content)| {
         let variable = if numbered {
@@ -82,9 +87,9 @@ pub fn function(spec: &Spec, name: &str) -> Result<String, Error> {
         }
     }
     code.line("#ifdef __CUDA_ARCH__");
-    body(Side::Device, &program, &places, &names, &mut code);
+    body(Side::Device, program, &places, &names, &mut code);
     code.line("#else");
-    body(Side::Host, &program, &places, &names, &mut code);
+    body(Side::Host, program, &places, &names, &mut code);
     code.line("#endif");
     code.close("}");
     Ok(code.indented())

@@ -13,4 +13,4 @@ mod portable;
 mod statement;
 
 pub use expand::{ExpandError, expand};
-pub use function::function;
+pub use function::{function, function_from};
