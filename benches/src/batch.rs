@@ -1,0 +1,164 @@
+//! Whole generated kernels over ordinary arrays, as the runtime launches them.
+
+use carry_chain_compiler::kernel::{self, Kernel};
+use carry_chain_syntax::{Shape, Spec};
+use cudarc::driver::{CudaFunction, CudaSlice, PushKernelArg};
+use num_bigint::BigUint;
+use rayon::prelude::*;
+
+use crate::gpu::{Gpu, shape};
+use crate::rows::pack;
+use crate::toolchain::{Cubin, Toolchain};
+use crate::{Result, parse};
+
+/// A spec with rows to run it on, and their answers by num-bigint.
+pub struct Problem {
+    spec: Spec,
+    operands: Vec<Column>,
+    results: Vec<Column>,
+}
+
+/// The distinct values of one operand or result.
+struct Column {
+    values: Vec<u32>,
+    words: usize,
+}
+
+impl Column {
+    fn new<'a>(spec: &Spec, shape: &Shape, values: impl Iterator<Item = &'a BigUint>) -> Self {
+        let words = match shape {
+            Shape::Limbs(length) => spec.words(length).expect("lengths are literals"),
+            _ => 1,
+        };
+        let values = pack(values, words);
+        Self { values, words }
+    }
+
+    fn is_shared(&self) -> bool {
+        self.values.len() == self.words
+    }
+}
+
+impl Problem {
+    /// Each operand comes by name, with a value for each distinct row or one for the whole batch.
+    pub fn new(text: &str, values: &[(&str, &[BigUint])]) -> Result<Self> {
+        let spec = parse(text)?;
+        let named = |name: &str| values.iter().find(|(each, _)| *each == name);
+        let columns: Vec<_> = (spec.operands.iter())
+            .map(|operand| named(&operand.name).expect("each operand is given").1)
+            .collect();
+        let period = columns.iter().map(|column| column.len()).max().unwrap_or(1);
+        let evaluate = |row: usize| {
+            let value = |column: &&[BigUint]| column[row % column.len()].clone();
+            spec.evaluate(&columns.iter().map(value).collect::<Vec<_>>())
+        };
+        let answers: Vec<_> = (0..period).into_par_iter().map(evaluate).collect();
+        let operands = (spec.operands.iter().zip(&columns))
+            .map(|(operand, values)| Column::new(&spec, &operand.shape, values.iter()))
+            .collect();
+        let results = (spec.result_shapes().iter().enumerate())
+            .map(|(index, shape)| Column::new(&spec, shape, answers.iter().map(|row| &row[index])))
+            .collect();
+        Ok(Self {
+            spec,
+            operands,
+            results,
+        })
+    }
+
+    /// The kernel that a launcher would use.
+    pub fn fastest(&self, toolchain: &Toolchain) -> Result<Compiled> {
+        let options = kernel::Options {
+            shared: self.operands.iter().map(Column::is_shared).collect(),
+            aligned: true,
+        };
+        Compiled::new(kernel::batch(&self.spec, "timed", &options)?, toolchain)
+    }
+
+    /// The kernel of `emit ptx`, with a number for each thread.
+    pub fn plain(&self, toolchain: &Toolchain) -> Result<Compiled> {
+        Compiled::new(kernel::plain(&self.spec, "timed", None)?, toolchain)
+    }
+
+    /// Puts `rows` rows on the device.
+    pub fn upload<'a>(&'a self, gpu: &'a Gpu, rows: usize) -> Result<Batch<'a>> {
+        let operand = |column: &Column| {
+            let rows = if column.is_shared() { 1 } else { rows };
+            gpu.tiled(&column.values, rows * column.words)
+        };
+        let result = |column: &Column| gpu.poisoned(rows * column.words);
+        Ok(Batch {
+            gpu,
+            problem: self,
+            rows,
+            operands: self.operands.iter().map(operand).collect::<Result<_>>()?,
+            results: self.results.iter().map(result).collect::<Result<_>>()?,
+        })
+    }
+}
+
+pub struct Compiled {
+    pub cubin: Cubin,
+    block: u32,
+    rows_per_block: usize,
+}
+
+impl Compiled {
+    fn new(kernel: Kernel, toolchain: &Toolchain) -> Result<Self> {
+        Ok(Self {
+            cubin: toolchain.assemble(&kernel.ptx, &kernel.name, None)?,
+            block: kernel.block,
+            rows_per_block: kernel.rows_per_block as usize,
+        })
+    }
+
+    pub fn load(&self, gpu: &Gpu) -> Result<Loaded<'_>> {
+        let function = gpu.load(&self.cubin)?;
+        let resident = function.occupancy_max_active_blocks_per_multiprocessor(self.block, 0, None);
+        Ok(Loaded {
+            rows_per_wave: (resident? * gpu.multiprocessors) as usize * self.rows_per_block,
+            compiled: self,
+            function,
+        })
+    }
+}
+
+pub struct Loaded<'a> {
+    compiled: &'a Compiled,
+    pub function: CudaFunction,
+    /// How many rows fill the GPU once.
+    pub rows_per_wave: usize,
+}
+
+/// A problem's rows on the device, and room for their results.
+pub struct Batch<'a> {
+    gpu: &'a Gpu,
+    problem: &'a Problem,
+    rows: usize,
+    operands: Vec<CudaSlice<u32>>,
+    results: Vec<CudaSlice<u32>>,
+}
+
+impl Batch<'_> {
+    pub fn launch(&self, kernel: &Loaded) -> Result<()> {
+        let mut launch = self.gpu.stream.launch_builder(&kernel.function);
+        for buffer in self.results.iter().chain(&self.operands) {
+            launch.arg(buffer);
+        }
+        launch.arg(&self.rows);
+        let blocks = self.rows.div_ceil(kernel.compiled.rows_per_block);
+        // SAFETY: the kernel and the buffers come from one spec, and each buffer has `rows` rows.
+        unsafe { launch.launch(shape(blocks.try_into()?, kernel.compiled.block)) }?;
+        Ok(())
+    }
+
+    /// Fails unless the launches so far have left the right answer in every row.
+    pub fn check(&self) -> Result<()> {
+        for (buffer, column) in self.results.iter().zip(&self.problem.results) {
+            if !self.gpu.repeats(buffer, &column.values)? {
+                return Err(format!("wrong answers from `{}`", self.problem.spec.text).into());
+            }
+        }
+        Ok(())
+    }
+}
