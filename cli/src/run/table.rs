@@ -13,6 +13,8 @@ use super::value::{quote, unquote};
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// The longest row, and how far into the file the header may end.
 const LONGEST_ROW: u64 = 4 << 20;
+/// The header is on this line at the latest.
+const LAST_HEADER_ROW: u64 = 1000;
 
 /// A table whose header has been read. Errors are messages without the file's name.
 pub struct Table {
@@ -48,7 +50,7 @@ impl Table {
         let best = found.into_iter().flatten().min_by_key(Header::rank);
         let header = best.ok_or_else(|| {
             format!(
-                "no header names the operands: start with a row such as `{}`",
+                "no header in the first {LAST_HEADER_ROW} rows names the operands: start with a row such as `{}`",
                 wanted.join(",")
             )
         })?;
@@ -108,7 +110,10 @@ struct Header {
 impl Header {
     fn find(start: &[u8], separator: u8, wanted: &[&str], operands: &[&str]) -> Option<Self> {
         let (mut rows, mut best) = (Rows::new(start, separator), None::<Self>);
-        while best.as_ref().is_none_or(|best| best.missing > 0) && rows.advance() == Ok(true) {
+        while best.as_ref().is_none_or(|best| best.missing > 0)
+            && rows.advance() == Ok(true)
+            && rows.number <= LAST_HEADER_ROW
+        {
             let cell = |cell| unquote(&String::from_utf8_lossy(cell)).to_owned();
             let mut header = Self {
                 separator,

@@ -1,5 +1,9 @@
 //! Runs the binary as a user does. Each subcommand has a module.
 
+mod doctor;
+mod emit;
+mod run;
+
 use std::process::{Command, Stdio};
 
 /// What a finished command left behind.

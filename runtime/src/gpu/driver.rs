@@ -90,7 +90,7 @@ pub(crate) fn explain(DriverError(code): DriverError) -> Error {
             Error::NoGpu("libcuda does not match the kernel's NVIDIA module: reboot, or install the driver again".into())
         }
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory(
-            "the GPU is out of memory: drop some buffers or stop other programs that use it, \
+            "the GPU is out of memory: to make room, drop some buffers or stop other programs that use it, \
              or pass slices, which are processed in pieces"
                 .into(),
         ),

@@ -7,7 +7,8 @@ use crate::{Error, Kernel};
 
 /// A module with known answers.
 pub struct Probe {
-    pub(super) ptx: String,
+    /// The module's text.
+    pub ptx: String,
     kind: Kind,
 }
 

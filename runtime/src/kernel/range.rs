@@ -223,7 +223,7 @@ mod tests {
             "a - b mod m over 2 limbs, montgomery, b: 1",
         ];
         for spec in specs {
-            let kernel = Kernel::new(spec).unwrap();
+            let kernel = Kernel::declared(spec, "unused");
             for _ in 0..60 {
                 let mut column = |column: &crate::kernel::Column| {
                     let mut bytes =

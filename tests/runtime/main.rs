@@ -1,0 +1,68 @@
+//! `kernel!` and the runtime, through the public API, on the emulator and on a GPU.
+#![cfg(feature = "runtime")]
+
+/// Makes two tests of each `fn(&Device)`: `NAME::emulator` and `NAME::gpu_0`.
+macro_rules! on_each_device {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            #[test]
+            fn emulator() {
+                super::$name(&carry_chain::Device::emulator());
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn gpu_0() {
+                super::$name(&crate::gpu());
+            }
+        }
+    )*};
+}
+
+mod ahead_of_time;
+mod faulty_compiler;
+mod foreign;
+mod large;
+mod own_cudarc;
+mod random_kernels;
+mod ranges;
+mod strings;
+mod typed;
+
+use carry_chain::Device;
+use carry_chain_testkit::Random;
+use num_bigint::BigUint;
+
+fn gpu() -> Device {
+    Device::cuda(0).unwrap()
+}
+
+fn batch<const N: usize>(seed: u64, rows: usize) -> Vec<[u32; N]> {
+    let mut random = Random::new(seed);
+    (0..rows).map(|_| random.limbs()).collect()
+}
+
+fn big(limbs: &[u32]) -> BigUint {
+    BigUint::from_slice(limbs)
+}
+
+/// The low `N` limbs of `number`.
+fn limbs<const N: usize>(number: &BigUint) -> [u32; N] {
+    let mut digits = number.iter_u32_digits();
+    std::array::from_fn(|_| digits.next().unwrap_or(0))
+}
+
+/// Each row's `a - b`, wrapped, by num-bigint.
+fn differences<const N: usize>(a: &[[u32; N]], b: &[[u32; N]]) -> Vec<[u32; N]> {
+    let wrap = BigUint::from(1u32) << (32 * N);
+    a.iter()
+        .zip(b)
+        .map(|(a, b)| limbs(&(&wrap + big(a) - big(b))))
+        .collect()
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, carry_chain::Error>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message}");
+}
