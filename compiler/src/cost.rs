@@ -1,6 +1,7 @@
 //! What straight-line code costs on a recent GPU.
 
-use crate::ir::{Op, Program, Statement, walk};
+use crate::ir::{Op, Program, Statement, Word, walk};
+use std::collections::HashSet;
 use std::fmt;
 
 /// Instructions, by the unit that runs them. A loop's body counts once.
@@ -10,8 +11,8 @@ pub struct Cost {
     pub wide: usize,
     /// Products of which only the low word is used.
     pub narrow: usize,
-    /// Additions that set no flag, moves and left shifts, which ptxas may give to the multiplier.
-    pub movable: usize,
+    /// Additions of a last carry alone, which ptxas often merges into another addition.
+    pub carries: usize,
     /// Everything else.
     pub other: usize,
 }
@@ -20,6 +21,7 @@ impl Cost {
     /// Counts the instructions of `program`.
     pub fn of(program: &Program) -> Self {
         let mut cost = Self::default();
+        let mut sums = HashSet::new();
         walk(&program.body, &mut |statement| {
             let Statement::Run(run) = statement else {
                 return;
@@ -31,8 +33,15 @@ impl Cost {
                 match line.op {
                     Op::MultiplyHigh => cost.wide += 1,
                     Op::MultiplyLow => cost.narrow += usize::from(!is_low_half),
-                    Op::Add | Op::Subtract if !line.sets_flag => cost.movable += 1,
-                    Op::Move | Op::ShiftLeft => cost.movable += 1,
+                    Op::Add | Op::Subtract
+                        if line.flag_in.is_some()
+                            && !line.sets_flag
+                            && line.arguments[1] == Word::ZERO =>
+                    {
+                        cost.carries += 1
+                    }
+                    // ptxas merges an addition that is repeated for its flag with the first.
+                    Op::Add if line.flag_in.is_none() && !sums.insert(line.arguments) => {}
                     _ => cost.other += 1,
                 }
             }
@@ -41,16 +50,22 @@ impl Cost {
     }
 
     /// An estimate of the clock cycles for which one warp holds its scheduler, in tenths.
-    pub fn cycles(&self) -> usize {
-        let multiplier = 40 * self.wide + 20 * self.narrow + 14 * self.movable + 5 * self.other;
-        let adder = 20 * self.other + 10 * self.movable + 10 * self.wide;
-        multiplier.max(adder)
+    ///
+    /// The multiplier and the adder work side by side, though a wide product occupies both, and
+    /// they overlap imperfectly. The weights are fitted to 150 field multiplications timed on an
+    /// H100, which they predict to about 3%.
+    pub fn cycles(&self) -> u128 {
+        let multiplier = 41 * self.wide + 20 * self.narrow;
+        let adder = 19 * self.wide + 7 * self.narrow + 3 * self.carries + 20 * self.other;
+        ((multiplier as u128).pow(4) + (adder as u128).pow(4))
+            .isqrt()
+            .isqrt()
     }
 }
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (wide, narrow, other) = (self.wide, self.narrow, self.movable + self.other);
+        let (wide, narrow, other) = (self.wide, self.narrow, self.carries + self.other);
         write!(
             f,
             "{wide} wide multiplies, {narrow} narrow, {other} other instructions"

@@ -87,6 +87,11 @@ impl Builder {
         let middle = middle.filter(|_| !is_bare);
         let (high, carry) =
             self.bounded_link(Op::MultiplyHigh, &[x, y, addend[1]], middle, high_max);
+        for (word, is_high) in [(low, false), (high, true)] {
+            if let Word::Value(value) = word {
+                self.halves[value.0 as usize] = Some(is_high);
+            }
+        }
         ([low, high], carry)
     }
 

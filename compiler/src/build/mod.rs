@@ -17,6 +17,8 @@ pub struct Builder {
     open: Vec<Vec<Statement>>,
     /// The greatest that each value can be.
     maxima: Vec<u32>,
+    /// For each value that a product makes, whether it is the high half.
+    halves: Vec<Option<bool>>,
     step: u32,
     last_flag: Option<Flag>,
 }
@@ -31,6 +33,7 @@ impl Default for Builder {
             },
             open: vec![Vec::new()],
             maxima: Vec::new(),
+            halves: Vec::new(),
             step: 0,
             last_flag: None,
         }
@@ -85,6 +88,11 @@ impl Builder {
     /// The flag that was set last, and so is the cheapest to read.
     pub fn last_flag(&self) -> Option<Flag> {
         self.last_flag
+    }
+
+    /// If `word` is half of a product, and so tied to a register pair, whether it is the high half.
+    pub fn half(&self, word: Word) -> Option<bool> {
+        self.halves[word.value()?.0 as usize]
     }
 
     /// How many values there are so far.
@@ -145,6 +153,7 @@ impl Builder {
 
     fn value(&mut self, max: u32) -> Value {
         self.maxima.push(max);
+        self.halves.push(None);
         self.program.new_value()
     }
 

@@ -158,7 +158,16 @@ impl Columns {
             return Word::ZERO;
         };
         let own = column.accumulators[parity].take();
-        let waiting = own.or_else(|| column.added.pop_if(|_| self.absorbs));
+        // A half of another product would have to be moved if it changed sides in its pair.
+        let side = Some(position % 2 != parity);
+        let find = |wanted| {
+            column
+                .added
+                .iter()
+                .rposition(|&word| b.half(word) == wanted)
+        };
+        let index = find(side).or(find(None)).filter(|_| self.absorbs);
+        let waiting = own.or_else(|| index.map(|index| column.added.remove(index)));
         waiting.unwrap_or_else(|| b.capture(column.carries.pop_if(|_| or_carry)))
     }
 

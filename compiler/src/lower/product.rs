@@ -94,10 +94,11 @@ pub fn whole(b: &mut Builder, x: &[Word], y: &[Word], method: Method) -> Vec<Wor
 /// Adds `x * constant`, which may be negative, with no product for limbs that shifts can do.
 pub fn add_multiple(b: &mut Builder, columns: &mut Columns, x: &[Word], constant: &BigInt) {
     let digits = Digits::sparse(constant);
-    add_product(b, columns, x, &digits.dense, Method::default());
+    // These go first, so that the products can take them as addends.
     for power in digits.powers {
         power.add_times(b, columns, 0, x);
     }
+    add_product(b, columns, x, &digits.dense, Method::default());
 }
 
 /// With B = 2^(32 `half`): `x y = low + ((x0 + x1)(y0 + y1) - low - high) B + high B^2`.

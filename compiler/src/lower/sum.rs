@@ -5,6 +5,7 @@ use super::number::Number;
 use super::product::{Method, add_multiple, add_product};
 use super::range::Range;
 use crate::build::Builder;
+use crate::ir::Word;
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 
@@ -138,11 +139,15 @@ impl Sum {
                 add_multiple(b, &mut sides[0], &limbs, factor);
             }
         }
-        sides[0].add(
-            0,
-            &Number::constant(constant.abs()).limbs,
-            constant.is_negative(),
-        );
+        // In two's complement, a negative constant can ride along in a chain of additions.
+        let wrapped = Number::constant(constant.clone()).words(b, count);
+        let magnitude = Number::constant(constant.abs()).limbs;
+        let used = |words: &[Word]| words.iter().filter(|&&word| word != Word::ZERO).count();
+        if used(&wrapped) <= used(&magnitude) && self.terms() > 2 {
+            sides[0].add(0, &wrapped, false);
+        } else {
+            sides[0].add(0, &magnitude, constant.is_negative());
+        }
         for product in products {
             let x = words_of(b, &product.x);
             let y = if product.is_square() {

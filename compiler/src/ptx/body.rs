@@ -1,6 +1,6 @@
 //! A program's body as the middle of a PTX kernel.
 
-use super::{instruction, literal};
+use super::{lines, literal};
 use crate::ir::{
     Array, ArrayId, Hint, Index, IndexOp, Instruction, Program, Statement, Value, Word,
 };
@@ -156,7 +156,11 @@ impl Printer<'_> {
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Run(run) => run.iter().for_each(|line| self.instruction(line)),
+            Statement::Run(run) => {
+                for (group, text) in lines(run, &|value| self.value(value)) {
+                    self.instructions(group, text);
+                }
+            }
             Statement::Read(value, variable) => {
                 self.line(format!("mov.u32 {}, %v{};", self.value(*value), variable.0));
             }
@@ -213,12 +217,16 @@ impl Printer<'_> {
         }
     }
 
-    fn instruction(&mut self, line: &Instruction) {
+    fn instructions(&mut self, group: &[Instruction], text: String) {
+        let line = &group[0];
         if std::mem::replace(&mut self.step, line.step) != line.step && line.step != 0 {
             self.line(format!("// {}", self.program.steps[line.step as usize]));
         }
-        self.line(instruction(line, &|value| self.value(value)));
-        for hint in self.hints.remove(&line.destination).unwrap_or_default() {
+        self.line(text);
+        let hints = group
+            .iter()
+            .filter_map(|line| self.hints.remove(&line.destination));
+        for hint in hints.flatten().collect::<Vec<_>>() {
             let limbs: Vec<String> = hint.limbs.iter().map(|&word| self.word(word)).collect();
             let (limbs, low, high) = (limbs.join(" "), &hint.low, &hint.high);
             let text = format!("// number {limbs} in {low:#x}..={high:#x}");

@@ -10,16 +10,51 @@ pub fn literal(constant: u32) -> String {
     }
 }
 
+/// A run as lines of PTX, each with the instructions that it stands for. Lines may hold braces.
+///
+/// The halves of a product with no addend become one `mul.wide`: given them apart, ptxas folds each
+/// into the addition that reads it, and so multiplies twice.
+pub fn lines<'a>(
+    run: &'a [Instruction],
+    name: &impl Fn(Value) -> String,
+) -> Vec<(&'a [Instruction], String)> {
+    let is_bare = |line: &Instruction| {
+        line.flag_in.is_none() && !line.sets_flag && line.arguments[2] == Word::ZERO
+    };
+    let is_pair = |low: &Instruction, high: &Instruction| {
+        (low.op, high.op) == (Op::MultiplyLow, Op::MultiplyHigh)
+            && low.arguments == high.arguments
+            && is_bare(low)
+            && is_bare(high)
+    };
+    let text = |group: &[Instruction]| match group {
+        [low, high] => {
+            let [x, y, _] = low.arguments.map(|word| spell(word, name));
+            let halves = format!("{}, {}", name(low.destination), name(high.destination));
+            format!(
+                "{{ .reg .u64 both; mul.wide.u32 both, {x}, {y}; mov.b64 {{{halves}}}, both; }}"
+            )
+        }
+        _ => instruction(&group[0], name),
+    };
+    run.chunk_by(is_pair)
+        .map(|group| (group, text(group)))
+        .collect()
+}
+
+fn spell(word: Word, name: &impl Fn(Value) -> String) -> String {
+    match word {
+        Word::Value(value) => name(value),
+        Word::Constant(constant) => literal(constant),
+    }
+}
+
 /// `line` as PTX, semicolon included. `name` spells a value as a register or a placeholder.
 ///
 /// Only [`Op::Ballot`] needs a register of its own, and so braces.
 pub fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
-    let spell = |word| match word {
-        Word::Value(value) => name(value),
-        Word::Constant(constant) => literal(constant),
-    };
     let d = name(line.destination);
-    let [x, y, z] = line.arguments.map(spell);
+    let [x, y, z] = line.arguments.map(|word| spell(word, name));
     let c = if line.flag_in.is_some() { "c" } else { "" };
     let cc = if line.sets_flag { ".cc" } else { "" };
     let opcode = match line.op {

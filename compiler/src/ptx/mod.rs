@@ -4,4 +4,4 @@ mod body;
 mod instruction;
 
 pub use body::{Body, body};
-pub use instruction::{instruction, literal};
+pub use instruction::{instruction, lines, literal};

@@ -16,7 +16,13 @@ const MOST_REPEATS: i64 = 4;
 
 impl Field {
     /// A number congruent to `x` and at most half as large, if `reduction` can make one.
-    pub(super) fn fold(&self, b: &mut Builder, x: &Number, reduction: Reduction) -> Option<Number> {
+    pub(super) fn fold(
+        &self,
+        b: &mut Builder,
+        x: &Number,
+        reduction: Reduction,
+        goal: &BigInt,
+    ) -> Option<Number> {
         let is_long = x.limbs.len() > self.words + 1;
         let bit = match reduction {
             Reduction::Table if is_long => return self.fold_by_table(b, x),
@@ -43,6 +49,17 @@ impl Field {
             integer::wrap(b, x, bit),
             shift::right_by(b, x, bit, usize::MAX),
         );
+        // Folding one more than the top subtracts the modulus for next to nothing. Adding it back
+        // under a mask is cheaper than a subtraction and a select, as most of its limbs are ones.
+        let is_last = !range.is_signed() && range.high > *goal && range.high < &self.modulus * 2;
+        let (high, offset) = if is_last && power_of_two(bit) - &factor == self.modulus {
+            (
+                Sum::from(high).plus(1, Number::constant(1)).exact(b),
+                -power_of_two(bit),
+            )
+        } else {
+            (high, offset)
+        };
         Some(
             Sum::from(low)
                 .plus(factor, high)

@@ -16,6 +16,7 @@ use crate::lower::ring::Reduced;
 use crate::lower::shift;
 use crate::lower::sum::{Product, Sum};
 use num_bigint::BigInt;
+use num_traits::{Signed, Zero};
 
 /// One multiple of the modulus, ready to be added.
 #[derive(Clone)]
@@ -24,6 +25,8 @@ struct Step {
     digits: Digits,
     /// -1 / multiple, modulo 2^32.
     factor: u32,
+    /// Whether the word's complement stands in for its negation; see [`Field::interleaved`].
+    complements: bool,
 }
 
 impl Step {
@@ -34,6 +37,7 @@ impl Step {
             multiple,
             digits,
             factor,
+            complements: false,
         }
     }
 }
@@ -117,8 +121,21 @@ impl Field {
             product.negative = false;
         }
         let total = sum.range();
-        let steps = self.steps(&total, multiple);
-        let range = range_after(&total, &steps);
+        let mut steps = self.steps(&total, multiple);
+        // If q ends in a limb of 1, a step's factor is -w, and w + -w carries unless w is 0. The
+        // complement never carries. It makes the low words all ones rather than 0, which q - 1 + R,
+        // added first, makes up for: the whole factor is then its complemented words plus one.
+        let complements = steps[0].factor == u32::MAX && steps[0].digits.dense[0] == Word::ZERO;
+        let complements = complements && steps[0].multiple.is_positive();
+        steps
+            .iter_mut()
+            .for_each(|step| step.complements = complements);
+        let extra = if complements {
+            steps[0].multiple.clone()
+        } else {
+            BigInt::zero()
+        };
+        let range = range_after(&total.add(&Range::point(extra.clone())), &steps);
         b.step("multiply and reduce");
         let mut rows: Vec<Vec<Vec<columns::Product>>> = Vec::new();
         for Product { x, y, .. } in &sum.products {
@@ -136,6 +153,10 @@ impl Field {
             });
         }
         let mut columns = Columns::new(self.radix_words + range.words());
+        if complements {
+            let start = extra - 1 + power_of_two(32 * self.radix_words);
+            columns.add(0, &Number::constant(start).limbs, false);
+        }
         let mut added = 0;
         let mut factors = Vec::new();
         for (index, step) in steps.iter().enumerate() {
@@ -185,7 +206,11 @@ impl Field {
 fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut Vec<Word>) {
     let position = factors.len();
     let word = columns.take(b, position);
-    let factor = b.wrapping_multiply(word, Word::Constant(step.factor));
+    let factor = if step.complements {
+        b.not(word)
+    } else {
+        b.wrapping_multiply(word, Word::Constant(step.factor))
+    };
     let lowest = step
         .digits
         .powers
@@ -197,8 +222,8 @@ fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut
     columns.add_row(b, row(position, &step.digits.dense, factor));
     match lowest {
         None => columns.discard(b, position),
-        // The word less itself.
-        Some(power) if power.negative => {}
+        // The word less itself, or the word and its complement.
+        Some(power) if power.negative || step.complements => {}
         // The word and its negation, which carry unless they are 0.
         Some(_) => {
             let (_, carry) = b.add(word, factor, None);

@@ -51,7 +51,7 @@ impl Field {
             } else if x.limbs.len() > 2 * self.words + 2 {
                 self.by_blocks(b, &x, reduction)
             } else {
-                self.shrink(b, &x, reduction)
+                self.shrink(b, &x, reduction, &goal)
             };
         }
     }
@@ -89,12 +89,18 @@ impl Field {
     }
 
     /// A much smaller number that is congruent to `x`.
-    fn shrink(&self, b: &mut Builder, x: &Number, reduction: Option<Reduction>) -> Number {
+    fn shrink(
+        &self,
+        b: &mut Builder,
+        x: &Number,
+        reduction: Option<Reduction>,
+        goal: &BigInt,
+    ) -> Number {
         let reduction = match reduction {
             Some(Reduction::Montgomery(..)) | None => self.plain_reduction(b),
             Some(reduction) => reduction,
         };
-        let folded = self.fold(b, x, reduction);
+        let folded = self.fold(b, x, reduction, goal);
         folded.unwrap_or_else(|| barrett::estimate(b, x, &self.modulus).1)
     }
 
