@@ -37,12 +37,11 @@ pub fn statement(
         code.line(quoted(&format!("mov.u32 {register}, %{number};")));
     }
     let mut step = 0;
-    for line in run {
-        if std::mem::replace(&mut step, line.step) != line.step && step != 0 {
+    for (group, text) in ptx::lines(run, &|value| names.register(value).to_owned()) {
+        if std::mem::replace(&mut step, group[0].step) != group[0].step && step != 0 {
             code.line(format!("// {}", program.steps[step as usize]));
         }
-        let register = |value| names.register(value).to_owned();
-        code.line(quoted(&ptx::instruction(line, &register)));
+        code.line(quoted(&text));
     }
     for (number, &output) in outputs.iter().enumerate() {
         let register = names.register(output);

@@ -1,6 +1,6 @@
 //! Formulas on exact integers.
 
-use crate::oracle::{assert_no_value_steers, check, ptx};
+use crate::oracle::{assert_no_value_steers, check, ptx, wide_products};
 use carry_chain_testkit::{Random, formula};
 
 /// The instructions that touch the flag, without their operands.
@@ -114,10 +114,12 @@ fn flag_free_code_never_touches_the_flag() {
 
 #[test]
 fn products_that_the_result_does_not_need_are_not_computed() {
-    let count = |text, half| ptx(text).matches(half).count();
-    assert_eq!(count("a * b over 8 limbs", ".hi"), 28);
-    assert_eq!(count("a * b over 16 limbs, a: 8, b: 8", ".hi"), 64);
-    assert_eq!(count("a * a over 16 limbs, a: 8", ".hi"), 36);
-    assert_eq!(count("(a * b) & 0xffffffffffffffff over 8 limbs", ".hi"), 1);
-    assert_eq!(count("a * 0xffffffff00000001 over 8 limbs", ".hi"), 0);
+    assert_eq!(wide_products("a * b over 8 limbs"), 28);
+    assert_eq!(wide_products("a * b over 16 limbs, a: 8, b: 8"), 64);
+    assert_eq!(wide_products("a * a over 16 limbs, a: 8"), 36);
+    assert_eq!(
+        wide_products("(a * b) & 0xffffffffffffffff over 8 limbs"),
+        1
+    );
+    assert_eq!(wide_products("a * 0xffffffff00000001 over 8 limbs"), 0);
 }

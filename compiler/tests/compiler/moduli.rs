@@ -1,6 +1,8 @@
 //! Formulas on residues of a constant.
 
-use crate::oracle::{assert_no_value_steers, batch, check, check_rows, parse, ptx, row};
+use crate::oracle::{
+    assert_no_value_steers, batch, check, check_rows, parse, ptx, row, wide_products,
+};
 use carry_chain_compiler::{Tuning, kernel, lower_tuned};
 use carry_chain_syntax::catalogue;
 use carry_chain_testkit::{Random, formula};
@@ -97,10 +99,8 @@ fn the_shape_of_a_modulus_picks_its_reduction() {
 
 #[test]
 fn a_block_shares_terms_and_reduces_a_sum_of_products_once() {
-    let products = |formula: &str| {
-        let ptx = ptx(&format!("{formula} mod bn254::Fq over 8 limbs, montgomery"));
-        ptx.matches(".hi").count()
-    };
+    let products =
+        |formula: &str| wide_products(&format!("{formula} mod bn254::Fq over 8 limbs, montgomery"));
     assert_eq!(products("(a * b, b * a + c)"), products("a * b"));
     assert!(products("a * b - c * d") <= 3 * 64);
 }

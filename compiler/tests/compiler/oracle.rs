@@ -16,6 +16,12 @@ pub fn ptx(text: &str) -> String {
     kernel.unwrap_or_else(|error| panic!("{text}: {error}")).ptx
 }
 
+/// How many 32 x 32 -> 64-bit products the kernel for `text` has.
+pub fn wide_products(text: &str) -> usize {
+    let ptx = ptx(text);
+    ptx.matches(".hi").count() + ptx.matches("mul.wide").count()
+}
+
 /// Bytes in one value of `shape`.
 pub fn size(spec: &Spec, shape: &Shape) -> usize {
     match shape {
