@@ -4,6 +4,7 @@
 pub mod build;
 pub mod cost;
 pub mod cuda;
+pub mod generic;
 pub mod ir;
 pub mod kernel;
 mod lower;

@@ -48,6 +48,14 @@ impl Builder {
         ArrayId(self.program.arrays.len() as u32 - 1)
     }
 
+    /// How many words `array` has.
+    pub fn array_length(&self, array: ArrayId) -> Index {
+        match &self.program.arrays[array.0 as usize] {
+            Array::Scratch(length) => length.clone(),
+            Array::Constant(words) => words.len().into(),
+        }
+    }
+
     /// `array[index]`
     pub fn load(&mut self, array: ArrayId, index: impl Into<Index>) -> Word {
         let value = self.value(u32::MAX);

@@ -48,6 +48,9 @@ pub fn lower(spec: &Spec) -> Result<Program, Error> {
 
 /// [`lower`], with some choices forced.
 pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
+    if crate::generic::is_generic(spec) {
+        return crate::generic::lower(spec);
+    }
     let mut b = Builder::default();
     let operands = declare_operands(&mut b, spec)?;
     let ring: Option<Box<dyn Ring>> = match spec.modulus {
