@@ -32,6 +32,14 @@ pub(crate) fn lower(spec: &Spec) -> Result<Program, Error> {
     Ok(crate::passes::finish(formula::lower(spec)?, spec))
 }
 
+/// `length` as a count of limbs.
+pub fn limbs(length: &Length) -> Index {
+    match *length {
+        Length::Literal(limbs) => Index::from(limbs as usize),
+        Length::Symbolic(span) => Index::Symbol(span),
+    }
+}
+
 /// Something that the host's compiler must check, once it knows the lengths.
 #[derive(Clone, Debug)]
 pub struct Requirement {
@@ -45,10 +53,6 @@ pub struct Requirement {
 
 /// What the symbolic lengths of `spec` must satisfy.
 pub fn requirements(spec: &Spec) -> Vec<Requirement> {
-    let limbs = |length: &Length| match *length {
-        Length::Literal(limbs) => Index::from(limbs as usize),
-        Length::Symbolic(span) => Index::Symbol(span),
-    };
     let in_range = |&(span, _): &(Span, String)| Requirement {
         ascending: vec![1.into(), Index::Symbol(span), (MAX_LIMBS as usize).into()],
         span,
