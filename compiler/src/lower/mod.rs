@@ -86,10 +86,5 @@ fn field(spec: &Spec, plan: Option<Plan>) -> Option<Field> {
         return None;
     };
     let words = spec.words(&spec.limbs)?;
-    Some(Field::new(
-        modulus.clone().into(),
-        words,
-        spec.montgomery,
-        plan,
-    ))
+    Some(Field::new(modulus.clone().into(), words, spec.montgomery, plan).serving(spec))
 }

@@ -3,6 +3,7 @@
 use crate::oracle::ptx;
 use carry_chain_testkit::tools::{TARGETS, assemble};
 use carry_chain_testkit::{Random, formula};
+use num_bigint::BigUint;
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
@@ -45,5 +46,65 @@ fn tools_a_subtraction_is_one_add_a_limb_and_a_split_two_more() {
             split <= one_a_limb + 2 * (limbs / 2 - 1),
             "{limbs} limbs: {split}"
         );
+    }
+}
+
+/// The multiplier's slots that `formula` takes in `field`, where an `IMAD.WIDE` takes two, less
+/// those that a kernel spends on addresses.
+fn multiplier_slots(formula: &str, field: &str) -> usize {
+    let slots = |line: &String| match line.split_whitespace().find(|word| !word.starts_with('@')) {
+        Some(opcode) if opcode.starts_with("IMAD.WIDE") || opcode.starts_with("IMAD.HI") => 2,
+        Some(opcode) => usize::from(opcode.starts_with("IMAD")),
+        None => 0,
+    };
+    let total = |passes: usize| -> usize {
+        let body = format!("let a = {formula}; ").repeat(passes);
+        let kernel = assemble(&ptx(&format!("{{ {body} (a, b) }} mod {field}")), "sm_90");
+        assert!(!kernel.uses_local_memory(), "{field}: {}", kernel.report);
+        kernel.sass().iter().map(slots).sum()
+    };
+    total(1) - total(0)
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_the_benchmarked_fields_stay_within_their_multiplier_budgets() {
+    // Schoolbook Montgomery takes 264 slots at 8 limbs and 588 at 12.
+    let budgets = [
+        ("bn254::Fq over 8 limbs, montgomery", 237, 203),
+        ("bn254::Fr over 8 limbs, montgomery", 237, 203),
+        ("bls12_381::Fq over 12 limbs, montgomery", 510, 448),
+        ("bls12_377::Fq over 12 limbs, montgomery", 491, 422),
+        ("bls12_381::Fr over 8 limbs, montgomery", 226, 175),
+        ("pallas::Fq over 8 limbs, montgomery", 177, 139),
+        ("p256::Fq over 8 limbs, montgomery", 145, 96),
+        ("stark252::Fq over 8 limbs, montgomery", 147, 115),
+        ("secp256k1::Fq over 8 limbs", 153, 106),
+        ("curve25519::Fq over 8 limbs", 151, 103),
+    ];
+    for (field, product, square) in budgets {
+        let slots = (
+            multiplier_slots("a * b", field),
+            multiplier_slots("a * a", field),
+        );
+        assert!(
+            slots.0 <= product && slots.1 <= square,
+            "{field}: {slots:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_a_product_of_24_limbs_needs_no_local_memory() {
+    let random = &mut Random::new(11);
+    let mut modulus = BigUint::new((0..24).map(|_| random.uniform()).collect());
+    modulus.set_bit(0, true);
+    for form in ["", ", montgomery"] {
+        let kernel = assemble(
+            &ptx(&format!("a * b mod {modulus} over 24 limbs{form}")),
+            "sm_90",
+        );
+        assert!(!kernel.uses_local_memory(), "{}", kernel.report);
     }
 }

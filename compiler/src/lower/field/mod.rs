@@ -16,6 +16,7 @@ use super::shift;
 use super::sum::Sum;
 use crate::build::Builder;
 use crate::ir::Word;
+use carry_chain_syntax::{Binary, Kind, Node, Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Signed;
@@ -25,6 +26,9 @@ use std::cell::RefCell;
 /// Literals up to this size are multiplied in by additions and shifts, with no reduction of their own.
 const SMALL_FACTOR: u32 = 16;
 
+/// Word products in a formula, past which it outgrows the nearest instruction cache.
+const ROOMY_PRODUCTS: usize = 512;
+
 /// Arithmetic modulo a constant of at least 2.
 pub struct Field {
     modulus: BigInt,
@@ -33,6 +37,8 @@ pub struct Field {
     /// The words of R, which may be more.
     radix_words: usize,
     montgomery: bool,
+    /// Whether the formula is so long that Karatsuba's extra code and registers cost more than it saves.
+    is_crowded: bool,
     /// A plan to use wherever it applies, in place of the cheapest.
     forced: Option<Plan>,
     plans: RefCell<Vec<(Job, Plan)>>,
@@ -50,9 +56,23 @@ impl Field {
             modulus,
             radix_words,
             montgomery,
+            is_crowded: false,
             forced,
             plans: RefCell::default(),
         }
+    }
+
+    /// The same field, for the products of `spec`.
+    pub fn serving(mut self, spec: &Spec) -> Self {
+        let is_product = |node: &&Node| match node.op {
+            Op::Binary(Binary::Multiply, x, y) if node.kind == Kind::Residue => [x, y]
+                .iter()
+                .all(|&id| !matches!(spec.node(id).op, Op::Literal(_))),
+            _ => false,
+        };
+        let products = spec.nodes.iter().filter(is_product).count();
+        self.is_crowded = products > 2 && products * self.words * self.words > ROOMY_PRODUCTS;
+        self
     }
 
     /// `x % modulus`

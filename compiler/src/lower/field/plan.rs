@@ -194,7 +194,8 @@ impl Field {
         }
         // A square has half the products to save, so Karatsuba pays from twice the size.
         let size = self.words >> usize::from(job.is_square);
-        let levels = (size / 4).checked_ilog2().unwrap_or(0).min(2);
+        let most = if self.is_crowded { 0 } else { 2 };
+        let levels = (size / 4).checked_ilog2().unwrap_or(0).min(most);
         methods.extend((1..=levels).map(|karatsuba| Method {
             karatsuba,
             doubles_operand: false,
