@@ -12,6 +12,7 @@ use crate::Error;
 use crate::gpu::{Gpu, Memory, driver};
 use crate::health::Health;
 use crate::kernel::Cache;
+use crate::module::Code;
 
 /// A CUDA GPU or the emulator. Clones are cheap, and share their loaded kernels.
 ///
@@ -23,6 +24,8 @@ pub(crate) struct State {
     pub backend: Backend,
     pub health: OnceLock<Health>,
     pub kernels: Cache,
+    /// The last step of a range check.
+    pub first_flag: OnceLock<Code>,
 }
 
 pub(crate) enum Backend {
@@ -65,6 +68,7 @@ impl Device {
             backend,
             health: OnceLock::new(),
             kernels: Cache::default(),
+            first_flag: OnceLock::new(),
         }))
     }
 

@@ -16,7 +16,7 @@ pub struct Module(pub(crate) Device, pub(crate) Code);
 /// A module without its device, which may then keep it.
 pub(crate) enum Code {
     Gpu(gpu::Code),
-    Emulated(emulator::Code),
+    Emulated(Box<emulator::Code>),
 }
 
 /// The shape of a launch.
@@ -71,7 +71,9 @@ impl Device {
     pub(crate) fn compile(&self, ptx: &str, level: Option<u32>) -> Result<Code, Error> {
         Ok(match &self.0.backend {
             Backend::Gpu(gpu) => Code::Gpu(gpu::Code::compile(gpu.stream().context(), ptx, level)?),
-            Backend::Emulator(options) => Code::Emulated(emulator::Code::load(ptx, *options)?),
+            Backend::Emulator(options) => {
+                Code::Emulated(Box::new(emulator::Code::load(ptx, *options)?))
+            }
         })
     }
 

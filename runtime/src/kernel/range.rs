@@ -9,9 +9,9 @@ use carry_chain_syntax::{Modulus, Shape};
 use rayon::prelude::*;
 
 use super::{Batch, Kernel};
-use crate::argument::{Sink, Source};
-use crate::element::{RawBytes, zeroed};
-use crate::{Device, Error};
+use crate::argument::{Argument, Source};
+use crate::module::Grid;
+use crate::{Buffer, Device, Error, Operand, Output};
 
 /// Fewer rows are not worth another thread.
 const ROWS_PER_THREAD: usize = 1 << 14;
@@ -140,8 +140,8 @@ impl Kernel {
                 .expect("it is named after its index")];
             (Source::reborrow(source), *width)
         };
-        let mut is_bad = zeroed::<bool>(batch.rows)?;
-        let results = vec![(Sink::Host(RawBytes::new(&mut is_bad)), 1)];
+        let mut is_bad = device.zeros::<bool>(batch.rows)?;
+        let results = vec![(is_bad.sink(), 1)];
         let compared = Batch {
             rows: batch.rows,
             results,
@@ -150,11 +150,7 @@ impl Kernel {
         let loaded = comparison.generated(device, compared.layout()?)?;
         // SAFETY: the code was generated for these widths and this layout.
         unsafe { compared.launch(device, &loaded) }?;
-        // `contains` searches many bytes at a time.
-        let bytes = crate::element::bytes_of(&is_bad);
-        Ok(bytes
-            .contains(&1)
-            .then(|| bytes.iter().take_while(|&&byte| byte == 0).count()))
+        first_flag(device, &is_bad)
     }
 
     /// A spec that is true for a bad row. Operand `i` is called `xi`.
@@ -193,6 +189,35 @@ impl Kernel {
         };
         format!("{} over {limbs} {limb}{items}", tests.join(" || "))
     }
+}
+
+/// The index of the first `true`, found on the device so that only the answer is copied.
+fn first_flag(device: &Device, flags: &Buffer<bool>) -> Result<Option<usize>, Error> {
+    const BLOCK: u32 = 1024;
+    let code = match device.0.first_flag.get() {
+        Some(code) => code,
+        None => {
+            let code = device.compile(include_str!("first_flag.ptx"), None)?;
+            device.0.first_flag.get_or_init(|| code)
+        }
+    };
+    let (mut first, count) = ([u64::MAX], flags.len() as u64);
+    let grid = Grid::linear(flags.len().div_ceil(BLOCK as usize), BLOCK)?;
+    // SAFETY: these are the kernel's parameters.
+    unsafe {
+        let count = Argument::Value(count.to_le_bytes().to_vec());
+        device.launch(
+            code,
+            "first_flag",
+            grid,
+            &mut [
+                Argument::Write(first.sink()),
+                Argument::Read(flags.source()),
+                count,
+            ],
+        )?;
+    }
+    Ok((first[0] < count).then_some(first[0] as usize))
 }
 
 /// Compares little-endian numbers of any two lengths, from the top.
