@@ -48,6 +48,14 @@ impl Builder {
         ArrayId(self.program.arrays.len() as u32 - 1)
     }
 
+    /// Declares an array that carries nothing from one pass to the next of a loop around all of its
+    /// accesses, and so can share its memory.
+    pub fn temporary(&mut self, length: usize) -> ArrayId {
+        let array = self.array(Array::Scratch(length.into()));
+        self.program.temporaries.push(array);
+        array
+    }
+
     /// How many words `array` has.
     pub fn array_length(&self, array: ArrayId) -> Index {
         match &self.program.arrays[array.0 as usize] {

@@ -28,6 +28,8 @@ pub struct Program {
     pub variable_count: u32,
     /// What [`ArrayId`]s name, dead arrays included.
     pub arrays: Vec<Array>,
+    /// Scratch arrays whose words matter only from their first access in the text to their last.
+    pub temporaries: Vec<ArrayId>,
     /// Labels for the parts of the algorithm. The first is empty.
     pub steps: Vec<String>,
     /// Claims for the prover to check.

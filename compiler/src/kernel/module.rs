@@ -164,6 +164,11 @@ impl Module<'_> {
         }
         let (version, arch) = self.target;
         text += &format!(".version {version}\n.target sm_{arch}\n.address_size 64\n\n");
+        let (tables, lines): (Vec<_>, Vec<_>) =
+            (self.lines.iter()).partition(|line| line.starts_with(".global "));
+        for table in tables {
+            text += &format!("{table}\n\n");
+        }
         text += &format!(".visible .entry {name}(\n");
         for column in &self.columns {
             text += &format!("    .param .u64 {},\n", column.parameter);
@@ -173,7 +178,7 @@ impl Module<'_> {
             text += &format!("{directive}\n");
         }
         text += "{\n";
-        for line in &self.lines {
+        for line in lines {
             text += if line.is_empty() { "" } else { "    " };
             text += line;
             text += "\n";

@@ -1,12 +1,13 @@
 //! Walks a spec's nodes in order, and hands each to the code that knows its operation.
 
+mod theory;
+
 use super::analysis::Analysis;
-use super::field::{Field, divide};
 use super::number::{Number, Truth};
 use super::ring::Ring;
 use super::sum::Sum;
 use super::uses::Uses;
-use super::{integer, shift};
+use super::{divsteps, integer, limits, power, shift, sqrt};
 use crate::build::Builder;
 use crate::ir::{Variable, Word};
 use carry_chain_syntax::{Binary, Error, Kind, LoopId, NodeId, Op, Shape, Spec, Unary};
@@ -62,6 +63,7 @@ pub fn lower_formula(
         variables: HashMap::new(),
         divisions: HashMap::new(),
     };
+    limits::check(spec, &formula.analysis, ring.map_or(0, Ring::words))?;
     formula.scope(b, None)?;
     let mut results = Vec::new();
     for (&id, shape) in spec.results.iter().zip(spec.result_shapes()) {
@@ -131,7 +133,7 @@ impl<'a> Formula<'a> {
             });
         }
         if node.kind == Kind::Bool {
-            return self.boolean(b, id).map(Lowered::Truth);
+            return Ok(Lowered::Truth(self.boolean(b, id)));
         }
         if let Some(value) = self
             .analysis
@@ -145,8 +147,8 @@ impl<'a> Formula<'a> {
             Op::Binary(Binary::Add, x, y) => self.sum(x).join(self.sum(y)),
             Op::Binary(Binary::Subtract, x, y) => self.sum(x).join(self.sum(y).negate()),
             Op::Binary(Binary::Multiply, x, y) => self.product(x, y),
-            _ if node.kind == Kind::Integer => return self.integer(b, id).map(Lowered::Number),
-            _ => return self.residue(b, id).map(Lowered::Number),
+            _ if node.kind == Kind::Integer => return Ok(Lowered::Number(self.integer(b, id))),
+            _ => return Ok(Lowered::Number(self.residue(b, id))),
         };
         Ok(if self.uses.joins_a_sum[id.0] && sum.terms() < MOST_TERMS {
             Lowered::Pending(sum)
@@ -169,10 +171,10 @@ impl<'a> Formula<'a> {
         Sum::product(self.number(x).clone(), self.number(y).clone())
     }
 
-    fn boolean(&mut self, b: &mut Builder, id: NodeId) -> Result<Truth, Error> {
+    fn boolean(&mut self, b: &mut Builder, id: NodeId) -> Truth {
         let mask = |x| self.truth(x).mask;
         let mask = match self.spec.node(id).op {
-            Op::Operand(index) => return Ok(Truth::from_bit(b, self.operands[index][0])),
+            Op::Operand(index) => return Truth::from_bit(b, self.operands[index][0]),
             Op::Literal(ref value) => {
                 if value.is_zero() {
                     Word::ZERO
@@ -192,35 +194,37 @@ impl<'a> Formula<'a> {
             Op::Binary(Binary::Equal, x, y) => {
                 integer::equal(b, self.number(x), self.number(y)).mask
             }
-            _ => return Err(self.unsupported(id)),
+            Op::Unary(Unary::IsSquare, x) => sqrt::is_square(b, self.ring(), self.number(x)).mask,
+            ref op => unreachable!("{op:?} gives no `bool`"),
         };
-        Ok(Truth::from_mask(b, mask))
+        Truth::from_mask(b, mask)
     }
 
-    fn integer(&mut self, b: &mut Builder, id: NodeId) -> Result<Number, Error> {
+    fn integer(&mut self, b: &mut Builder, id: NodeId) -> Number {
         let needed = self.analysis.needed[id.0];
         let (op, left, right) = match self.spec.node(id).op {
             Op::Binary(op, x, y) => (op, x, y),
             Op::Operand(index) if self.spec.operands[index].shape == Shape::Prepared => {
-                return Ok(self.ring().modulus());
+                return self.ring().modulus();
             }
-            Op::Operand(index) => return Ok(Number::unsigned(b, &self.operands[index])),
+            Op::Operand(index) => return Number::unsigned(b, &self.operands[index]),
             Op::Select(condition, x, y) => {
                 let (x, y) = (self.number(x), self.number(y));
-                return Ok(integer::select(b, self.truth(condition).mask, x, y, needed));
+                return integer::select(b, self.truth(condition).mask, x, y, needed);
             }
-            Op::Unary(Unary::FromBool, x) => return Ok(Number::unsigned(b, &[self.truth(x).bit])),
-            Op::Unary(Unary::Not, x) => return Ok(integer::not(b, self.number(x), needed)),
+            Op::Unary(Unary::FromBool, x) => return Number::unsigned(b, &[self.truth(x).bit]),
+            Op::Unary(Unary::Not, x) => return integer::not(b, self.number(x), needed),
             Op::Unary(Unary::Wrap, x) => {
-                return Ok(integer::wrap(b, self.number(x), 32 * self.words));
+                return integer::wrap(b, self.number(x), 32 * self.words);
             }
-            _ => return Err(self.unsupported(id)),
+            Op::Unary(op, x) => return self.method(b, op, x),
+            ref op => unreachable!("{op:?} is lowered by `node`"),
         };
         let (x, y) = (self.number(left), self.number(right));
         let mut bitwise = |range: super::range::Range, op: fn(&mut Builder, Word, Word) -> Word| {
             integer::limbwise(b, [x, y], range.clip(needed), op)
         };
-        Ok(match op {
+        match op {
             Binary::And => bitwise(x.range.and(&y.range), Builder::and),
             Binary::Or => bitwise(x.range.or(&y.range), Builder::or),
             Binary::Xor => bitwise(x.range.xor(&y.range), Builder::xor),
@@ -228,43 +232,17 @@ impl<'a> Formula<'a> {
             Binary::ShiftRight => shift::right(b, x, y, needed),
             Binary::Min => integer::min(b, x, y, needed),
             Binary::Max => integer::max(b, x, y, needed),
-            Binary::Divide => self.division(b, id, left, right)?.0,
-            Binary::Remainder => {
-                let quotient = Op::Binary(Binary::Divide, left, right);
-                let is_alone = self.spec.nodes.iter().all(|node| node.op != quotient);
-                match y.range.constant() {
-                    Some(modulus) if is_alone && *modulus > BigInt::from(1) => {
-                        Field::remainder(b, x, modulus)
-                    }
-                    _ => self.division(b, id, left, right)?.1,
-                }
-            }
-            _ => return Err(self.unsupported(id)),
-        })
-    }
-
-    /// The quotient and the remainder, computed once for both.
-    fn division(
-        &mut self,
-        b: &mut Builder,
-        id: NodeId,
-        x: NodeId,
-        y: NodeId,
-    ) -> Result<(Number, Number), Error> {
-        if !self.divisions.contains_key(&(x, y)) {
-            let both = match self.number(y).range.constant() {
-                Some(divisor) => divide(b, self.number(x), divisor),
-                None => return Err(self.unsupported(id)),
-            };
-            self.divisions.insert((x, y), both);
+            Binary::Divide => self.division(b, left, right).0,
+            Binary::Remainder => self.remainder(b, left, right),
+            Binary::Gcd => divsteps::gcd(b, x, y),
+            _ => unreachable!("{op:?} is a sum, or gives no integer"),
         }
-        Ok(self.divisions[&(x, y)].clone())
     }
 
-    fn residue(&mut self, b: &mut Builder, id: NodeId) -> Result<Number, Error> {
+    fn residue(&mut self, b: &mut Builder, id: NodeId) -> Number {
         let (ring, reduced) = (self.ring(), self.uses.reduced[id.0]);
         let mut literal = |value: BigInt| ring.residue(b, &Number::constant(value), reduced);
-        Ok(match self.spec.node(id).op {
+        match self.spec.node(id).op {
             Op::Operand(index) => ring.enter(b, &self.operands[index]),
             Op::Literal(ref value) => literal(value.clone()),
             Op::Unary(Unary::FromBool, x) => {
@@ -279,8 +257,13 @@ impl<'a> Formula<'a> {
             Op::Unary(Unary::Half, x) => ring.half(b, self.number(x)),
             Op::Unary(Unary::ToMontgomery, x) => ring.times_r(b, self.number(x), reduced),
             Op::Unary(Unary::FromMontgomery, x) => ring.over_r(b, self.number(x), reduced),
-            _ => return Err(self.unsupported(id)),
-        })
+            Op::Unary(Unary::Inverse, x) => ring.inverse(b, self.number(x)),
+            Op::Unary(Unary::Sqrt, x) => self.sqrt(b, x),
+            Op::Binary(Binary::Power, x, y) => {
+                power::power(b, ring, self.number(x), self.number(y))
+            }
+            ref op => unreachable!("{op:?} is a sum, or gives no residue"),
+        }
     }
 
     fn run_loop(&mut self, b: &mut Builder, id: LoopId) -> Result<(), Error> {
@@ -339,9 +322,5 @@ impl<'a> Formula<'a> {
             Some(Lowered::Pending(sum)) => std::mem::take(sum),
             _ => self.number(id).clone().into(),
         }
-    }
-
-    fn unsupported(&self, id: NodeId) -> Error {
-        Error::new(self.spec.node(id).span, "this operation is not lowered yet")
     }
 }

@@ -1,16 +1,25 @@
 //! From a spec to the limb IR.
 
 pub(crate) mod analysis;
+pub(crate) mod bits;
 pub(crate) mod columns;
 pub(crate) mod digits;
+pub(crate) mod division;
+mod divsteps;
 pub(crate) mod field;
 pub(crate) mod formula;
 pub(crate) mod integer;
+mod isqrt;
+mod limits;
+mod looped;
+pub(crate) mod modulus;
 pub(crate) mod number;
+pub(crate) mod power;
 pub(crate) mod product;
 pub(crate) mod range;
 pub(crate) mod ring;
 pub(crate) mod shift;
+mod sqrt;
 pub(crate) mod sum;
 mod uses;
 
@@ -18,9 +27,11 @@ pub use field::{Multiple, Order, Plan, Reduction};
 pub use product::Method;
 
 use crate::build::Builder;
+use crate::generic::prepared;
 use crate::ir::{Program, Storage, Word};
-use carry_chain_syntax::{Error, Modulus, Shape, Span, Spec};
+use carry_chain_syntax::{Binary, Error, Kind, Modulus, Op, Shape, Spec, Unary};
 use field::Field;
+use modulus::{AnyModulus, Reducer, Setup};
 use ring::Ring;
 
 /// Choices that the compiler makes by itself unless a test or a benchmark forces them.
@@ -52,39 +63,87 @@ pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
         return crate::generic::lower(spec);
     }
     let mut b = Builder::default();
-    let operands = declare_operands(&mut b, spec)?;
-    let ring: Option<Box<dyn Ring>> = match spec.modulus {
-        Some(Modulus::Operand(_)) => return Err(not_yet()),
-        _ => field(spec, tuning.plan).map(|field| Box::new(field) as _),
+    let operands = declare_operands(&mut b, spec);
+    let results = match (field(spec, tuning.plan), setup(&mut b, spec, &operands)) {
+        (_, Some(setup)) if spec.is_prepare() => vec![setup.words()],
+        (_, Some(setup)) => {
+            let ring = AnyModulus::new(&b, setup, reducer(spec));
+            formula::lower_formula(&mut b, spec, &operands, Some(&ring))?
+        }
+        (field, None) => {
+            let ring = field.as_ref().map(|field| field as &dyn Ring);
+            formula::lower_formula(&mut b, spec, &operands, ring)?
+        }
     };
-    let results = formula::lower_formula(&mut b, spec, &operands, ring.as_deref())?;
     let program = b.finish(results.into_iter().map(Storage::Words).collect());
     Ok(crate::passes::finish(program, spec))
 }
 
-fn not_yet() -> Error {
-    Error::new(Span::default(), "this operation is not lowered yet")
+/// N in 32-bit words.
+fn words(spec: &Spec) -> usize {
+    spec.words(&spec.limbs).expect("a literal N")
 }
 
-fn declare_operands(b: &mut Builder, spec: &Spec) -> Result<Vec<Vec<Word>>, Error> {
-    spec.words(&spec.limbs).ok_or_else(not_yet)?;
+fn declare_operands(b: &mut Builder, spec: &Spec) -> Vec<Vec<Word>> {
     let mut operands = Vec::new();
     for operand in &spec.operands {
         let count = match &operand.shape {
             Shape::Bool | Shape::Word => 1,
-            Shape::Limbs(length) => spec.words(length).ok_or_else(not_yet)?,
-            Shape::Prepared => return Err(not_yet()),
+            Shape::Limbs(length) => spec.words(length).expect("a literal width"),
+            Shape::Prepared => prepared::NUMBERS * words(spec) + prepared::WORDS,
         };
         operands.push(b.operand_words(&operand.name, count));
     }
-    Ok(operands)
+    operands
 }
 
-/// The arithmetic of a constant modulus.
+/// The set-up for a modulus that has no [`field`], or that is being prepared.
+fn setup(b: &mut Builder, spec: &Spec, operands: &[Vec<Word>]) -> Option<Setup> {
+    let limbs = match spec.modulus.as_ref()? {
+        Modulus::Constant(modulus) if is_unrolled(modulus) && !spec.is_prepare() => return None,
+        Modulus::Constant(modulus) => &number::Number::constant(modulus.clone()).limbs,
+        Modulus::Operand(index) if spec.operands[*index].shape == Shape::Prepared => {
+            return Some(Setup::prepared(b, &operands[*index]));
+        }
+        Modulus::Operand(index) => &operands[*index],
+    };
+    Some(Setup::new(b, &bits::padded(limbs, words(spec))))
+}
+
+fn is_unrolled(modulus: &num_bigint::BigUint) -> bool {
+    modulus.bits() as usize <= 32 * modulus::MOST_UNROLLED
+}
+
+/// Barrett's reduction saves about a third of a long division, and its reciprocal costs a whole one.
+fn reducer(spec: &Spec) -> Reducer {
+    let reductions = spec.nodes.iter().map(|node| match node.op {
+        Op::Binary(Binary::Power, ..) | Op::Unary(Unary::IsSquare, _) => 3,
+        Op::Binary(Binary::Multiply, ..) | Op::Unary(Unary::ToMontgomery, _)
+            if node.kind == Kind::Residue =>
+        {
+            if node.scope.is_some() {
+                3
+            } else {
+                1
+            }
+        }
+        _ => 0,
+    });
+    let is_raw = |index: usize| spec.operands[index].shape != Shape::Prepared;
+    match spec.modulus {
+        _ if spec.montgomery => Reducer::Montgomery,
+        Some(Modulus::Operand(index)) if is_raw(index) && reductions.sum::<usize>() < 3 => {
+            Reducer::Division
+        }
+        _ => Reducer::Barrett,
+    }
+}
+
+/// The arithmetic of a constant modulus that is narrow enough to write out.
 fn field(spec: &Spec, plan: Option<Plan>) -> Option<Field> {
     let Some(Modulus::Constant(modulus)) = &spec.modulus else {
         return None;
     };
-    let words = spec.words(&spec.limbs)?;
+    let words = spec.words(&spec.limbs).filter(|_| is_unrolled(modulus))?;
     Some(Field::new(modulus.clone().into(), words, spec.montgomery, plan).serving(spec))
 }

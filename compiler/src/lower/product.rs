@@ -2,6 +2,7 @@
 
 use super::columns::{Columns, Product};
 use super::digits::{Digits, shifted_left};
+use super::looped;
 use crate::build::Builder;
 use crate::ir::Word;
 use num_bigint::BigInt;
@@ -41,7 +42,10 @@ pub fn add_product(b: &mut Builder, columns: &mut Columns, x: &[Word], y: &[Word
     let half = long.len().div_ceil(2);
     let is_whole = columns.len() + 1 >= long.len() + short.len();
     let is_balanced = half >= SMALLEST_HALF && short.len() + 1 >= long.len();
-    if method.karatsuba > 0 && is_whole && is_balanced && (x != y || half >= 8) {
+    if looped::pays(x, y, 0..columns.len()) {
+        let product = looped::product(b, x, y, 0..columns.len());
+        columns.add(0, &product, false);
+    } else if method.karatsuba > 0 && is_whole && is_balanced && (x != y || half >= 8) {
         let product = karatsuba(b, x, y, half, method);
         columns.add(0, &product, false);
     } else if x != y {

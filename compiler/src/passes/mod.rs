@@ -3,6 +3,7 @@
 mod dead_code;
 mod flag_free;
 mod flags;
+mod temporaries;
 mod verify;
 
 pub use dead_code::remove_dead_code;
@@ -14,6 +15,7 @@ use carry_chain_syntax::Spec;
 pub fn finish(mut program: Program, spec: &Spec) -> Program {
     program.header.insert(0, spec.text.clone());
     remove_dead_code(&mut program);
+    temporaries::share(&mut program);
     let split = spec
         .split
         .map(|limbs| limbs.saturating_mul(spec.limb_bits / 32));

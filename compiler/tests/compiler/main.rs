@@ -5,3 +5,6 @@ mod limits;
 mod machine_code;
 mod moduli;
 mod oracle;
+mod theory;
+mod theory_moduli;
+mod theory_wide;

@@ -1,0 +1,93 @@
+//! Lets temporary arrays that are never in use together share their memory.
+//!
+//! The driver reserves a kernel's local memory for every thread that the GPU can hold, so a few
+//! kilobytes here are gigabytes there.
+
+use crate::ir::{Array, ArrayId, Program, Statement};
+use std::collections::BTreeMap;
+
+/// Renames each temporary to an earlier one that is free, which grows if it must.
+pub fn share(program: &mut Program) {
+    let mut uses = BTreeMap::new();
+    note_uses(&program.body, &mut Vec::new(), &mut 0, &mut uses);
+    // Each array that is kept, with the last statement that needs it so far.
+    let mut kept: Vec<(ArrayId, usize)> = Vec::new();
+    let mut names = BTreeMap::new();
+    let mut spans: Vec<_> = (program.temporaries.iter())
+        .filter_map(|&array| Some((uses.get(&array)?.span(), array)))
+        .collect();
+    spans.sort();
+    for ((start, end), array) in spans {
+        let wanted = length(program, array);
+        let free = kept.iter_mut().filter(|kept| kept.1 < start);
+        match free.min_by_key(|kept| length(program, kept.0).abs_diff(wanted)) {
+            Some((shared, last)) => {
+                let longer = length(program, *shared).max(wanted);
+                program.arrays[shared.0 as usize] = Array::Scratch((longer as usize).into());
+                names.insert(array, *shared);
+                *last = end;
+            }
+            None => kept.push((array, end)),
+        }
+    }
+    rename(&mut program.body, &names);
+}
+
+fn length(program: &Program, array: ArrayId) -> u32 {
+    match &program.arrays[array.0 as usize] {
+        Array::Scratch(length) => length.constant().expect("a temporary's length is known"),
+        Array::Constant(_) => unreachable!("a temporary is written"),
+    }
+}
+
+/// The first and last numbers, in the order of the text, of a statement and of all inside it.
+type Span = (usize, usize);
+
+/// The statements around an array's first access and around its last, outermost first.
+struct Uses {
+    first: Vec<Span>,
+    last: Vec<Span>,
+}
+
+impl Uses {
+    /// What lies between the accesses, with the whole of any loop that holds only one of the two.
+    fn span(&self) -> Span {
+        let pairs = self.first.iter().zip(&self.last);
+        let mut apart = pairs.filter(|(first, last)| first != last);
+        let only = self.first[self.first.len() - 1];
+        apart.next().map_or(only, |(first, last)| (first.0, last.1))
+    }
+}
+
+fn note_uses(
+    body: &[Statement],
+    around: &mut Vec<Span>,
+    count: &mut usize,
+    uses: &mut BTreeMap<ArrayId, Uses>,
+) {
+    for statement in body {
+        let mut inside = 0;
+        crate::ir::walk(statement.body(), &mut |_| inside += 1);
+        around.push((*count, *count + inside));
+        *count += 1;
+        if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
+            let first = || Uses {
+                first: around.clone(),
+                last: Vec::new(),
+            };
+            uses.entry(*array).or_insert_with(first).last = around.clone();
+        }
+        note_uses(statement.body(), around, count, uses);
+        around.pop();
+    }
+}
+
+fn rename(body: &mut [Statement], names: &BTreeMap<ArrayId, ArrayId>) {
+    for statement in body {
+        if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
+            *array = names.get(array).copied().unwrap_or(*array);
+        } else if let Some(inner) = statement.body_mut() {
+            rename(inner, names);
+        }
+    }
+}
