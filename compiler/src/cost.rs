@@ -13,6 +13,8 @@ pub struct Cost {
     pub narrow: usize,
     /// Additions of a last carry alone, which ptxas often merges into another addition.
     pub carries: usize,
+    /// Not instructions: flags that must outlive another, and so crowd the predicate registers.
+    pub waiting_flags: usize,
     /// Everything else.
     pub other: usize,
 }
@@ -21,12 +23,14 @@ impl Cost {
     /// Counts the instructions of `program`.
     pub fn of(program: &Program) -> Self {
         let mut cost = Self::default();
-        let mut sums = HashSet::new();
+        let (mut sums, mut flag) = (HashSet::new(), None);
         walk(&program.body, &mut |statement| {
             let Statement::Run(run) = statement else {
                 return;
             };
             for (index, line) in run.iter().enumerate() {
+                cost.waiting_flags += usize::from(line.flag_in.is_some() && line.flag_in != flag);
+                flag = line.flag_out().or(flag);
                 let is_low_half = run.get(index + 1).is_some_and(|next| {
                     next.op == Op::MultiplyHigh && next.arguments[..2] == line.arguments[..2]
                 });
@@ -56,7 +60,10 @@ impl Cost {
     /// H100, which they predict to about 3%.
     pub fn cycles(&self) -> u128 {
         let multiplier = 41 * self.wide + 20 * self.narrow;
-        let adder = 19 * self.wide + 7 * self.narrow + 3 * self.carries + 20 * self.other;
+        let adder = 19 * self.wide
+            + 7 * self.narrow
+            + 3 * (self.carries + self.waiting_flags)
+            + 20 * self.other;
         ((multiplier as u128).pow(4) + (adder as u128).pow(4))
             .isqrt()
             .isqrt()

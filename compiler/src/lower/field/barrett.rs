@@ -12,43 +12,74 @@ use crate::lower::{integer, shift};
 use num_bigint::BigInt;
 use num_traits::Zero;
 
+/// The quotient is taken as `((x >> dropped_bits) * reciprocal) >> point`.
+struct Reciprocal {
+    dropped_bits: usize,
+    value: BigInt,
+    point: usize,
+    /// Word products below this position are left out, as they can barely reach the quotient.
+    first: usize,
+    /// The greatest remainder that this leaves.
+    remainder: BigInt,
+}
+
+impl Reciprocal {
+    /// For values up to `high`, with factors that have `guard` bits more than the quotient.
+    fn new(high: &BigInt, divisor: &BigInt, guard: usize) -> Self {
+        let (bits, divisor_bits) = (high.bits() as usize, divisor.bits() as usize);
+        let words = (bits.saturating_sub(divisor_bits) + guard)
+            .div_ceil(32)
+            .max(1);
+        let dropped_bits = bits.saturating_sub(32 * words);
+        let scale = divisor_bits - 1 + 32 * words;
+        let value = power_of_two(scale) / divisor;
+        let point = scale - dropped_bits;
+        let first = (point / 32).saturating_sub(2);
+        // Position `at` has `at + 1` products, each below 2^64.
+        let skipped: BigInt = (0..first)
+            .map(|at| power_of_two(32 * at + 64) * (at + 1))
+            .sum();
+        // 2^scale times the remainder is at most the sum of what each of the roundings lost.
+        let whole = divisor * &value;
+        let lost: BigInt = high * (power_of_two(scale) - &whole)
+            + &whole * (power_of_two(dropped_bits) - 1)
+            + ((divisor * (skipped + power_of_two(point) - 1)) << dropped_bits);
+        let remainder = (lost >> scale).min(high.clone());
+        Self {
+            dropped_bits,
+            value,
+            point,
+            first,
+            remainder,
+        }
+    }
+}
+
 /// A quotient `q` that is at most 2 short, and `x - q * divisor`. `x` is not negative, and the
 /// divisor is not a power of two.
 pub fn estimate(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     b.step("estimate the quotient");
-    let (x_bits, divisor_bits) = (x.range.magnitude_bits(), divisor.bits() as usize);
-    // Two bits more than the quotient has, so that each factor's rounding costs at most a half.
-    let words = (x_bits.saturating_sub(divisor_bits) + 2).div_ceil(32);
-    let dropped_bits = x_bits.saturating_sub(32 * words);
-    let scale = divisor_bits - 1 + 32 * words;
-    let reciprocal = power_of_two(scale) / divisor;
-    let top = shift::right_by(b, x, dropped_bits, usize::MAX);
-
-    // Products that start two words below the quotient can barely reach it.
-    let point = scale - dropped_bits;
-    let first = (point / 32).saturating_sub(2);
-    let limbs = Number::constant(reciprocal.clone()).limbs;
+    // With two guard bits each factor's rounding costs at most a half, but they may take a word.
+    let mut reciprocal = Reciprocal::new(&x.range.high, divisor, 0);
+    if reciprocal.remainder >= divisor * 3 {
+        reciprocal = Reciprocal::new(&x.range.high, divisor, 2);
+    }
+    let top = shift::right_by(b, x, reciprocal.dropped_bits, usize::MAX);
+    let limbs = Number::constant(reciprocal.value.clone()).limbs;
     let mut columns = Columns::new(top.limbs.len() + limbs.len());
-    let mut skipped = BigInt::zero();
     for (position, &factor) in top.limbs.iter().enumerate() {
-        for (at, limb, _) in row(position, &limbs, factor).filter(|product| product.0 < first) {
-            skipped += (BigInt::from(b.max(limb)) * b.max(factor)) << (32 * at);
-        }
-        columns.add_row(
-            b,
-            row(position, &limbs, factor).filter(|product| product.0 >= first),
-        );
+        let products = row(position, &limbs, factor);
+        columns.add_row(b, products.filter(|product| product.0 >= reciprocal.first));
     }
     let product = columns.finish(b, 0);
-    let product = Number::new(b, &product, Range::new(0, &top.range.high * &reciprocal));
-    let quotient = shift::right_by(b, &product, point, usize::MAX);
+    let product = Number::new(
+        b,
+        &product,
+        Range::new(0, &top.range.high * &reciprocal.value),
+    );
+    let quotient = shift::right_by(b, &product, reciprocal.point, usize::MAX);
 
-    // 2^scale times the remainder is at most the sum of what each of the roundings lost.
-    let whole = divisor * &reciprocal;
-    let lost: BigInt = &x.range.high * (power_of_two(scale) - &whole)
-        + &whole * (power_of_two(dropped_bits) - 1)
-        + ((divisor * (skipped + power_of_two(point) - 1)) << dropped_bits);
-    let range = Range::new(0, (lost >> scale).min(x.range.high.clone()));
+    let range = Range::new(0, reciprocal.remainder);
     b.step("subtract the quotient's multiple");
     let difference = Sum::from(x.clone()).plus(-divisor, quotient.clone());
     let limbs = difference

@@ -166,7 +166,7 @@ impl Field {
         }
         let mut reductions = Vec::new();
         for multiple in multiples {
-            let mut orders = vec![Order::Interleaved, Order::After];
+            let mut orders = vec![Order::After, Order::Interleaved];
             if matches!(multiple, Multiple::Sparse | Multiple::Negated) {
                 orders.push(Order::Apart);
             }
