@@ -3,6 +3,7 @@
 use super::columns::{Columns, Product};
 use super::digits::{Digits, shifted_left};
 use super::looped;
+use super::range::Range;
 use crate::build::Builder;
 use crate::ir::Word;
 use num_bigint::BigInt;
@@ -120,6 +121,8 @@ fn karatsuba(b: &mut Builder, x: &[Word], y: &[Word], half: usize, method: Metho
         let (sum, carry) = b.add_limbs(y0, y1, None);
         (sum, b.capture(carry))
     };
+    hint_unsigned(b, &x_sum);
+    hint_unsigned(b, &y_sum);
     let low = whole(b, x0, y0, method);
     let high = whole(b, x1, y1, method);
     let mut middle = whole(b, &x_sum, &y_sum, method);
@@ -138,5 +141,12 @@ fn karatsuba(b: &mut Builder, x: &[Word], y: &[Word], half: usize, method: Metho
     let (upper, _) = b.add_limbs(&product[half..], &middle, None);
     product.truncate(half);
     product.extend(&upper[..x.len() + y.len() - half]);
+    hint_unsigned(b, &product);
     product
+}
+
+/// Lets the prover take each level of Karatsuba by itself.
+fn hint_unsigned(b: &mut Builder, limbs: &[Word]) {
+    let range = Range::of_bits(32 * limbs.len());
+    b.hint(limbs, &range.low, &range.high);
 }
