@@ -4,6 +4,7 @@ mod doctor;
 mod emit;
 mod expand;
 mod failure;
+mod lint;
 mod run;
 mod spec;
 
@@ -24,6 +25,7 @@ enum Command {
     Run(run::Arguments),
     Emit(emit::Arguments),
     Expand(expand::Arguments),
+    Lint(lint::Arguments),
     Doctor(doctor::Arguments),
 }
 
@@ -36,6 +38,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Run(arguments) => run::run(arguments),
         Command::Emit(arguments) => emit::run(arguments),
         Command::Expand(arguments) => expand::run(arguments),
+        Command::Lint(arguments) => lint::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments),
     }
 }
