@@ -34,6 +34,8 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Form {
+    /// A Rust function: `asm!` on nvptx64, and plain `no_std` code elsewhere
+    Rust,
     /// A CUDA C++ function for device and host: results first, then operands
     Cuda,
     /// A kernel with one number a thread: result pointers, operand pointers, a u64 count
@@ -56,6 +58,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let spec = spec::parse(text)?;
     let code = match form {
         Form::Cubin | Form::Fatbin => return build(&arguments),
+        Form::Rust => compiler::rust::function(&spec, name),
         Form::Cuda => compiler::cuda::function(&spec, name),
         Form::Ptx if arch.len() > 1 => {
             return Err(Failure::input(

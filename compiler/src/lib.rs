@@ -10,5 +10,6 @@ pub mod kernel;
 mod lower;
 mod passes;
 pub mod ptx;
+pub mod rust;
 
 pub use lower::{Method, Multiple, Order, Plan, Reduction, Tuning, lower, lower_tuned};

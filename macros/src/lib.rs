@@ -1,7 +1,14 @@
 //! Internal to carry-chain: the procedural macros.
 
+mod expression;
 mod kernel;
 mod tokens;
+
+/// The work of `carry_chain::carry_chain!`, which passes its `$crate` and the target first.
+#[proc_macro]
+pub fn expression(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expression::expand(input.into()).into()
+}
 
 /// The work of `carry_chain::kernel!`, which passes its `$crate` first.
 #[proc_macro]

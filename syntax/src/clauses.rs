@@ -155,6 +155,10 @@ impl Symbols {
                 pair[1].text
             )));
         }
+        // Rust takes a const parameter as an array's length only if it stands alone.
+        let count = Some(count.unwrapped())
+            .filter(|bare| bare.tokens.len() == 1)
+            .unwrap_or(count);
         let spelling = spell(count.unwrapped().tokens);
         let known = self
             .0

@@ -57,10 +57,17 @@ fn blank(text: &str) -> Option<usize> {
     match text.chars().next()? {
         first if first.is_whitespace() || first == '\u{feff}' => Some(first.len_utf8()),
         '\\' if text[1..].starts_with(['\n', '\r']) => Some(1),
-        '/' if text.starts_with("//") => Some(text.find('\n').unwrap_or(text.len())),
+        '/' if text.starts_with("//") => Some(line(text)),
         '/' => Some(text.strip_prefix("/*")?.find("*/")? + 4),
         _ => None,
     }
+}
+
+/// The length of the first line, and of those that a backslash joins to it.
+fn line(text: &str) -> usize {
+    let is_joined = |end: usize| text[..end].trim_end_matches('\r').ends_with('\\');
+    let mut ends = text.match_indices('\n').map(|(end, _)| end);
+    ends.find(|&end| !is_joined(end)).unwrap_or(text.len())
 }
 
 fn name(text: &str) -> usize {
@@ -85,7 +92,8 @@ fn number(text: &str) -> usize {
 
 /// The length of the string, raw string or character that `text` starts with.
 fn quoted(text: &str) -> Option<usize> {
-    if let Some(rest) = text.strip_prefix("R\"") {
+    let raw = ["R\"", "u8R\"", "uR\"", "UR\"", "LR\""];
+    if let Some(rest) = raw.iter().find_map(|prefix| text.strip_prefix(prefix)) {
         let (delimiter, body) = rest.split_once('(')?;
         let (_, after) = body.split_once(&format!("){delimiter}\""))?;
         return Some(text.len() - after.len());
@@ -96,7 +104,7 @@ fn quoted(text: &str) -> Option<usize> {
         .filter(|(_, byte)| matches!(byte, b'"' | b'\''))?;
     loop {
         match bytes.next()? {
-            (_, b'\\') => _ = bytes.next(),
+            (index, b'\\') => _ = bytes.nth(usize::from(text[index + 1..].starts_with("\r\n"))),
             (_, b'\n') => return None,
             (index, byte) if byte == quote => return Some(index + 1),
             _ => {}

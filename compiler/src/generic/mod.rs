@@ -12,7 +12,7 @@ pub mod prepared;
 mod product;
 mod width;
 
-use carry_chain_syntax::{Error, Length, MAX_LIMBS, Modulus, Shape, Span, Spec};
+use carry_chain_syntax::{Binary, Error, Length, MAX_LIMBS, Modulus, Op, Shape, Span, Spec};
 
 use crate::ir::{Index, Program};
 
@@ -29,7 +29,20 @@ pub fn is_generic(spec: &Spec) -> bool {
 /// An operand or a result of symbolic length is an array of exactly its words. The body never
 /// writes to an operand's array, and each result has an array of its own.
 pub(crate) fn lower(spec: &Spec) -> Result<Program, Error> {
-    Ok(crate::passes::finish(formula::lower(spec)?, spec))
+    // Chunks already keep to the split, and the pass that cuts runs would count the re-creation of a
+    // chunk's carry as one more link. Only the two halves of a product are left for it to part.
+    let multiplies = spec
+        .nodes
+        .iter()
+        .any(|node| matches!(node.op, Op::Binary(Binary::Multiply, ..)));
+    let split = spec
+        .split
+        .filter(|&limbs| multiplies && limbs * spec.limb_bits == 32);
+    let options = Spec {
+        split,
+        ..spec.clone()
+    };
+    Ok(crate::passes::finish(formula::lower(spec)?, &options))
 }
 
 /// `length` as a count of limbs.

@@ -5,6 +5,7 @@ mod limits;
 mod machine_code;
 mod moduli;
 mod oracle;
+mod rust;
 mod theory;
 mod theory_moduli;
 mod theory_wide;

@@ -1,0 +1,75 @@
+//! What `carry_chain!` expands to, and what is refused when a length is symbolic.
+
+use carry_chain_compiler::rust::{self, Target};
+
+use crate::oracle::parse;
+
+#[test]
+fn expansions() {
+    for (name, text) in [
+        ("subtract", "a - b over 4 limbs"),
+        (
+            "subtract_split",
+            "a - b over 4 limbs, b: 3, carry_out, split 2",
+        ),
+        ("add_split", "a + b over 2 u64 limbs, split 1"),
+        ("add_flag_free", "a + b over 2 limbs, flag_free"),
+        (
+            "montgomery",
+            "a * b mod 0x7234_5678_9abc_def1 over 2 limbs, montgomery",
+        ),
+        ("generic", "a - b over N limbs, carry_out"),
+    ] {
+        insta::assert_snapshot!(name, rust::function(&parse(text), name).unwrap(), text);
+    }
+}
+
+fn statements(text: &str) -> Vec<String> {
+    let code = rust::macro_function(&parse(text), Target::Gpu, &[]).unwrap();
+    code.split("asm!(")
+        .skip(1)
+        .map(|rest| rest.split_once("options(").unwrap().0.to_owned())
+        .collect()
+}
+
+#[test]
+fn an_unsplit_chain_is_one_statement_with_nothing_extra() {
+    let [statement] = &statements("a - b over 1024 limbs")[..] else {
+        panic!("several statements")
+    };
+    assert_eq!(statement.matches(';').count(), 1024);
+}
+
+#[test]
+fn chunks_keep_to_the_split() {
+    for (text, most) in [
+        ("a - b over N limbs, split 3", 3),
+        ("a - b over N u64 limbs, split 1", 2),
+        ("a * b over N limbs, split 1", 1),
+        ("a * b over N limbs, split 5", 5),
+    ] {
+        let is_link = |line: &&str| line.contains("c.cc.") || line.contains("madc");
+        let links = statements(text)
+            .into_iter()
+            .map(|statement| statement.lines().filter(is_link).count());
+        assert_eq!(links.max(), Some(most), "{text}");
+    }
+}
+
+#[test]
+fn the_rest_asks_for_a_literal() {
+    for (text, blamed) in [
+        ("a >> 1 over N limbs", ">>"),
+        ("a / b over 4 limbs, b: M", "/"),
+        ("a.inv() mod m over N limbs, montgomery", "inv"),
+        ("a * b mod m over N limbs", "m"),
+        (
+            "{ let mut x = a; for _ in 0..3 { x += a; } x } over N limbs",
+            "for",
+        ),
+    ] {
+        let error = rust::function(&parse(text), "f").unwrap_err();
+        assert_eq!(&text[error.span.start..error.span.end], blamed);
+        assert!(error.message.contains("literal"), "{error}");
+    }
+}

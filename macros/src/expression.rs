@@ -1,0 +1,145 @@
+//! `carry_chain!`: a call of a generated function.
+//!
+//! The function sits in a module of its own, where no name of the user's can reach it, and the
+//! user's expressions are its arguments, outside the block that holds the module.
+
+use carry_chain_compiler::generic::{self, Requirement};
+use carry_chain_compiler::ir::Index;
+use carry_chain_compiler::rust::{self, Target};
+use carry_chain_syntax::{Length, Shape, Span, Spec};
+use proc_macro2::{Literal, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+
+use crate::tokens::Tokens;
+
+/// `input` is `$crate`, then `host` or `gpu`, then what the user wrote.
+pub fn expand(input: TokenStream) -> TokenStream {
+    let mut input = input.into_iter();
+    let (Some(facade), Some(target)) = (input.next(), input.next()) else {
+        return quote!(::core::compile_error!("call this through `carry_chain!`"));
+    };
+    let target = if target.to_string() == "gpu" {
+        Target::Gpu
+    } else {
+        Target::Host
+    };
+    let tokens = Tokens::new(input.collect()).with_hygiene();
+    let call = tokens.parse().and_then(|spec| {
+        Call {
+            facade,
+            tokens: &tokens,
+            spec,
+        }
+        .expand(target)
+    });
+    call.unwrap_or_else(|error| {
+        let errors = error.into_compile_error();
+        quote!({ #errors })
+    })
+}
+
+struct Call<'a> {
+    facade: TokenTree,
+    tokens: &'a Tokens,
+    spec: Spec,
+}
+
+impl Call<'_> {
+    fn expand(&self, target: Target) -> syn::Result<TokenStream> {
+        let (spec, facade) = (&self.spec, &self.facade);
+        // As in `format!`: bindings in the order written, then the names that are captured.
+        let mut order: Vec<usize> = (0..spec.operands.len()).collect();
+        order.sort_by_key(|&index| {
+            spec.operands[index]
+                .binding
+                .map_or(usize::MAX, |span| span.start)
+        });
+        let function = rust::macro_function(spec, target, &order)
+            .map_err(|error| self.tokens.error(&error))?;
+        // The compiler's own lexer, since that of proc-macro2 is slow in a debug build.
+        let function: proc_macro::TokenStream =
+            function.parse().expect("the generated code is Rust");
+        let function = TokenStream::from(function);
+
+        let checks = generic::requirements(spec)
+            .into_iter()
+            .map(|each| self.check(&each));
+        let operands = order.iter().map(|&index| self.argument(index));
+        let lengths = spec.symbols.iter().map(|(span, _)| self.tokens.get(*span));
+        let call = quote! {
+            ({
+                #(#checks)*
+                { #[allow(clippy::manual_div_ceil)] mod carry_chain { #function } carry_chain::compute }
+            })(#(#operands,)* #([(); #lengths],)*)
+        };
+        Ok(if spec.is_prepare() {
+            quote!(#facade::__private::seal(#call))
+        } else {
+            call
+        })
+    }
+
+    /// The user's tokens, and a span that blames them but draws no lint.
+    fn blame(&self, span: Span) -> (TokenStream, proc_macro2::Span) {
+        let tokens = self.tokens.get(span);
+        let first = tokens
+            .clone()
+            .into_iter()
+            .next()
+            .expect("a span has a token");
+        (
+            tokens,
+            proc_macro2::Span::call_site().located_at(first.span()),
+        )
+    }
+
+    fn argument(&self, index: usize) -> TokenStream {
+        let (operand, facade) = (&self.spec.operands[index], &self.facade);
+        let (value, span) = self.blame(operand.binding.unwrap_or(operand.span));
+        let limb = format_ident!("u{}", self.spec.limb_bits);
+        let limb = quote!(::core::primitive::#limb);
+        let wanted = match &operand.shape {
+            Shape::Bool => quote!(::core::primitive::bool),
+            Shape::Word => quote!(::core::primitive::u32),
+            Shape::Limbs(length) => {
+                let length = self.length(length);
+                quote!([#limb; #length])
+            }
+            Shape::Prepared => {
+                let length = self.length(&self.spec.limbs);
+                quote!(#facade::Prepared<{ #length }, #limb>)
+            }
+        };
+        let value = if operand.binding.is_some() {
+            quote_spanned!(span=> (#value))
+        } else {
+            value
+        };
+        let read = quote_spanned!(span=> #facade::__private::Operand::<#wanted>::read(&#value));
+        match operand.shape {
+            Shape::Prepared => quote!(#facade::__private::open(#read)),
+            _ => read,
+        }
+    }
+
+    fn length(&self, length: &Length) -> TokenStream {
+        self.count(&generic::limbs(length))
+    }
+
+    fn count(&self, count: &Index) -> TokenStream {
+        match (count, count.constant()) {
+            (Index::Symbol(span), _) => self.tokens.get(*span),
+            (_, Some(limbs)) => Literal::u32_unsuffixed(limbs).into_token_stream(),
+            _ => unreachable!("a length is a symbol or a number"),
+        }
+    }
+
+    fn check(&self, requirement: &Requirement) -> TokenStream {
+        let (message, (_, span)) = (&requirement.message, self.blame(requirement.span));
+        let counts = requirement.ascending.iter().map(|count| self.count(count));
+        let facade = &self.facade;
+        quote_spanned! {span=>
+            const { ::core::assert!(#facade::__private::is_ascending(&[#(#counts),*]), #message) };
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! `carry_chain!` as a user calls it. The arithmetic itself is tested with the compiler.
+
+#![deny(warnings, clippy::pedantic)]
+#![forbid(unsafe_code)]
+
+mod binding;
+mod generic;
+mod hygiene;
+mod misuse;
+mod slices;
+
+fn number(limbs: &[u32]) -> num_bigint::BigUint {
+    num_bigint::BigUint::from_slice(limbs)
+}
