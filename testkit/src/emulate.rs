@@ -9,6 +9,8 @@ const STEP_LIMIT: u64 = 1 << 34;
 /// How to call a kernel whose parameters are result pointers, operand pointers and a u64 count.
 #[derive(Clone, Debug)]
 pub struct Batch {
+    /// Which kernel to run, if not the module's first.
+    pub entry: Option<String>,
     /// The bytes in one value of each result. A bool has 1.
     pub results: Vec<usize>,
     /// The same for each operand.
@@ -27,6 +29,7 @@ impl Batch {
     /// One row a thread, with columns of these sizes in bytes.
     pub fn new(results: &[usize], operands: &[usize]) -> Self {
         Self {
+            entry: None,
             results: results.to_vec(),
             operands: operands.to_vec(),
             shared: vec![false; operands.len()],
@@ -36,7 +39,7 @@ impl Batch {
         }
     }
 
-    /// The results of the first kernel in `ptx` for each row of operands. Panics if it fails.
+    /// The results of the kernel in `ptx` for each row of operands. Panics if it fails.
     pub fn run(&self, ptx: &str, rows: &[Vec<BigUint>]) -> Vec<Vec<BigUint>> {
         self.try_run(ptx, rows).unwrap_or_else(|error| {
             let line = error
@@ -53,10 +56,11 @@ impl Batch {
             ..Options::default()
         };
         let program = Program::load(ptx, options)?;
-        let entry = program
-            .module()
-            .entries()
-            .next()
+        let mut names = program.module().entries().map(|entry| &entry.name);
+        let entry = self
+            .entry
+            .as_ref()
+            .or(names.next())
             .expect("the module has a kernel");
 
         // Not zero, so that a result which is never written shows.
@@ -75,7 +79,7 @@ impl Batch {
         let arguments: Vec<_> = pointers.chain([Argument::U64(rows.len() as u64)]).collect();
         let blocks = (rows.len() as u32).div_ceil(self.rows_per_block).max(1);
         program
-            .kernel(&entry.name)?
+            .kernel(entry)?
             .launch(Launch::linear(blocks, self.block), &arguments)?;
 
         let mut answers = vec![Vec::new(); rows.len()];

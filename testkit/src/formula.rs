@@ -27,7 +27,7 @@ pub fn modular(random: &mut Random) -> String {
     let mut writer = Writer::new(random, Level::Products);
     let expression = writer.residues(is_odd);
     let words = words + usize::from(writer.one_in(8));
-    let over = match words % 2 == 0 && writer.one_in(5) {
+    let over = match words.is_multiple_of(2) && writer.one_in(5) {
         true => format!("{} u64 limbs", words / 2),
         false => format!("{words} limbs"),
     };

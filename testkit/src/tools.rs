@@ -8,8 +8,9 @@ pub const TARGETS: [&str; 5] = ["sm_52", "sm_61", "sm_75", "sm_90", "sm_120"];
 
 /// The path of something under `.tools`, such as `cuda/bin/nvcc`. Panics if it is not installed.
 pub fn path(relative: &str) -> PathBuf {
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let path = checkout.join(".tools").join(relative);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .with_file_name(".tools")
+        .join(relative);
     assert!(path.exists(), "no {relative}: run scripts/install-tools");
     path
 }

@@ -23,6 +23,7 @@ mod ahead_of_time;
 mod faulty_compiler;
 mod foreign;
 mod large;
+mod moduli;
 mod own_cudarc;
 mod random_kernels;
 mod ranges;

@@ -8,7 +8,12 @@ use num_bigint::BigUint;
 /// More than a warp, and not a whole number of them.
 const ROWS: usize = 70;
 
-const FAMILIES: [fn(&mut Random) -> String; 2] = [formula::chains, formula::products];
+const FAMILIES: [fn(&mut Random) -> String; 4] = [
+    formula::chains,
+    formula::products,
+    formula::modular,
+    formula::number_theory,
+];
 
 struct Case {
     spec: Spec,

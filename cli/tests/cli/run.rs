@@ -268,3 +268,17 @@ fn a_driver_that_cannot_be_used_says_what_to_do() {
         );
     }
 }
+
+#[test]
+fn a_zero_or_wrongly_even_modulus_is_refused() {
+    assert_stops(
+        run_table("-a mod m over 1 limb", "a,m\n1,4\n0,0\n", &[]),
+        "0x3\n",
+        "row 3, column `m`: the modulus is zero",
+    );
+    assert_stops(
+        run_table("-a mod m over 1 limb, montgomery", "a\n1\n", &["m=4"]),
+        "",
+        "argument `m`: the modulus is even",
+    );
+}

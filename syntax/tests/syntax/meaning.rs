@@ -64,7 +64,7 @@ fn integers_are_exact_and_then_wrapped() {
 fn precedence_is_rusts() {
     macro_rules! same {
         ($($expression:expr),*) => {$(
-            #[allow(clippy::precedence, clippy::nonminimal_bool)]
+            #[allow(clippy::all, reason = "odd expressions are the point")]
             let want = ($expression) as i64;
             check(&format!("{} over 1 u64 limbs", stringify!($expression)), &[], &[(want as u64).into()]);
         )*};
@@ -147,7 +147,7 @@ fn residues() {
     check(
         "a.pow(e) + residue(-e) mod 13 over 1 limb",
         &[2, 100],
-        &[(3 + 4) % 13],
+        &[3 + 4],
     );
     check(
         "{ let t = 2 + 12; a.pow(t) + t } mod 13 over 1 limb",

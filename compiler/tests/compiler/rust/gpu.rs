@@ -118,22 +118,11 @@ fn check(name: &str, cases: &[(Case, String)], items: &str, random: &mut Random)
     for (index, (case, _)) in cases.iter().enumerate() {
         let spec = case.reference();
         let rows: Vec<Vec<BigUint>> = (0..64).map(|_| row(&spec, random)).collect();
-        check_rows(&spec, &only(&module, index), &batch(&spec), &rows);
+        let mut batch = batch(&spec);
+        batch.entry = Some(format!("case{index}"));
+        check_rows(&spec, &module, &batch, &rows);
     }
     module
-}
-
-/// `module` with no kernel but one.
-fn only(module: &str, index: usize) -> String {
-    let is_other =
-        |part: &str| part.contains(".entry ") && !part.contains(&format!(".entry case{index}("));
-    module
-        .split_inclusive("// -- End function")
-        .map(|part| match part.find("\t// .globl") {
-            Some(start) if is_other(part) => &part[..start],
-            _ => part,
-        })
-        .collect()
 }
 
 fn with_macro(case: Case) -> (Case, String) {
