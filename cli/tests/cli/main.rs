@@ -2,6 +2,7 @@
 
 mod doctor;
 mod emit;
+mod expand;
 mod run;
 
 use std::process::{Command, Stdio};

@@ -8,6 +8,11 @@ use crate::ir::{
 };
 use std::collections::BTreeSet;
 
+/// The most passes written out of a loop over a symbolic length, if it holds other loops and if not.
+/// Longer numbers cannot stay in registers anyway.
+const OUTER_PASSES: usize = 64;
+const INNER_PASSES: usize = 255;
+
 /// Which of the two bodies to print.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -180,23 +185,30 @@ impl Printer<'_> {
     fn discard(&mut self, storage: &Storage<Word>) {
         let words = storage.words().iter().map(|&word| self.names.word(word));
         for name in words.chain(array_of(storage).map(|array| self.names.array(array))) {
-            self.code.line(format!("(void){name};"));
+            // To nvcc, a cast alone is no use.
+            self.code.line(format!("(void)({name} + 0);"));
         }
     }
 
     fn for_each_limb(&mut self, count: &Index, pass: impl Fn(&str) -> String) {
         let counter = self.names.local("limb");
-        self.open_loop(&counter, count, true);
+        self.open_loop(&counter, count, INNER_PASSES);
         self.code.line(pass(&counter));
         self.code.close("}");
     }
 
-    fn open_loop(&mut self, counter: &str, count: &Index, unroll: bool) {
+    /// Up to `unroll` passes are written out.
+    fn open_loop(&mut self, counter: &str, count: &Index, unroll: usize) {
+        let (is_known, count) = (count.constant().is_some(), self.names.index(count));
+        let pragma = match unroll {
+            1 => "unroll 1".to_owned(),
+            _ if is_known => "unroll".to_owned(),
+            // clang warns of an argument that starts with a parenthesis.
+            _ => format!("unroll {unroll}u > {count} - 1u ? {count} : 1u"),
+        };
         if self.side == Side::Device {
-            let pragma = if unroll { "unroll" } else { "unroll 1" };
             self.code.line(format!(r#"_Pragma("{pragma}")"#));
         }
-        let count = self.names.index(count);
         (self.code).open(format!(
             "for (unsigned {counter} = 0; {counter} != {count}; {counter}++) {{"
         ));
@@ -227,7 +239,16 @@ impl Printer<'_> {
                 unroll,
                 body,
             } => {
-                self.open_loop(&names.value(*counter), count, *unroll);
+                let mut is_outer = false;
+                walk(body, &mut |inner| {
+                    is_outer |= matches!(inner, Statement::Loop { .. })
+                });
+                let passes = match (unroll, is_outer) {
+                    (false, _) => 1,
+                    (true, true) => OUTER_PASSES,
+                    (true, false) => INNER_PASSES,
+                };
+                self.open_loop(&names.value(*counter), count, passes);
                 self.block(body);
                 return self.code.close("}");
             }

@@ -2,7 +2,7 @@
 
 use super::body::{Side, body};
 use super::code::{Code, Names};
-use super::place::{Content, Place, Places, check_length};
+use super::place::{Content, Place, Places, check_lengths};
 use crate::ir::Program;
 use carry_chain_syntax::{Error, Span, Spec};
 
@@ -78,9 +78,7 @@ pub fn function_from(spec: &Spec, program: &Program, name: &str) -> Result<Strin
         code.line(format!("// {line}"));
     }
     signature(name, spec, &places, &mut code);
-    for (_, length) in &spec.symbols {
-        code.line(check_length(length));
-    }
+    check_lengths(spec, &names, &mut code);
     for Place { variable, content } in places.results.iter().flatten().chain(&places.operands) {
         if let Some(check) = content.check(variable, variable, &names) {
             code.line(check);

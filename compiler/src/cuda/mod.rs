@@ -10,6 +10,7 @@ mod expand;
 mod function;
 mod place;
 mod portable;
+mod side;
 mod statement;
 
 pub use expand::{ExpandError, expand};

@@ -1,6 +1,7 @@
 //! The user's variables that hold operands and take results, and the checks on their types.
 
-use super::code::Names;
+use super::code::{Code, Names};
+use crate::generic::{self, Requirement};
 use crate::ir::{Array, Index, Program, Storage};
 use carry_chain_syntax::{Length, Shape, Spec};
 
@@ -47,9 +48,11 @@ impl Content {
             Self::Word => "a 32-bit integer".to_owned(),
             Self::Limbs(count, bytes) => {
                 let bits = 8 * bytes;
-                let count = count.constant().map(|count| count.to_string());
-                let count = count.unwrap_or_else(|| "the spec's length".to_owned());
-                format!("an array of {bits}-bit integers, {count} in all, or a pointer to one")
+                let array = match count.constant() {
+                    Some(count) => format!("an array of {count} {bits}-bit integers"),
+                    None => format!("an array of {bits}-bit integers as long as the spec says"),
+                };
+                format!("{array}, or a pointer to the first")
             }
         }
     }
@@ -72,7 +75,8 @@ impl Content {
                 )
             }
         };
-        let message = format!("`{name}` must be {}", self.describe());
+        // nvcc would print a backtick as `?`.
+        let message = format!("'{name}' must be {}", self.describe());
         Some(format!(r#"static_assert({condition}, "{message}");"#))
     }
 }
@@ -82,12 +86,18 @@ pub fn is_integer(expression: &str, bytes: u32) -> String {
     format!("sizeof({expression}) == {bytes} && sizeof(~{expression}) == {bytes}")
 }
 
-/// A `static_assert` that the symbolic `length` is one that the generated code handles.
-pub fn check_length(length: &str) -> String {
-    let most = carry_chain_syntax::MAX_LIMBS;
-    format!(
-        r#"static_assert({length} >= 1 && {length} <= {most}, "a length must be from 1 to {most} limbs");"#
-    )
+/// A `static_assert` for each thing that the symbolic lengths must satisfy.
+pub fn check_lengths(spec: &Spec, names: &Names, code: &mut Code) {
+    for Requirement {
+        ascending, message, ..
+    } in generic::requirements(spec)
+    {
+        let at_most =
+            |pair: &[Index]| format!("{} <= {}", names.index(&pair[0]), names.index(&pair[1]));
+        let condition = Vec::from_iter(ascending.windows(2).map(at_most)).join(" && ");
+        let message = message.replace('`', "'");
+        code.line(format!(r#"static_assert({condition}, "{message}");"#));
+    }
 }
 
 /// A C++ variable that holds an operand or takes a result.

@@ -7,6 +7,8 @@ use crate::ir::{Instruction, Op};
 pub const WIDE: &str = "wide";
 
 /// `line` as one line of C++. Its destination is declared only if it `is_read`.
+///
+/// It has no initialiser: nvcc and NVRTC follow each use back through those, in exponential time.
 pub fn instruction(line: &Instruction, is_read: bool, names: &Names) -> String {
     let (d, wide) = (names.value(line.destination), names.local(WIDE));
     let [x, y, z] = line.arguments.map(|word| names.word(word));
@@ -16,9 +18,9 @@ pub fn instruction(line: &Instruction, is_read: bool, names: &Names) -> String {
         _ => format!(" + ({wide} >> 32)"),
     };
     let sum = |exact: String| match (line.sets_flag, is_read) {
-        (true, true) => format!("{wide} = {exact}{flag}; const unsigned {d} = unsigned({wide});"),
+        (true, true) => format!("{wide} = {exact}{flag}; unsigned {d}; {d} = unsigned({wide});"),
         (true, false) => format!("{wide} = {exact}{flag};"),
-        (false, _) => format!("const unsigned {d} = unsigned({exact}{flag});"),
+        (false, _) => format!("unsigned {d}; {d} = unsigned({exact}{flag});"),
     };
     let bit = names.local("bit");
     let over_bits = |term: String| {
@@ -56,5 +58,5 @@ pub fn instruction(line: &Instruction, is_read: bool, names: &Names) -> String {
         Op::Select => format!("({y} & (0u - ({x} >> 31))) | ({z} & (({x} >> 31) - 1u))"),
         Op::Lane | Op::Shuffle | Op::Ballot => unreachable!("only whole kernels use lanes"),
     };
-    format!("const unsigned {d} = {value};")
+    format!("unsigned {d}; {d} = {value};")
 }

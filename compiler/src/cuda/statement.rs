@@ -2,7 +2,8 @@
 
 use super::body::{Side, body};
 use super::code::{Code, Names};
-use super::place::{Content, Place, Places, check_length, is_integer};
+use super::place::{Content, Place, Places, check_lengths, is_integer};
+use super::side;
 use carry_chain_syntax::{Error, Lexer, Span, Statement, Token, TokenKind, parse_statement};
 
 /// The text that replaces `whole`, whose spec and destinations are `inside`.
@@ -35,14 +36,15 @@ pub fn expand(source: &str, whole: Span, inside: Span) -> Result<String, Vec<Err
     let places = Places { operands, results };
 
     let mut output = Output::new(source, whole);
-    output.text += &format!("do {{ /* {} */", spec.text);
+    let mut code = Code::default();
+    code.line(format!("do {{ /* {} */", spec.text));
     for &(span, _) in &spec.symbols {
-        let (text, length) = (spell(&tokens(source, span)), symbol(span));
-        output.text += &format!(
-            " {} constexpr unsigned {length} = ({text});",
-            check_length(&format!("({text})"))
-        );
+        // Braces refuse a length that is negative or too large for the type.
+        let (length, text) = (symbol(span), spell(&tokens(source, span)));
+        code.line(format!("constexpr unsigned {length}{{({text})}};"));
     }
+    check_lengths(&spec, &names, &mut code);
+    output.text += &code.joined();
     let mut after = Code::default();
     bindings.0.sort_by_key(|binding| binding.text.start);
     for binding in &bindings.0 {
@@ -53,7 +55,8 @@ pub fn expand(source: &str, whole: Span, inside: Span) -> Result<String, Vec<Err
     }
 
     let mut code = Code::default();
-    code.line(side_test(&names));
+    let (declarations, is_device) = side::is_device(&names);
+    code.line(format!("{declarations} if ({is_device}) {{"));
     body(Side::Device, &program, &places, &names, &mut code);
     code.line("} else {");
     body(Side::Host, &program, &places, &names, &mut code);
@@ -62,21 +65,6 @@ pub fn expand(source: &str, whole: Span, inside: Span) -> Result<String, Vec<Err
     output.text += &format!(" {} }} while (0)", code.joined());
     output.catch_up(whole.end);
     Ok(output.text + ";")
-}
-
-/// Opens a branch that only the device's pass takes, without the `#ifdef` that no macro can hold.
-///
-/// On the device `__CUDA_ARCH__` is a number, so `f(long(900))` is a value of the type `f`, and
-/// calling it gives a `char`. On the host the same tokens are the type of a function that returns
-/// an `f`. It must be the operand of a `sizeof` in an enum: nvcc folds that before its last pass
-/// over the host's code, in which it defines the macro after all.
-fn side_test(names: &Names) -> String {
-    let (f, size) = (names.local("call"), names.local("size"));
-    format!(
-        "typedef char (*{f})(long); \
-         enum {{ {size} = sizeof((*(__typeof__({f}(long(__CUDA_ARCH__)))*)0)(0)) }}; \
-         if ({size} == 1) {{"
-    )
 }
 
 /// The expansion, among the statement's own comments and line ends, so that a compiler's message
@@ -165,6 +153,10 @@ impl Binding<'_> {
         let mut contents = Vec::from_iter(self.read.iter().chain(&self.written));
         contents.dedup();
         match (list(&tokens), contents[0]) {
+            (Some(elements), _) if elements.iter().any(|element| element.is_empty()) => {
+                let message = "this list has an empty element: remove the extra `,`";
+                return Err(Error::new(self.text, message));
+            }
             (Some(elements), &Content::Limbs(_, bytes)) => {
                 contents
                     .iter()
@@ -215,7 +207,7 @@ impl Binding<'_> {
             };
             code.line(format!("{kind} {held} = ({text});"));
             let message = format!(
-                "each element of `{name}` must be a {}-bit integer",
+                "each element of '{name}' must be a {}-bit integer",
                 8 * bytes
             );
             code.line(format!(

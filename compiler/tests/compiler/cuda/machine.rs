@@ -1,0 +1,48 @@
+//! Runs what a compiler made. Each function gives the output words of all rows, in order.
+
+use carry_chain_testkit::emulate::Batch;
+use carry_chain_testkit::tools;
+use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use num_bigint::BigUint;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+pub fn emulator(ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
+    let batch = Batch::new(&[4 * words], &[4 * rows[0].len()]);
+    let rows = Vec::from_iter(rows.iter().map(|row| vec![BigUint::from_slice(row)]));
+    let results = batch.run(ptx, &rows);
+    let padded = |result: &Vec<BigUint>| {
+        let digits = result[0].to_u32_digits().into_iter();
+        digits.chain(std::iter::repeat(0)).take(words)
+    };
+    results.iter().flat_map(padded).collect()
+}
+
+pub fn gpu(ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
+    let context = CudaContext::new(0).unwrap();
+    let (stream, module) = (context.default_stream(), context.load_module(ptx.into()));
+    let kernel = module.unwrap().load_function("kernel").unwrap();
+    let input = stream.clone_htod(&rows.concat()).unwrap();
+    let mut output = stream.alloc_zeros::<u32>(words * rows.len()).unwrap();
+    let count = rows.len() as u64;
+    let configuration = LaunchConfig {
+        grid_dim: (count.div_ceil(128) as u32, 1, 1),
+        block_dim: (128, 1, 1),
+        shared_mem_bytes: 0,
+    };
+    let mut launch = stream.launch_builder(&kernel);
+    launch.arg(&mut output).arg(&input).arg(&count);
+    // SAFETY: the kernel has these parameters, and touches only the first `count` rows of each.
+    unsafe { launch.launch(configuration) }.unwrap();
+    stream.clone_dtoh(&output).unwrap()
+}
+
+/// `program` reads and writes words in decimal.
+pub fn host(program: &Path, rows: &[Vec<u32>]) -> Vec<u32> {
+    let input = program.with_extension("rows");
+    let words = Vec::from_iter(rows.iter().flatten().map(u32::to_string));
+    fs::write(&input, words.join(" ")).unwrap();
+    let (output, _) = tools::run(Command::new(program).stdin(File::open(input).unwrap()));
+    output.lines().map(|word| word.parse().unwrap()).collect()
+}
