@@ -138,7 +138,8 @@ fn identifier(name: &str) -> Result<String, &'static str> {
         .ok_or("use ASCII letters, digits and `_`, and do not start with a digit")
 }
 
-fn target(name: &str) -> Result<u32, &'static str> {
+/// Reads a target such as `sm_90`.
+pub fn target(name: &str) -> Result<u32, &'static str> {
     let number = name
         .trim()
         .strip_prefix("sm_")

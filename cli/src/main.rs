@@ -6,6 +6,7 @@ mod expand;
 mod failure;
 mod lint;
 mod run;
+mod sass;
 mod spec;
 
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ enum Command {
     Emit(emit::Arguments),
     Expand(expand::Arguments),
     Lint(lint::Arguments),
+    Sass(sass::Arguments),
     Doctor(doctor::Arguments),
 }
 
@@ -39,6 +41,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Emit(arguments) => emit::run(arguments),
         Command::Expand(arguments) => expand::run(arguments),
         Command::Lint(arguments) => lint::run(arguments),
+        Command::Sass(arguments) => sass::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments),
     }
 }

@@ -1,0 +1,93 @@
+//! What suffixes mean. One that is in no table is said to be unknown.
+
+use super::{Explainer, control, float, logic, memory};
+
+/// Each with the opcodes that it is for, where none means any, and its meaning. An empty meaning
+/// is already plain from the formula. The first match counts.
+#[rustfmt::skip]
+const GLOSSARY: &[(&str, &[&str], &str)] = &[
+    ("E", &[], "64-bit address"),
+    ("X", &[], "consumes a carry"),
+    ("EX", &[], "extends a comparison"),
+    ("WIDE", &[], "64-bit product, in a register pair"),
+    ("HI", &["IMAD", "IMUL"], "high half of the product"),
+    ("HI", &[], "high word"),
+    ("FTZ", &[], "subnormals flushed to zero"),
+    ("FMZ", &[], "subnormals flushed to zero, and 0 times anything is 0"),
+    ("SAT", &[], "saturates"),
+    ("RN", &[], "rounds to nearest"),
+    ("RZ TRUNC", &[], "rounds towards zero"),
+    ("RM FLOOR", &[], "rounds down"),
+    ("RP CEIL", &[], "rounds up"),
+    ("NTZ", &[], "NaN gives 0"),
+    ("EQU NEU LTU LEU GTU GEU", &[], "also true for NaN"),
+    ("MOV", &["IMAD"], "a move, on the multiplier"),
+    ("IADD", &["IMAD"], "an addition, on the multiplier"),
+    ("SHL", &["IMAD"], "a shift, on the multiplier"),
+    ("W", &["SHF", "SHL", "SHR"], "the count wraps"),
+    ("SH", &["FLO"], "counted from the top"),
+    ("BREV", &["BFE"], "of the reversed bits"),
+    ("CONSTANT CI", &[], "through the read-only cache"),
+    ("CA CG CS CV LU WB WT EF EL EU NA LTC64B LTC128B LTC256B", &[], "a cache hint"),
+    ("STRONG", &[], "ordered with other threads"),
+    ("SYS", &[], "system scope"),
+    ("GPU GL", &[], "device scope"),
+    ("CTA SM", &[], "block scope"),
+    ("U", &["LDS", "BRA", "LDG", "LD"], "expected to be the same in all lanes"),
+    ("S", &[], "then diverged lanes join"),
+    ("ARV", &["BAR"], "arrives without waiting"),
+    ("RED", &["BAR"], "also reduces a predicate"),
+    ("DIV CONV", &["BRA"], "depending on whether the warp has diverged"),
+    ("F64", &["RED", "REDG", "ATOM", "ATOMG", "ATOMS"], "double precision"),
+    ("U8 U16 U24 U32 U64 S8 S16 S24 S32 S64 F16 F32 F64", &["I2F", "I2FP", "F2I", "F2F", "I2I"], ""),
+    ("U8 U16 U24 U32 U64", &[], "unsigned"),
+    ("S8 S16 S24 S32 S64", &[], "signed"),
+    ("32 64 128 256 F32 F64 LUT PASS_B PO BF SX32 C0 C1 C2 C3 CARRY0 CARRY1 CARRY2 CARRY3", &[], ""),
+    ("L R", &["SHF"], ""),
+    ("RS LS", &["IADD3"], ""),
+    ("PSL MRG CHI CLO CBCC", &["XMAD"], ""),
+    ("Z NZ", &["LOP", "LOP3"], ""),
+    ("MMA", &["HFMA2"], ""),
+    ("REL ABS NOINC NODEC", &["CALL", "CAL", "RET"], ""),
+    ("SYNC DEFER_BLOCKING POPC WAIT", &["BAR"], ""),
+    ("RECONVERGENT RELIABLE", &["BSSY", "BSYNC", "BREAK"], ""),
+    ("ALL COLLECTIVE", &["WARPSYNC"], ""),
+    ("SC ALL", &["MEMBAR"], ""),
+    ("TRAP", &["BPT"], ""),
+];
+
+/// The tables of suffixes that choose an operation, which the formula then shows.
+const OPERATIONS: [&[(&str, &str)]; 7] = [
+    &logic::OPERATORS,
+    &logic::RELATIONS,
+    &float::FUNCTIONS,
+    &memory::ATOMICS,
+    &control::SHUFFLES,
+    &control::VOTES,
+    &control::REDUCTIONS,
+];
+
+impl Explainer<'_> {
+    pub(super) fn note_suffixes(&mut self) {
+        let (instruction, opcode) = (self.instruction, self.opcode.name);
+        if instruction.operands.iter().any(|operand| operand.has("CC")) {
+            self.meaning.note(".CC sets the flag");
+        }
+        for suffix in &instruction.suffixes {
+            let applies = |(names, opcodes, _): &&(&str, &[&str], &str)| {
+                names.split(' ').any(|name| name == suffix)
+                    && (opcodes.is_empty() || opcodes.contains(&opcode))
+            };
+            match GLOSSARY.iter().find(applies) {
+                Some((_, _, "")) => {}
+                Some((_, _, meaning)) => self.meaning.note(format!(".{suffix} {meaning}")),
+                None if OPERATIONS
+                    .iter()
+                    .copied()
+                    .flatten()
+                    .any(|row| row.0 == suffix) => {}
+                None => self.meaning.note(format!("unknown suffix .{suffix}")),
+            }
+        }
+    }
+}

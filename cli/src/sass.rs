@@ -1,0 +1,108 @@
+//! `carry-chain sass`: explains machine code.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use carry_chain_compiler::kernel;
+use carry_chain_runtime::{binary, tools};
+use encoding_rs_io::DecodeReaderBytes;
+
+use crate::{Failure, emit, spec};
+
+/// The largest file that is read.
+const MOST_BYTES: u64 = 1 << 30;
+
+/// Where an ELF file says what it runs on, and what a cubin says there.
+const ELF_MACHINE: (usize, u8) = (18, 190);
+
+/// Explain machine code, from a spec, a cubin or a text listing
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("input").required(true))]
+pub struct Arguments {
+    /// The formula, as in 'a - b over 8 limbs' (needs ptxas and nvdisasm)
+    #[arg(group = "input", allow_hyphen_values = true)]
+    spec: Option<String>,
+    /// A cubin, a fat binary, or a listing from cuobjdump or nvdisasm; `-` is standard input
+    #[arg(long, group = "input", value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// The target that a spec is assembled for
+    #[arg(long, default_value = "sm_90", value_parser = emit::target, conflicts_with = "file")]
+    arch: u32,
+}
+
+/// Runs the subcommand.
+pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let functions = match (&arguments.spec, &arguments.file) {
+        (_, Some(path)) => {
+            let listing = listing_of(path).map_err(|cause| Failure::file(path, cause))?;
+            carry_chain_sass::read(&listing).map_err(|cause| Failure::file(path, cause))?
+        }
+        (text, None) => {
+            let text = text.as_deref().unwrap_or_default();
+            let kernel = kernel::plain(&spec::parse(text)?, "carry_chain", Some(arguments.arch))
+                .map_err(|error| spec::draw(&[error], text))?;
+            let cubin = binary::cubin(&kernel.ptx, &format!("sm_{}", arguments.arch))?;
+            carry_chain_sass::read(&disassemble(&cubin)?)?
+        }
+    };
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    for (index, function) in functions.iter().enumerate() {
+        write!(stdout, "{}{function}", if index == 0 { "" } else { "\n" })?;
+    }
+    stdout.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn listing_of(path: &Path) -> io::Result<String> {
+    let source: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(io::stdin()),
+        _ => Box::new(File::open(path)?),
+    };
+    let mut bytes = Vec::new();
+    if source.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
+        return Err(io::Error::other("it is over the limit of 1 GiB"));
+    }
+    if binary::is_machine_code(&bytes) {
+        return disassemble(&bytes);
+    }
+    // PowerShell saves a tool's output as UTF-16.
+    let mut text = Vec::new();
+    DecodeReaderBytes::new(&bytes[..]).read_to_end(&mut text)?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// nvdisasm states a cubin's registers. Only cuobjdump finds the cubins inside another file.
+fn disassemble(image: &[u8]) -> io::Result<String> {
+    let is_cubin =
+        image.starts_with(b"\x7fELF") && image.get(ELF_MACHINE.0) == Some(&ELF_MACHINE.1);
+    let find = |name| {
+        let advice = "install the CUDA toolkit, or set CUDA_HOME";
+        let missing =
+            || io::Error::other(format!("{name} is not in {}: {advice}", tools::SEARCHED));
+        std::path::absolute(tools::find(name).ok_or_else(missing)?)
+    };
+    let nvdisasm = find("nvdisasm")?;
+    let mut command = Command::new(if is_cubin {
+        nvdisasm.clone()
+    } else {
+        find("cuobjdump")?
+    });
+    if !is_cubin {
+        command
+            .arg("-sass")
+            .env("NVDISASM_PATH", nvdisasm.parent().unwrap_or(&nvdisasm));
+    }
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("input"), image)?;
+    let output = command.arg("input").current_dir(folder.path()).output()?;
+    if !output.status.success() {
+        let (tool, said) = (
+            Path::new(command.get_program()).display(),
+            String::from_utf8_lossy(&output.stderr),
+        );
+        return Err(io::Error::other(format!("{tool} failed: {}", said.trim())));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
