@@ -5,7 +5,9 @@ mod batch;
 mod ceiling;
 mod chart;
 mod fields;
+mod gmp;
 mod gpu;
+mod jobs;
 mod looped;
 mod report;
 mod rows;
@@ -82,6 +84,8 @@ enum SectionName {
     Fields,
     /// Wide products, powers and inverses
     Wide,
+    /// Whole jobs with their transfers, against GMP
+    Jobs,
 }
 
 /// A part of the benchmark, compiled and with its answers worked out.
@@ -135,6 +139,7 @@ impl Selection {
                 SectionName::Bandwidth => Box::new(bandwidth::Bandwidth::compile(plan)),
                 SectionName::Fields => Box::new(fields::Fields::compile(plan)?),
                 SectionName::Wide => Box::new(wide::Wide::compile(plan)?),
+                SectionName::Jobs => Box::new(jobs::Jobs::prepare(plan)?),
             })
         };
         let names = match &self.sections[..] {
