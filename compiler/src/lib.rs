@@ -7,6 +7,7 @@ pub mod cuda;
 pub mod generic;
 pub mod ir;
 pub mod kernel;
+mod lanes;
 mod lower;
 mod passes;
 pub mod ptx;

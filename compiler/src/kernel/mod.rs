@@ -2,8 +2,15 @@
 //!
 //! Every kernel takes the results' pointers, the operands' pointers and a `u64` count of rows.
 
+mod ballast;
 mod module;
 mod per_thread;
+mod spread;
+mod staged;
+mod tile;
+
+pub use spread::Spreading;
+pub use staged::Staging;
 
 use crate::ir::Program;
 use carry_chain_syntax::{Error, Spec};
@@ -30,6 +37,23 @@ pub struct Options {
     pub aligned: bool,
 }
 
+impl Options {
+    pub(crate) fn is_shared(&self, operand: usize) -> bool {
+        self.shared.get(operand) == Some(&true)
+    }
+}
+
+/// How rows are given to threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Each thread loads, computes and stores one row.
+    PerThread,
+    /// Each thread computes one row, but a warp loads and stores its rows together.
+    Staged(Staging),
+    /// A group of lanes shares each row of a modular formula.
+    Spread(Spreading),
+}
+
 /// The kernel with one row for each thread, for any block size. `arch` is a number such as 90.
 pub fn plain(spec: &Spec, name: &str, arch: Option<u32>) -> Result<Kernel, Error> {
     plain_from(spec, &module::lower_fixed(spec)?, name, arch)
@@ -51,6 +75,36 @@ pub fn plain_from(
 
 /// The fastest kernel for `options`. It must be launched with its own block size.
 pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
+    let words = spec.words(&spec.limbs).unwrap_or(0);
+    let layout = if words > 12 {
+        Layout::Staged(Staging {
+            block: 128,
+            tile_words: 32,
+            ahead: 64,
+            hint: 0,
+        })
+    } else {
+        Layout::PerThread
+    };
+    batch_in(spec, name, options, layout)
+}
+
+/// [`batch`] in `layout`, for tests and tuning. A layout that cannot run `spec` gives way to
+/// [`Layout::PerThread`].
+pub fn batch_in(
+    spec: &Spec,
+    name: &str,
+    options: &Options,
+    layout: Layout,
+) -> Result<Kernel, Error> {
+    if let (Layout::Spread(spreading), Some((words, _))) = (layout, crate::lanes::widths(spec)) {
+        return spread::kernel(spec, words, name, options, spreading);
+    }
     let program = module::lower_fixed(spec)?;
-    per_thread::kernel(spec, &program, name, None, options, false)
+    match (layout, staged::straight_line(&program)) {
+        (Layout::Staged(staging), Some(code)) => {
+            staged::kernel(spec, &program, &code, name, options, staging)
+        }
+        _ => per_thread::kernel(spec, &program, name, None, options, false),
+    }
 }

@@ -26,6 +26,12 @@ const TARGETS: [(u32, &str); 19] = [
     (121, "8.8"),
 ];
 
+/// Lanes in a warp.
+pub const WARP: u32 = 32;
+
+/// The oldest version and target with the `.sync` forms of the warp's instructions.
+pub const WARP_TARGET: (&str, u32) = ("6.0", 50);
+
 /// Lowers a spec whose lengths must all be literals.
 pub fn lower_fixed(spec: &Spec) -> Result<Program, Error> {
     let widths = spec
@@ -73,32 +79,70 @@ impl Column {
         if self.is_byte { 1 } else { 4 * self.words }
     }
 
-    /// The loads or the stores of `registers` at the address in `pointer`, with the widest vectors
-    /// that the row's size allows if the column is `aligned`.
+    /// Words in the widest access that the row's size allows, which is 1 unless it is `aligned`.
+    pub fn width(&self, aligned: bool) -> usize {
+        let fits = |width: &usize| aligned && self.words.is_multiple_of(*width);
+        [4, 2].into_iter().find(fits).unwrap_or(1)
+    }
+
+    /// The register that [`Self::point`] sets.
+    pub fn pointer(&self) -> String {
+        format!("%{}_at", self.parameter)
+    }
+
+    /// Declares [`Self::pointer`], and points it at the row in the register `row`, or at the first.
+    pub fn point(&self, row: Option<&str>) -> Vec<String> {
+        let (pointer, stride) = (self.pointer(), self.stride());
+        let mut lines = vec![
+            String::new(),
+            format!(".reg .u64 {pointer};"),
+            format!("ld.param.u64 {pointer}, [{}];", self.parameter),
+            format!("cvta.to.global.u64 {pointer}, {pointer};"),
+        ];
+        lines.extend(row.map(|row| format!("mad.lo.u64 {pointer}, {row}, {stride}, {pointer};")));
+        lines
+    }
+
+    /// One load or store of `registers` at `address`.
+    pub fn transfer(&self, store: bool, address: &str, registers: &[String]) -> String {
+        let (kind, data) = vector(registers);
+        let kind = if self.is_byte { "u8" } else { &kind };
+        if store {
+            format!("st.global.{kind} {address}, {data};")
+        } else {
+            format!("ld.global.{kind} {data}, {address};")
+        }
+    }
+
+    /// The loads or the stores of `registers` at the address in `pointer`, `width` words in each.
     pub fn access(
         &self,
         store: bool,
         pointer: &str,
         registers: &[String],
-        aligned: bool,
+        width: usize,
     ) -> Vec<String> {
-        let fits = |width: &usize| aligned && self.words.is_multiple_of(*width);
-        let width = [4, 2].into_iter().find(fits).unwrap_or(1);
-        let access = |(index, group): (usize, &[String])| {
-            let address = format!("[{pointer}+{}]", 4 * width * index);
-            let (kind, data) = match group {
-                [register] if self.is_byte => ("u8".to_owned(), register.clone()),
-                [register] => ("u32".to_owned(), register.clone()),
-                _ => (format!("v{width}.u32"), format!("{{{}}}", group.join(", "))),
-            };
-            if store {
-                format!("st.global.{kind} {address}, {data};")
-            } else {
-                format!("ld.global.{kind} {data}, {address};")
-            }
+        let access = |(index, unit)| {
+            self.transfer(store, &format!("[{pointer}+{}]", 4 * width * index), unit)
         };
         registers.chunks(width).enumerate().map(access).collect()
     }
+}
+
+/// The type and the operand of an access to one, two or four registers.
+pub fn vector(registers: &[String]) -> (String, String) {
+    match registers {
+        [register] => ("u32".to_owned(), register.clone()),
+        _ => (
+            format!("v{}.u32", registers.len()),
+            format!("{{{}}}", registers.join(", ")),
+        ),
+    }
+}
+
+/// The lines of `text`.
+pub fn text_lines(text: &str) -> Vec<String> {
+    text.lines().map(str::to_owned).collect()
 }
 
 /// The columns of the results and of the operands of a program with one row for each thread.

@@ -36,14 +36,14 @@ setp.ge.u64 %past, %row, %count;
     );
     lines.extend(prologue.lines().map(str::to_owned));
     for (index, (column, registers)) in operands.iter().zip(&body.operands).enumerate() {
-        lines.extend(point(column, options.shared.get(index) == Some(&true)));
-        lines.extend(column.access(false, "%pointer", registers, options.aligned));
+        lines.extend(point(column, options.is_shared(index)));
+        lines.extend(column.access(false, "%pointer", registers, column.width(options.aligned)));
     }
     lines.push(String::new());
     lines.extend(body.lines);
     for (column, registers) in results.iter().zip(&body.results) {
         lines.extend(point(column, false));
-        lines.extend(column.access(true, "%pointer", registers, options.aligned));
+        lines.extend(column.access(true, "%pointer", registers, column.width(options.aligned)));
     }
     lines.push("ret;".to_owned());
     let module = Module {

@@ -277,11 +277,17 @@ impl<'a> Formula<'a> {
         self.variables.insert(id, variables.clone());
         let count = self.number(looped.count).words(b, 1)[0];
         let mut outcome = Ok(());
-        b.repeat(count, |b, _| {
+        let passes = self.ring.map_or(count, |ring| ring.agree(b, count));
+        b.repeat(passes, |b, pass| {
             outcome = self.scope(b, Some(id));
             for (variable, slots) in looped.variables.iter().zip(&variables) {
                 if outcome.is_ok() {
-                    let next = self.carried(b, variable.next);
+                    let mut next = self.carried(b, variable.next);
+                    if passes != count {
+                        // A row that has had its own passes keeps its values.
+                        let (goes_on, kept) = (b.less(pass, count), b.read_all(slots));
+                        next = b.select_limbs(goes_on, &next, &kept);
+                    }
                     b.write_all(slots, &next);
                 }
             }

@@ -1,6 +1,8 @@
 //! Runs the compiler's PTX on the emulator, against the spec's meaning on unbounded integers.
 
 mod chains;
+mod cuda;
+mod layouts;
 mod limits;
 mod machine_code;
 mod moduli;
