@@ -9,11 +9,20 @@ mod spread;
 mod staged;
 mod tile;
 
-pub use spread::Spreading;
 pub use staged::Staging;
 
+use crate::cost::Cost;
 use crate::ir::Program;
 use carry_chain_syntax::{Error, Spec};
+
+/// Threads in a block: few enough that a kernel with 255 registers can still be launched.
+const BLOCK: u32 = 128;
+
+/// Up to this many words a row, threads that load their own rows reach the memory's speed.
+const NARROW_ROW: usize = 6;
+
+/// With more products than this for each word that it moves, a kernel does not wait for memory.
+const PRODUCTS_PER_WORD: usize = 8;
 
 /// A module with one entry, and how to launch it.
 #[derive(Clone, Debug)]
@@ -50,8 +59,8 @@ pub enum Layout {
     PerThread,
     /// Each thread computes one row, but a warp loads and stores its rows together.
     Staged(Staging),
-    /// A group of lanes shares each row of a modular formula.
-    Spread(Spreading),
+    /// This many lanes, a power of two up to 32, share each row of a modular formula.
+    Spread(u32),
 }
 
 /// The kernel with one row for each thread, for any block size. `arch` is a number such as 90.
@@ -75,18 +84,16 @@ pub fn plain_from(
 
 /// The fastest kernel for `options`. It must be launched with its own block size.
 pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
-    let words = spec.words(&spec.limbs).unwrap_or(0);
-    let layout = if words > 12 {
-        Layout::Staged(Staging {
-            block: 128,
-            tile_words: 32,
-            ahead: 64,
-            hint: 0,
-        })
-    } else {
-        Layout::PerThread
-    };
-    batch_in(spec, name, options, layout)
+    if let Some(lanes) = crate::lanes::best_count(spec) {
+        return batch_in(spec, name, options, Layout::Spread(lanes));
+    }
+    let program = module::lower_fixed(spec)?;
+    let (results, operands) = module::columns(spec, &program, name);
+    let words = || results.iter().chain(&operands).map(|column| column.words);
+    let waits_for_memory = Cost::of(&program).wide <= PRODUCTS_PER_WORD * words().sum::<usize>();
+    let is_wide = words().any(|words| words > NARROW_ROW);
+    let staging = (is_wide && waits_for_memory).then(Staging::default);
+    row_per_thread(spec, &program, name, options, staging)
 }
 
 /// [`batch`] in `layout`, for tests and tuning. A layout that cannot run `spec` gives way to
@@ -97,14 +104,25 @@ pub fn batch_in(
     options: &Options,
     layout: Layout,
 ) -> Result<Kernel, Error> {
-    if let (Layout::Spread(spreading), Some((words, _))) = (layout, crate::lanes::widths(spec)) {
-        return spread::kernel(spec, words, name, options, spreading);
-    }
-    let program = module::lower_fixed(spec)?;
-    match (layout, staged::straight_line(&program)) {
-        (Layout::Staged(staging), Some(code)) => {
-            staged::kernel(spec, &program, &code, name, options, staging)
+    let staging = match (layout, crate::lanes::widths(spec)) {
+        (Layout::Spread(lanes), Some((words, _))) => {
+            return spread::kernel(spec, words, name, options, lanes);
         }
-        _ => per_thread::kernel(spec, &program, name, None, options, false),
+        (Layout::Staged(staging), _) => Some(staging),
+        _ => None,
+    };
+    row_per_thread(spec, &module::lower_fixed(spec)?, name, options, staging)
+}
+
+fn row_per_thread(
+    spec: &Spec,
+    program: &Program,
+    name: &str,
+    options: &Options,
+    staging: Option<Staging>,
+) -> Result<Kernel, Error> {
+    match staging.and_then(|staging| Some((staging, staged::straight_line(program)?))) {
+        Some((staging, code)) => staged::kernel(spec, program, &code, name, options, staging),
+        None => per_thread::kernel(spec, program, name, None, options, false),
     }
 }

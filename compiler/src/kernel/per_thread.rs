@@ -1,12 +1,9 @@
 //! The layout in which each thread loads, computes and stores one row.
 
 use super::module::{Column, Module, columns, target};
-use super::{Kernel, Options};
+use super::{BLOCK, Kernel, Options};
 use crate::ir::Program;
 use carry_chain_syntax::{Error, Spec};
-
-/// Small enough that a kernel with 255 registers can still be launched.
-const BLOCK: u32 = 128;
 
 /// The kernel around `program`. With `hints`, it carries comments for the prover.
 pub fn kernel(

@@ -2,20 +2,9 @@
 
 use super::ballast::ballast;
 use super::module::{Column, Module, WARP, WARP_TARGET, columns, text_lines};
-use super::{Kernel, Options};
+use super::{BLOCK, Kernel, Options};
 use crate::lanes;
 use carry_chain_syntax::{Error, Kind, Modulus, Spec};
-
-/// How a kernel spreads its rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Spreading {
-    /// Lanes for each row, a power of two up to 32.
-    pub lanes: u32,
-    /// Threads in a block, a multiple of 32.
-    pub block: u32,
-    /// Blocks that must fit on a multiprocessor together, which caps the registers of a thread.
-    pub resident: u32,
-}
 
 /// The kernel for a spec that has [`lanes::widths`], whose N is `words`.
 pub fn kernel(
@@ -23,13 +12,13 @@ pub fn kernel(
     words: usize,
     name: &str,
     options: &Options,
-    spreading: Spreading,
+    lanes: u32,
 ) -> Result<Kernel, Error> {
-    let program = lanes::lower(spec, spreading.lanes, options)?;
+    let program = lanes::lower(spec, lanes, options)?;
     let body = crate::ptx::body(&program, false);
     let (mut results, mut operands) = columns(spec, &program, name);
     let mut lines = body.declarations;
-    lines.extend(prologue(name, spreading, &ballast(&program)));
+    lines.extend(prologue(name, lanes, &ballast(&program)));
 
     for (index, column) in operands.iter_mut().enumerate() {
         column.words = lanes::operand_words(spec, index).expect("the spec has widths");
@@ -75,28 +64,25 @@ bar.warp.sync 0xffffffff;
         target: WARP_TARGET,
         name,
         columns: results.iter().chain(&operands).collect(),
+        // Room for one block is all that is asked, so that no register is given up for more.
         directives: vec![
-            format!(".maxntid {}, 1, 1", spreading.block),
-            format!(".minnctapersm {}", spreading.resident),
+            format!(".maxntid {BLOCK}, 1, 1"),
+            ".minnctapersm 1".to_owned(),
         ],
         lines,
     };
     Ok(Kernel {
         ptx: module.print()?,
         name: name.to_owned(),
-        block: spreading.block,
-        rows_per_block: spreading.block / spreading.lanes,
+        block: BLOCK,
+        rows_per_block: BLOCK / lanes,
     })
 }
 
 /// Finds this thread's `%row` and its `%lane` in that row's group. Every lane of a warp must stay
 /// to the end, so those `%past` the batch repeat its last row.
-fn prologue(
-    name: &str,
-    Spreading { lanes, block, .. }: Spreading,
-    ballast: &[String],
-) -> Vec<String> {
-    let (rows, shift, last_lane) = (block / lanes, lanes.ilog2(), lanes - 1);
+fn prologue(name: &str, lanes: u32, ballast: &[String]) -> Vec<String> {
+    let (rows, shift, last_lane) = (BLOCK / lanes, lanes.ilog2(), lanes - 1);
     text_lines(&format!(
         ".reg .u32 %block, %thread, %lane;
 .reg .u64 %row, %count, %pointer;

@@ -6,7 +6,7 @@
 
 use super::module::{Column, Module, WARP, WARP_TARGET, columns, text_lines};
 use super::tile::Tile;
-use super::{Kernel, Options};
+use super::{BLOCK, Kernel, Options};
 use crate::ir::{Instruction, Program, Statement, Value, Word};
 use crate::ptx::Body;
 use carry_chain_syntax::{Error, Spec};
@@ -15,14 +15,20 @@ use std::collections::{HashMap, HashSet, VecDeque};
 /// How a staged kernel moves its rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Staging {
-    /// Threads in a block, a multiple of 32.
-    pub block: u32,
     /// The most words of a row in one tile, a multiple of 4.
     pub tile_words: usize,
     /// How many words each thread keeps in flight from global memory.
     pub ahead: usize,
-    /// Cache hint.
-    pub hint: u32,
+}
+
+impl Default for Staging {
+    /// The fastest on an H100. Tiles of two cache lines matter from 2048 bits.
+    fn default() -> Self {
+        Self {
+            tile_words: 64,
+            ahead: 64,
+        }
+    }
 }
 
 /// The instructions in each line of the text of `program`, if it has no loop, guard or array.
@@ -55,7 +61,7 @@ pub fn kernel(
     let tiles = || schedule.tiles.iter();
     let stage = tiles().map(Tile::stage_bytes).max().unwrap_or(0).max(16);
     let mut lines = body.declarations.clone();
-    lines.extend(prologue(name, staging.block, stage));
+    lines.extend(prologue(name, stage));
     for (index, column) in operands.iter().enumerate() {
         lines.extend(column.point((!options.is_shared(index)).then_some("%first")));
     }
@@ -72,20 +78,20 @@ pub fn kernel(
         target: WARP_TARGET,
         name,
         columns: results.iter().chain(&operands).collect(),
-        directives: vec![format!(".maxntid {}, 1, 1", staging.block)],
+        directives: vec![format!(".maxntid {BLOCK}, 1, 1")],
         lines,
     };
     Ok(Kernel {
         ptx: module.print()?,
         name: name.to_owned(),
-        block: staging.block,
-        rows_per_block: staging.block,
+        block: BLOCK,
+        rows_per_block: BLOCK,
     })
 }
 
 /// Finds the warp's `%first` row, how many `%rows` it has, and its `%stage` of `stage` bytes.
-fn prologue(name: &str, block: u32, stage: usize) -> Vec<String> {
-    let bytes = stage * (block / WARP) as usize;
+fn prologue(name: &str, stage: usize) -> Vec<String> {
+    let bytes = stage * (BLOCK / WARP) as usize;
     text_lines(&format!(
         ".reg .u32 %block, %thread, %lane, %rows, %stage, %row, %offset, %slot;
 .reg .u64 %first, %count, %pointer;
@@ -97,7 +103,7 @@ mov.u32 %thread, %tid.x;
 and.b32 %lane, %thread, 31;
 sub.u32 %thread, %thread, %lane;
 cvt.u64.u32 %first, %thread;
-mad.wide.u32 %first, %block, {block}, %first;
+mad.wide.u32 %first, %block, {BLOCK}, %first;
 ld.param.u64 %count, [{name}_count];
 setp.ge.u64 %past, %first, %count;
 @%past ret;
@@ -141,7 +147,6 @@ impl<'a> Schedule<'a> {
                 staging.tile_words,
                 options.aligned,
                 shared,
-                staging.hint,
             )
         };
         for (index, column) in operands.iter().enumerate() {

@@ -18,7 +18,6 @@ pub struct Tile<'a> {
     width: usize,
     /// Whether the column has one row for the whole batch.
     is_shared: bool,
-    hint: u32,
 }
 
 impl<'a> Tile<'a> {
@@ -29,7 +28,6 @@ impl<'a> Tile<'a> {
         words: usize,
         aligned: bool,
         is_shared: bool,
-        hint: u32,
     ) -> impl Iterator<Item = Self> {
         let tiles = registers.chunks(words).enumerate();
         tiles.map(move |(index, registers)| Self {
@@ -38,7 +36,6 @@ impl<'a> Tile<'a> {
             registers,
             width: column.width(aligned),
             is_shared,
-            hint,
         })
     }
 
@@ -119,16 +116,7 @@ impl<'a> Tile<'a> {
             lines.push("sub.s32 %slot, %rows, %row;".to_owned());
             for (rows, unit) in series {
                 let address = format!("[%pointer+{}]", rows * stride + 4 * self.start);
-                let mut access = self.column.transfer(store, &address, unit);
-                if self.hint & 1 != 0 {
-                    access = access.replace("ld.global", "ld.global.cg");
-                }
-                if self.hint & 2 != 0 {
-                    access = access.replace("st.global", "st.global.cs");
-                }
-                if self.hint & 4 != 0 {
-                    access = access.replace("ld.global", "ld.global.cs");
-                }
+                let access = self.column.transfer(store, &address, unit);
                 lines.push(format!("setp.gt.s32 %within, %slot, {rows};"));
                 lines.push(format!("@%within {access}"));
             }

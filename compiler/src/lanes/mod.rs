@@ -12,6 +12,7 @@ use crate::build::Builder;
 use crate::ir::{Op, Program, Storage, Word};
 use crate::kernel::Options;
 use crate::lower::formula::lower_formula;
+use crate::lower::modulus::MOST_UNROLLED;
 use crate::lower::number::Number;
 use carry_chain_syntax::{self as syntax, Binary, Error, Kind, Modulus, Shape, Spec, Unary};
 use group::Group;
@@ -43,8 +44,21 @@ pub fn operand_words(spec: &Spec, index: usize) -> Option<usize> {
     }
 }
 
+/// How many lanes should share a row of `spec`, if it is too wide for one thread and can be spread.
+pub fn best_count(spec: &Spec) -> Option<u32> {
+    let (words, modulus) = widths(spec)?;
+    // Squares gain most from large parts, and other products from parts that are multiplied whole.
+    let is_power = |node: &syntax::Node| matches!(node.op, syntax::Op::Binary(Binary::Power, ..));
+    let part = match spec.nodes.iter().any(is_power) {
+        true => MOST_UNROLLED,
+        false => *montgomery::WHOLE_PARTS.end(),
+    };
+    let lanes = words.div_ceil(part).next_power_of_two().min(32) as u32;
+    (modulus > MOST_UNROLLED && products(spec) > 0).then_some(lanes)
+}
+
 /// Roughly how many products of residues a row takes. One in a loop, or a power, counts as many.
-pub fn products(spec: &Spec) -> usize {
+fn products(spec: &Spec) -> usize {
     const MANY: usize = 100;
     let weight = |node: &syntax::Node| match node.op {
         syntax::Op::Binary(Binary::Power, ..) => MANY,
@@ -58,7 +72,7 @@ pub fn products(spec: &Spec) -> usize {
 }
 
 /// Words in each lane's part of a number of `words` words. Products need an even count.
-pub fn part_words(words: usize, lanes: u32) -> usize {
+fn part_words(words: usize, lanes: u32) -> usize {
     words.div_ceil(lanes as usize).next_multiple_of(2)
 }
 

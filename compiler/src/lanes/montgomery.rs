@@ -7,11 +7,20 @@
 //! A square needs only half of the first kind of product. With `x[j][i]` for word `i` of lane `j`,
 //! the step of `x[k][i]` multiplies it by `x[j][l]` twice if `l > i`, once if `l = i` and not at all
 //! if `l < i`. Over all `j` and `k` that counts each pair rightly, and all lanes do the same work.
+//!
+//! Where registers allow, a product takes a whole part of the factor at once, so that Karatsuba's
+//! method applies. Its steps then only reduce.
 
 use super::group::Group;
 use crate::build::Builder;
 use crate::ir::{Flag, Word};
+use crate::lower::bits::padded;
 use crate::lower::digits::shifted_left;
+use crate::lower::product::{Method, whole};
+use std::ops::RangeInclusive;
+
+/// The sizes of part, in words, that are multiplied whole. Smaller ones gain nothing, and larger spill.
+pub const WHOLE_PARTS: RangeInclusive<usize> = 14..=24;
 
 /// An odd modulus, ready for Montgomery's reduction by R = 2^(32 x the group's capacity).
 pub struct Montgomery {
@@ -66,6 +75,9 @@ impl Montgomery {
     /// `x y / R`, fully reduced if `x` is.
     pub fn multiply(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
         b.step("multiply and reduce across lanes");
+        if WHOLE_PARTS.contains(&self.group.words) {
+            return self.by_parts(b, x, y);
+        }
         self.accumulate(b, y, |_, _| Row {
             start: 0,
             factors: x.to_vec(),
@@ -120,8 +132,45 @@ impl Montgomery {
         });
         let layers = read(b);
         let (sum, _) = b.add_limbs(&layers.even, &layers.odd, None);
-        let (part, top) = group.settle(b, &sum);
-        group.reduce(b, &part, top, &self.modulus)
+        self.finish(b, &sum)
+    }
+
+    /// A pass for each part of `y`, which adds its whole product with `x` and then reduces.
+    fn by_parts(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+        let (group, words) = (self.group, self.group.words);
+        let method = Method {
+            karatsuba: 1,
+            ..Method::default()
+        };
+        let nothing = Row {
+            start: 0,
+            factors: vec![Word::ZERO; words],
+            top: Word::ZERO,
+        };
+        let sum = b.variables(&vec![Word::ZERO; words + 1]);
+        b.repeat(group.lanes as usize, |b, lane| {
+            let part: Vec<Word> = y.iter().map(|&word| group.shuffle(b, word, lane)).collect();
+            let product = padded(&whole(b, x, &part, method), 2 * words);
+            let (low, high) = product.split_at(words);
+            let mut layers = Layers {
+                even: low.to_vec(),
+                odd: b.read_all(&sum),
+            };
+            for _ in 0..words {
+                layers = self.step(b, layers, &nothing, Word::ZERO);
+            }
+            let (reduced, _) = b.add_limbs(&layers.even, &layers.odd, None);
+            let (next, _) = b.add_limbs(&reduced, high, None);
+            b.write_all(&sum, &next);
+        });
+        let sum = b.read_all(&sum);
+        self.finish(b, &sum)
+    }
+
+    /// The residue of the number of which each lane holds L + 1 words. It is below twice the modulus.
+    fn finish(&self, b: &mut Builder, sum: &[Word]) -> Vec<Word> {
+        let (part, top) = self.group.settle(b, sum);
+        self.group.reduce(b, &part, top, &self.modulus)
     }
 
     /// `(layers + row x word + a multiple of the modulus) / 2^32`

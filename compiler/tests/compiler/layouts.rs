@@ -1,17 +1,15 @@
 //! The kernels of `kernel::batch`, in each layout, against the spec's meaning.
 
 use crate::oracle::{batch, check_rows, parse, row};
-use carry_chain_compiler::kernel::{self, Kernel, Layout, Options, Spreading, Staging};
+use carry_chain_compiler::kernel::{self, Kernel, Layout, Options, Staging};
 use carry_chain_syntax::Spec;
-use carry_chain_testkit::{Random, formula};
+use carry_chain_testkit::{Random, formula, tools};
 use num_bigint::BigUint;
 
 /// Small tiles, so that short numbers have several.
 const STAGED: Layout = Layout::Staged(Staging {
-    block: 64,
     tile_words: 8,
     ahead: 8,
-    hint: 0,
 });
 
 fn compile(spec: &Spec, options: &Options, layout: Option<Layout>) -> Kernel {
@@ -74,11 +72,7 @@ fn staged_random_formulas_are_right() {
 }
 
 fn spread(lanes: u32) -> Option<Layout> {
-    Some(Layout::Spread(Spreading {
-        lanes,
-        block: 64,
-        resident: 1,
-    }))
+    Some(Layout::Spread(lanes))
 }
 
 const MODULAR: [&str; 8] = [
@@ -96,7 +90,16 @@ const MODULAR: [&str; 8] = [
 fn spread_residues_are_right_for_each_kind_of_modulus() {
     let mut random = Random::new(3);
     for formula in MODULAR {
-        for (limbs, lanes) in [(3, 2), (4, 2), (7, 1), (8, 2), (9, 4), (16, 4), (19, 32)] {
+        for (limbs, lanes) in [
+            (3, 2),
+            (4, 2),
+            (7, 1),
+            (8, 2),
+            (9, 4),
+            (16, 4),
+            (19, 32),
+            (31, 2),
+        ] {
             let constant = formula::modulus(&mut random, limbs).to_string();
             let odd = format!("({constant} | 1)");
             let word = if formula.contains('k') {
@@ -124,5 +127,47 @@ fn spread_random_formulas_are_right() {
     for _ in 0..60 {
         let layout = spread(random.pick(&[2, 4, 8]));
         check(&formula::modular(&mut random), layout, 24, &mut random);
+    }
+}
+
+#[test]
+fn wide_residues_are_spread_unasked() {
+    let mut random = Random::new(5);
+    for (formula, limbs, form, lanes) in [
+        ("a * b", 33, ", montgomery", 2),
+        ("a * b - a", 64, ", montgomery", 4),
+        ("a * b", 64, "", 4),
+        ("a.pow(k)", 64, ", k: u32", 2),
+        ("a * b", 100, ", montgomery, flag_free", 8),
+        ("a * a * b", 256, ", montgomery, split 5", 16),
+        ("a * b", 1024, ", montgomery", 32),
+    ] {
+        let text = format!("{formula} mod m over {limbs} limbs{form}");
+        let ptx = check(&text, None, 2048 / limbs, &mut random);
+        assert!(ptx.contains(&format!("has {lanes} lanes")), "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_each_layout_assembles_for_every_target() {
+    let options = Options {
+        shared: Vec::new(),
+        aligned: true,
+    };
+    for text in [
+        "a - b over 128 limbs, carry_out",
+        "a + b over 7 limbs",
+        "a * b mod m over 64 limbs, montgomery",
+        "a * b mod m over 40 limbs",
+    ] {
+        let kernel = compile(&parse(text), &options, None);
+        assert!(kernel.ptx.contains("bar.warp.sync"), "{text}");
+        for target in tools::TARGETS {
+            let assembled = tools::assemble(&kernel.ptx, target);
+            let is_lean =
+                target != "sm_90" || !text.contains("montgomery") || !assembled.uses_local_memory();
+            assert!(is_lean, "{text}: {}", assembled.report);
+        }
     }
 }

@@ -77,7 +77,9 @@ impl AnyModulus {
     fn product(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
         b.step(if x == y { "square" } else { "multiply" });
         // A square has half the products to save, so Karatsuba pays from twice the size.
-        let method = Method::for_limbs(x.len().min(y.len()) >> usize::from(x == y));
+        let mut method = Method::for_limbs(x.len().min(y.len()) >> usize::from(x == y));
+        // With the modulus in registers too, a second level spills.
+        method.karatsuba = method.karatsuba.min(1);
         padded(&whole(b, x, y, method), 2 * self.words())
     }
 

@@ -172,7 +172,8 @@ fn tools_symbolic_lengths_stay_in_registers() {
         .collect();
     cases.extend([
         Case::new("a - b over N limbs, b: M, carry_out", 64, 63),
-        Case::new("a + b over N u64 limbs", 64, 0),
+        // Two operands of 64 such limbs would need more registers than a thread has.
+        Case::new("a + b over N u64 limbs", 60, 0),
         Case::new("a * b over N limbs", 33, 0),
         Case::new("a * b mod m over N limbs, montgomery", 24, 0),
     ]);
