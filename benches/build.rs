@@ -1,7 +1,13 @@
-//! Finds sppark's headers, so that the benchmark can embed them and run where there is no Rust.
+//! Finds sppark's headers and compiles the Rust kernels, so that the benchmark can embed both and
+//! run where there is no Rust.
 
-fn main() {
+use carry_chain::build::KernelCrate;
+
+fn main() -> Result<(), carry_chain::Error> {
     let root = std::env::var("DEP_SPPARK_ROOT").expect("sppark says where its headers are");
     println!("cargo::rustc-env=SPPARK_ROOT={root}");
-    println!("cargo::rerun-if-changed=build.rs");
+    KernelCrate::new("rust-loop")
+        .allow_stable()
+        .compile("rust-loop.ptx")?;
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! The GPU benchmark: one binary that needs only a driver and nvcc, and checks every answer.
+//! The GPU benchmark: one binary that checks every answer. It needs a driver and nvcc, and GMP for `jobs`.
 
 mod bandwidth;
 mod batch;

@@ -17,6 +17,8 @@ pub enum Contender {
     SpparkUnchecked,
     /// `emit cuda`
     Ours,
+    /// `carry_chain!`, in the same loop written in Rust.
+    Rust,
     /// A file that holds a function like that of `emit cuda`.
     Candidate {
         label: String,
@@ -32,6 +34,9 @@ impl Contender {
             all.push(Self::SpparkUnchecked);
         }
         all.push(Self::Ours);
+        if workload.operation == Operation::Multiply {
+            all.push(Self::Rust);
+        }
         let prefix = workload.name() + ".";
         all.extend(candidates.iter().filter_map(|(name, source)| {
             let (label, source) = (name.strip_prefix(&prefix)?.to_owned(), source.clone());
@@ -45,6 +50,7 @@ impl Contender {
             Self::Sppark => "sppark",
             Self::SpparkUnchecked => "sppark, no special cases",
             Self::Ours => "carry-chain",
+            Self::Rust => "carry-chain in Rust",
             Self::Candidate { label, .. } => label,
         }
     }
@@ -70,6 +76,10 @@ impl Contender {
                 let spec = parse(&workload.spec())?;
                 let source = carry_chain_compiler::cuda::function(&spec, operation)?;
                 (source, operation)
+            }
+            Self::Rust => {
+                let ptx = include_str!(concat!(env!("OUT_DIR"), "/rust-loop.ptx"));
+                return Ok((ptx.into(), workload.field.name()));
             }
             Self::Candidate { source, .. } => (source.clone(), function_name(source)?),
         };

@@ -165,6 +165,7 @@ impl Section for Fields {
 struct Summary {
     table: Table,
     ratios: Vec<f64>,
+    has_rust: bool,
 }
 
 impl Summary {
@@ -174,10 +175,13 @@ impl Summary {
             Operation::Square => "Field squaring",
             Operation::AddPoint => "Mixed point addition (XYZZ)",
         };
-        let columns = ["Field", "sppark G/s", "carry-chain G/s", "Over sppark"];
+        let has_rust = operation == Operation::Multiply;
+        let mut columns = vec!["Field", "sppark G/s", "carry-chain G/s", "Over sppark"];
+        columns.extend(has_rust.then_some("Rust over CUDA"));
         Self {
             table: Table::new(operation.name(), title, &columns),
             ratios: vec![],
+            has_rust,
         }
     }
 
@@ -189,12 +193,17 @@ impl Summary {
         let ours = rate(Contender::Ours);
         let ratio = ours.zip(peer).map(|(ours, peer)| ours / peer);
         self.ratios.extend(ratio);
-        self.table.push([
+        let rust = rate(Contender::Rust)
+            .zip(ours)
+            .map(|(rust, ours)| rust / ours);
+        let mut row = vec![
             workload.field.title.into(),
             Cell::maybe(peer, 2),
             Cell::maybe(ours, 2),
             Cell::maybe(ratio, 3),
-        ]);
+        ];
+        row.extend(self.has_rust.then(|| Cell::maybe(rust, 3)));
+        self.table.push(row);
     }
 
     fn finish(mut self) -> Table {

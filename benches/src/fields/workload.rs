@@ -18,6 +18,11 @@ pub struct Field {
 }
 
 impl Field {
+    /// Such as `bn254_fq`.
+    pub fn name(&self) -> String {
+        self.path.replace("::", "_").to_lowercase()
+    }
+
     /// Whether sppark has a header for it.
     pub fn is_shipped(&self) -> bool {
         let families = ["bn254", "bls12", "pallas"];
@@ -127,8 +132,7 @@ impl Workload {
 
     /// `FIELD.OPERATION`, such as `bn254_fq.multiply`.
     pub fn name(&self) -> String {
-        let field = self.field.path.replace("::", "_").to_lowercase();
-        format!("{field}.{}", self.operation.name())
+        format!("{}.{}", self.field.name(), self.operation.name())
     }
 
     pub fn spec(&self) -> String {
