@@ -11,13 +11,14 @@ use crate::{Plan, Result, Section};
 const SUMS: usize = 8;
 const STEPS: usize = 256;
 const ROUNDS: u32 = 128;
+const FACTOR: u32 = 0x5e37_79b1;
 
 pub struct Ceiling(Cubin);
 
 impl Ceiling {
     pub fn compile(plan: &Plan) -> Result<Self> {
         let kernel = include_str!("../kernels/ceiling.cu");
-        let source = format!("#define SUMS {SUMS}\n#define STEPS {STEPS}\n{kernel}");
+        let source = format!("#define SUMS {SUMS}\n#define STEPS {STEPS}\n#define FACTOR {FACTOR}\n{kernel}");
         let ptx = plan.toolchain.ptx(&source)?;
         Ok(Self(plan.toolchain.assemble(&ptx, "timed", None)?))
     }
@@ -25,9 +26,9 @@ impl Ceiling {
     /// Multiply-adds a second.
     pub fn rate(&self, gpu: &Gpu) -> Result<f64> {
         let mut random = Random::new(1);
-        let words = 0..PERIOD * 2 * (SUMS + 1);
+        let words = 0..PERIOD * 2 * SUMS;
         let rows: Vec<_> = words.map(|_| random.uniform()).collect();
-        let expected: Vec<_> = rows.chunks(2 * (SUMS + 1)).flat_map(reference).collect();
+        let expected: Vec<_> = rows.chunks(2 * SUMS).flat_map(reference).collect();
         let (batch, kernel) = (
             Looped::new(gpu, &rows, 2 * SUMS, ROUNDS)?,
             gpu.load(&self.0)?,
@@ -41,9 +42,9 @@ impl Ceiling {
 
 fn reference(row: &[u32]) -> Vec<u32> {
     let join = |pair: &[u32]| u64::from(pair[0]) | u64::from(pair[1]) << 32;
-    let mut sums: Vec<_> = row.chunks(2).take(SUMS).map(join).collect();
+    let mut sums: Vec<_> = row.chunks(2).map(join).collect();
     for step in 0..ROUNDS as usize * STEPS {
-        let product = u64::from(sums[(step + 1) % SUMS] as u32) * u64::from(row[2 * SUMS]);
+        let product = u64::from(sums[(step + 1) % SUMS] as u32) * u64::from(FACTOR);
         sums[step % SUMS] = sums[step % SUMS].wrapping_add(product);
     }
     let halves = |sum: u64| [sum as u32, (sum >> 32) as u32];
