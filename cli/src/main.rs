@@ -4,7 +4,9 @@ mod doctor;
 mod emit;
 mod expand;
 mod failure;
+mod input;
 mod lint;
+mod prove;
 mod run;
 mod sass;
 mod spec;
@@ -28,6 +30,7 @@ enum Command {
     Expand(expand::Arguments),
     Lint(lint::Arguments),
     Sass(sass::Arguments),
+    Prove(prove::Arguments),
     Doctor(doctor::Arguments),
 }
 
@@ -42,6 +45,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Expand(arguments) => expand::run(arguments),
         Command::Lint(arguments) => lint::run(arguments),
         Command::Sass(arguments) => sass::run(arguments),
+        Command::Prove(arguments) => prove::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments),
     }
 }

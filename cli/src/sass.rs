@@ -1,18 +1,14 @@
 //! `carry-chain sass`: explains machine code.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::fs;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use carry_chain_compiler::kernel;
 use carry_chain_runtime::{binary, tools};
-use encoding_rs_io::DecodeReaderBytes;
 
-use crate::{Failure, emit, spec};
-
-/// The largest file that is read.
-const MOST_BYTES: u64 = 1 << 30;
+use crate::{Failure, emit, input, spec};
 
 /// Where an ELF file says what it runs on, and what a cubin says there.
 const ELF_MACHINE: (usize, u8) = (18, 190);
@@ -56,21 +52,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
 }
 
 fn listing_of(path: &Path) -> io::Result<String> {
-    let source: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ => Box::new(File::open(path)?),
-    };
-    let mut bytes = Vec::new();
-    if source.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
-        return Err(io::Error::other("it is over the limit of 1 GiB"));
-    }
+    let bytes = input::read(path)?;
     if binary::is_machine_code(&bytes) {
         return disassemble(&bytes);
     }
-    // PowerShell saves a tool's output as UTF-16.
-    let mut text = Vec::new();
-    DecodeReaderBytes::new(&bytes[..]).read_to_end(&mut text)?;
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    input::text(&bytes)
 }
 
 /// nvdisasm states a cubin's registers. Only cuobjdump finds the cubins inside another file.

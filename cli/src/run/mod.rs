@@ -4,7 +4,7 @@ mod progress;
 mod table;
 mod value;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -180,19 +180,14 @@ fn open_table<'a>(
 }
 
 fn substitute(kernel: &Kernel, device: &Device, path: &Path) -> Result<(), Failure> {
-    let code = fs::read(path).map_err(|cause| Failure::file(path, cause))?;
+    let code = crate::input::read(path).map_err(|cause| Failure::file(path, cause))?;
     // SAFETY: the user asks to run this file, as they might any program. A kernel can address only
     // the GPU's memory and the staged rows, and the results that come back are only printed.
     let loaded = unsafe {
         if binary::is_machine_code(&code) {
             kernel.use_binary(device, &code)
         } else {
-            kernel.use_ptx(
-                device,
-                String::from_utf8_lossy(&code)
-                    .trim_start_matches('\u{feff}')
-                    .trim_end_matches('\0'),
-            )
+            kernel.use_ptx(device, &crate::input::text(&code)?)
         }
     };
     loaded.map_err(|error| match error {

@@ -1,0 +1,193 @@
+//! Fractions whose denominator is a power of two.
+
+use super::operator;
+use num_bigint::{BigInt, Sign};
+use num_integer::Integer;
+use num_traits::{One, Signed, Zero};
+use std::cmp::Ordering;
+
+/// `odd * 2^exponent`, or 0 with an exponent of 0. A limb's weight is small in this form.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Dyadic {
+    odd: BigInt,
+    exponent: i64,
+}
+
+impl<T: Into<BigInt>> From<T> for Dyadic {
+    fn from(integer: T) -> Self {
+        Self::new(integer.into(), 0)
+    }
+}
+
+impl Dyadic {
+    fn new(mantissa: BigInt, exponent: i64) -> Self {
+        let Some(zeros) = mantissa.trailing_zeros() else {
+            return Self::default();
+        };
+        let (odd, exponent) = (mantissa >> zeros, exponent + zeros as i64);
+        Self { odd, exponent }
+    }
+
+    /// 2^exponent
+    pub fn power(exponent: i64) -> Self {
+        Self::new(BigInt::one(), exponent)
+    }
+
+    /// 2^bits - 1
+    pub fn ones(bits: i64) -> Self {
+        Self::power(bits) - Self::from(1)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.odd.is_zero()
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.odd.is_negative()
+    }
+
+    /// Whether this is an integer times 2^bits.
+    pub fn is_multiple_of_power(&self, bits: i64) -> bool {
+        self.is_zero() || self.exponent >= bits
+    }
+
+    /// The exponent of the lowest bit that is set.
+    pub fn trailing_zeros(&self) -> i64 {
+        self.exponent
+    }
+
+    /// The least k for which the magnitude is below 2^k.
+    pub fn bits(&self) -> i64 {
+        self.odd.bits() as i64 + self.exponent
+    }
+
+    /// Times 2^bits.
+    pub fn shifted(&self, bits: i64) -> Self {
+        Self::new(self.odd.clone(), self.exponent + bits)
+    }
+
+    pub fn negated(&self) -> Self {
+        Self::new(-&self.odd, self.exponent)
+    }
+
+    pub fn abs(&self) -> Self {
+        Self::new(self.odd.abs(), self.exponent)
+    }
+
+    /// The reciprocal, if this is a power of two or its negative.
+    pub fn inverse(&self) -> Option<Self> {
+        let is_unit = self.odd.magnitude().is_one();
+        is_unit.then(|| Self::new(self.odd.clone(), -self.exponent))
+    }
+
+    /// `self / divisor`: exact if that is dyadic, and otherwise close.
+    pub fn approximate_ratio(&self, divisor: &Self) -> Self {
+        let guard = divisor.odd.bits() as i64 + 64;
+        let mantissa = (&self.odd << guard) / &divisor.odd;
+        Self::new(mantissa, self.exponent - divisor.exponent - guard)
+    }
+
+    pub fn floor(&self) -> Self {
+        match self.exponent {
+            0.. => self.clone(),
+            _ => self.integer().into(),
+        }
+    }
+
+    pub fn ceil(&self) -> Self {
+        self.negated().floor().negated()
+    }
+
+    /// The floor, as an integer.
+    pub fn integer(&self) -> BigInt {
+        match self.exponent {
+            0.. => &self.odd << self.exponent,
+            _ => &self.odd >> -self.exponent,
+        }
+    }
+
+    /// The floor of the quotient by 2^bits, and the remainder.
+    pub fn divide(&self, bits: i64) -> (Self, Self) {
+        let quotient = self.shifted(-bits).floor();
+        let remainder = self - quotient.shifted(bits);
+        (quotient, remainder)
+    }
+}
+
+operator!(Add, add, Dyadic, |x, y| {
+    let (low, high) = if x.exponent < y.exponent {
+        (x, y)
+    } else {
+        (y, x)
+    };
+    match (low.is_zero(), high.is_zero()) {
+        (true, _) => high.clone(),
+        (_, true) => low.clone(),
+        _ => Dyadic::new(
+            (&high.odd << (high.exponent - low.exponent)) + &low.odd,
+            low.exponent,
+        ),
+    }
+});
+operator!(Sub, sub, Dyadic, |x, y| std::ops::Add::add(x, y.negated()));
+operator!(Mul, mul, Dyadic, |x, y| Dyadic::new(
+    &x.odd * &y.odd,
+    x.exponent + y.exponent
+));
+
+impl Ord for Dyadic {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let by_size = match (self.odd.sign(), other.odd.sign()) {
+            (Sign::Plus, Sign::Plus) => self.bits().cmp(&other.bits()),
+            (Sign::Minus, Sign::Minus) => other.bits().cmp(&self.bits()),
+            (own, others) => own.cmp(&others),
+        };
+        by_size.then_with(|| (self - other).odd.sign().cmp(&Sign::NoSign))
+    }
+}
+
+impl PartialOrd for Dyadic {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// What coefficients may be changed by.
+#[derive(Clone, Debug)]
+pub enum Modulus {
+    /// Integer multiples of 2^k. A polynomial with integer values keeps integer values.
+    Power(i64),
+    /// Dyadic multiples of an odd number, modulo which 2 is a unit.
+    Odd(BigInt),
+}
+
+impl Modulus {
+    /// The odd and the even part of a positive integer. Congruence modulo both is congruence modulo it.
+    pub fn factors(modulus: &Dyadic) -> Vec<Self> {
+        let odd = (!modulus.odd.is_one()).then(|| Self::Odd(modulus.odd.clone()));
+        let even = (modulus.exponent > 0).then_some(Self::Power(modulus.exponent));
+        odd.into_iter().chain(even).collect()
+    }
+
+    /// A small value that is congruent to `value`, and is 0 if that is.
+    pub fn reduce(&self, value: Dyadic) -> Dyadic {
+        match *self {
+            Self::Power(bits) if value.is_multiple_of_power(bits) => Dyadic::default(),
+            Self::Power(bits) if value.abs() <= Dyadic::power(bits - 1) => value,
+            Self::Power(bits) => {
+                let half = Dyadic::power(bits - 1);
+                (value + &half).divide(bits).1 - half
+            }
+            Self::Odd(ref odd) => Dyadic::new(value.odd % odd, value.exponent),
+        }
+    }
+
+    /// The least residue of `value` modulo `modulus`, which is odd unless `value` is an integer.
+    pub fn least_residue(value: &Dyadic, modulus: &BigInt) -> BigInt {
+        let two: BigInt = match value.exponent {
+            0.. => 2.into(),
+            _ => (modulus + 1) / 2,
+        };
+        (two.modpow(&value.exponent.abs().into(), modulus) * &value.odd).mod_floor(modulus)
+    }
+}

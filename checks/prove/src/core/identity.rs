@@ -1,0 +1,163 @@
+//! Congruences: remainders are replaced until nothing is left.
+
+use super::{Definition, Facts};
+use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+
+/// A substitution that would make more terms than this is not made.
+const MAX_TERMS: usize = 200_000;
+/// How many numbers are looked into to be rid of selectors.
+const MAX_ROUNDS: usize = 12;
+
+impl Facts {
+    /// Shows that `value` is a multiple of `modulus` for every input, or gives what is left of it.
+    ///
+    /// If the modulus is odd, `value` may be a fraction.
+    pub fn is_multiple(&self, value: &Poly, modulus: &Dyadic) -> Result<(), Poly> {
+        for factor in Modulus::factors(modulus) {
+            let residual = self.without_remainders(value.clone(), &factor, false, |_| false);
+            let is_shown = self.with_constants(&residual).reduced(&factor).is_zero()
+                || self
+                    .without_remainders(residual.clone(), &factor, true, |_| false)
+                    .is_zero()
+                || matches!(factor, Modulus::Power(bits) if [value, &residual].iter().any(|form| self.is_bounded_to_zero(form, bits)));
+            if !is_shown {
+                return Err(residual);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether no sample says that `value` is not a multiple of `modulus`.
+    pub fn may_be_multiple(&self, value: &Poly, modulus: &Dyadic) -> bool {
+        let factors = Modulus::factors(modulus);
+        let is_multiple = |sample: &Dyadic| {
+            factors
+                .iter()
+                .all(|factor| factor.reduce(sample.clone()).is_zero())
+        };
+        self.samples(value).iter().all(is_multiple)
+    }
+
+    /// `value` modulo `modulus` in terms of inputs and quotients alone, and of selectors unless
+    /// they are to be opened too. Before it looks into a number, it asks `is_enough`.
+    fn without_remainders(
+        &self,
+        mut value: Poly,
+        modulus: &Modulus,
+        open_selectors: bool,
+        mut is_enough: impl FnMut(&Poly) -> bool,
+    ) -> Poly {
+        let mut closed = self.numbers.len();
+        loop {
+            value = value.rewrite(Some(modulus), |var, terms| {
+                let replacement = match &self.variable(var).definition {
+                    _ if self.is_in_number(var, closed) || self.is_out_of_time() => return None,
+                    _ if self.variable(var).is_selector && !open_selectors => return None,
+                    Definition::Free | Definition::Quotient(_) => return None,
+                    Definition::Equal(equal) => self
+                        .unwrapped(var, terms, modulus)
+                        .unwrap_or_else(|| equal.clone()),
+                    Definition::Remainder(division) => division.solved_for_remainder(),
+                };
+                is_affordable(terms, var, &replacement).then_some(replacement)
+            });
+            let Some(index) = self
+                .latest_number(&value, closed)
+                .filter(|_| !self.is_out_of_time() && !is_enough(&value))
+            else {
+                return value;
+            };
+            closed = index;
+            let number = &self.numbers[index];
+            let top = number
+                .solved_for_top(&number.limbs)
+                .filter(|top| value.contains(top.0));
+            let bottom = number
+                .solved_for_bottom()
+                .filter(|bottom| value.contains(bottom.0));
+            // The low limbs may be there under a name of their own, which is opened next.
+            let has_low_part = || {
+                value
+                    .vars()
+                    .into_iter()
+                    .filter_map(|var| self.as_number(var))
+                    .any(|low| low.var != number.var && low.words[0] == number.words[0])
+            };
+            let has_top = top.is_some();
+            let limb = bottom.or(top.filter(|_| has_low_part()));
+            if let Some((limb, solved)) =
+                limb.filter(|(limb, solved)| is_affordable(&value, *limb, solved))
+            {
+                // Without its top, this is more likely another number that shares the low limb.
+                let folded = value.substitute(limb, &solved).reduced(modulus);
+                let is_input = matches!(self.variable(number.var).definition, Definition::Free);
+                if has_top || is_input || folded.terms().len() <= value.terms().len() {
+                    value = folded;
+                }
+            }
+        }
+    }
+
+    /// `value` modulo 2^bits without its selectors, if they cancel within a few numbers. That
+    /// turns the masked terms of Karatsuba's method back into a plain product.
+    pub(super) fn without_selectors(&self, value: &Poly, bits: i64) -> Option<Poly> {
+        let is_plain = |value: &Poly| {
+            let is_carry = |var: Var| {
+                matches!(self.variable(var).definition, Definition::Quotient(_))
+                    && self.variable(var).numbers.is_empty()
+            };
+            value
+                .vars()
+                .into_iter()
+                .all(|var| !self.variable(var).is_selector && !is_carry(var))
+        };
+        let mut rounds = 0..MAX_ROUNDS;
+        let is_enough =
+            |value: &Poly| is_plain(value) || value.degree() > 3 || rounds.next().is_none();
+        Some(self.without_remainders(value.clone(), &Modulus::Power(bits), true, is_enough))
+            .filter(is_plain)
+    }
+
+    fn with_constants(&self, value: &Poly) -> Poly {
+        value.clone().rewrite(None, |var, _| {
+            self.variable(var)
+                .range
+                .single()
+                .cloned()
+                .map(Poly::constant)
+        })
+    }
+
+    /// Whether bounds pin `value` to a multiple of 2^bits. This settles what is equal for reasons
+    /// of size, such as two floors of one fraction.
+    fn is_bounded_to_zero(&self, value: &Poly, bits: i64) -> bool {
+        let in_input_limbs = |form: &Poly| {
+            let inputs = self
+                .numbers
+                .iter()
+                .filter(|number| matches!(self.variable(number.var).definition, Definition::Free));
+            inputs
+                .fold(form.clone(), |form, input| {
+                    form.substitute(input.var, &input.limbs)
+                })
+                .reduced(&Modulus::Power(bits))
+        };
+        let mut forms = self.forms_modulo(value, bits);
+        forms.extend(forms.last().map(in_input_limbs));
+        forms
+            .iter()
+            .any(|form| self.move_into(form, bits, &Interval::new(0, 0)).is_some())
+    }
+}
+
+fn is_affordable(terms: &Poly, var: Var, replacement: &Poly) -> bool {
+    let growth = |monomial: &Vec<Var>| {
+        let power = monomial.iter().filter(|&&other| other == var).count();
+        replacement.terms().len().saturating_pow(power as u32)
+    };
+    terms
+        .terms()
+        .map(|term| growth(term.0))
+        .fold(0, usize::saturating_add)
+        <= MAX_TERMS
+}

@@ -1,0 +1,261 @@
+//! The prover's core: what is known about one thread's values, and how more is derived from it.
+//!
+//! # The method
+//!
+//! **Every value is a polynomial in integer variables, and every variable has an exact equation.**
+//! An instruction that wraps divides an exact sum by a power of two. `addc.cc d, a, b` is
+//!
+//! ```text
+//! a + b + carry_in = 2^32 * carry_out + d        0 <= d < 2^32
+//! ```
+//!
+//! and the halves of a product, shifts, signs and comparisons are the same equation with other
+//! dividends ([`divide`]). A select is `bit * x + (1 - bit) * y` ([`logic`]). Each equation can be
+//! solved for either unknown, and the two ways answer the two kinds of question:
+//!
+//! - **Is it congruent to 0?** Replace each *remainder*, latest first. Along a chain the carries
+//!   cancel, and what is left is the formula that the code computes, plus its dropped carries.
+//!   Terms that are multiples of the modulus go, and the rest must be nothing ([`identity`]).
+//! - **How large can it be?** Replace each *quotient*, latest first. The carries cancel again, and
+//!   what is left is all that went into the sum, less the words that it left behind, which are
+//!   not negative. Interval arithmetic on that is tight. Where it is not enough, split cases on the
+//!   bit of a select, and add a multiple of the equation that the bit's value gives ([`bounds`]).
+//!
+//! A dropped carry is 0 if the second method shows that its sum fits. If not, it stays a variable,
+//! and the first method fails unless it is harmless, as above the top of a wrapped result.
+//!
+//! **Numbers keep the polynomials small.** Some limbs can be named as one variable. Its equation is
+//! found modulo 2^bits, where no top carry matters, and is exact if bounds show that it fits
+//! ([`numbers`]). A product of two numbers is then one term, however they were computed.
+//!
+//! # Why it is sound
+//!
+//! There are three kinds of step: defining a fresh variable, replacing a variable by what it
+//! equals, and evaluating a polynomial on intervals. Each is valid whenever it is taken, so the
+//! choice of steps can make a proof fail but never make one wrong. Hints, sample values, the
+//! `is_selector` mark, size limits and the clock only steer that choice.
+
+mod bounds;
+mod divide;
+mod identity;
+mod logic;
+mod numbers;
+
+pub use logic::BitOp;
+pub use numbers::Number;
+
+use crate::algebra::{Dyadic, Interval, Poly, Var};
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// `dividend = 2^bits * quotient + remainder`, with the remainder in `0..2^bits`.
+struct Division {
+    dividend: Poly,
+    bits: i64,
+    quotient: Var,
+    remainder: Var,
+}
+
+impl Division {
+    fn solved_for_quotient(&self) -> Poly {
+        (&self.dividend - Poly::from(self.remainder)).shifted(-self.bits)
+    }
+
+    fn solved_for_remainder(&self) -> Poly {
+        &self.dividend - Poly::from(self.quotient).shifted(self.bits)
+    }
+}
+
+/// A variable's equation, which holds only earlier variables and its partner in a division.
+enum Definition {
+    /// An input, or a function of which only the range is known.
+    Free,
+    Equal(Poly),
+    Quotient(Rc<Division>),
+    Remainder(Rc<Division>),
+}
+
+struct Variable {
+    var: Var,
+    definition: Definition,
+    /// Holds for every input.
+    range: Interval,
+    /// Its value on each of a few inputs, so that no time goes into what is plainly false.
+    samples: Vec<Dyadic>,
+    /// The numbers that it is a limb of, or is, in order.
+    numbers: Vec<usize>,
+    /// It chooses between values, so it is better to split cases on it than to replace it.
+    is_selector: bool,
+}
+
+/// Variables and their equations. Each polynomial that goes in or comes out has integer values.
+pub struct Facts {
+    variables: Vec<Variable>,
+    numbers: Vec<Number>,
+    /// The quotient and the remainder, by dividend and bits.
+    divisions: HashMap<(Poly, i64), (Poly, Poly)>,
+    /// For a polynomial, the bit that says that it is not negative.
+    thresholds: HashMap<Poly, Poly>,
+    logic: logic::Tables,
+    /// The quotients that were thrown away and not shown to be constant, with their lines.
+    dropped: Vec<(Var, u32)>,
+    sample_count: usize,
+    deadline: Instant,
+    /// How many terms one bound may rewrite, and how many the one in hand still may.
+    effort: usize,
+    effort_left: Cell<usize>,
+    gave_up: Cell<bool>,
+}
+
+impl Facts {
+    pub fn new(sample_count: usize, deadline: Instant, effort: usize) -> Self {
+        Self {
+            variables: Vec::new(),
+            numbers: Vec::new(),
+            divisions: HashMap::new(),
+            thresholds: HashMap::new(),
+            logic: logic::Tables::default(),
+            dropped: Vec::new(),
+            sample_count,
+            deadline,
+            effort,
+            effort_left: Cell::new(effort),
+            gave_up: Cell::new(false),
+        }
+    }
+
+    /// Once it is, nothing more is rewritten, and so little more is proved.
+    pub fn is_out_of_time(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    /// Whether a bound was left unfinished, so that more effort might prove more.
+    pub fn gave_up(&self) -> bool {
+        self.gave_up.get()
+    }
+
+    /// A variable that can be anything in `range`.
+    pub fn input(&mut self, range: Interval, samples: Vec<Dyadic>) -> Poly {
+        match range.single() {
+            Some(constant) => Poly::constant(constant.clone()),
+            None => self.define(Definition::Free, range, samples).into(),
+        }
+    }
+
+    /// `value`, which the caller knows to be an integer in `range`, as one variable with that range.
+    pub fn name(&mut self, value: Poly, range: Interval) -> Poly {
+        let own = self.range(&value);
+        // A value that is found to be constant is still named, or its equation would be lost.
+        let is_simple = value.vars().is_empty() || value.sole_var().is_some();
+        if is_simple && value.is_multiple_of_power(0) && own.is_within(&range) {
+            return value;
+        }
+        // With two values, it is a constant plus a bit.
+        let range = own.intersection(range);
+        let offset = if &range.high - &range.low == 1.into() {
+            range.low.clone()
+        } else {
+            0.into()
+        };
+        let excess = value - Poly::constant(offset.clone());
+        let samples = self.samples(&excess);
+        Poly::from(self.define(
+            Definition::Equal(excess),
+            range.moved(&offset.negated()),
+            samples,
+        )) + Poly::constant(offset)
+    }
+
+    /// What interval arithmetic says of `value` as it stands.
+    pub fn range(&self, value: &Poly) -> Interval {
+        value.range(|var| &self.variable(var).range).integers()
+    }
+
+    pub fn samples(&self, value: &Poly) -> Vec<Dyadic> {
+        let sample = |index: usize| value.evaluate(|var| &self.variable(var).samples[index]);
+        (0..self.sample_count).map(sample).collect()
+    }
+
+    /// The bits that choose between values, in order.
+    pub fn selectors(&self) -> Vec<Poly> {
+        let selectors = self
+            .variables
+            .iter()
+            .filter(|variable| variable.is_selector);
+        selectors.map(|variable| variable.var.into()).collect()
+    }
+
+    /// Notes that the bit in `condition`, if it holds one, chooses between values.
+    pub fn mark_selector(&mut self, condition: &Poly) {
+        let Some(var) = condition.sole_var().filter(|&var| self.is_boolean(var)) else {
+            return;
+        };
+        // Logic on bits is replaced by the bits that it is made of, which are marked already.
+        let is_logic =
+            |value: &Poly| value.degree() > 1 && value.vars().iter().all(|var| var.is_bit);
+        let variable = &mut self.variables[var.index as usize];
+        variable.is_selector =
+            !matches!(&variable.definition, Definition::Equal(value) if is_logic(value));
+    }
+
+    /// The line of the first dropped carry in `residual` that few samples set.
+    pub fn suspect_line(&self, residual: &Poly) -> Option<u32> {
+        let present = residual.vars();
+        let is_rare = |var| {
+            let samples = &self.variable(var).samples;
+            let unusual = samples.iter().filter(|&sample| *sample != samples[0]);
+            unusual.count() <= samples.len() / 4
+        };
+        let mut suspects = self
+            .dropped
+            .iter()
+            .filter(|(var, _)| present.contains(var) && is_rare(*var));
+        suspects.next().map(|suspect| suspect.1)
+    }
+
+    fn define(&mut self, definition: Definition, range: Interval, samples: Vec<Dyadic>) -> Var {
+        // A wrong range here would be a fault in the prover, and must not become a proof.
+        let is_inside = |sample| &range.low <= sample && sample <= &range.high;
+        assert!(
+            samples.iter().all(is_inside),
+            "the prover derived a range that a sample is outside of"
+        );
+        let var = self.next_var(0, &range);
+        let numbers = Vec::new();
+        self.variables.push(Variable {
+            var,
+            definition,
+            range,
+            samples,
+            numbers,
+            is_selector: false,
+        });
+        var
+    }
+
+    /// The variable that will have `range`, after `skipped` others.
+    fn next_var(&self, skipped: usize, range: &Interval) -> Var {
+        let index = (self.variables.len() + skipped) as u32;
+        let is_bit = range.is_within(&Interval::unsigned(1));
+        Var { index, is_bit }
+    }
+
+    fn variable(&self, var: Var) -> &Variable {
+        &self.variables[var.index as usize]
+    }
+
+    /// Unlike `is_bit`, this sees what was learned after the variable was made.
+    fn is_boolean(&self, var: Var) -> bool {
+        self.variable(var).range == Interval::unsigned(1)
+    }
+
+    /// Whether `var` is a limb of one of the first `count` numbers, or is one of them.
+    fn is_in_number(&self, var: Var, count: usize) -> bool {
+        self.variable(var)
+            .numbers
+            .first()
+            .is_some_and(|&first| first < count)
+    }
+}

@@ -1,0 +1,138 @@
+//! Kernels that the generator did not write, and hints that lie.
+
+use crate::{emitted, is_proved, judge, parse};
+use carry_chain_compiler::kernel::{self, Options as Layout};
+use carry_chain_prove::{Obligation, Options, Verdict, prove};
+use carry_chain_testkit::tools;
+use std::process::Command;
+use std::time::Duration;
+
+const REDUCE: &str = "residue(a) mod secp256k1::Fq over 8 limbs, a: 16";
+const FAULTY: &str = include_str!("../../../../examples/secp256k1-proof/faulty.ptx");
+const REPAIRED: &str = include_str!("../../../../examples/secp256k1-proof/repaired.ptx");
+
+/// What the proof alone, with no search, cannot show.
+fn obligation(text: &str, ptx: &str) -> Obligation {
+    let options = Options {
+        search_batches: 0,
+        attempts: 1,
+        ..Options::default()
+    };
+    match prove(&parse(text), ptx, options).unwrap() {
+        Verdict::Undecided(left) => left,
+        verdict => panic!("{verdict:?}:\n{ptx}"),
+    }
+}
+
+#[test]
+fn a_dropped_carry_is_blamed_on_its_line() {
+    assert!(is_proved(&judge(REDUCE, REPAIRED)));
+    let left = obligation(REDUCE, FAULTY);
+    let line = FAULTY.lines().nth(left.line as usize - 1).unwrap();
+    assert_eq!(line.trim(), "addc.u32 %s7, %s7, 0;", "{left:?}");
+}
+
+#[test]
+fn a_fault_that_no_sample_finds_is_not_proved() {
+    let text = "a + b over 2 limbs";
+    let trap =
+        "addc.u32 %t1, %a_1, %b_1; setp.eq.u32 %past, %t0, 0x9e3779b9; @%past add.u32 %t1, %t1, 1;";
+    let ptx = emitted(text).replace("addc.u32 %t1, %a_1, %b_1;", trap);
+    assert!(matches!(judge(text, &ptx), Verdict::Undecided(_)));
+}
+
+#[test]
+fn hints_are_not_trusted() {
+    let text = "a + b mod 0xffff_fff1 over 1 limb";
+    let ptx = emitted(text);
+    let select = ptx.lines().find(|line| line.contains("slct")).unwrap();
+    // The hint after it still says that the result is reduced.
+    let operands = Vec::from_iter(
+        select
+            .trim()
+            .split([' ', ','])
+            .filter(|part| !part.is_empty()),
+    );
+    let unreduced = ptx.replace(
+        select,
+        &format!("mov.u32 {}, {};", operands[1], operands[3]),
+    );
+    assert!(unreduced.contains("..=0xfffffff0"));
+    obligation(text, &unreduced);
+
+    let lying = ptx.replace("..=0x", "..=0x0 // ");
+    assert!(is_proved(&judge(text, &lying.replace(" // ", "\n// "))));
+}
+
+#[test]
+fn memory_is_part_of_the_proof() {
+    let text = "a - b over 2 limbs";
+    for (right, wrong, reason) in [
+        ("{%a_0, %a_1}", "{%a_1, %a_0}", "equals the formula"),
+        ("[k_in_b]", "[k_in_a]", "equals the formula"),
+        ("[k_out0]", "[k_in_a]", "own row of a result"),
+        ("%row, 8,", "%row, 16,", "own row of an operand"),
+        (
+            "st.global.v2.u32 [%pointer+0], {%t0, %t1}",
+            "st.global.u32 [%pointer+0], %t0",
+            "limb 1 of the result is never stored",
+        ),
+        (
+            "@%past ret;",
+            "",
+            "before the threads past the count have left",
+        ),
+        ("setp.ge", "setp.gt", "this is not the test"),
+    ] {
+        let left = obligation(text, &emitted(text).replace(right, wrong));
+        assert!(left.reason.contains(reason), "{wrong}: {left:?}");
+    }
+}
+
+#[test]
+fn a_warp_wide_kernel_is_left_open() {
+    let text = "a - b over 64 limbs";
+    let kernel = kernel::batch(&parse(text), "k", &Layout::default()).unwrap();
+    assert!(matches!(judge(text, &kernel.ptx), Verdict::Undecided(_)));
+}
+
+#[test]
+fn the_time_limit_ends_a_proof() {
+    let text = "a * b over 8 limbs";
+    let options = Options {
+        time_limit: Duration::ZERO,
+        ..Options::default()
+    };
+    let verdict = prove(&parse(text), &emitted(text), options).unwrap();
+    assert!(
+        matches!(&verdict, Verdict::Undecided(left) if left.reason.contains("time limit")),
+        "{verdict:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_a_chain_compiled_by_nvcc_is_proved() {
+    let source = r#"
+        extern "C" __global__ void k(uint4* d, const uint4* a, const uint4* b, unsigned long long count) {
+            const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
+            if (row >= count) return;
+            uint4 x = a[row];
+            const uint4 y = b[row];
+            asm("sub.cc.u32 %0, %0, %4; subc.cc.u32 %1, %1, %5; subc.cc.u32 %2, %2, %6; subc.u32 %3, %3, %7;"
+                : "+r"(x.x), "+r"(x.y), "+r"(x.z), "+r"(x.w) : "r"(y.x), "r"(y.y), "r"(y.z), "r"(y.w));
+            d[row] = x;
+        }"#;
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.cu"), source).unwrap();
+    tools::run(
+        Command::new(tools::path("cuda/bin/nvcc"))
+            .args(["-ptx", "k.cu"])
+            .current_dir(&folder),
+    );
+    let ptx = std::fs::read_to_string(folder.path().join("k.ptx")).unwrap();
+    assert!(is_proved(&judge("a - b over 4 limbs", &ptx)));
+    for ptx in [FAULTY, REPAIRED] {
+        tools::assemble(ptx, "sm_90");
+    }
+}
