@@ -18,7 +18,9 @@ pub struct Ceiling(Cubin);
 impl Ceiling {
     pub fn compile(plan: &Plan) -> Result<Self> {
         let kernel = include_str!("../kernels/ceiling.cu");
-        let source = format!("#define SUMS {SUMS}\n#define STEPS {STEPS}\n#define FACTOR {FACTOR}\n{kernel}");
+        let source = format!(
+            "#define SUMS {SUMS}\n#define STEPS {STEPS}\n#define FACTOR {FACTOR}\n{kernel}"
+        );
         let ptx = plan.toolchain.ptx(&source)?;
         Ok(Self(plan.toolchain.assemble(&ptx, "timed", None)?))
     }

@@ -3,7 +3,10 @@
 mod doctor;
 mod emit;
 mod expand;
+mod lint;
+mod prove;
 mod run;
+mod sass;
 
 use std::process::{Command, Stdio};
 

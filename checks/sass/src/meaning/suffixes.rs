@@ -23,6 +23,7 @@ const GLOSSARY: &[(&str, &[&str], &str)] = &[
     ("EQU NEU LTU LEU GTU GEU", &[], "also true for NaN"),
     ("MOV", &["IMAD"], "a move, on the multiplier"),
     ("IADD", &["IMAD"], "an addition, on the multiplier"),
+    ("CLEAR", &["BMOV"], "and resets the barrier"),
     ("SHL", &["IMAD"], "a shift, on the multiplier"),
     ("W", &["SHF", "SHL", "SHR"], "the count wraps"),
     ("SH", &["FLO"], "counted from the top"),

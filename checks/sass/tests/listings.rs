@@ -1,0 +1,133 @@
+//! Listings as people paste them.
+
+use carry_chain_sass::{Error, Function, read};
+
+fn only(listing: &str) -> Function {
+    let mut functions = read(listing).unwrap();
+    assert_eq!(functions.len(), 1);
+    functions.remove(0)
+}
+
+#[test]
+fn each_instruction_is_explained() {
+    let rows: [(&str, &[&str]); 11] = [
+        (
+            "FMAD R6, -R6, c [0x1] [0x1], R5",
+            &[
+                "R6 = -R6 * c[0x1][0x1] + R5",
+                "constant bank 1, offset 1",
+                "not fused",
+            ],
+        ),
+        (
+            "FFMA.FTZ R0, -R0, R0, R2",
+            &[
+                "R0 = -R0 * R0 + R2",
+                "fused: rounded once",
+                "subnormals flushed to zero",
+            ],
+        ),
+        (
+            "MOV32I R4, 0x7ae147ae",
+            &["R4 = 0x7ae147ae", "32-bit immediate"],
+        ),
+        ("MOV32I R5, 0x3ff3ae14", &["R5:R4 is now the double 1.23"]),
+        (
+            "RED.E.ADD.F64.RN [R2], R4",
+            &[
+                "atomically adds the double in R5:R4",
+                "at R3:R2, returning nothing",
+                ".E 64-bit address",
+            ],
+        ),
+        (
+            "IMAD.U32.U32 R8.CC, R0, R1, R2",
+            &["R8 = R0 * R1 + R2", "sets the carry flag", "chain 1 starts"],
+        ),
+        (
+            "IMAD.U32.U32.HI.X R9, R0, R1, R3",
+            &["R9 = high32(R0 * R1) + R3 + carry flag", "chain 1 ends"],
+        ),
+        ("IADD32I RZ.CC, -R0, -0x1", &["only sets the carry flag"]),
+        (
+            "{ @!P1 IADD.X R1, R2, R3",
+            &["R1 = R2 + R3 + carry flag", "P1", "dual issue"],
+        ),
+        (
+            "LDG.E R0, [R4] }",
+            &["global memory at R5:R4", "dual issue"],
+        ),
+        ("FROB R1, R2", &["unknown opcode FROB"]),
+    ];
+    let function = only(&rows.map(|row| row.0).join("\r\n"));
+    assert_eq!(
+        (function.lines.len(), function.summary.unknown),
+        (rows.len(), 1)
+    );
+    for (line, (_, parts)) in function.lines.iter().zip(rows) {
+        for part in parts {
+            assert!(line.explanation.contains(part), "{part}: {line:?}");
+        }
+    }
+}
+
+#[test]
+fn a_carry_travels_in_a_predicate_from_volta() {
+    let function = only(
+        "\tcode for sm_90
+        \t\tFunction : subtract
+        /*0000*/    IADD3 R12, P0, R4, -R12, RZ ;             /* 0x8000000c040c7210 */
+                                                              /* 0x004fc80007f1e0ff */
+        /*0010*/    IMAD.WIDE.U32 R2, R6, R7, R2 ;
+        /*0020*/    IADD3.X R13, P0, R5, ~R13, RZ, P0, !PT ;
+        /*0030*/    IMAD R8, R4, R5, RZ ;
+        /*0040*/    IMAD.HI.U32 R9, R4, R5, RZ ;
+        /*0050*/    STL [R1], R9 ;",
+    );
+    assert_eq!(
+        (function.name.as_deref(), function.target),
+        (Some("subtract"), Some(90))
+    );
+    for (line, part) in [
+        (0, "R12 = R4 - R12, carry out to P0"),
+        (1, "R3:R2 = R6 * R7 + R3:R2"),
+        (2, "R13 = R5 + ~R13 + carry P0"),
+        (2, "P0 from 0000"),
+        (3, "unfused: the other half is at 0040"),
+    ] {
+        assert!(
+            function.lines[line].explanation.contains(part),
+            "{part}: {function}"
+        );
+    }
+    let summary = function.summary;
+    assert_eq!(
+        (
+            summary.unfused_products,
+            summary.local_stores,
+            summary.registers
+        ),
+        (1, 1, 14)
+    );
+    assert_eq!(summary.multiplier_ceiling(), Some(8.19e12 / 2.5));
+}
+
+#[test]
+fn other_text_is_refused() {
+    assert_eq!(read("").unwrap_err(), Error::Empty);
+    assert_eq!(read("Dear reader,\nhello.").unwrap_err(), Error::Empty);
+    assert_eq!(
+        read(".version 6.0\nadd.u32 x, y, z;").unwrap_err(),
+        Error::Ptx
+    );
+}
+
+#[test]
+fn no_part_of_an_instruction_causes_a_panic() {
+    let text = "/*0a10*/ @!P0 IMAD.WIDE.U32.X R254, P1, -|R2|.reuse, c[0x0][R3+-0x10], desc[UR4][R2.64+0x8], `(é) ;";
+    for (end, _) in text.char_indices() {
+        for piece in [&text[..end], &text[end..]] {
+            assert!(read(piece).map_or(true, |functions| !functions[0].to_string().is_empty()));
+        }
+    }
+}
