@@ -206,7 +206,7 @@ impl Facts {
         let is_rare = |var| {
             let samples = &self.variable(var).samples;
             let unusual = samples.iter().filter(|&sample| *sample != samples[0]);
-            unusual.count() <= samples.len() / 4
+            2 * unusual.count() < samples.len()
         };
         let mut suspects = self
             .dropped
