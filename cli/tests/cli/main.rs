@@ -4,6 +4,7 @@ mod doctor;
 mod emit;
 mod expand;
 mod lint;
+mod projects;
 mod prove;
 mod run;
 mod sass;

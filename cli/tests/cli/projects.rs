@@ -1,0 +1,38 @@
+//! The Makefile and the CMake project in `examples/cuda`.
+
+use carry_chain_testkit::tools;
+use std::path::Path;
+use std::process::Command;
+
+fn assert_builds(script: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["Makefile", "CMakeLists.txt", "subtract.cu"] {
+        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/cuda");
+        std::fs::copy(example.join(name), folder.path().join(name)).unwrap();
+    }
+    let own = Path::new(env!("CARGO_BIN_EXE_carry-chain")).with_file_name("");
+    let system = std::env::var_os("PATH").unwrap();
+    let path = [own, tools::path("cuda/bin"), tools::path("bin")]
+        .into_iter()
+        .chain(std::env::split_paths(&system));
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).current_dir(&folder);
+    // NVIDIA's wheels keep their libraries where nvcc does not look.
+    shell
+        .env("PATH", std::env::join_paths(path).unwrap())
+        .env("LIBRARY_PATH", tools::path("cuda/lib"));
+    let (stdout, _) = tools::run(&mut shell);
+    assert!(stdout.contains("host: 256 of 256 right"), "{stdout}");
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_make() {
+    assert_builds("make && ./subtract");
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_cmake() {
+    assert_builds("cmake -B build && cmake --build build && build/subtract");
+}

@@ -1,0 +1,43 @@
+"""Multiplies in BN254's base field with CuPy, and checks against Python's integers.
+
+Needs carry-chain on PATH, CuPy and a GPU: `python3 with_cupy.py`
+"""
+
+import random
+import subprocess
+
+import cupy
+
+SOURCE = """
+extern "C" __global__ void multiply(unsigned* d, const unsigned* a, const unsigned* b) {
+    const unsigned start = 8 * (blockIdx.x * blockDim.x + threadIdx.x);
+    carry_chain!< d = a * b mod bn254::Fq over 8 limbs, d = d + start, a = a + start, b = b + start >;
+}
+"""
+MODULUS = 0x30644E72E131A029B85045B68181585D97816A916871CA8D3C208C16D87CFD47
+BLOCKS, THREADS = 32, 128
+
+
+def expand(source: str) -> str:
+    command = ["carry-chain", "expand", "-"]
+    return subprocess.check_output(command, input=source, text=True)
+
+
+def pack(numbers: list[int]) -> bytes:
+    return b"".join(number.to_bytes(32, "little") for number in numbers)
+
+
+def main() -> None:
+    multiply = cupy.RawKernel(expand(SOURCE), "multiply")
+    rows = range(BLOCKS * THREADS)
+    a, b = ([random.randrange(MODULUS) for _ in rows] for _ in range(2))
+    operands = [cupy.frombuffer(pack(numbers), cupy.uint32) for numbers in (a, b)]
+    products = cupy.empty_like(operands[0])
+    multiply((BLOCKS,), (THREADS,), (products, *operands))
+    if products.tobytes() != pack([a[row] * b[row] % MODULUS for row in rows]):
+        raise SystemExit("the GPU disagrees with Python")
+    print(f"{len(rows)} products agree with Python")
+
+
+if __name__ == "__main__":
+    main()
