@@ -74,6 +74,10 @@ fn list_gpus(out: &mut impl Write) -> Result<Vec<Device>, Failure> {
                     .and_then(|stream| stream.context().total_mem().ok())
                     .unwrap_or(0);
                 writeln!(out, "{:<12}{gpu}, {target}, {} GiB", "GPU", memory >> 30)?;
+                // If it cannot run, the table says why.
+                if let Ok(time) = health::time_self_check(&gpu) {
+                    writeln!(out, "{:<12}takes {time:.0?}", "self-check")?;
+                }
                 gpus.push(gpu);
             }
             Err(cause) => writeln!(out, "{:<12}cuda:{ordinal} cannot be used: {cause}", "GPU")?,

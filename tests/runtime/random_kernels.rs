@@ -15,6 +15,19 @@ const FAMILIES: [fn(&mut Random) -> String; 4] = [
     formula::number_theory,
 ];
 
+/// Formulas whose rows a warp moves together, or shares out among its lanes.
+const WIDE: [&str; 9] = [
+    "a - b + c over 7 limbs, c: bool, carry_out",
+    "(a + b, a < b) over 33 limbs, b: 20",
+    "(a - b) >> 45 over 130 limbs, split 9",
+    "(a * b, a - b, a == b) mod m over 40 limbs",
+    "(a * b - a * a, (a + 5).half()) mod m over 64 limbs, montgomery",
+    "a * b * a mod m over 100 limbs, montgomery, flag_free",
+    "a.pow(k) + residue(k) mod m over 36 limbs, k: u32",
+    "{ let mut x = a; for _ in 0..k & 7 { x = x * x - b; } x } mod m over 48 limbs, k: u32, montgomery",
+    "a * b + 3 mod (1 << 1279) - 1 over 40 limbs",
+];
+
 struct Case {
     spec: Spec,
     kernel: Kernel,
@@ -35,7 +48,11 @@ impl Case {
     fn new(seed: u64) -> Self {
         let mut random = Random::new(seed);
         let text = FAMILIES[seed as usize % FAMILIES.len()](&mut random);
-        let spec = carry_chain_syntax::parse(&text).unwrap();
+        Self::of(&text, &mut random)
+    }
+
+    fn of(text: &str, random: &mut Random) -> Self {
+        let spec = carry_chain_syntax::parse(text).unwrap();
         let column = |operand: &carry_chain_syntax::Operand| {
             let rows = random.pick(&[ROWS, ROWS, ROWS, 1]);
             let value = |_| match (words(&spec, &operand.shape), &spec.modulus) {
@@ -43,13 +60,22 @@ impl Case {
                 (Some(words), Some(Modulus::Constant(modulus))) if operand.is_residue => {
                     random.residue(modulus) % (BigUint::from(1u32) << (32 * words))
                 }
+                // Any of these residues is below any of these moduli, whichever of them are shared.
+                (Some(words), Some(Modulus::Operand(_))) if operand.is_residue => {
+                    random.number(words) >> 1
+                }
+                (Some(words), Some(Modulus::Operand(_))) if operand.name == "m" => {
+                    random.number(words)
+                        | BigUint::from(1u32) << (32 * words - 1)
+                        | BigUint::from(spec.montgomery)
+                }
                 (Some(words), _) => random.number(words),
             };
             (0..rows).map(value).collect()
         };
         let columns = spec.operands.iter().map(column).collect();
         Self {
-            kernel: Kernel::new(&text).unwrap(),
+            kernel: Kernel::new(text).unwrap(),
             spec,
             columns,
         }
@@ -123,6 +149,15 @@ impl Case {
             results.iter().map(value).collect()
         };
         (0..ROWS).map(load).collect()
+    }
+}
+
+on_each_device!(wide_layouts_agree_with_the_reference);
+
+fn wide_layouts_agree_with_the_reference(device: &Device) {
+    for (text, seed) in WIDE.iter().zip(0..) {
+        let case = Case::of(text, &mut Random::new(seed));
+        assert_eq!(case.run(device), case.reference(), "{text}");
     }
 }
 

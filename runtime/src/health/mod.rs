@@ -7,6 +7,7 @@ mod probe;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use carry_chain_ptx::ast::StatementKind;
 pub use carry_chain_ptx::emulator::Fault;
@@ -129,6 +130,12 @@ impl fmt::Display for Compiler {
             Self::Ptxas(level) => write!(formatter, "ptxas -O{level}"),
         }
     }
+}
+
+/// How long the self-check takes on `device`.
+pub fn time_self_check(device: &Device) -> Result<Duration, Error> {
+    let start = Instant::now();
+    device.self_check().map(|_| start.elapsed())
 }
 
 /// A GPU's target, such as `sm_90`.
