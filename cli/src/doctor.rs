@@ -75,8 +75,12 @@ fn list_gpus(out: &mut impl Write) -> Result<Vec<Device>, Failure> {
                     .unwrap_or(0);
                 writeln!(out, "{:<12}{gpu}, {target}, {} GiB", "GPU", memory >> 30)?;
                 // If it cannot run, the table says why.
-                if let Ok(time) = health::time_self_check(&gpu) {
-                    writeln!(out, "{:<12}takes {time:.0?}", "self-check")?;
+                if let Ok([start, check]) = health::time_self_check(&gpu) {
+                    writeln!(
+                        out,
+                        "{:<12}takes {check:.0?}, after {start:.0?} for the JIT to start",
+                        "self-check"
+                    )?;
                 }
                 gpus.push(gpu);
             }

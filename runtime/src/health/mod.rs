@@ -132,10 +132,16 @@ impl fmt::Display for Compiler {
     }
 }
 
-/// How long the self-check takes on `device`.
-pub fn time_self_check(device: &Device) -> Result<Duration, Error> {
+/// How long the JIT takes to start, which the first kernel pays in any case, and then the self-check.
+pub fn time_self_check(device: &Device) -> Result<[Duration; 2], Error> {
     let start = Instant::now();
-    device.self_check().map(|_| start.elapsed())
+    device.compile(
+        ".version 4.0\n.target sm_50\n.address_size 64\n.visible .entry k() { ret; }",
+        None,
+    )?;
+    let started = start.elapsed();
+    device.self_check()?;
+    Ok([started, start.elapsed() - started])
 }
 
 /// A GPU's target, such as `sm_90`.
