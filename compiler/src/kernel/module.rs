@@ -1,5 +1,6 @@
 //! What every layout shares: the module's head, its parameters and its memory accesses.
 
+use super::{BLOCK, Kernel};
 use crate::ir::Program;
 use carry_chain_syntax::{Error, Length, Shape, Span, Spec};
 
@@ -92,10 +93,16 @@ impl Column {
 
     /// Declares [`Self::pointer`], and points it at the row in the register `row`, or at the first.
     pub fn point(&self, row: Option<&str>) -> Vec<String> {
-        let (pointer, stride) = (self.pointer(), self.stride());
+        let pointer = self.pointer();
+        let mut lines = vec![String::new(), format!(".reg .u64 {pointer};")];
+        lines.extend(self.locate(&pointer, row));
+        lines
+    }
+
+    /// Points `pointer` at the row in the register `row`, or at the first.
+    pub fn locate(&self, pointer: &str, row: Option<&str>) -> Vec<String> {
+        let stride = self.stride();
         let mut lines = vec![
-            String::new(),
-            format!(".reg .u64 {pointer};"),
             format!("ld.param.u64 {pointer}, [{}];", self.parameter),
             format!("cvta.to.global.u64 {pointer}, {pointer};"),
         ];
@@ -187,8 +194,18 @@ pub struct Module<'a> {
 }
 
 impl Module<'_> {
+    /// The kernel, in which `lanes` threads share each row.
+    pub fn kernel(&self, lanes: u32) -> Result<Kernel, Error> {
+        Ok(Kernel {
+            ptx: self.print()?,
+            name: self.name.to_owned(),
+            block: BLOCK,
+            rows_per_block: BLOCK / lanes,
+        })
+    }
+
     /// The module's text, or an error if its name cannot be an entry's.
-    pub fn print(&self) -> Result<String, Error> {
+    fn print(&self) -> Result<String, Error> {
         let name = self.name;
         let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

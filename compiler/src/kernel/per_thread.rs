@@ -1,7 +1,7 @@
 //! The layout in which each thread loads, computes and stores one row.
 
-use super::module::{Column, Module, columns, target};
-use super::{BLOCK, Kernel, Options};
+use super::module::{Module, columns, target, text_lines};
+use super::{Kernel, Options};
 use crate::ir::Program;
 use carry_chain_syntax::{Error, Spec};
 
@@ -31,15 +31,17 @@ ld.param.u64 %count, [{name}_count];
 setp.ge.u64 %past, %row, %count;
 @%past ret;"
     );
-    lines.extend(prologue.lines().map(str::to_owned));
+    lines.extend(text_lines(&prologue));
     for (index, (column, registers)) in operands.iter().zip(&body.operands).enumerate() {
-        lines.extend(point(column, options.is_shared(index)));
+        lines.push(String::new());
+        lines.extend(column.locate("%pointer", (!options.is_shared(index)).then_some("%row")));
         lines.extend(column.access(false, "%pointer", registers, column.width(options.aligned)));
     }
     lines.push(String::new());
     lines.extend(body.lines);
     for (column, registers) in results.iter().zip(&body.results) {
-        lines.extend(point(column, false));
+        lines.push(String::new());
+        lines.extend(column.locate("%pointer", Some("%row")));
         lines.extend(column.access(true, "%pointer", registers, column.width(options.aligned)));
     }
     lines.push("ret;".to_owned());
@@ -51,24 +53,5 @@ setp.ge.u64 %past, %row, %count;
         directives: Vec::new(),
         lines,
     };
-    Ok(Kernel {
-        ptx: module.print()?,
-        name: name.to_owned(),
-        block: BLOCK,
-        rows_per_block: BLOCK,
-    })
-}
-
-/// Points `%pointer` at this thread's row of `column`, or at its only row if it is `shared`.
-fn point(column: &Column, shared: bool) -> Vec<String> {
-    let mut lines = vec![
-        String::new(),
-        format!("ld.param.u64 %pointer, [{}];", column.parameter),
-        "cvta.to.global.u64 %pointer, %pointer;".to_owned(),
-    ];
-    if !shared {
-        let stride = column.stride();
-        lines.push(format!("mad.lo.u64 %pointer, %row, {stride}, %pointer;"));
-    }
-    lines
+    module.kernel(1)
 }

@@ -71,12 +71,7 @@ bar.warp.sync 0xffffffff;
         ],
         lines,
     };
-    Ok(Kernel {
-        ptx: module.print()?,
-        name: name.to_owned(),
-        block: BLOCK,
-        rows_per_block: BLOCK / lanes,
-    })
+    module.kernel(lanes)
 }
 
 /// Finds this thread's `%row` and its `%lane` in that row's group. Every lane of a warp must stay

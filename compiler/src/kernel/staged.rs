@@ -81,12 +81,7 @@ pub fn kernel(
         directives: vec![format!(".maxntid {BLOCK}, 1, 1")],
         lines,
     };
-    Ok(Kernel {
-        ptx: module.print()?,
-        name: name.to_owned(),
-        block: BLOCK,
-        rows_per_block: BLOCK,
-    })
+    module.kernel(1)
 }
 
 /// Finds the warp's `%first` row, how many `%rows` it has, and its `%stage` of `stage` bytes.
