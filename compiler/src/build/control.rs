@@ -115,11 +115,6 @@ impl Builder {
         self.body().push(guard);
     }
 
-    /// Leaves the innermost loop if `condition` is not 0.
-    pub fn break_if(&mut self, condition: Word) {
-        self.body().push(Statement::BreakIf(condition));
-    }
-
     fn counted_loop(&mut self, count: Index, unroll: bool, pass: impl FnOnce(&mut Self, Word)) {
         let max = count.constant().unwrap_or(u32::MAX).saturating_sub(1);
         let counter = self.value(max);

@@ -232,7 +232,6 @@ impl Printer<'_> {
             Statement::Store(array, index, word) => {
                 format!("{} = {};", element(*array, index), names.word(*word))
             }
-            Statement::BreakIf(word) => format!("if ({} != 0) {{ break; }}", names.word(*word)),
             Statement::Loop {
                 counter,
                 count,

@@ -108,8 +108,6 @@ pub enum Statement {
     },
     /// Runs the body if the first index is less than the second.
     IfLess(Index, Index, Vec<Statement>),
-    /// Leaves the innermost loop, which is not unrolled, if the word is not 0.
-    BreakIf(Word),
 }
 
 impl Statement {
@@ -137,7 +135,7 @@ impl Statement {
                 words.filter_map(|word| word.value()).for_each(visit);
             }
             Self::Read(..) => {}
-            Self::Write(_, word) | Self::BreakIf(word) => word.value().into_iter().for_each(visit),
+            Self::Write(_, word) => word.value().into_iter().for_each(visit),
             Self::Load(_, _, index) | Self::Loop { count: index, .. } => {
                 index.for_each_value(visit);
             }

@@ -76,7 +76,6 @@ impl Live {
             Statement::Read(value, _) | Statement::Load(value, ..) => self.values[value.0 as usize],
             Statement::Write(variable, _) => self.variables[variable.0 as usize],
             Statement::Store(array, ..) => self.arrays[array.0 as usize],
-            Statement::BreakIf(_) => true,
             Statement::Loop { body, .. } | Statement::IfLess(_, _, body) => {
                 body.iter().any(|inner| self.is_needed(inner))
             }

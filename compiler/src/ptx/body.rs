@@ -31,7 +31,6 @@ pub fn body(program: &Program, hints: bool) -> Body {
         hints: HashMap::new(),
         arrays: BTreeSet::new(),
         addresses: Vec::new(),
-        exits: Vec::new(),
         counts: Counts::default(),
     };
     if hints {
@@ -61,8 +60,6 @@ struct Printer<'a> {
     arrays: BTreeSet<ArrayId>,
     /// The address registers that the current body has computed.
     addresses: Vec<(ArrayId, Index, String)>,
-    /// The label after each open loop.
-    exits: Vec<String>,
     counts: Counts,
 }
 
@@ -193,9 +190,7 @@ impl Printer<'_> {
                 if !unroll {
                     self.line(".pragma \"nounroll\";".to_owned());
                 }
-                self.exits.push(exit.clone());
                 self.block(body);
-                self.exits.pop();
                 self.line(format!("add.u32 {counter}, {counter}, 1;"));
                 self.branch("lt", &counter, &limit, &top);
                 self.depth -= 1;
@@ -209,10 +204,6 @@ impl Printer<'_> {
                 self.block(body);
                 self.depth -= 1;
                 self.line(format!("{skip}:"));
-            }
-            Statement::BreakIf(word) => {
-                let exit = self.exits.last().expect("a break is in a loop").clone();
-                self.branch("ne", &self.word(*word), "0", &exit);
             }
         }
     }

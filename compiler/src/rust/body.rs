@@ -93,7 +93,6 @@ impl Printer<'_> {
                 self.arrays.load(*array, index)
             ),
             Statement::Store(array, index, word) => self.arrays.store(*array, index, *word),
-            Statement::BreakIf(word) => format!("if {} != 0 {{ break; }}", names.word(*word)),
             Statement::IfLess(x, y, body) => {
                 return self.nest(
                     format!("if {} < {} {{", names.term(x, 1), names.index(y)),
