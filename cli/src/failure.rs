@@ -60,3 +60,12 @@ impl<E: std::error::Error + 'static> From<E> for Failure {
         }
     }
 }
+
+/// Lets a closed pipe pass, for a command whose exit status is its verdict even if the reader has
+/// seen enough.
+pub fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}

@@ -9,6 +9,7 @@ use annotate_snippets::{AnnotationKind, Origin, Renderer, Snippet};
 use carry_chain_lint::{Finding, Language, Level, Place, Rule, Sources};
 
 use crate::Failure;
+use crate::failure::ignore_closed_pipe;
 
 /// Check hand-written carry chains in CUDA C++, Rust and PTX
 #[derive(clap::Args)]
@@ -65,12 +66,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             ),
             Format::Json => writeln!(stdout, "{}", json(finding, *language, &lint.sources)),
         });
-    // The status is the verdict, also for a reader that has seen enough.
-    if let Err(error) = printed
-        && error.kind() != io::ErrorKind::BrokenPipe
-    {
-        return Err(error.into());
-    }
+    ignore_closed_pipe(printed)?;
 
     let count = |level| {
         lint.findings

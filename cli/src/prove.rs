@@ -11,6 +11,7 @@ use carry_chain_prove::{Counterexample, Obligation, Options, Verdict};
 use carry_chain_syntax::{Shape, Spec};
 use num_bigint::BigUint;
 
+use crate::failure::ignore_closed_pipe;
 use crate::{Failure, input, spec};
 
 /// Prove PTX right for all inputs
@@ -77,11 +78,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             )
         }
     };
-    // The status is the verdict, also for a reader that has seen enough.
-    match io::stdout().write_all(report.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::from(status)),
-    }
+    ignore_closed_pipe(io::stdout().write_all(report.as_bytes()))?;
+    Ok(ExitCode::from(status))
 }
 
 /// The operands are written as `run` takes them, and the results as it prints them.
