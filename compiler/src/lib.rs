@@ -1,16 +1,21 @@
 //! Internal to carry-chain: turns a spec into PTX, Rust and CUDA C++. It does no I/O, and nothing
 //! here is a stable interface.
 
-pub mod build;
+mod analysis;
 pub mod cost;
-pub mod cuda;
-pub mod generic;
+mod formula;
 pub mod ir;
 pub mod kernel;
-mod lanes;
+mod limbs;
 mod lower;
 mod passes;
-pub mod ptx;
-pub mod rust;
+mod print;
+mod ring;
+pub mod target;
+mod theory;
 
-pub use lower::{Method, Multiple, Order, Plan, Reduction, Tuning, lower, lower_tuned};
+pub use limbs::fixed::product::Method;
+pub use limbs::symbolic as generic;
+pub use lower::{Tuning, lower, lower_tuned};
+pub use print::{cuda, ptx, rust};
+pub use ring::field::{Multiple, Order, Plan, Reduction};

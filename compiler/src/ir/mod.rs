@@ -3,9 +3,11 @@
 //! A [`Program`] that [`crate::lower`] returns has its flags placed: each is set and read inside
 //! one [`Statement::Run`], with no other flag set in between. Back ends only print it.
 
+mod builder;
 mod index;
 mod instruction;
 
+pub use builder::Builder;
 pub use index::{Index, IndexOp};
 pub use instruction::{Family, Flag, Instruction, Op, Value, Word};
 

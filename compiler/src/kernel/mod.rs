@@ -84,7 +84,7 @@ pub fn plain_from(
 
 /// The fastest kernel for `options`. It must be launched with its own block size.
 pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
-    if let Some(lanes) = crate::lanes::best_count(spec) {
+    if let Some(lanes) = crate::limbs::lanes::best_count(spec) {
         return batch_in(spec, name, options, Layout::Spread(lanes));
     }
     let program = module::lower_fixed(spec)?;
@@ -104,7 +104,7 @@ pub fn batch_in(
     options: &Options,
     layout: Layout,
 ) -> Result<Kernel, Error> {
-    let staging = match (layout, crate::lanes::widths(spec)) {
+    let staging = match (layout, crate::limbs::lanes::widths(spec)) {
         (Layout::Spread(lanes), Some((words, _))) => {
             return spread::kernel(spec, words, name, options, lanes);
         }

@@ -14,7 +14,7 @@ pub fn kernel(
     options: &Options,
     hints: bool,
 ) -> Result<Kernel, Error> {
-    let body = crate::ptx::body(program, hints);
+    let body = crate::print::ptx::body(program, hints);
     let (results, operands) = columns(spec, program, name);
     let mut lines = body.declarations;
     let prologue = format!(

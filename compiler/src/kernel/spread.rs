@@ -3,7 +3,7 @@
 use super::ballast::ballast;
 use super::module::{Column, Module, WARP, WARP_TARGET, columns, text_lines};
 use super::{BLOCK, Kernel, Options};
-use crate::lanes;
+use crate::limbs::lanes;
 use carry_chain_syntax::{Error, Kind, Modulus, Spec};
 
 /// The kernel for a spec that has [`lanes::widths`], whose N is `words`.
@@ -15,7 +15,7 @@ pub fn kernel(
     lanes: u32,
 ) -> Result<Kernel, Error> {
     let program = lanes::lower(spec, lanes, options)?;
-    let body = crate::ptx::body(&program, false);
+    let body = crate::print::ptx::body(&program, false);
     let (mut results, mut operands) = columns(spec, &program, name);
     let mut lines = body.declarations;
     lines.extend(prologue(name, lanes, &ballast(&program)));

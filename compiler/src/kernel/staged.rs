@@ -8,7 +8,7 @@ use super::module::{Column, Module, WARP, WARP_TARGET, columns, text_lines};
 use super::tile::Tile;
 use super::{BLOCK, Kernel, Options};
 use crate::ir::{Instruction, Program, Statement, Value, Word};
-use crate::ptx::Body;
+use crate::print::ptx::Body;
 use carry_chain_syntax::{Error, Spec};
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -38,7 +38,7 @@ pub fn straight_line(program: &Program) -> Option<Vec<&[Instruction]>> {
         let Statement::Run(run) = statement else {
             return None;
         };
-        let lines = crate::ptx::lines(run, &|_| String::new());
+        let lines = crate::print::ptx::lines(run, &|_| String::new());
         instructions.extend(lines.into_iter().map(|line| line.0));
     }
     Some(instructions)
@@ -53,7 +53,7 @@ pub fn kernel(
     options: &Options,
     staging: Staging,
 ) -> Result<Kernel, Error> {
-    let body = crate::ptx::body(program, false);
+    let body = crate::print::ptx::body(program, false);
     let (results, operands) = columns(spec, program, name);
     let mut schedule = Schedule::new(program, &body, [&results, &operands], options, staging);
     schedule.queue(code);

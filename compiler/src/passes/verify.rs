@@ -110,7 +110,7 @@ impl Verifier {
 #[cfg(test)]
 mod tests {
     use super::verify;
-    use crate::build::Builder;
+    use crate::ir::Builder;
     use crate::ir::{Program, Storage, Word};
 
     /// The fault in a program that `build` makes from four operand words.

@@ -1,0 +1,54 @@
+//! The widths past which number theory is refused, since its code would take too long to assemble.
+
+use crate::analysis::Analysis;
+use crate::theory::sqrt::most_twos;
+use carry_chain_syntax::{Binary, Error, Modulus, NodeId, Op, Spec, Unary};
+
+/// The widest modulus of a power, an inverse or a root, in bits.
+const WIDEST_MODULUS: usize = 8192;
+
+/// The widest divisor, and argument of `.gcd()` or `.isqrt()`: the product of two such numbers.
+const WIDEST_INTEGER: usize = 2 * WIDEST_MODULUS;
+
+/// Refuses the first operation that is too wide, for residues of `residue_words` words.
+pub fn check(spec: &Spec, analysis: &Analysis, residue_words: usize) -> Result<(), Error> {
+    let bits = |id: NodeId| analysis.range(id).map_or(0, |range| range.magnitude_bits());
+    let modulus = |name| (name, "a modulus", 32 * residue_words, WIDEST_MODULUS);
+    for node in &spec.nodes {
+        let (name, what, width, widest) = match node.op {
+            Op::Binary(Binary::Power, ..) => modulus("`.pow()`"),
+            Op::Unary(Unary::Inverse, _) => modulus("`.inv()`"),
+            Op::Unary(Unary::Sqrt, _) => modulus("`.sqrt()`"),
+            Op::Unary(Unary::IsSquare, _) => modulus("`.is_square()`"),
+            Op::Unary(Unary::Isqrt, x) => ("`.isqrt()`", "a value", bits(x), WIDEST_INTEGER),
+            Op::Binary(Binary::Gcd, x, y) => {
+                ("`.gcd()`", "values", bits(x).max(bits(y)), WIDEST_INTEGER)
+            }
+            Op::Binary(Binary::Divide | Binary::Remainder, _, y)
+                if analysis.constant(y).is_none() =>
+            {
+                ("division", "a run-time divisor", bits(y), WIDEST_INTEGER)
+            }
+            _ => continue,
+        };
+        if width > widest {
+            let message =
+                format!("{name} takes {what} of up to {widest} bits, not {width}; use fewer limbs");
+            return Err(Error::new(node.span, message));
+        }
+        if let (Op::Unary(Unary::Sqrt, _), Some(Modulus::Constant(prime))) =
+            (&node.op, &spec.modulus)
+        {
+            let twos = (prime - 1u32).trailing_zeros().unwrap_or(0) as usize;
+            let most = most_twos(residue_words);
+            if twos > most {
+                let message = format!(
+                    "`.sqrt()` takes a prime p of this width only if p - 1 has up to {most} \
+                     factors of two, and it has {twos}"
+                );
+                return Err(Error::new(node.span, message));
+            }
+        }
+    }
+    Ok(())
+}

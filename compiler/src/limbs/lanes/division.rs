@@ -1,0 +1,189 @@
+//! Products of spread numbers modulo any modulus, even ones included, by long division.
+//!
+//! The modulus is shifted until its top bit is the group's top bit, and the running remainder with
+//! it. Each step shifts that remainder up a word, adds a row of the product, and takes off a multiple
+//! of the modulus that it estimates from the top words. The estimate is never too high and at most 1
+//! too low, so one conditional subtraction ends the step.
+
+use super::group::Group;
+use crate::ir::Builder;
+use crate::ir::{Array, Index, Op, Word};
+use crate::limbs::fixed::integer;
+use crate::limbs::fixed::number::Number;
+use crate::limbs::fixed::shift;
+use crate::limbs::fixed::sum::Sum;
+
+/// Significant bits in the reciprocal: enough that a quotient below 2^33 errs by less than 1/8.
+const PRECISION: usize = 40;
+
+/// A modulus, ready to divide by.
+#[derive(Clone)]
+pub struct Divisor {
+    group: Group,
+    /// The shift that sets the modulus's top bit: whole parts, and bits besides.
+    parts: Word,
+    bits: Number,
+    shifted: Vec<Word>,
+    /// `2^(62 + PRECISION) / (the top two words + 1)`
+    reciprocal: Number,
+}
+
+impl Divisor {
+    pub fn new(b: &mut Builder, group: Group, modulus: &[Word]) -> Self {
+        b.step("normalise the modulus");
+        let zeros = modulus.iter().fold(Word::ZERO, |below, &word| {
+            let (own, is_zero) = (
+                b.emit(Op::LeadingZeros, &[word], 32),
+                b.equal(word, 0.into()),
+            );
+            let below = b.and(below, is_zero);
+            b.wrapping_add(own, below)
+        });
+        let any = modulus.iter().fold(Word::ZERO, |any, &x| b.or(any, x));
+        let occupied = group.votes(b, any);
+        let empty = b.emit(Op::LeadingZeros, &[occupied], 32);
+        let top_lane = b.wrapping_subtract(31.into(), empty);
+        let bits = group.shuffle(b, zeros, top_lane);
+        b.narrow(bits, 32 * group.words as u32);
+        let mut divisor = Self {
+            group,
+            parts: b.wrapping_subtract(empty, Word::Constant(32 - group.lanes)),
+            bits: Number::unsigned(b, &[bits]),
+            shifted: Vec::new(),
+            reciprocal: Number::constant(0),
+        };
+        divisor.shifted = divisor.shift_up(b, modulus);
+        let top = divisor.common_top(b, &divisor.shifted[group.words - 2..]);
+        divisor.reciprocal = reciprocal(b, &top);
+        divisor
+    }
+
+    /// `x 2^(32 count)`, reduced, for a reduced `x`.
+    pub fn shift_words(&self, b: &mut Builder, x: &[Word], count: usize) -> Vec<Word> {
+        self.divide(b, x, count, |_, _| None)
+    }
+
+    /// `start 2^(32 count) + x y`, reduced, for a reduced `start` and `x`, and any `y` of `count` words.
+    pub fn multiply_add(
+        &self,
+        b: &mut Builder,
+        start: &[Word],
+        [x, y]: [&[Word]; 2],
+        count: usize,
+    ) -> Vec<Word> {
+        let (group, x) = (self.group, self.shift_up(b, x));
+        let x = Number::unsigned(b, &x);
+        let words = b.array(Array::Scratch(group.words.into()));
+        b.store_all(words, 0, y);
+        let (lane, index) = (b.variable(Word::ZERO), b.variable(Word::ZERO));
+        b.write(lane, Word::Constant(((count - 1) / group.words) as u32));
+        b.write(index, Word::Constant(((count - 1) % group.words) as u32));
+        self.divide(b, start, count, |b, _| {
+            let (holder, place) = (b.read(lane), b.read(index));
+            let word = b.load(words, Index::from(place));
+            let word = group.shuffle(b, word, holder);
+            let wraps = b.equal(place, Word::ZERO);
+            let (holder, place) = (
+                b.wrapping_add(holder, wraps),
+                b.wrapping_add(place, Word::ONES),
+            );
+            let place = b.select(wraps, Word::Constant(group.words as u32 - 1), place);
+            b.write_all(&[lane, index], &[holder, place]);
+            Some(Sum::product(x.clone(), Number::unsigned(b, &[word])))
+        })
+    }
+
+    /// `count` steps from `start`, each of which may add a `row`.
+    fn divide(
+        &self,
+        b: &mut Builder,
+        start: &[Word],
+        count: usize,
+        row: impl FnOnce(&mut Builder, Word) -> Option<Sum>,
+    ) -> Vec<Word> {
+        b.step("divide across lanes");
+        let (group, words) = (self.group, self.group.words);
+        let (negated, _) = group.subtract(b, &[], &self.shifted);
+        let negated = Number::unsigned(b, &negated);
+        let start = self.shift_up(b, start);
+        let remainder = b.variables(&start);
+        b.repeat(count, |b, pass| {
+            let raised = [vec![Word::ZERO], b.read_all(&remainder)].concat();
+            let row = row(b, pass);
+            // The dividend is below the modulus times 2^32, or with a row below twice that.
+            let quotient_words = 1 + usize::from(row.is_some());
+            let raised = Number::unsigned(b, &raised);
+            let dividend = row.unwrap_or_default().plus(1, raised).exact(b);
+
+            let top = self.common_top(b, &dividend.limbs[words - 1..]);
+            let scaled = Sum::product(top, self.reciprocal.clone()).exact(b);
+            let quotient = shift::right_by(b, &scaled, 30 + PRECISION, quotient_words);
+            let lowest = quotient.words(b, 1)[0];
+
+            // Adding the negated modulus leaves the quotient in excess above the whole number.
+            let sum = Sum::product(negated.clone(), quotient).plus(1, dividend);
+            let sum = sum.evaluate(b, words + 2, None).words(b, words + 2);
+            let (part, top) = group.settle(b, &sum);
+            let top = b.wrapping_subtract(top, lowest);
+            let reduced = group.reduce(b, &part, top, &self.shifted);
+            b.write_all(&remainder, &reduced);
+        });
+        let remainder = b.read_all(&remainder);
+        self.shift_down(b, &remainder)
+    }
+
+    /// The last lane's `words`, in all lanes.
+    fn common_top(&self, b: &mut Builder, words: &[Word]) -> Number {
+        let words: Vec<Word> = words.iter().map(|&x| self.group.of_last(b, x)).collect();
+        Number::unsigned(b, &words)
+    }
+
+    fn shift_up(&self, b: &mut Builder, x: &[Word]) -> Vec<Word> {
+        let (words, x) = (self.group.words, Number::unsigned(b, x));
+        let both = shift::left(b, &x, &self.bits, 2 * words).words(b, 2 * words);
+        let lane = b.wrapping_subtract(self.group.index, self.parts);
+        self.gather(b, &both, lane)
+    }
+
+    fn shift_down(&self, b: &mut Builder, x: &[Word]) -> Vec<Word> {
+        let words = self.group.words;
+        let raised = Number::unsigned(b, &[&vec![Word::ZERO; words], x].concat());
+        let both = shift::right(b, &raised, &self.bits, 2 * words).words(b, 2 * words);
+        let lane = b.wrapping_add(self.group.index, self.parts);
+        let lane = b.wrapping_add(lane, 1.into());
+        self.gather(b, &both, lane)
+    }
+
+    /// The low half of `both` from `lane`, joined with its high half from the lane below that.
+    fn gather(&self, b: &mut Builder, both: &[Word], lane: Word) -> Vec<Word> {
+        let (low, high) = both.split_at(self.group.words);
+        let below = b.wrapping_subtract(lane, 1.into());
+        let (low, high) = (
+            self.group.fetch(b, low, lane),
+            self.group.fetch(b, high, below),
+        );
+        low.into_iter().zip(high).map(|(x, y)| b.or(x, y)).collect()
+    }
+}
+
+/// `2^(62 + PRECISION) / (top + 1)`, a bit at a time, for a `top` of exactly 64 bits.
+fn reciprocal(b: &mut Builder, top: &Number) -> Number {
+    let divisor = Sum::from(top.clone()).plus(1, Number::constant(1)).exact(b);
+    let remainder = b.variables(&[Word::ZERO, Word::Constant(1 << 30)]);
+    let quotient = b.variables(&[Word::ZERO; 2]);
+    b.repeat(PRECISION, |b, _| {
+        let [doubled, shifted] = [&remainder, &quotient].map(|variables| {
+            let words = b.read_all(variables);
+            shift::left_by(b, &Number::unsigned(b, &words), 1, 3)
+        });
+        let difference = Sum::difference(&doubled, &divisor).exact(b);
+        let is_short = difference.sign(b);
+        let next = integer::select(b, is_short, &doubled, &difference, 2).words(b, 2);
+        b.write_all(&remainder, &next);
+        let (mut next, bit) = (shifted.words(b, 2), b.wrapping_add(is_short, 1.into()));
+        next[0] = b.or(next[0], bit);
+        b.write_all(&quotient, &next);
+    });
+    let quotient = b.read_all(&quotient);
+    Number::unsigned(b, &quotient)
+}

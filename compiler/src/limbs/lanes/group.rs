@@ -1,0 +1,175 @@
+//! Numbers that are spread over a group of adjacent lanes, and the carries between those lanes.
+//!
+//! Lane `j` of a group holds words `j L .. (j + 1) L` of a number: its *part*. A word that is the
+//! same in all lanes of a group is *common*. Every lane of the warp must run every operation here.
+
+use crate::analysis::range::words_of;
+use crate::ir::Builder;
+use crate::ir::{Array, Family, Index, Op, Word};
+use num_bigint::BigInt;
+
+/// The lanes that share one number.
+#[derive(Clone, Copy)]
+pub struct Group {
+    /// How many there are, a power of two.
+    pub lanes: u32,
+    /// L, the words in a part.
+    pub words: usize,
+    /// This lane's place in the group.
+    pub index: Word,
+    /// The place in the warp of the group's first lane.
+    base: Word,
+}
+
+impl Group {
+    pub fn new(b: &mut Builder, lanes: u32, words: usize) -> Self {
+        let lane = b.emit(Op::Lane, &[], 31);
+        Self {
+            lanes,
+            words,
+            index: b.and(lane, Word::Constant(lanes - 1)),
+            base: b.and(lane, Word::Constant(32 - lanes)),
+        }
+    }
+
+    /// Words in a whole number.
+    pub fn capacity(&self) -> usize {
+        self.lanes as usize * self.words
+    }
+
+    /// The `word` of `lane`, which wraps round the group.
+    pub fn shuffle(&self, b: &mut Builder, word: Word, lane: Word) -> Word {
+        if word.constant().is_some() {
+            return word;
+        }
+        b.emit(Op::Shuffle, &[word, lane, self.lanes.into()], u32::MAX)
+    }
+
+    /// The `word` of the lane that holds the top part.
+    pub fn of_last(&self, b: &mut Builder, word: Word) -> Word {
+        self.shuffle(b, word, Word::Constant(self.lanes - 1))
+    }
+
+    /// The `words` of `lane`, or zeros if the group has no such lane.
+    pub fn fetch(&self, b: &mut Builder, words: &[Word], lane: Word) -> Vec<Word> {
+        let exists = b.less(lane, self.lanes.into());
+        let words: Vec<Word> = words.iter().map(|&x| self.shuffle(b, x, lane)).collect();
+        b.mask_limbs(&words, exists)
+    }
+
+    /// The `words` of the next lane down, and zeros in the first.
+    pub fn of_previous(&self, b: &mut Builder, words: &[Word]) -> Vec<Word> {
+        let lane = b.wrapping_subtract(self.index, 1.into());
+        self.fetch(b, words, lane)
+    }
+
+    /// Bit `j` says whether `word` is not 0 in lane `j` of this group.
+    pub fn votes(&self, b: &mut Builder, word: Word) -> Word {
+        let warp = b.emit(Op::Ballot, &[word], u32::MAX);
+        let shifted = b.shift_right(warp, self.base);
+        b.and(shifted, Word::Constant(u32::MAX >> (32 - self.lanes)))
+    }
+
+    /// The greatest value of the common `word` in any group of the warp.
+    pub fn greatest_in_warp(&self, b: &mut Builder, mut word: Word) -> Word {
+        let warp = Self { lanes: 32, ..*self };
+        for step in self.lanes.ilog2()..5 {
+            let partner = b.xor(self.base, Word::Constant(1 << step));
+            let other = warp.shuffle(b, word, partner);
+            let is_less = b.less(word, other);
+            word = b.select(is_less, other, word);
+        }
+        // This changes nothing, but shows ptxas that a loop over the result cannot diverge.
+        warp.shuffle(b, word, Word::ZERO)
+    }
+
+    /// This lane's part of `value`, which must fit.
+    pub fn constant(&self, b: &mut Builder, value: &BigInt) -> Vec<Word> {
+        let words = words_of(value, self.capacity());
+        if value.bits() <= 64 {
+            let words: Vec<Word> = words.into_iter().map(Word::Constant).collect();
+            return self.part(b, &words);
+        }
+        let table = b.array(Array::Constant(words));
+        b.load_all(table, Index::from(self.index) * self.words, self.words)
+    }
+
+    /// This lane's part of a number whose `words` are common.
+    pub fn part(&self, b: &mut Builder, words: &[Word]) -> Vec<Word> {
+        let mut part = vec![Word::ZERO; self.words];
+        for (lane, words) in (0..self.lanes).zip(words.chunks(self.words)) {
+            let is_mine = b.equal(self.index, lane.into());
+            for (kept, &word) in part.iter_mut().zip(words) {
+                *kept = b.select(is_mine, word, *kept);
+            }
+        }
+        part
+    }
+
+    /// `x + y`, and the common carry out as 0 or 1.
+    pub fn add(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> (Vec<Word>, Word) {
+        let (sum, carry) = b.add_limbs(x, y, None);
+        let carry = b.capture(carry);
+        let ones = sum.iter().fold(Word::ONES, |all, &word| b.and(all, word));
+        let passes = b.equal(ones, Word::ONES);
+        let (carry_in, carry_out) = self.look_ahead(b, carry, passes);
+        (b.add_limbs(&sum, &[carry_in], None).0, carry_out)
+    }
+
+    /// `x - y`, and the common borrow out as 0 or 1.
+    pub fn subtract(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> (Vec<Word>, Word) {
+        let (difference, borrow) = b.subtract_limbs(x, y, None);
+        let borrow = b.capture(borrow);
+        let passes = b.all_zero(&difference);
+        let (borrow_in, borrow_out) = self.look_ahead(b, borrow, passes);
+        let borrow_in = b.flag(Family::Borrow, borrow_in);
+        (b.subtract_limbs(&difference, &[], borrow_in).0, borrow_out)
+    }
+
+    /// The carry into this lane and out of the group, from whether each lane `makes` one and
+    /// whether it `passes` one on. No lane does both, so one addition of the votes finds them all.
+    fn look_ahead(&self, b: &mut Builder, makes: Word, passes: Word) -> (Word, Word) {
+        let (makes, passes) = (self.votes(b, makes), self.votes(b, passes));
+        let arriving = b.shift_left(makes, 1);
+        let sum = b.wrapping_add(arriving, passes);
+        let entering = b.xor(sum, passes);
+        let passed = b.and(entering, passes);
+        let leaving = b.or(makes, passed);
+        let mine = b.shift_right(entering, self.index);
+        (
+            b.and(mine, 1.into()),
+            b.shift_right(leaving, self.lanes - 1),
+        )
+    }
+
+    /// Passes up what each lane holds past its L words. Gives the part, and the common word that
+    /// follows the whole number.
+    pub fn settle(&self, b: &mut Builder, words: &[Word]) -> (Vec<Word>, Word) {
+        let (part, excess) = words.split_at(self.words);
+        let incoming = self.of_previous(b, excess);
+        let (part, carry) = self.add(b, part, &incoming);
+        let top = self.of_last(b, excess[0]);
+        (part, b.wrapping_add(top, carry))
+    }
+
+    /// The number in `part` and the common word `top`, which is below twice `modulus`, reduced.
+    pub fn reduce(&self, b: &mut Builder, part: &[Word], top: Word, modulus: &[Word]) -> Vec<Word> {
+        let (difference, borrow) = self.subtract(b, part, modulus);
+        let sign = b.wrapping_subtract(top, borrow);
+        b.select_limbs(sign, part, &difference)
+    }
+
+    /// `x << (32 count)`, which must fit.
+    pub fn shift_words_up(&self, b: &mut Builder, x: &[Word], count: usize) -> Vec<Word> {
+        let (lanes, words) = ((count / self.words) as u32, count % self.words);
+        let (stays, crosses) = x.split_at(self.words - words);
+        let mut fetch = |words, distance: u32| {
+            let lane = b.wrapping_subtract(self.index, distance.into());
+            match distance {
+                0 => Vec::from(words),
+                _ => self.fetch(b, words, lane),
+            }
+        };
+        [fetch(crosses, lanes + 1), fetch(stays, lanes)].concat()
+    }
+}

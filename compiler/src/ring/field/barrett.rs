@@ -1,0 +1,141 @@
+//! Division by a constant, through a product with its reciprocal.
+
+use super::normalise::subtract_if_fits;
+use crate::analysis::range::{Range, power_of_two};
+use crate::ir::Builder;
+use crate::ir::Word;
+use crate::limbs::fixed::columns::Columns;
+use crate::limbs::fixed::integer;
+use crate::limbs::fixed::number::Number;
+use crate::limbs::fixed::product::row;
+use crate::limbs::fixed::shift;
+use crate::limbs::fixed::sum::Sum;
+use num_bigint::BigInt;
+use num_traits::Zero;
+
+/// The quotient is taken as `((x >> dropped_bits) * reciprocal) >> point`.
+struct Reciprocal {
+    dropped_bits: usize,
+    value: BigInt,
+    point: usize,
+    /// Word products below this position are left out, as they can barely reach the quotient.
+    first: usize,
+    /// The greatest remainder that this leaves.
+    remainder: BigInt,
+}
+
+impl Reciprocal {
+    /// For values up to `high`, with factors that have `guard` bits more than the quotient.
+    fn new(high: &BigInt, divisor: &BigInt, guard: usize) -> Self {
+        let (bits, divisor_bits) = (high.bits() as usize, divisor.bits() as usize);
+        let words = (bits.saturating_sub(divisor_bits) + guard)
+            .div_ceil(32)
+            .max(1);
+        let dropped_bits = bits.saturating_sub(32 * words);
+        let scale = divisor_bits - 1 + 32 * words;
+        let value = power_of_two(scale) / divisor;
+        let point = scale - dropped_bits;
+        let first = (point / 32).saturating_sub(2);
+        // Position `at` has `at + 1` products, each below 2^64.
+        let skipped: BigInt = (0..first)
+            .map(|at| power_of_two(32 * at + 64) * (at + 1))
+            .sum();
+        // 2^scale times the remainder is at most the sum of what each of the roundings lost.
+        let whole = divisor * &value;
+        let lost: BigInt = high * (power_of_two(scale) - &whole)
+            + &whole * (power_of_two(dropped_bits) - 1)
+            + ((divisor * (skipped + power_of_two(point) - 1)) << dropped_bits);
+        let remainder = (lost >> scale).min(high.clone());
+        Self {
+            dropped_bits,
+            value,
+            point,
+            first,
+            remainder,
+        }
+    }
+}
+
+/// A quotient `q` that is at most 2 short, and `x - q * divisor`. `x` is not negative, and the
+/// divisor is not a power of two.
+pub fn estimate(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+    b.step("estimate the quotient");
+    // With two guard bits each factor's rounding costs at most a half, but they may take a word.
+    let mut reciprocal = Reciprocal::new(&x.range.high, divisor, 0);
+    if reciprocal.remainder >= divisor * 3 {
+        reciprocal = Reciprocal::new(&x.range.high, divisor, 2);
+    }
+    let top = shift::right_by(b, x, reciprocal.dropped_bits, usize::MAX);
+    let limbs = Number::constant(reciprocal.value.clone()).limbs;
+    let mut columns = Columns::new(top.limbs.len() + limbs.len());
+    for (position, &factor) in top.limbs.iter().enumerate() {
+        let products = row(position, &limbs, factor);
+        columns.add_row(b, products.filter(|product| product.0 >= reciprocal.first));
+    }
+    let product = columns.finish(b, 0);
+    let product = Number::new(
+        b,
+        &product,
+        Range::new(0, &top.range.high * &reciprocal.value),
+    );
+    let quotient = shift::right_by(b, &product, reciprocal.point, usize::MAX);
+
+    let range = Range::new(0, reciprocal.remainder);
+    b.step("subtract the quotient's multiple");
+    let difference = Sum::from(x.clone()).plus(-divisor, quotient.clone());
+    let limbs = difference
+        .evaluate(b, range.words(), None)
+        .words(b, range.words());
+    (quotient, Number::new(b, &limbs, range))
+}
+
+/// `x / divisor` and `x % divisor`, for an `x` that is not negative.
+pub fn divide(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+    if divisor.is_zero() || x.range.high < *divisor {
+        return (Number::constant(0), x.clone());
+    }
+    if divisor.magnitude().count_ones() == 1 {
+        let bits = divisor.bits() as usize - 1;
+        return (
+            shift::right_by(b, x, bits, usize::MAX),
+            integer::wrap(b, x, bits),
+        );
+    }
+    // Long division by blocks keeps the work linear in the length of `x`.
+    let block = (divisor.bits() as usize).div_ceil(32) + 1;
+    let split = x
+        .limbs
+        .len()
+        .saturating_sub(2 * block)
+        .next_multiple_of(block);
+    let head = shift::right_by(b, x, 32 * split, usize::MAX);
+    let (head, mut remainder) = divide_block(b, &head, divisor);
+    let mut quotient = vec![head.limbs];
+    for limbs in x.limbs[..split].rchunks(block) {
+        let above = shift::left_by(b, &remainder, 32 * block, usize::MAX);
+        let joined = Sum::from(above)
+            .plus(1, Number::unsigned(b, limbs))
+            .exact(b);
+        let digit;
+        (digit, remainder) = divide_block(b, &joined, divisor);
+        quotient.push(digit.words(b, block));
+    }
+    quotient.reverse();
+    let range = Range::new(0, &x.range.high / divisor);
+    (Number::new(b, &quotient.concat(), range), remainder)
+}
+
+fn divide_block(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+    let (quotient, mut remainder) = estimate(b, x, divisor);
+    let mut quotient = Sum::from(quotient);
+    b.step("correct the quotient");
+    while remainder.range.high >= *divisor {
+        let borrowed;
+        (remainder, borrowed) = subtract_if_fits(b, &remainder, divisor);
+        let short = b.select(borrowed, Word::ZERO, Word::Constant(1));
+        quotient = quotient.plus(1, Number::unsigned(b, &[short]));
+    }
+    let range = Range::new(0, &x.range.high / divisor);
+    let limbs = quotient.evaluate(b, range.words(), None).limbs;
+    (Number::new(b, &limbs, range), remainder)
+}

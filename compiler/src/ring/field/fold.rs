@@ -1,0 +1,129 @@
+//! Reduction for moduli just off a power of two: the top of a number is worth a small multiple of
+//! itself, and is added back in.
+
+use super::{Field, Reduction};
+use crate::analysis::range::{Range, power_of_two, words_of};
+use crate::ir::Builder;
+use crate::limbs::fixed::columns::Columns;
+use crate::limbs::fixed::integer;
+use crate::limbs::fixed::number::Number;
+use crate::limbs::fixed::shift;
+use crate::limbs::fixed::sum::Sum;
+use num_bigint::BigInt;
+use num_traits::Zero;
+
+/// A word is added at most this many times to one column.
+const MOST_REPEATS: i64 = 4;
+
+impl Field {
+    /// A number congruent to `x` and at most half as large, if `reduction` can make one.
+    pub(super) fn fold(
+        &self,
+        b: &mut Builder,
+        x: &Number,
+        reduction: Reduction,
+        goal: &BigInt,
+    ) -> Option<Number> {
+        let is_long = x.limbs.len() > self.words + 1;
+        let bit = match reduction {
+            Reduction::Table if is_long => return self.fold_by_table(b, x),
+            Reduction::FoldWords if is_long => 32 * self.words,
+            Reduction::Table | Reduction::FoldWords | Reduction::FoldBits => self.nearest_power(),
+            Reduction::Barrett | Reduction::Montgomery(..) => return None,
+        };
+        let factor = self.balanced(&power_of_two(bit));
+        let top = x
+            .range
+            .shift_right(bit)
+            .multiply(&Range::point(factor.clone()));
+        let range = top.add(&Range::of_bits(bit));
+        let offset = if self.is_near(&range) {
+            BigInt::zero()
+        } else {
+            self.offset(&range)
+        };
+        if (&range.high - &range.low + &self.modulus) * 2 > x.range.high {
+            return None;
+        }
+        b.step(format!("fold: 2^{bit} is {factor:#x}"));
+        let (low, high) = (
+            integer::wrap(b, x, bit),
+            shift::right_by(b, x, bit, usize::MAX),
+        );
+        // Folding one more than the top subtracts the modulus for next to nothing. Adding it back
+        // under a mask is cheaper than a subtraction and a select, as most of its limbs are ones.
+        let is_last = !range.is_signed() && range.high > *goal && range.high < &self.modulus * 2;
+        let (high, offset) = if is_last && power_of_two(bit) - &factor == self.modulus {
+            (
+                Sum::from(high).plus(1, Number::constant(1)).exact(b),
+                -power_of_two(bit),
+            )
+        } else {
+            (high, offset)
+        };
+        Some(
+            Sum::from(low)
+                .plus(factor, high)
+                .plus(1, Number::constant(offset))
+                .exact(b),
+        )
+    }
+
+    /// The exponent of the power of two that is nearest to the modulus.
+    pub(super) fn nearest_power(&self) -> usize {
+        let bits = self.modulus.bits();
+        (bits - u64::from(!self.modulus.bit(bits - 2))) as usize
+    }
+
+    /// For each of `count` words above the modulus, small signed limbs that its weight is congruent to.
+    pub(super) fn table(&self, count: usize) -> Option<Vec<Vec<i64>>> {
+        let mut rest = self.balanced(&power_of_two(32 * self.words));
+        let mut first = Vec::new();
+        for _ in 0..self.words {
+            let limb = i64::from(words_of(&rest, 1)[0] as i32);
+            rest = (rest - limb) >> 32;
+            first.push(limb);
+        }
+        let mut rows = Vec::new();
+        let mut row = first.clone();
+        while rows.len() < count {
+            if !rest.is_zero() || row.iter().any(|limb| limb.abs() > MOST_REPEATS) {
+                return None;
+            }
+            rows.push(row.clone());
+            row.insert(0, 0);
+            let spilled = row.pop()?;
+            row.iter_mut()
+                .zip(&first)
+                .for_each(|(limb, unit)| *limb += spilled * unit);
+        }
+        Some(rows)
+    }
+
+    /// Replaces every word above the modulus at once, with no product.
+    fn fold_by_table(&self, b: &mut Builder, x: &Number) -> Option<Number> {
+        let (low, high) = x.limbs.split_at(self.words);
+        let table = self.table(high.len())?;
+        let mut range = Range::of_bits(32 * self.words);
+        for (row, &word) in table.iter().zip(high) {
+            let weight = row
+                .iter()
+                .rev()
+                .fold(BigInt::zero(), |sum, limb| (sum << 32) + limb);
+            range = range.add(&Range::new(0, b.max(word)).multiply(&Range::point(weight)));
+        }
+        let offset = Number::constant(self.offset(&range));
+        let range = range.add(&offset.range);
+        b.step("fold each high word by its signed limbs");
+        let mut columns = Columns::new(range.words());
+        columns.add(0, low, false);
+        columns.add(0, &offset.limbs, false);
+        for (row, &word) in table.iter().zip(high) {
+            for (position, &limb) in row.iter().enumerate() {
+                (0..limb.abs()).for_each(|_| columns.add(position, &[word], limb < 0));
+            }
+        }
+        let limbs = columns.finish(b, 0);
+        Some(Number::new(b, &limbs, range))
+    }
+}

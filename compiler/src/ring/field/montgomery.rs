@@ -1,0 +1,258 @@
+//! Montgomery's reduction: word by word, add the multiple of the modulus that clears the lowest
+//! word, and drop that word.
+//!
+//! Any odd multiple `q` of the modulus will do. If `q` ends in a limb of all ones, the lowest word
+//! is itself the factor that clears it, which saves the product that would find that factor.
+
+use super::{Field, Multiple, Order};
+use crate::analysis::range::{Range, power_of_two, words_of};
+use crate::ir::Builder;
+use crate::ir::Word;
+use crate::limbs::fixed::columns::{self, Columns};
+use crate::limbs::fixed::digits::Digits;
+use crate::limbs::fixed::number::Number;
+use crate::limbs::fixed::product::{Method, row, square_rows};
+use crate::limbs::fixed::shift;
+use crate::limbs::fixed::sum::{Product, Sum};
+use crate::ring::Reduced;
+use num_bigint::BigInt;
+use num_traits::{Signed, Zero};
+
+/// One multiple of the modulus, ready to be added.
+#[derive(Clone)]
+struct Step {
+    multiple: BigInt,
+    digits: Digits,
+    /// -1 / multiple, modulo 2^32.
+    factor: u32,
+    /// Whether the word's complement stands in for its negation; see [`Field::interleaved`].
+    complements: bool,
+}
+
+impl Step {
+    fn new(multiple: BigInt, may_shift: impl Fn(usize) -> bool) -> Self {
+        let digits = Digits::recode(&multiple, may_shift);
+        let factor = negated_inverse(words_of(&multiple, 1)[0]);
+        Self {
+            multiple,
+            digits,
+            factor,
+            complements: false,
+        }
+    }
+}
+
+/// -1 / `odd`, modulo 2^32. Each of Newton's steps doubles the three bits that start out right.
+pub fn negated_inverse(odd: u32) -> u32 {
+    let refine = |x: u32, _| x.wrapping_mul(2u32.wrapping_sub(odd.wrapping_mul(x)));
+    (0..4).fold(odd, refine).wrapping_neg()
+}
+
+/// The range of `(total + the multiples that steps add) / R`.
+fn range_after(total: &Range, steps: &[Step]) -> Range {
+    let added = steps.iter().enumerate().map(|(index, step)| {
+        Range::of_bits(32).multiply(&Range::point(&step.multiple << (32 * index)))
+    });
+    let sum = added.fold(total.clone(), |sum, term| sum.add(&term));
+    // The division is exact, so the low end rounds up.
+    let radix_bits = 32 * steps.len();
+    Range::new(
+        (sum.low + power_of_two(radix_bits) - 1) >> radix_bits,
+        sum.high >> radix_bits,
+    )
+}
+
+impl Field {
+    /// Terms whose sum is congruent to that of `products`, over R.
+    pub(super) fn redc_products(
+        &self,
+        b: &mut Builder,
+        products: &[Product],
+        multiple: Multiple,
+        order: Order,
+        method: Method,
+    ) -> Sum {
+        let mut sum = Sum {
+            multiples: Vec::new(),
+            products: products.to_vec(),
+        };
+        let all_negative = products.iter().all(|product| product.negative);
+        if all_negative {
+            sum = sum.negate();
+        }
+        let has_constant = |p: &Product| p.x.range.constant().or(p.y.range.constant()).is_some();
+        let result = if order == Order::Interleaved && !products.iter().any(has_constant) {
+            self.interleaved(b, sum, multiple)
+        } else {
+            b.step("multiply");
+            let total = sum.evaluate(b, usize::MAX, Some(method));
+            self.separate(b, &total, multiple, order != Order::Apart)
+        };
+        Sum::default().plus(if all_negative { -1 } else { 1 }, result)
+    }
+
+    fn steps(&self, total: &Range, multiple: Multiple) -> Vec<Step> {
+        let modulus = self.modulus.clone();
+        let last = match multiple {
+            Multiple::Modulus | Multiple::Scaled => Step::new(modulus, |_| false),
+            Multiple::Sparse => Step::new(modulus, |_| true),
+            Multiple::Negated => Step::new(-modulus, |_| true),
+            Multiple::Unit => Step::new(modulus, |position| position == 0),
+        };
+        let mut steps = vec![last.clone(); self.radix_words];
+        if multiple == Multiple::Scaled {
+            // The scaled multiple is a word longer, so the last steps keep the result small.
+            let moduli = |steps: &[Step]| range_after(total, steps).high / &self.modulus;
+            let unscaled = moduli(&steps);
+            let scaled = Step::new(&self.modulus * last.factor, |position| position == 0);
+            steps[..self.radix_words - 1].fill(scaled);
+            if moduli(&steps) > unscaled && self.radix_words > 1 {
+                steps[self.radix_words - 2] = last;
+            }
+        }
+        steps
+    }
+
+    /// Alternates rows of the products with steps of the reduction, in one pair of accumulators.
+    fn interleaved(&self, b: &mut Builder, mut sum: Sum, multiple: Multiple) -> Number {
+        for product in sum.products.iter_mut().filter(|product| product.negative) {
+            let negated = Sum::from(product.x.clone()).negate().exact(b);
+            product.x = self.normalise(b, negated, Reduced::Loosely);
+            product.negative = false;
+        }
+        let total = sum.range();
+        let mut steps = self.steps(&total, multiple);
+        // If q ends in a limb of 1, a step's factor is -w, and w + -w carries unless w is 0. The
+        // complement never carries. It makes the low words all ones rather than 0, which q - 1 + R,
+        // added first, makes up for: the whole factor is then its complemented words plus one.
+        let complements = steps[0].factor == u32::MAX && steps[0].digits.dense[0] == Word::ZERO;
+        let complements = complements && steps[0].multiple.is_positive();
+        steps
+            .iter_mut()
+            .for_each(|step| step.complements = complements);
+        let extra = if complements {
+            steps[0].multiple.clone()
+        } else {
+            BigInt::zero()
+        };
+        let range = range_after(&total.add(&Range::point(extra.clone())), &steps);
+        b.step("multiply and reduce");
+        let mut rows: Vec<Vec<Vec<columns::Product>>> = Vec::new();
+        for Product { x, y, .. } in &sum.products {
+            // The smaller factor goes along the rows, where its top limb leaves room for carries.
+            let (x, y) = if x.range.high <= y.range.high {
+                (x, y)
+            } else {
+                (y, x)
+            };
+            let plain = |(index, &factor)| row(index, &x.limbs, factor).collect();
+            rows.push(if x == y {
+                square_rows(b, &x.limbs)
+            } else {
+                y.limbs.iter().enumerate().map(plain).collect()
+            });
+        }
+        let mut columns = Columns::new(self.radix_words + range.words());
+        if complements {
+            let start = extra - 1 + power_of_two(32 * self.radix_words);
+            columns.add(0, &Number::constant(start).limbs, false);
+        }
+        let mut added = 0;
+        let mut factors = Vec::new();
+        for (index, step) in steps.iter().enumerate() {
+            // A step that reaches a word higher than the rows follows the next row, to end beside it.
+            let is_longer = step
+                .digits
+                .dense
+                .iter()
+                .skip(self.words)
+                .any(|&x| x != Word::ZERO);
+            while added <= index + usize::from(is_longer) {
+                for products in rows.iter().filter_map(|rows| rows.get(added)) {
+                    columns.add_row(b, products.iter().copied());
+                }
+                added += 1;
+            }
+            clear_word(b, &mut columns, step, &mut factors);
+        }
+        finish(b, columns, &steps, &factors, range)
+    }
+
+    /// Reduces the low half of `total` by itself, and then adds the high half.
+    fn separate(
+        &self,
+        b: &mut Builder,
+        total: &Number,
+        multiple: Multiple,
+        absorbs: bool,
+    ) -> Number {
+        let steps = self.steps(&total.range, multiple);
+        let range = range_after(&total.range, &steps);
+        b.step("reduce");
+        let mut columns = Columns::new(self.radix_words + range.words());
+        columns.absorbs = absorbs;
+        columns.add(0, &total.words(b, self.radix_words), false);
+        let mut factors = Vec::new();
+        for step in &steps {
+            clear_word(b, &mut columns, step, &mut factors);
+        }
+        let high = shift::right_by(b, total, 32 * self.radix_words, range.words());
+        columns.add(self.radix_words, &high.words(b, range.words()), false);
+        finish(b, columns, &steps, &factors, range)
+    }
+}
+
+/// Adds the multiple that clears the next word, and notes its factor.
+fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut Vec<Word>) {
+    let position = factors.len();
+    let word = columns.take(b, position);
+    let factor = if step.complements {
+        b.not(word)
+    } else {
+        b.wrapping_multiply(word, Word::Constant(step.factor))
+    };
+    let lowest = step
+        .digits
+        .powers
+        .first()
+        .filter(|power| power.position == 0);
+    if lowest.is_none() {
+        columns.restore(position, word);
+    }
+    columns.add_row(b, row(position, &step.digits.dense, factor));
+    match lowest {
+        None => columns.discard(b, position),
+        // The word less itself, or the word and its complement.
+        Some(power) if power.negative || step.complements => {}
+        // The word and its negation, which carry unless they are 0.
+        Some(_) => {
+            let (_, carry) = b.add(word, factor, None);
+            columns.add_carry(position + 1, carry);
+        }
+    }
+    let previous = factors.last().copied().unwrap_or(Word::ZERO);
+    for power in step.digits.powers.iter().filter(|power| power.position > 0) {
+        let shifted = b.funnel_left(previous, factor, power.bits);
+        columns.add(position + power.position, &[shifted], power.negative);
+    }
+    factors.push(factor);
+}
+
+/// Adds the bits that shifts pushed out of the last factor, and sums what is left.
+///
+/// Only a multiple that is the same in every step has such shifts.
+fn finish(
+    b: &mut Builder,
+    mut columns: Columns,
+    steps: &[Step],
+    factors: &[Word],
+    range: Range,
+) -> Number {
+    let count = steps.len();
+    for power in &steps[count - 1].digits.powers {
+        let spilled = b.funnel_left(factors[count - 1], Word::ZERO, power.bits);
+        columns.add(count + power.position, &[spilled], power.negative);
+    }
+    let limbs = columns.finish(b, count);
+    Number::new(b, &limbs, range)
+}
