@@ -6,6 +6,7 @@ mod expand;
 mod lint;
 mod projects;
 mod prove;
+mod release;
 mod run;
 mod sass;
 
