@@ -193,16 +193,9 @@ pub(crate) fn modulus(clause: Cursor<'_>) -> Result<Written<'_>, Error> {
         return catalogue::find(&path)
             .map(Written::Constant)
             .ok_or_else(|| {
-                let family = |path: &str| path.split("::").next().map(str::to_lowercase);
-                let all = || catalogue::ALL.iter().map(|entry| entry.0);
-                let mut names: Vec<_> =
-                    all().filter(|name| family(name) == family(&path)).collect();
-                if names.is_empty() {
-                    names = all().collect();
-                }
                 clause.error(format!(
                     "`{path}` is not in the catalogue, which has {}; {BIND_IT}",
-                    names.join(", ")
+                    catalogue::choices(&path)
                 ))
             });
     }

@@ -76,7 +76,15 @@ fn every_modulus_is_that_of_an_independent_crate() {
         secp256k1 = ark_secp256k1,
         p256 = ark_secp256r1,
         p384 = ark_secp384r1,
-        curve25519 = ark_curve25519
+        curve25519 = ark_curve25519,
+        grumpkin = ark_grumpkin,
+        jubjub = ark_ed_on_bls12_381,
+        babyjubjub = ark_ed_on_bn254,
+        bandersnatch = ark_ed_on_bls12_381_bandersnatch,
+        bw6_761 = ark_bw6_761,
+        bn256 = ark_bn254,
+        secp256r1 = ark_secp256r1,
+        ed25519 = ark_ed25519
     );
     known.extend(["p521::Fq", "p521::Fr"].into_iter().zip(p521()));
     known.extend([
@@ -97,12 +105,19 @@ fn every_modulus_is_that_of_an_independent_crate() {
             lambdaworks::<babybear::Babybear31PrimeField>(),
         ),
         (
+            "koalabear::Fq",
+            <p3_koala_bear::KoalaBear as p3_field::Field>::order(),
+        ),
+        (
             "mersenne31::Fq",
             lambdaworks::<mersenne31::field::Mersenne31Field>(),
         ),
     ]);
-    assert_eq!(known.len(), catalogue::ALL.len());
+    assert_eq!(known.len(), catalogue::ALL.len() + catalogue::SAME.len());
     for (path, modulus) in known {
-        assert_eq!(catalogue::find(path), Some(modulus), "{path}");
+        let spelled_out = path.replace("Fq", "Base").replace("Fr", "Scalar");
+        for path in [path, &spelled_out] {
+            assert_eq!(catalogue::find(path).as_ref(), Some(&modulus), "{path}");
+        }
     }
 }
