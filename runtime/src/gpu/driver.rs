@@ -3,12 +3,20 @@
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUresult};
+use libloading::Library;
 use cudarc::driver::{CudaContext, DriverError, result};
 
 use crate::Error;
 
 /// CUDA 11.2, the first with every call that cudarc makes for us.
 const OLDEST_DRIVER: i32 = 11_020;
+
+/// The driver's library, in the order in which cudarc tries them.
+const LIBRARY_NAMES: &[&str] = if cfg!(windows) {
+    &["nvcuda.dll"]
+} else {
+    &["libcuda.so", "libcuda.so.1"]
+};
 
 /// The newest CUDA version that the driver supports, as major and minor.
 pub fn version() -> Result<(i32, i32), Error> {
@@ -33,22 +41,20 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
     CudaContext::new(ordinal).map_err(explain)
 }
 
-/// cudarc panics on a missing library or symbol, so look before each first call.
+/// cudarc panics on a missing library or symbol, so look before each first call. It offers no way to
+/// look that exists however the program links it.
 fn start() -> Result<i32, Error> {
     // SAFETY: loading runs the initialisers of the system's driver library, which we trust.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(Error::NoGpu(
+    let open = |name: &&str| unsafe { Library::new(*name) }.ok();
+    let library = LIBRARY_NAMES.iter().find_map(open).ok_or_else(|| {
+        Error::NoGpu(
             "no NVIDIA driver was found (libcuda.so.1 or nvcuda.dll); to use a GPU, install one, \
              or start the container with `--gpus all`"
                 .into(),
-        ));
-    }
-    // SAFETY: the library is present, and a symbol is only looked up, never called.
-    let has = |name: &str| unsafe {
-        sys::culib()
-            .get::<unsafe extern "C" fn()>(name.as_bytes())
-            .is_ok()
-    };
+        )
+    })?;
+    // SAFETY: a symbol is only looked up, never called.
+    let has = |name: &str| unsafe { library.get::<unsafe extern "C" fn()>(name) }.is_ok();
     if !has("cuInit") {
         return Err(stub());
     }
