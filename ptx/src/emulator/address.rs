@@ -1,5 +1,6 @@
 //! The address space. Each buffer and variable is a region far from all others, so that an
-//! address says which one was meant even when it has run off the end.
+//! address says which one was meant even when it has run off the end. Shared memory is packed
+//! closer, since a `wgmma` descriptor holds only 18 bits of an address.
 
 use crate::ast::Variable;
 
@@ -15,6 +16,11 @@ pub enum Space {
 }
 
 const WINDOW_BITS: u32 = 60;
+
+/// Every shared address is below this. Variables lie downwards from here.
+pub const SHARED_END: u64 = 1 << 18;
+/// Dynamic shared memory lies upwards from here.
+pub const DYNAMIC_SHARED_BASE: u64 = 1024;
 
 impl Space {
     pub fn name(self) -> &'static str {
@@ -69,19 +75,46 @@ pub struct Region {
     pub size: usize,
 }
 
+fn alignment(variable: &Variable) -> u64 {
+    let natural = variable.element_size().unwrap_or(1) * u64::from(variable.vector.unwrap_or(1));
+    let asked = variable.align.unwrap_or(natural);
+    asked.checked_next_power_of_two().unwrap_or(natural)
+}
+
 impl Region {
     pub fn of(variable: &Variable, space: Space, index: usize, size: usize) -> Self {
-        let natural =
-            variable.element_size().unwrap_or(1) * u64::from(variable.vector.unwrap_or(1));
-        let alignment = variable
-            .align
-            .unwrap_or(natural)
-            .checked_next_power_of_two();
-        let base = space.base(index, alignment.unwrap_or(natural));
         Self {
             name: variable.name.clone(),
-            base,
+            base: space.base(index, alignment(variable)),
             size,
         }
+    }
+
+    /// A shared variable below `others`, if it fits. The gaps shrink so that their sum is small.
+    pub fn shared(variable: &Variable, size: usize, others: &[Self]) -> Option<Self> {
+        let gap = 2048_u64.unbounded_shr(others.len() as u32 / 4) + 4;
+        let highest = Self::lowest_shared(others).checked_sub(size as u64 + gap)?;
+        let alignment = alignment(variable).max(4);
+        let odd_multiple = (highest / alignment).checked_sub(1)? | 1;
+        Some(Self {
+            name: variable.name.clone(),
+            base: odd_multiple * alignment,
+            size,
+        })
+        .filter(|region| region.base > DYNAMIC_SHARED_BASE)
+    }
+
+    /// Where dynamic shared memory must end.
+    pub fn lowest_shared(regions: &[Self]) -> u64 {
+        let bases = regions.iter().map(|region| region.base);
+        let fixed = bases.filter(|&base| base != DYNAMIC_SHARED_BASE);
+        fixed.min().unwrap_or(SHARED_END)
+    }
+
+    /// How far outside it an address is, which is 0 if it is inside.
+    #[inline]
+    pub fn distance(&self, address: u64) -> u64 {
+        let past = address.saturating_add(1);
+        (self.base.saturating_sub(address)).max(past.saturating_sub(self.base + self.size as u64))
     }
 }

@@ -3,6 +3,8 @@
 //! Everything that a thread owns is a row: registers (two rows if they have 64 bits), predicates
 //! (0 or all ones), the carry flag (0 or 1), literals, and each word of local memory.
 
+use std::ops::Range;
+
 use super::Parameter;
 use super::address::{Region, Space};
 use super::scalar::{Compute, Type};
@@ -15,6 +17,8 @@ pub const ONES: Row = 1;
 pub const FLAG: Row = 2;
 /// Takes results that nothing reads.
 pub const SINK: Row = 3;
+/// Where lanes that meet at different instructions pool their four sources and two results.
+pub const POOL: [Row; 6] = [4, 5, 6, 7, 8, 9];
 
 /// The low and high rows of a value. A narrower one is zero-extended.
 pub type Value = [Row; 2];
@@ -55,6 +59,8 @@ pub enum Kind {
     ShiftLeft,
     ShiftRight,
     ShiftSigned,
+    /// d = the bytes of b:a that the nibbles of c choose
+    Permute,
     /// d = (a == b) ^ c
     Equal,
     /// d = (a ^ f < b ^ f) ^ c
@@ -67,6 +73,10 @@ pub enum Kind {
     /// Loads the old value, and stores [`Access::update`] of it.
     Atomic(u32),
     Fence,
+    /// Shows earlier stores in shared memory to `wgmma`.
+    ProxyFence,
+    /// Needs every lane of the warp.
+    Matrix(Matrix),
     /// Jumps where a ^ b holds.
     Branch(u32),
     /// Jumps to a.
@@ -83,7 +93,7 @@ pub enum Kind {
     /// d = a from the lane that b and c choose, and e says whether that lane was in range.
     Shuffle(Shuffle),
     /// e = the lanes of f that take part, and d = those of them where a holds.
-    Ballot,
+    Ballot(Vote),
     /// Waits at barrier a for b threads, or for all if b is 0. Then e counts the threads that
     /// came, and d those of them where c holds.
     BlockBarrier,
@@ -95,6 +105,73 @@ pub enum Shuffle {
     Down,
     Butterfly,
     Index,
+}
+
+/// A vote meets only others of its own mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vote {
+    Ballot,
+    Any,
+    All,
+    Uniform,
+}
+
+/// An instruction of the tensor cores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Matrix {
+    /// These index [`Code::transfers`], with each row's address in b:a.
+    Load(u32),
+    Store(u32),
+    /// d = a, as a matrix of 8 by 8 halfwords.
+    Transpose,
+    /// Indexes [`Code::products`].
+    Multiply(u32),
+    /// Indexes [`Code::async_products`], and adds the accumulators where a holds.
+    Start(u32),
+    /// Indexes [`Code::fences`].
+    Fence(u32),
+    Commit,
+    /// Leaves this many groups running.
+    Wait(u32),
+}
+
+/// What `ldmatrix` or `stmatrix` moves.
+#[derive(Debug)]
+pub struct Transfer {
+    /// That of one row of a matrix.
+    pub access: Access,
+    /// One for each matrix.
+    pub registers: Vec<Row>,
+    pub is_transposed: bool,
+}
+
+/// How a product of matrices reads its bytes, and what it does on overflow.
+#[derive(Clone, Copy, Debug)]
+pub struct Arithmetic {
+    /// For A and for B.
+    pub is_signed: [bool; 2],
+    pub saturates: bool,
+}
+
+/// `mma`: d = a b + c. The lengths give the shape.
+#[derive(Debug)]
+pub struct Product {
+    pub arithmetic: Arithmetic,
+    pub a: Vec<Row>,
+    pub b: Vec<Row>,
+    pub c: Vec<Row>,
+    pub d: Vec<Row>,
+}
+
+/// `wgmma.mma_async`.
+#[derive(Debug)]
+pub struct AsyncProduct {
+    pub arithmetic: Arithmetic,
+    /// Empty if A has a descriptor.
+    pub a_registers: Vec<Row>,
+    pub a_descriptor: Option<Value>,
+    pub b_descriptor: Value,
+    pub accumulators: Vec<Row>,
 }
 
 /// An operation that is rare enough to run one lane at a time.
@@ -143,6 +220,11 @@ pub struct Code {
     pub scalars: Vec<Scalar>,
     pub accesses: Vec<Access>,
     pub refusals: Vec<String>,
+    pub transfers: Vec<Transfer>,
+    pub products: Vec<Product>,
+    pub async_products: Vec<AsyncProduct>,
+    /// For each `wgmma.fence`, the products between it and the next in the text.
+    pub fences: Vec<Range<usize>>,
 
     /// For each row, the lanes in which it is set when a thread starts.
     pub initially_set: Vec<u32>,
@@ -158,5 +240,14 @@ pub struct Code {
     pub shared: Vec<Region>,
     /// Which of those gets its size from the launch.
     pub dynamic_shared: Option<usize>,
-    pub has_barrier: bool,
+    /// Whether the warps of a block must run together, even with no shared memory.
+    pub warps_meet: bool,
+    /// The 90 of `.target sm_90`, or the largest number if the module does not say.
+    pub architecture: u32,
+}
+
+impl Code {
+    pub fn static_shared_bytes(&self) -> usize {
+        self.shared.iter().map(|region| region.size).sum()
+    }
 }

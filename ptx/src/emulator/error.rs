@@ -26,9 +26,14 @@ pub enum ErrorKind {
     Misaligned,
     /// Threads wait for others that will never come.
     Deadlock,
+    /// Some of the threads that must run a matrix instruction together did not.
+    Diverged,
+    /// A `wgmma` lacks a fence or a wait, so that what it reads or writes depends on timing.
+    Race,
     /// A thread ran `trap`, as a Rust kernel does when it panics.
     Trap,
-    /// A warp ran past [`Options::step_limit`](super::Options::step_limit).
+    /// A warp ran past [`Options::step_limit`](super::Options::step_limit), or is in a loop
+    /// with no way out.
     StepLimit,
 }
 

@@ -1,11 +1,12 @@
 //! The shape and arguments of a launch, held to the rules that the driver has.
 
-use super::address::{Region, Space};
+use super::address::{DYNAMIC_SHARED_BASE, Region, Space};
+use super::code::Code;
 use super::{Buffer, Error, ErrorKind, Parameter};
 use crate::ast::Function;
 
-/// The most dynamic shared memory that any GPU gives a block.
-const MAX_SHARED_BYTES: u32 = 227 << 10;
+/// The most shared memory that any GPU gives a block, static and dynamic together.
+const MAX_SHARED_BYTES: u64 = 227 << 10;
 
 /// What `cuMemAlloc` promises.
 const BUFFER_ALIGNMENT: u64 = 256;
@@ -56,6 +57,7 @@ fn bad_launch(message: String) -> Error {
 pub(super) struct Bounds {
     most_threads: u128,
     required: Option<[u32; 3]>,
+    most_dynamic_shared: u64,
 }
 
 pub(super) fn volume(shape: [u32; 3]) -> u128 {
@@ -63,7 +65,7 @@ pub(super) fn volume(shape: [u32; 3]) -> u128 {
 }
 
 impl Bounds {
-    pub fn of(entry: &Function) -> Self {
+    pub fn of(entry: &Function, code: &Code) -> Self {
         let shape = |name: &str| {
             let directive = entry
                 .directives
@@ -76,6 +78,8 @@ impl Bounds {
         Self {
             most_threads,
             required: shape("reqntid"),
+            most_dynamic_shared: (MAX_SHARED_BYTES - code.static_shared_bytes() as u64)
+                .min(Region::lowest_shared(&code.shared) - DYNAMIC_SHARED_BASE),
         }
     }
 
@@ -100,8 +104,9 @@ impl Bounds {
                     "a grid must have 1 to 2^31 - 1 blocks in x and 1 to 65535 in y and z, not {grid:?}"
                 )
             }
-            _ if shared_bytes > MAX_SHARED_BYTES => format!(
-                "a block has at most {MAX_SHARED_BYTES} bytes of shared memory, not {shared_bytes}"
+            _ if u64::from(shared_bytes) > self.most_dynamic_shared => format!(
+                "the kernel can have {} bytes of dynamic shared memory, not {shared_bytes}",
+                self.most_dynamic_shared
             ),
             _ => return Ok(()),
         }))

@@ -42,8 +42,19 @@ use crate::Module;
 pub struct Options {
     /// Stops a warp after about this many instructions, so that no kernel can hang its caller.
     pub step_limit: Option<u64>,
+    /// Says that a warp has run for long, and lets it go on.
+    pub notice: Option<Notice>,
     /// Imitates a faulty compiler.
     pub fault: Option<Fault>,
+}
+
+/// When and how to tell a user that a kernel may never end.
+#[derive(Clone, Copy, Debug)]
+pub struct Notice {
+    /// How many instructions a warp runs first.
+    pub steps: u64,
+    /// Is given the line and the thread, at most once in a launch.
+    pub report: fn(&Error),
 }
 
 /// A miscompilation to imitate, for testing the code that must survive one.
@@ -99,11 +110,12 @@ impl Program {
             let message = format!("the module has no kernel `{name}`; its kernels are {names:?}");
             return Err(Error::new(ErrorKind::NoSuchKernel, message));
         };
+        let code = decode::kernel(&self.module, &self.globals, entry, self.options.fault)?;
         Ok(Kernel {
-            code: decode::kernel(&self.module, &self.globals, entry, self.options.fault)?,
-            bounds: launch::Bounds::of(entry),
+            bounds: launch::Bounds::of(entry, &code),
+            code,
             globals: Arc::clone(&self.globals),
-            step_limit: self.options.step_limit.unwrap_or(u64::MAX),
+            options: self.options,
         })
     }
 }
@@ -123,7 +135,7 @@ pub struct Kernel {
     code: Code,
     bounds: launch::Bounds,
     globals: Arc<Globals>,
-    step_limit: u64,
+    options: Options,
 }
 
 impl Kernel {

@@ -65,8 +65,8 @@ pub const PRODUCT_24: Compute =
 pub const QUOTIENT: Compute = |ty, [a, b, ..]| Some(ty.value(a).checked_div(ty.value(b))? as u64);
 pub const REMAINDER: Compute = |ty, [a, b, ..]| Some(ty.value(a).checked_rem(ty.value(b))? as u64);
 pub const ABSOLUTE: Compute = |ty, [a, ..]| Some(ty.value(a).unsigned_abs() as u64);
-pub const MINIMUM: Compute = |ty, [a, b, ..]| Some(ty.value(a).min(ty.value(b)) as u64);
-pub const MAXIMUM: Compute = |ty, [a, b, ..]| Some(ty.value(a).max(ty.value(b)) as u64);
+const MINIMUM: Compute = |ty, [a, b, ..]| Some(ty.value(a).min(ty.value(b)) as u64);
+const MAXIMUM: Compute = |ty, [a, b, ..]| Some(ty.value(a).max(ty.value(b)) as u64);
 pub const DISTANCE_PLUS: Compute =
     |ty, [a, b, c, _]| Some(c.wrapping_add(ty.value(a).abs_diff(ty.value(b)) as u64));
 pub const SATURATED_SUM: Compute = |ty, [a, b, ..]| Some(ty.saturate(ty.value(a) + ty.value(b)));
@@ -134,31 +134,17 @@ pub const LOOK_UP: Compute = |_, [a, b, c, d]| {
     )
 };
 
-/// `prmt`. Unless `d` is 0 it holds a mode's four selectors, of which `c` picks one.
-pub const PERMUTE: Compute = |_, [a, b, c, d]| {
-    let selectors = if d == 0 { c } else { d >> (16 * (c & 3)) };
-    let bytes = (b << 32 | a).to_le_bytes();
-    let pick = |place: u32| {
-        let selector = (selectors >> (4 * place)) as usize;
-        let byte = bytes[selector & 7];
-        if selector & 8 == 0 {
-            byte
-        } else {
-            (byte as i8 >> 7) as u8
-        }
+/// `c` plus the products of the parts of `a` with the bytes of `b` from bit `d`. Each part has the
+/// instruction's type, and the bytes are signed if `SIGNED` is.
+pub fn dot_product<const SIGNED: bool>(part: Type, [a, b, c, d]: [u64; 4]) -> Option<u64> {
+    let byte = Type {
+        bits: 8,
+        is_signed: SIGNED,
     };
-    Some(u32::from_le_bytes([0, 1, 2, 3].map(pick)).into())
-};
-
-/// The selectors of a `prmt` mode, for [`PERMUTE`].
-pub const PERMUTE_MODES: [(&str, u64); 6] = [
-    ("f4e", 0x6543_5432_4321_3210),
-    ("b4e", 0x0123_7012_6701_5670),
-    ("rc8", 0x3333_2222_1111_0000),
-    ("ecl", 0x3333_3222_3211_3210),
-    ("ecr", 0x3210_2210_1110_0000),
-    ("rc16", 0x3232_1010_3232_1010),
-];
+    let term =
+        |index: u32| part.value(a >> (index * part.bits)) * byte.value(b >> d >> (index * 8));
+    Some(c.wrapping_add((0..32 / part.bits).map(term).sum::<i128>() as u64))
+}
 
 /// The new value of an atomic's location, whose old value is `a`.
 pub const ATOMICS: [(&str, Compute); 10] = [

@@ -1,5 +1,7 @@
+use std::sync::Mutex;
+
 use carry_chain_ptx::emulator::ErrorKind::{self, *};
-use carry_chain_ptx::emulator::{Argument, Buffer, Kernel, Launch, Options};
+use carry_chain_ptx::emulator::{Argument, Buffer, Kernel, Launch, Notice, Options};
 
 use crate::{module, run, run_with};
 
@@ -11,7 +13,7 @@ const FUNCTIONS: &str = ".func f() { ret; } .func again() { call again; } .exter
 fn check(body: &str, kind: ErrorKind, line: u32, words: &str) {
     let options = Options {
         step_limit: Some(10_000),
-        fault: None,
+        ..Options::default()
     };
     let error = run_with(&module(FUNCTIONS, body), Launch::linear(3, 64), options).unwrap_err();
     assert_eq!((error.kind, error.line), (kind, Some(line)), "{error}");
@@ -186,14 +188,70 @@ fn kernels_that_cannot_end_are_stopped() {
         2,
         "member mask",
     );
+    let apart = |first, second| {
+        format!("setp.lt.u32 p, t, 5; @p bra other; {first}; ret; other: {second};")
+    };
+    let shuffle = "shfl.sync.up.b32 d, t, 1, 0, -1";
+    check(
+        &apart(shuffle, "shfl.sync.down.b32 d, t, 1, 0, -1"),
+        Deadlock,
+        2,
+        "same mode",
+    );
+    check(
+        &apart(shuffle, "shfl.sync.up.b32 d, t, 1, 0, 63"),
+        Deadlock,
+        2,
+        "and mask",
+    );
+    check(
+        &apart("vote.sync.any.pred q, p, -1", "vote.sync.all.pred q, p, -1"),
+        Deadlock,
+        2,
+        "same mode",
+    );
+    let for_pascal = module("", &apart(shuffle, shuffle)).replace("sm_75", "sm_61");
+    let error = run_with(&for_pascal, Launch::linear(1, 32), Options::default()).unwrap_err();
+    assert!(error.message.contains("sm_70"), "{error}");
     // With no limit, an error in one block must still stop those after it.
-    let ptx = module("", "setp.eq.u32 p, t, 0; @p trap; spin: bra spin;");
+    let ptx = module("", "setp.eq.u32 p, t, 0; @p trap; spin: @!p bra spin;");
     assert_eq!(
         run_with(&ptx, Launch::linear(9, 1), Options::default())
             .unwrap_err()
             .kind,
         Trap
     );
+}
+
+#[test]
+fn a_loop_with_no_way_out_is_stopped_without_a_limit() {
+    for body in [
+        "\nspin: bra spin;",
+        "spin: add.u32 t, t, 1; setp.eq.u32 p, t, 9; @p bra over; st.u32 [out], t;\nover: bra spin;",
+        "spin: bar.sync 0;\nbra spin;",
+    ] {
+        let error = run(64, body).unwrap_err();
+        assert_eq!((error.kind, error.line), (StepLimit, Some(3)), "{error}");
+        assert!(error.message.contains("endless"), "{error}");
+    }
+}
+
+#[test]
+fn a_long_loop_is_reported_once_and_goes_on() {
+    static REPORTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let options = Options {
+        notice: Some(Notice {
+            steps: 1000,
+            report: |error| REPORTS.lock().unwrap().push(error.to_string()),
+        }),
+        ..Options::default()
+    };
+    let body = "mov.u32 d, 0; top: add.u32 d, d, 1; setp.lt.u32 p, d, 50000; @p bra top;";
+    let answers = run_with(&module("", body), Launch::linear(2, 1), options);
+    assert_eq!(answers.unwrap(), [50_000; 2]);
+    let reports = REPORTS.lock().unwrap();
+    assert_eq!(reports.len(), 1);
+    assert!(reports[0].starts_with("PTX line 2: the kernel is still running after 1000 steps"));
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn faults_are_imitated() {
                 Launch::linear(1, 1),
                 Options {
                     fault,
-                    step_limit: None,
+                    ..Options::default()
                 },
             )
             .unwrap()[0]

@@ -7,6 +7,7 @@ use carry_chain_ptx::emulator::Launch;
 
 use crate::instructions::{self, OUTCOME_BYTES, THREADS};
 use crate::kernels::{CASES, DECLARATIONS, LAUNCH};
+use crate::matrices;
 
 /// Runs kernel `k`, which takes an output of `size` bytes and perhaps an input.
 fn on_gpu(ptx: &str, launch: Launch, size: usize, input: Option<&[u8]>) -> Vec<u8> {
@@ -78,4 +79,44 @@ fn gpu_agrees_on_control_flow_and_cooperation() {
     };
     let wrong: Vec<_> = CASES.iter().filter(differs).map(|case| case.0).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_agrees_on_matrix_instructions() {
+    let context = CudaContext::new(0).unwrap();
+    let capability = context.compute_capability().unwrap();
+    let (inputs, mut differences) = (matrices::Input::all(), Vec::new());
+    let launch = Launch::linear(1, matrices::THREADS as u32);
+    for case in matrices::cases() {
+        let Some(ptx) = case.module_for(capability) else {
+            eprintln!("this GPU cannot run {}", case.body);
+            continue;
+        };
+        for (index, input) in inputs.iter().enumerate() {
+            let emulated = case.emulate(input);
+            let real = on_gpu(&ptx, launch, emulated.len(), Some(&input.0));
+            let words = |bytes: &[u8]| -> Vec<u32> {
+                bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .copied()
+                    .map(u32::from_le_bytes)
+                    .collect()
+            };
+            let pairs = words(&emulated).into_iter().zip(words(&real)).enumerate();
+            let wrong: Vec<_> = pairs
+                .filter(|(_, (emulated, real))| emulated != real)
+                .collect();
+            if let Some((word, (emulated, real))) = wrong.first() {
+                differences.push(format!(
+                    "{}\n  input {index}: {} words differ, first word {word}: emulator {emulated:#x}, GPU {real:#x}",
+                    case.body,
+                    wrong.len()
+                ));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }

@@ -73,7 +73,7 @@ pub fn emulate(instructions: &[String]) -> Vec<u8> {
 }
 
 /// Expands each `<a b c>` into all its choices. `~` is the empty choice.
-fn expand(pattern: &str) -> Vec<String> {
+pub fn expand(pattern: &str) -> Vec<String> {
     let Some((before, rest)) = pattern.split_once('<') else {
         return vec![pattern.to_owned()];
     };
@@ -152,6 +152,10 @@ const PATTERNS: &[(&[u32], &str)] = &[
     (
         &[32],
         "shf.<l r>.<clamp wrap>.b32 dw, w0, w1, <w2 0 7 32 40>",
+    ),
+    (
+        &[32],
+        "<dp4a dp2a.lo dp2a.hi>.<u s>32.<u s>32 dw, w0, w1, w2",
     ),
     (&[32], "lop3.b32 dw, w0, w1, w2, <0x01 0x96 0xca 0xe8 0x1b>"),
     (
@@ -239,6 +243,13 @@ const MEANINGS: &[(&str, Meaning)] = &[
     ("lop3.b32 dw, w0, w1, w2, 0xca", |_, [a, b, c], _| (a & b | !a & c).into()),
     ("prmt.b32 dw, w0, w1, 0x0123", |_, [a, ..], _| a.swap_bytes().into()),
     ("prmt.b32 dw, w0, w1, 0xcc54", |_, [_, b, _], _| (b & 0xffff | if b & 0x80 == 0 { 0 } else { 0xffff_0000 }).into()),
+    ("prmt.b32.f4e dw, w0, w1, w2", |_, [a, b, c], _| (u64::from(b) << 32 | u64::from(a)) >> (c % 4 * 8) & 0xffff_ffff),
+    ("dp4a.u32.s32 dw, w0, w1, w2", |_, [a, b, c], _| (0..4).fold(c, |sum, i| sum.wrapping_add_signed(i32::from(a.to_le_bytes()[i]) * i32::from(b.to_le_bytes()[i] as i8))).into()),
+    ("dp2a.hi.s32.u32 dw, w0, w1, w2", |_, [a, b, c], _| c.wrapping_add_signed(i32::from(a as i16) * i32::from((b >> 16) as u8) + (a as i32 >> 16) * (b >> 24) as i32).into()),
+    ("mov.b64 {t, dw}, x2; mad.lo.cc.s32 t, w0, w1, t; madc.hi.s32 dw, w0, w1, dw; mov.b64 dx, {t, dw}; mov.b32 dw, 0",
+        |[.., c], [a, b, _], _| c.wrapping_add_signed(i64::from(a as i32) * i64::from(b as i32))),
+    ("min.u32 dw, w0, w1", |_, [a, b, _], _| a.min(b).into()),
+    ("max.s64 dx, x0, x1", |[a, b, _], _, _| (a as i64).max(b as i64) as u64),
     ("bfe.s32 dw, w0, 8, 8", |_, [a, ..], _| ((a >> 8) as i8 as u32).into()),
     ("bfe.u64 dx, x0, 60, 8", |[a, ..], _, _| a >> 60),
     ("bfi.b32 dw, w0, w1, 28, 8", |_, [a, b, _], _| (a << 28 | b & 0x0fff_ffff).into()),

@@ -15,6 +15,7 @@ pub const DECLARATIONS: &str = "
     .global .align 8 .u16 table[2][4] = {{1, 2, 3, 4}, {-5, 6}};
     .global .u64 pointer = generic(table)+8;
     .const .align 4 .b8 bytes[] = {1, 0, 0, 0, 2, 1, 0, 0};
+    .const .align 16 .u32 rounds[8] = {2, 3, 5, 8, -5, 6, 7, 8};
     .extern .shared .align 4 .b8 dynamic[];
     .func (.param .b32 out) triangle(.param .b32 n) {
         .reg .u32 i, s; .reg .pred p;
@@ -111,6 +112,35 @@ pub const CASES: &[Case] = &[
          st.shared.u32 [a], t; bar.warp.sync -1; ld.shared.u32 d, [b]; bra end;
          even: st.shared.u32 [a], 7; bar.warp.sync -1; ld.shared.u32 d, [b]; end:",
         |t| if t % 2 == 0 { t + 1 } else { 7 },
+    ),
+    (
+        // Each branch brings its own operands to one shuffle.
+        "and.b32 c, t, 1; setp.eq.u32 p, c, 0; @p bra even;
+         add.u32 a, t, 1000; shfl.sync.bfly.b32 d, a, 1, 31, -1; bra end;
+         even: mul.lo.u32 b, t, 3; shfl.sync.bfly.b32 c, b, 3, 31, -1; add.u32 d, c, 5; end:",
+        |t| if t % 2 == 0 { (t ^ 3) + 1005 } else { 3 * (t ^ 1) },
+    ),
+    (
+        "and.b32 c, t, 16; setp.eq.u32 p, c, 0; @p bra low;
+         and.b32 a, t, 1; setp.eq.u32 q, a, 0; vote.sync.ballot.b32 d, q, -1; bra end;
+         low: vote.sync.ballot.b32 b, p, -1; not.b32 d, b; end:",
+        |t| if t % 32 < 16 { 0xaaaa_0000 } else { 0x5555_ffff },
+    ),
+    (
+        // The high lanes wait at the last shuffle, and must not be taken for partners of the first.
+        "mov.u32 a, t; and.b32 c, t, 16; setp.eq.u32 p, c, 0; @p bra low;
+         back: shfl.sync.bfly.b32 d, a, 16, 31, -1; bra end;
+         low: shfl.sync.bfly.b32 a, t, 1, 31, 0xffff; bra back; end:",
+        |t| if t % 32 < 16 { t ^ 16 } else { t ^ 17 },
+    ),
+    (
+        "and.b32 c, t, 1; mov.u32 a, bytes; mad.lo.u32 a, c, 4, a; ld.const.u8 d, [a];",
+        |t| 1 + t % 2,
+    ),
+    (
+        "and.b32 c, t, 1; mov.u64 x, rounds; mad.wide.u32 x, c, 16, x; ld.const.v4.u32 {a, b, c, d}, [x];
+         mad.lo.u32 d, a, b, d; ld.const.v2.u32 {a, b}, [rounds+24]; sub.u32 d, d, b;",
+        |t| [6, 0xffff_ffe2][t as usize % 2],
     ),
     (
         "mov.u32 a, %lanemask_lt; popc.b32 a, a; mov.u32 b, %nctaid.x; mov.u32 c, %dynamic_smem_size; mad.lo.u32 d, b, c, a;",

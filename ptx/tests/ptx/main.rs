@@ -6,6 +6,7 @@ mod flag;
 mod gpu;
 mod instructions;
 mod kernels;
+mod matrices;
 mod read;
 
 use carry_chain_ptx::emulator::{Argument, Buffer, Error, Launch, Options, Program};

@@ -108,6 +108,25 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn dot_product(&mut self, form: &mut Form) -> Decoded {
+        let (bits, start) = match form.opcode {
+            "dp4a" => (8, Some(0)),
+            _ => (16, form.look_up(&[("lo", 0), ("hi", 16)])),
+        };
+        let start = self.wide_literal(start.ok_or(Refusal::Unknown)?);
+        let (first, second) = (form.integer(&[32])?, form.integer(&[32])?);
+        self.needs(form, 61)?;
+        let [d, a, b, c] = form.operands()?;
+        let d = self.destination(d, first)?;
+        let [a, b, c] = [self.word(a)?, self.word(b)?, self.word(c)?].map(|row| [row, ZERO]);
+        let compute = match second.is_signed {
+            true => scalar::dot_product::<true>,
+            false => scalar::dot_product::<false>,
+        };
+        self.scalar(compute, Type { bits, ..first }, (d, 32), &[a, b, c, start]);
+        Ok(())
+    }
+
     pub(super) fn multiply(&mut self, form: &mut Form) -> Decoded {
         let (adds, is_24) = (form.opcode.starts_with("mad"), form.opcode.ends_with("24"));
         let half = form.one_of(&["lo", "hi", "wide"]).ok_or(Refusal::Unknown)?;

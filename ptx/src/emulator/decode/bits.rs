@@ -8,11 +8,9 @@ use crate::emulator::scalar::{self, Compute, Type};
 pub const LOGIC: [(&str, Kind); 3] = [("and", Kind::And), ("or", Kind::Or), ("xor", Kind::Xor)];
 
 /// Each with its widths, and a letter an operand: `t` has the instruction's type, `w` is a word.
-const RARE: [(&str, Compute, &[u32], &str); 15] = [
+const RARE: [(&str, Compute, &[u32], &str); 12] = [
     ("div", scalar::QUOTIENT, &[16, 32, 64], "ttt"),
     ("rem", scalar::REMAINDER, &[16, 32, 64], "ttt"),
-    ("min", scalar::MINIMUM, &[16, 32, 64], "ttt"),
-    ("max", scalar::MAXIMUM, &[16, 32, 64], "ttt"),
     ("abs", scalar::ABSOLUTE, &[16, 32, 64], "tt"),
     ("sad", scalar::DISTANCE_PLUS, &[16, 32, 64], "tttt"),
     ("clz", scalar::LEADING_ZEROS, &[32, 64], "wt"),
@@ -22,8 +20,17 @@ const RARE: [(&str, Compute, &[u32], &str); 15] = [
     ("bfe", scalar::EXTRACT, &[32, 64], "ttww"),
     ("bfi", scalar::INSERT, &[32, 64], "tttww"),
     ("lop3", scalar::LOOK_UP, &[32], "wwwww"),
-    ("prmt", scalar::PERMUTE, &[32], "wwww"),
     ("rcp", scalar::RECIPROCAL, &[], "ww"),
+];
+
+/// The four selectors of each mode of `prmt`, of which the instruction's own picks one.
+const PERMUTE_MODES: [(&str, u64); 6] = [
+    ("f4e", 0x6543_5432_4321_3210),
+    ("b4e", 0x0123_7012_6701_5670),
+    ("rc8", 0x3333_2222_1111_0000),
+    ("ecl", 0x3333_3222_3211_3210),
+    ("ecr", 0x3210_2210_1110_0000),
+    ("rc16", 0x3232_1010_3232_1010),
 ];
 
 impl Decoder<'_, '_> {
@@ -104,14 +111,26 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn permute(&mut self, form: &mut Form) -> Decoded {
+        let (mode, ty) = (form.look_up(&PERMUTE_MODES), form.integer(&[32])?);
+        let [d, a, b, c] = form.operands()?;
+        let (d, a, b) = (self.destination(d, ty)?, self.word(a)?, self.word(b)?);
+        let mut selector = self.word(c)?;
+        if let Some(selectors) = mode {
+            let [low, high] = self.wide_literal(selectors);
+            let [three, width] = [3, 16].map(|word| self.literal(word));
+            let choice = self.compute(Kind::And, [selector, three]);
+            let shift = self.compute(Kind::MadLow, [choice, width]);
+            selector = self.compute(Kind::ShiftRight, [low, high, shift]);
+        }
+        self.push(Kind::Permute, d, [a, b, selector]);
+        Ok(())
+    }
+
     pub(super) fn rare(&mut self, form: &mut Form) -> Decoded {
         let known = RARE.iter().find(|row| row.0 == form.opcode);
         let &(_, compute, widths, letters) = known.ok_or(Refusal::Unknown)?;
-        let mode = match form.opcode {
-            "bfind" => form.look_up(&[("shiftamt", 1)]),
-            "prmt" => form.look_up(&scalar::PERMUTE_MODES),
-            _ => None,
-        };
+        let mode = (form.opcode == "bfind" && form.take("shiftamt")).then_some(1);
         let is_float = form.opcode == "rcp" && form.take("approx") && form.take("f32");
         let ty = if is_float {
             Type::U32

@@ -62,6 +62,17 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn extreme(&mut self, form: &mut Form) -> Decoded {
+        let ty = form.number()?;
+        let [d, a, b] = form.operands()?;
+        let d = self.destination(d, ty)?;
+        let (a, b, keeps_a) = (self.source(a, ty)?, self.source(b, ty)?, self.temporary());
+        let relation = if form.opcode == "min" { "lt" } else { "gt" };
+        self.relation(relation, ty, keeps_a, a, b);
+        words(ty).for_each(|word| self.push(Kind::Select, [d[word]], [a[word], b[word], keeps_a]));
+        Ok(())
+    }
+
     pub(super) fn select(&mut self, form: &mut Form) -> Decoded {
         let ty = form.data()?;
         let by_sign = (form.opcode == "slct")

@@ -99,6 +99,24 @@ impl Decoder<'_, '_> {
         ))
     }
 
+    /// The access to a row of 16 bytes, in shared memory unless `space` is generic.
+    pub(super) fn matrix_row(
+        &mut self,
+        space: Option<Space>,
+        address: &Operand,
+    ) -> Decoded<(Value, Access)> {
+        let shape = Shape {
+            space,
+            is_parameter: false,
+            count: 4,
+            ty: Type::U32,
+            policies: 0,
+        };
+        let (base, mut access) = self.access(&shape, address)?;
+        access.rows = vec![SINK; shape.count];
+        Ok((base, access))
+    }
+
     fn push_access(&mut self, kind: fn(u32) -> Kind, base: Value, access: Access) {
         let index = self.builder.code.accesses.len() as u32;
         self.builder.code.accesses.push(access);
@@ -174,7 +192,17 @@ impl Decoder<'_, '_> {
     pub(super) fn hint(&mut self, form: &mut Form) -> Decoded {
         form.ignore(|_| true);
         if matches!(form.opcode, "membar" | "fence") {
-            self.push(Kind::Fence, [], []);
+            let has = |modifier| form.instruction.has(modifier);
+            let is_proxy = has("proxy") && has("async") && !has("global");
+            self.push(
+                if is_proxy {
+                    Kind::ProxyFence
+                } else {
+                    Kind::Fence
+                },
+                [],
+                [],
+            );
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod compare;
 mod control;
 mod convert;
 mod form;
+mod matrix;
 mod memory;
 mod names;
 mod operands;
@@ -15,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use self::form::Form;
-use super::code::{Code, Kind, ONES, Op, Row, SINK, Scalar, Value, ZERO};
+use super::code::{Code, Kind, ONES, Op, POOL, Row, SINK, Scalar, Value, ZERO};
 use super::globals::Globals;
 use super::scalar::{Compute, Type};
 use super::{Error, ErrorKind, Fault};
@@ -89,7 +90,8 @@ pub fn kernel(
         globals,
         fault,
         code: Code {
-            initially_set: vec![u32::MAX, u32::MAX, 0, 0],
+            initially_set: [&[u32::MAX, u32::MAX, 0, 0][..], &POOL.map(|_| 0)].concat(),
+            architecture: architecture(module).unwrap_or(u32::MAX),
             literals: vec![(ONES, u32::MAX)],
             ..Code::default()
         },
@@ -106,6 +108,11 @@ pub fn kernel(
     };
     builder.code.start = builder.function(entry, 0)?.start;
     Ok(builder.code)
+}
+
+fn architecture(module: &Module) -> Option<u32> {
+    let (_, number) = module.target.first()?.split_once('_')?;
+    number.trim_end_matches(['a', 'f']).parse().ok()
 }
 
 impl<'m> Builder<'m> {
@@ -244,6 +251,9 @@ impl Decoder<'_, '_> {
         match form.opcode {
             "add" | "addc" | "sub" | "subc" => self.add(form),
             "mul" | "mad" | "madc" | "mul24" | "mad24" => self.multiply(form),
+            "dp4a" | "dp2a" => self.dot_product(form),
+            "min" | "max" => self.extreme(form),
+            "prmt" => self.permute(form),
             "neg" => self.negate(form),
             "and" | "or" | "xor" | "not" | "cnot" => self.logic(form),
             "shl" | "shr" => self.shift(form),
@@ -266,8 +276,23 @@ impl Decoder<'_, '_> {
             "shfl" => self.shuffle(form),
             "vote" => self.vote(form),
             "activemask" => self.active_mask(form),
+            "ldmatrix" | "stmatrix" => self.transfer(form),
+            "movmatrix" => self.transpose(form),
+            "mma" => self.product(form),
+            "wgmma" => self.warpgroup(form),
             _ => self.rare(form),
         }
+    }
+
+    /// Refuses an instruction that is newer than the module's target.
+    fn needs(&self, form: &Form, architecture: u32) -> Decoded {
+        if self.builder.code.architecture >= architecture {
+            return Ok(());
+        }
+        Err(Refusal::Invalid(format!(
+            "`{}` needs `.target sm_{architecture}` or later",
+            form.instruction.mnemonic()
+        )))
     }
 
     fn here(&self) -> u32 {

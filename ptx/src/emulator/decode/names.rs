@@ -5,17 +5,24 @@ use super::{Decoded, Decoder, Refusal, words};
 use crate::Scoped;
 use crate::ast::Variable;
 use crate::emulator::Parameter;
-use crate::emulator::address::{Region, Space};
+use crate::emulator::address::{DYNAMIC_SHARED_BASE, Region, Space};
 use crate::emulator::code::{Row, Special, Value, ZERO};
 use crate::emulator::scalar::Type;
 
 /// What a GPU gives a thread.
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
-/// What ptxas allows a kernel to declare.
-const MAX_STATIC_SHARED_BYTES: usize = 48 << 10;
 
 /// A variable's space, and its address there.
 pub type Symbol = (Space, u64);
+
+/// The shared memory that ptxas allows a kernel to declare.
+fn most_static_shared(target: Option<&String>) -> usize {
+    match target.map(String::as_str) {
+        Some("sm_90a" | "sm_100a" | "sm_101a" | "sm_103a" | "sm_110a") => 227 << 10,
+        Some("sm_120a" | "sm_121a") => 99 << 10,
+        _ => 48 << 10,
+    }
+}
 
 fn special(name: &str) -> Option<Special> {
     if let Some((vector, axis)) = name.split_once('.') {
@@ -179,21 +186,21 @@ impl Decoder<'_, '_> {
                 // All arrays without a length are the same memory.
                 let index = *code.dynamic_shared.get_or_insert(code.shared.len());
                 if index == code.shared.len() {
-                    let base = Space::Shared.base(index, 1024);
                     code.shared.push(Region {
                         name: name.clone(),
-                        base,
+                        base: DYNAMIC_SHARED_BASE,
                         size: 0,
                     });
                 }
                 Ok((Space::Shared, code.shared[index].base))
             }
             ("shared", Some(size)) => {
-                let used: usize = code.shared.iter().map(|region| region.size).sum();
-                if size > (MAX_STATIC_SHARED_BYTES - used) as u64 {
-                    return Err(too_large("shared", MAX_STATIC_SHARED_BYTES as u64));
-                }
-                let region = Region::of(variable, Space::Shared, code.shared.len(), size as usize);
+                let most = most_static_shared(self.builder.module.target.first());
+                let room = most - code.static_shared_bytes();
+                let region = Some(size)
+                    .filter(|&size| size <= room as u64)
+                    .and_then(|size| Region::shared(variable, size as usize, &code.shared))
+                    .ok_or_else(|| too_large("shared", most as u64))?;
                 code.shared.push(region.clone());
                 Ok((Space::Shared, region.base))
             }

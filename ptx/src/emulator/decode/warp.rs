@@ -2,7 +2,7 @@
 
 use super::{Decoded, Decoder, Form, Refusal};
 use crate::ast::Operand;
-use crate::emulator::code::{Kind, ONES, Row, Shuffle, ZERO};
+use crate::emulator::code::{Kind, ONES, Row, Shuffle, Vote, ZERO};
 use crate::emulator::scalar::Type;
 
 const SHUFFLES: [(&str, Shuffle); 4] = [
@@ -10,6 +10,19 @@ const SHUFFLES: [(&str, Shuffle); 4] = [
     ("down", Shuffle::Down),
     ("bfly", Shuffle::Butterfly),
     ("idx", Shuffle::Index),
+];
+
+const VOTES: [(&str, Vote); 4] = [
+    ("ballot", Vote::Ballot),
+    ("any", Vote::Any),
+    ("all", Vote::All),
+    ("uni", Vote::Uniform),
+];
+
+const REDUCTIONS: [(&str, Vote); 3] = [
+    ("popc", Vote::Ballot),
+    ("or", Vote::Any),
+    ("and", Vote::All),
 ];
 
 impl Decoder<'_, '_> {
@@ -49,9 +62,7 @@ impl Decoder<'_, '_> {
 
     pub(super) fn vote(&mut self, form: &mut Form) -> Decoded {
         let masks = usize::from(form.take("sync"));
-        let mode = form
-            .one_of(&["ballot", "any", "all", "uni"])
-            .ok_or(Refusal::Unknown)?;
+        let mode = form.look_up(&VOTES).ok_or(Refusal::Unknown)?;
         let ty = form.data()?;
         let operands = form.counted(2 + masks)?;
         let (d, predicate) = (
@@ -60,21 +71,21 @@ impl Decoder<'_, '_> {
         );
         let members = self.members(operands.get(2))?;
         let votes = [self.temporary(), self.temporary()];
-        self.push(Kind::Ballot, votes, [predicate, ZERO, ZERO, members]);
+        self.push(Kind::Ballot(mode), votes, [predicate, ZERO, ZERO, members]);
         self.verdict(mode, d, votes);
         Ok(())
     }
 
     /// Draws a vote's result from the ayes and the voters, both as masks or both as counts.
-    fn verdict(&mut self, mode: &str, d: Row, [ayes, voters]: [Row; 2]) {
+    fn verdict(&mut self, mode: Vote, d: Row, [ayes, voters]: [Row; 2]) {
         match mode {
-            "any" | "or" => self.push(Kind::Equal, [d], [ayes, ZERO, ONES]),
-            "all" | "and" => self.push(Kind::Equal, [d], [ayes, voters]),
-            "uni" => {
+            Vote::Any => self.push(Kind::Equal, [d], [ayes, ZERO, ONES]),
+            Vote::All => self.push(Kind::Equal, [d], [ayes, voters]),
+            Vote::Uniform => {
                 let either = [voters, ZERO].map(|other| self.compute(Kind::Equal, [ayes, other]));
                 self.push(Kind::Or, [d], either);
             }
-            _ => self.push(Kind::Move, [d], [ayes]),
+            Vote::Ballot => self.push(Kind::Move, [d], [ayes]),
         }
     }
 
@@ -90,9 +101,7 @@ impl Decoder<'_, '_> {
         let mut operands = &form.instruction.operands[..];
         let (mut predicate, mut reduction) = (ZERO, None);
         if !waits {
-            let mode = form
-                .one_of(&["popc", "and", "or"])
-                .filter(|_| form.take("red"));
+            let mode = form.look_up(&REDUCTIONS).filter(|_| form.take("red"));
             let (mode, ty) = (mode.ok_or(Refusal::Unknown)?, form.data()?);
             let [d, middle @ .., last] = operands else {
                 return form.counted(3).map(drop);
@@ -111,7 +120,7 @@ impl Decoder<'_, '_> {
         };
         let votes = [self.temporary(), self.temporary()];
         self.push(Kind::BlockBarrier, votes, [barrier, threads, predicate]);
-        self.builder.code.has_barrier = true;
+        self.builder.code.warps_meet = true;
         if let Some((mode, d)) = reduction {
             self.verdict(mode, d, votes);
         }

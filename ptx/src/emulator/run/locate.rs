@@ -35,15 +35,9 @@ pub enum Spread {
 }
 
 impl Warp<'_> {
+    /// The space that one lane's access is in, and its address there.
     #[inline(always)]
-    pub fn locate<'t>(
-        &self,
-        access: &Access,
-        [low, high]: Value,
-        lane: usize,
-        task: &Task<'t>,
-        writes: bool,
-    ) -> Result<Place<'t>, Error> {
+    pub fn address(&self, access: &Access, [low, high]: Value, lane: usize) -> (Space, u64) {
         let address = join(self.rows.get(low).0[lane], self.rows.get(high).0[lane])
             .wrapping_add_signed(access.offset);
         let (space, mut address) = access
@@ -53,12 +47,42 @@ impl Warp<'_> {
             // A 32-bit base and its offset wrap together.
             address &= u64::from(u32::MAX);
         }
+        (space, address)
+    }
+
+    #[inline(always)]
+    pub fn locate<'t>(
+        &self,
+        access: &Access,
+        base: Value,
+        lane: usize,
+        task: &Task<'t>,
+        writes: bool,
+    ) -> Result<Place<'t>, Error> {
+        let address = self.address(access, base, lane);
+        self.place(address, access.size() as u64, lane, task, writes)
+    }
+
+    #[inline(always)]
+    pub fn place<'t>(
+        &self,
+        (space, address): (Space, u64),
+        size: u64,
+        lane: usize,
+        task: &Task<'t>,
+        writes: bool,
+    ) -> Result<Place<'t>, Error> {
         let index = space.index(address);
         let in_buffer =
             |&(region, buffer): &(&'t Region, &'t Buffer)| (region, Storage::Buffer(buffer));
         let found = match space {
             Space::Global => task.grid.global.get(index).map(in_buffer),
-            Space::Shared => task.shared.get(index).map(in_buffer),
+            Space::Shared => {
+                let regions = task.shared.iter();
+                regions
+                    .min_by_key(|(region, _)| region.distance(address))
+                    .map(in_buffer)
+            }
             Space::Constant => task.grid.constant.get(index).map(in_buffer),
             Space::Local => task
                 .grid
@@ -67,7 +91,6 @@ impl Warp<'_> {
                 .get(index)
                 .map(|(region, first)| (region, Storage::Local(*first as usize))),
         };
-        let size = access.size() as u64;
         if let Some((region, storage)) = found
             && let offset = address.wrapping_sub(region.base)
             && let Some(room) = (region.size as u64).checked_sub(offset.saturating_add(size))
@@ -144,7 +167,7 @@ fn explain(
     };
     let offset = address.wrapping_sub(*base) as i64;
     let access = format!("{access} at offset {offset} of `{name}`");
-    if offset < 0 || offset as u64 + size > *length as u64 {
+    if offset < 0 || (offset as u64).saturating_add(size) > *length as u64 {
         (
             ErrorKind::OutOfBounds,
             format!("{access} is out of bounds: it has {length} bytes"),

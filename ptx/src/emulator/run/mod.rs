@@ -1,23 +1,30 @@
 //! Shares a grid among the host's threads, and runs each block's warps in turn.
 
+mod barrier;
+mod descriptor;
+mod endless;
+mod fragments;
 mod locate;
+mod matrix;
+mod meet;
 mod memory;
 mod rows;
-mod sync;
 mod unset;
 mod warp;
+mod warpgroup;
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 
 use self::warp::Warp;
+use self::warpgroup::Watch;
 use super::address::Region;
 use super::code::Code;
 use super::launch::{Bound, volume};
-use super::{Buffer, Error, Kernel, Launch};
+use super::{Buffer, Error, Kernel, Launch, Options};
 
 /// What memory holds before it is written: not zero, which a faulty kernel might get away with.
 const JUNK: u32 = 0xcdcd_cdcd;
@@ -30,7 +37,8 @@ static CORES: LazyLock<u64> =
 struct Grid<'a> {
     code: &'a Code,
     launch: Launch,
-    step_limit: u64,
+    options: Options,
+    has_given_notice: AtomicBool,
     global: Vec<(&'a Region, &'a Buffer)>,
     constant: Vec<(&'a Region, &'a Buffer)>,
     /// Held during `atom`, since a 64-bit one spans two words.
@@ -47,6 +55,8 @@ struct Task<'a> {
     grid: &'a Grid<'a>,
     shared: Vec<(&'a Region, &'a Buffer)>,
     index: u64,
+    /// Only for a kernel that has `wgmma`.
+    watch: Option<Watch>,
 }
 
 fn borrow(variables: &[(Region, Buffer)]) -> impl Iterator<Item = (&Region, &Buffer)> {
@@ -56,7 +66,7 @@ fn borrow(variables: &[(Region, Buffer)]) -> impl Iterator<Item = (&Region, &Buf
 pub fn grid(kernel: &Kernel, launch: Launch, bound: &Bound) -> Result<(), Error> {
     let (code, globals) = (&kernel.code, &kernel.globals);
     let warps_per_block = volume(launch.block).div_ceil(32) as u64;
-    let warps_meet = code.has_barrier || !code.shared.is_empty();
+    let warps_meet = code.warps_meet || !code.shared.is_empty();
     let warps_per_task = if warps_meet { warps_per_block } else { 1 };
     let tasks = (volume(launch.grid) as u64).saturating_mul(warps_per_block / warps_per_task);
     let buffers = bound
@@ -66,7 +76,8 @@ pub fn grid(kernel: &Kernel, launch: Launch, bound: &Bound) -> Result<(), Error>
     let grid = Grid {
         code,
         launch,
-        step_limit: kernel.step_limit,
+        options: kernel.options,
+        has_given_notice: AtomicBool::new(false),
         global: borrow(&globals.global).chain(buffers).collect(),
         constant: borrow(&globals.constant)
             .chain(code.parameter_regions.iter().zip(&bound.values))
@@ -109,6 +120,7 @@ impl Grid<'_> {
             grid: self,
             shared: borrow(&shared).collect(),
             index: 0,
+            watch: Watch::new(self.code),
         };
         let mut spare = Vec::new();
         loop {
@@ -161,10 +173,13 @@ impl<'a> Task<'a> {
             .push(warp);
         }
         while !waiting.is_empty() && !self.is_cancelled() {
-            sync::release_barriers(&mut waiting)?;
+            barrier::release_barriers(&mut waiting)?;
             waiting.iter_mut().try_for_each(|warp| warp.run(self))?;
             spare.extend(waiting.extract_if(.., |warp| warp.live == 0));
         }
-        Ok(())
+        match &self.watch {
+            Some(watch) if waiting.is_empty() => watch.finish_block(self.index),
+            _ => Ok(()),
+        }
     }
 }

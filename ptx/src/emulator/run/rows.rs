@@ -94,6 +94,23 @@ fn product(a: u32, b: u32) -> (u32, u32) {
     halves(u64::from(a).wrapping_mul(b.into()))
 }
 
+/// A nibble's low three bits choose a byte, and its top bit asks for that byte's sign instead.
+#[inline(always)]
+fn permute(low: u32, high: u32, selector: u32) -> u32 {
+    let mut word = 0;
+    for place in 0..4 {
+        let nibble = selector >> (4 * place);
+        let byte = (if nibble & 4 == 0 { low } else { high }) >> ((nibble & 3) << 3);
+        let byte = if nibble & 8 == 0 {
+            byte
+        } else {
+            truth(byte & 0x80 != 0)
+        };
+        word |= (byte & 0xff) << (8 * place);
+    }
+    word
+}
+
 #[inline(always)]
 pub fn join(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
@@ -233,6 +250,7 @@ impl Rows {
                 Kind::ShiftSigned => {
                     two!(|i| halves((join(a[i], b[i]) as i64).wrapping_shr(c[i].min(63)) as u64))
                 }
+                Kind::Permute => one!(|i| permute(a[i], b[i], c[i])),
                 Kind::Equal => one!(|i| truth(a[i] == b[i]) ^ c[i]),
                 Kind::Less => one!(|i| truth(a[i] ^ f[i] < b[i] ^ f[i]) ^ c[i]),
                 _ => return index,

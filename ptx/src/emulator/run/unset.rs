@@ -14,6 +14,8 @@ pub enum Origin {
     Row(u32, Row),
     Shuffle(u32),
     Division(u32),
+    /// An accumulator that a `wgmma` had not finished with.
+    Early(u32, Row),
 }
 
 impl Warp<'_> {
@@ -27,6 +29,9 @@ impl Warp<'_> {
     }
 
     pub fn origin(&self, row: Row) -> Origin {
+        if self.is_accumulating(row) {
+            return Origin::Early(self.at, row);
+        }
         self.origins
             .get(&row)
             .copied()
@@ -40,7 +45,19 @@ impl Warp<'_> {
             let message = "the carry flag is read, but no `.cc` instruction has set it since the start or the last call";
             return self.fail(ErrorKind::UnsetFlag, lanes, message);
         }
-        let (at, mut message) = match self.origin(row) {
+        let origin = self.origin(row);
+        let kind = match origin {
+            Origin::Early(..) => ErrorKind::Race,
+            _ => ErrorKind::UnsetRegister,
+        };
+        let (at, mut message) = match origin {
+            Origin::Early(at, row) => (
+                at,
+                format!(
+                    "{} is read before a `wgmma.wait_group` has waited for it",
+                    self.describe(row)
+                ),
+            ),
             Origin::Row(at, row) => (
                 at,
                 format!("{} is read, but nothing has set it", self.describe(row)),
@@ -58,11 +75,10 @@ impl Warp<'_> {
         if first != used {
             message += &format!(", and line {used} uses the value");
         }
-        self.fail(ErrorKind::UnsetRegister, lanes, message)
-            .at(first)
+        self.fail(kind, lanes, message).at(first)
     }
 
-    fn describe(&self, row: Row) -> String {
+    pub fn describe(&self, row: Row) -> String {
         for (region, first) in &self.code.locals {
             if let Some(offset) = row.checked_sub(*first).map(|word| 4 * word as usize)
                 && offset < region.size

@@ -5,6 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use super::rows::{Lanes, Rows, each};
 use super::unset::Origin;
+use super::warpgroup::Pipeline;
 use super::{JUNK, Task};
 use crate::emulator::code::{Code, Kind, ONES, Op, Row, Scalar, Special, ZERO};
 use crate::emulator::launch::volume;
@@ -32,9 +33,12 @@ pub struct Warp<'a> {
     pub at_barrier: Vec<Group>,
     /// Where each row got its unset value from, if that was by a copy.
     pub origins: HashMap<Row, Origin>,
-    steps: u64,
+    pub pipeline: Pipeline,
+    pub steps: u64,
+    /// The steps at which its loop was last seen to have a way out.
+    pub last_look: u64,
     block: u64,
-    first_thread: u32,
+    pub first_thread: u32,
 }
 
 /// The x, y and z of a linear index.
@@ -71,7 +75,9 @@ impl<'a> Warp<'a> {
             at_warp_sync: Vec::new(),
             at_barrier: Vec::new(),
             origins: HashMap::new(),
+            pipeline: Pipeline::default(),
             steps: 0,
+            last_look: 0,
             block: 0,
             first_thread: 0,
         }
@@ -79,10 +85,12 @@ impl<'a> Warp<'a> {
 
     /// Becomes warp `index` of `block`, at the start of the kernel.
     pub fn start(&mut self, launch: &Launch, block: u64, index: u32) {
-        (self.block, self.first_thread, self.steps) = (block, 32 * index, 0);
+        (self.block, self.first_thread) = (block, 32 * index);
+        (self.steps, self.last_look) = (0, 0);
         self.live = low_bits(volume(launch.block) as u32 - self.first_thread) as u32;
         self.rows.set.copy_from_slice(&self.code.initially_set);
         self.origins.clear();
+        self.pipeline = Pipeline::default();
         self.park(self.code.start, self.live);
         let block = coordinates(block, launch.grid);
         for &(row, special) in &self.code.specials {
@@ -167,7 +175,7 @@ impl<'a> Warp<'a> {
         match op.kind {
             Kind::Move | Kind::Select => self.require(&[c])?,
             Kind::Shuffle(_) => self.require(&[b, c, f])?,
-
+            Kind::Matrix(_) => {}
             _ => self.require(&op.sources)?,
         }
         match op.kind {
@@ -185,11 +193,19 @@ impl<'a> Warp<'a> {
             Kind::Forget => self.forget(op.results),
             Kind::Scalar(index) => self.scalar(&code.scalars[index as usize], op.results)?,
             Kind::Load(index) => self.load(&code.accesses[index as usize], [a, b], task)?,
-            Kind::Store(index) => self.store(&code.accesses[index as usize], [a, b], task)?,
-            Kind::Atomic(index) => self.atomic(&code.accesses[index as usize], [a, b], task)?,
+            Kind::Store(index) | Kind::Atomic(index) => {
+                let access = &code.accesses[index as usize];
+                match op.kind {
+                    Kind::Store(_) => self.store(access, [a, b], task)?,
+                    _ => self.atomic(access, [a, b], task)?,
+                }
+                self.note_store(access, [a, b], active, task);
+            }
+            Kind::ProxyFence => task.watch.iter().for_each(|watch| watch.proxy_fence()),
+            Kind::Matrix(matrix) => self.matrix(matrix, op, task)?,
             Kind::Fence => fence(Ordering::SeqCst),
             Kind::ActiveMask => self.rows.write(op.results[0], &Lanes([active; 32])),
-            Kind::WarpBarrier | Kind::Shuffle(_) | Kind::Ballot => self.exchange(op)?,
+            Kind::WarpBarrier | Kind::Shuffle(_) | Kind::Ballot(_) => self.exchange(op)?,
             Kind::BlockBarrier => self.wait_for_block(),
             // Other arithmetic comes here only with an unset source, and has failed above.
             _ => self.copy_unset(op),
@@ -204,15 +220,7 @@ impl<'a> Warp<'a> {
             return Ok(next);
         }
         if target < next {
-            let limit = task.grid.step_limit;
-            if self.steps > limit {
-                let message = format!("the kernel is still running after {limit} steps");
-                return Err(self.fail(ErrorKind::StepLimit, taken, message));
-            }
-            if task.is_cancelled() {
-                // An earlier task has failed, and its error is the one reported.
-                return Err(self.fail(ErrorKind::Trap, taken, "cancelled"));
-            }
+            self.check_loop(target, taken, task)?;
         }
         if self.code.ops[target as usize].kind == Kind::Exit {
             self.exit(taken);
