@@ -28,15 +28,13 @@ impl Cost {
             let Statement::Run(run) = statement else {
                 return;
             };
-            for (index, line) in run.iter().enumerate() {
+            for line in run {
                 cost.waiting_flags += usize::from(line.flag_in.is_some() && line.flag_in != flag);
                 flag = line.flag_out().or(flag);
-                let is_low_half = run.get(index + 1).is_some_and(|next| {
-                    next.op == Op::MultiplyHigh && next.arguments[..2] == line.arguments[..2]
-                });
                 match line.op {
-                    Op::MultiplyHigh => cost.wide += 1,
-                    Op::MultiplyLow => cost.narrow += usize::from(!is_low_half),
+                    Op::MultiplyHigh | Op::MultiplyHighSigned => cost.wide += 1,
+                    Op::MultiplyWide | Op::MultiplyWideSigned => cost.wide += 1,
+                    Op::MultiplyLow => cost.narrow += 1,
                     Op::Add | Op::Subtract
                         if line.flag_in.is_some()
                             && !line.sets_flag

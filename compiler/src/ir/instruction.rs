@@ -1,4 +1,4 @@
-//! Operations on 32-bit words. Each is one PTX instruction.
+//! Operations on 32-bit words. Each is one machine instruction.
 
 /// A word that is assigned once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,16 +51,16 @@ pub enum Family {
     Borrow,
 }
 
-/// The bit that left an instruction, which is named by the word that it made.
+/// The bit that left an instruction, which is named by the highest word that it made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Flag {
-    /// The destination of the instruction that sets it.
+    /// [`Instruction::top`] of the instruction that sets it.
     pub source: Value,
     /// What it means.
     pub family: Family,
 }
 
-/// What an instruction does to its arguments `x`, `y` and `z`. Results wrap to 32 bits.
+/// What an instruction does to its arguments `x`, `y`, `z` and `w`. Results wrap to 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// `x + y + carry`
@@ -71,6 +71,14 @@ pub enum Op {
     MultiplyLow,
     /// The high word of `x * y`, plus `z + carry`.
     MultiplyHigh,
+    /// As `MultiplyHigh`, for two's complement factors.
+    MultiplyHighSigned,
+    /// `x * y + w:z + carry`, in two words.
+    MultiplyWide,
+    /// As `MultiplyWide`, for two's complement factors.
+    MultiplyWideSigned,
+    /// The smaller of `x` and `y`, unsigned.
+    Min,
     /// `x`
     Move,
     /// `!x`
@@ -118,30 +126,38 @@ impl Op {
         match self {
             Lane => 0,
             Move | Not | LeadingZeros | CountOnes | ReverseBits | Ballot => 1,
-            Add | Subtract | And | Or | Xor | Equal | Less => 2,
+            Add | Subtract | And | Or | Xor | Equal | Less | Min => 2,
             ShiftLeft | ShiftRight | ShiftRightSigned => 2,
-            MultiplyLow | MultiplyHigh | FunnelLeft | FunnelRight | Select | Shuffle => 3,
+            MultiplyLow | MultiplyHigh | MultiplyHighSigned => 3,
+            FunnelLeft | FunnelRight | Select | Shuffle => 3,
+            MultiplyWide | MultiplyWideSigned => 4,
         }
     }
 
     /// The kind of flag that it can read and set.
     pub fn family(self) -> Option<Family> {
+        use Op::*;
         match self {
-            Self::Add | Self::MultiplyLow | Self::MultiplyHigh => Some(Family::Carry),
-            Self::Subtract => Some(Family::Borrow),
+            Add | MultiplyLow | MultiplyHigh | MultiplyHighSigned => Some(Family::Carry),
+            MultiplyWide | MultiplyWideSigned => Some(Family::Carry),
+            Subtract => Some(Family::Borrow),
             _ => None,
         }
     }
 
-    /// The result with no flag coming in, unless it depends on other lanes.
+    /// The result with no flag coming in, unless it depends on other lanes or has two words.
     pub fn evaluate(self, [x, y, z]: [u32; 3]) -> Option<u32> {
         let product = u64::from(x) * u64::from(y);
+        let signed = i64::from(x as i32) * i64::from(y as i32);
         let pair = u64::from(y) << 32 | u64::from(x);
         Some(match self {
             Self::Add => x.wrapping_add(y),
             Self::Subtract => x.wrapping_sub(y),
             Self::MultiplyLow => (product as u32).wrapping_add(z),
             Self::MultiplyHigh => ((product >> 32) as u32).wrapping_add(z),
+            Self::MultiplyHighSigned => ((signed >> 32) as u32).wrapping_add(z),
+            Self::MultiplyWide | Self::MultiplyWideSigned => return None,
+            Self::Min => x.min(y),
             Self::Move => x,
             Self::Not => !x,
             Self::And => x & y,
@@ -171,8 +187,10 @@ pub struct Instruction {
     pub op: Op,
     /// Where the result goes. It may be unused if the flag is used.
     pub destination: Value,
+    /// Where the high word of a wide product goes. One of its two words may be unused.
+    pub high: Option<Value>,
     /// Zero past the operation's arity.
-    pub arguments: [Word; 3],
+    pub arguments: [Word; 4],
     /// The flag that it reads.
     pub flag_in: Option<Flag>,
     /// Whether it sets the flag.
@@ -188,7 +206,8 @@ impl Instruction {
         Self {
             op,
             destination,
-            arguments: [padded(0), padded(1), padded(2)],
+            high: None,
+            arguments: [0, 1, 2, 3].map(padded),
             flag_in: None,
             sets_flag: false,
             step,
@@ -200,14 +219,43 @@ impl Instruction {
         &self.arguments[..self.op.arity()]
     }
 
+    /// The values that it defines, lowest first.
+    pub fn defines(&self) -> impl Iterator<Item = Value> + use<> {
+        [self.destination].into_iter().chain(self.high)
+    }
+
+    /// The highest of those values, which names its flag.
+    pub fn top(&self) -> Value {
+        self.high.unwrap_or(self.destination)
+    }
+
+    /// Whether it has no addend and leaves the flag alone.
+    pub fn is_bare(&self) -> bool {
+        self.flag_in.is_none() && !self.sets_flag && self.arguments[2..] == [Word::ZERO; 2]
+    }
+
+    /// A wide product as two instructions. Unless it is bare, a flag links them.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let [x, y, z, w] = self.arguments;
+        let op = match self.op {
+            Op::MultiplyWideSigned => Op::MultiplyHighSigned,
+            _ => Op::MultiplyHigh,
+        };
+        let mut low = Self::new(Op::MultiplyLow, self.destination, &[x, y, z], self.step);
+        let mut high = Self::new(op, self.high?, &[x, y, w], self.step);
+        (low.flag_in, low.sets_flag) = (self.flag_in, !self.is_bare());
+        (high.flag_in, high.sets_flag) = (low.flag_out(), self.sets_flag);
+        Some([low, high])
+    }
+
     /// The flag that it sets.
     pub fn flag_out(&self) -> Option<Flag> {
-        let (source, family) = (self.destination, self.op.family()?);
+        let (source, family) = (self.top(), self.op.family()?);
         self.sets_flag.then_some(Flag { source, family })
     }
 
     /// Whether it only turns the flag into a word: 0 or 1 for a carry, 0 or all ones for a borrow.
     pub fn is_capture(&self) -> bool {
-        self.flag_in.is_some() && !self.sets_flag && self.arguments == [Word::ZERO; 3]
+        self.flag_in.is_some() && !self.sets_flag && self.arguments == [Word::ZERO; 4]
     }
 }

@@ -194,7 +194,10 @@ impl Program {
             count += 1;
         };
         walk(&self.body, &mut |statement| match statement {
-            Statement::Run(run) => run.iter().for_each(|line| define(line.destination)),
+            Statement::Run(run) => run
+                .iter()
+                .flat_map(Instruction::defines)
+                .for_each(&mut define),
             Statement::Read(value, _)
             | Statement::Load(value, ..)
             | Statement::Loop { counter: value, .. } => define(*value),

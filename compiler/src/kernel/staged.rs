@@ -192,10 +192,12 @@ impl<'a> Schedule<'a> {
                 continue;
             };
             // Registers for a result's constant words are set at the end of the text.
-            self.store(|word| word.value().is_some_and(|value| made.contains(&value)));
+            if !made.contains(&instructions[0].destination) {
+                self.store(|word| word.value().is_some_and(|value| made.contains(&value)));
+            }
             for instruction in instructions {
                 self.land(instruction.reads());
-                made.insert(instruction.destination);
+                made.extend(instruction.defines());
             }
             self.lines.push(line.clone());
         }

@@ -1,6 +1,6 @@
 //! Removes what no result depends on, down to the `.cc` of a carry that nothing reads.
 
-use crate::ir::{Program, Statement, Storage};
+use crate::ir::{Instruction, Program, Statement, Storage, Value};
 
 struct Live {
     values: Vec<bool>,
@@ -40,10 +40,9 @@ impl Live {
         for statement in body.iter().rev() {
             if let Statement::Run(run) = statement {
                 for line in run.iter().rev() {
-                    let made = line.destination.0 as usize;
-                    if !self.values[made] && !self.flags[made] {
+                    let Some(line) = self.trim(line) else {
                         continue;
-                    }
+                    };
                     for value in line.reads().iter().filter_map(|word| word.value()) {
                         self.values[value.0 as usize] = true;
                     }
@@ -67,12 +66,22 @@ impl Live {
         }
     }
 
+    /// What is left of `line` without the flag, or the half of a product, that nothing reads.
+    fn trim(&self, line: &Instruction) -> Option<Instruction> {
+        let is_read = |value: Value| self.values[value.0 as usize];
+        let mut line = *line;
+        line.sets_flag &= self.flags[line.top().0 as usize];
+        let needs_top = line.sets_flag || is_read(line.top());
+        match line.halves() {
+            Some([low, _]) if !needs_top => self.trim(&low),
+            Some([_, high]) if line.is_bare() && !is_read(line.destination) => Some(high),
+            _ => needs_top.then_some(line),
+        }
+    }
+
     fn is_needed(&self, statement: &Statement) -> bool {
         match statement {
-            Statement::Run(run) => run.iter().any(|line| {
-                let made = line.destination.0 as usize;
-                self.values[made] || self.flags[made]
-            }),
+            Statement::Run(run) => run.iter().any(|line| self.trim(line).is_some()),
             Statement::Read(value, _) | Statement::Load(value, ..) => self.values[value.0 as usize],
             Statement::Write(variable, _) => self.variables[variable.0 as usize],
             Statement::Store(array, ..) => self.arrays[array.0 as usize],
@@ -91,11 +100,7 @@ impl Live {
                 self.sweep(inner);
             }
             if let Statement::Run(run) = &mut statement {
-                run.retain_mut(|line| {
-                    let made = line.destination.0 as usize;
-                    line.sets_flag &= self.flags[made];
-                    line.sets_flag || self.values[made]
-                });
+                *run = run.iter().filter_map(|line| self.trim(line)).collect();
                 // What parted two runs may be gone.
                 if let Some(Statement::Run(previous)) = body.last_mut() {
                     previous.append(run);

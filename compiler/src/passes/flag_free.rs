@@ -17,7 +17,7 @@ pub fn rewrite(run: &mut Vec<Instruction>, masks: &mut [Option<Value>], program:
         let mask_in = line.flag_in.map(|flag| {
             Word::Value(masks[flag.source.0 as usize].expect("a flag is set before it is read"))
         });
-        let [x, y, z] = line.arguments;
+        let [x, y, z, _] = line.arguments;
         // A mask is -1, so it is subtracted for a carry and added for a borrow.
         let (op, inverse, x, y) = match line.op {
             Op::Subtract => (Op::Subtract, Op::Add, x, y),

@@ -9,6 +9,9 @@ use crate::ir::{Family, Flag, Instruction, Op, Program, Statement, Value, Word};
 /// Cuts runs to at most `split` links, then places the flags, or with `flag_free` removes them.
 pub fn place(program: &mut Program, split: Option<u32>, flag_free: bool) {
     let mut body = std::mem::take(&mut program.body);
+    if split.is_some() || flag_free {
+        for_each_run(&mut body, &mut part_products);
+    }
     if let Some(limit) = split {
         cut(&mut body, limit);
     }
@@ -30,6 +33,16 @@ fn for_each_run(body: &mut [Statement], visit: &mut impl FnMut(&mut Vec<Instruct
             visit(run);
         } else if let Some(inner) = statement.body_mut() {
             for_each_run(inner, visit);
+        }
+    }
+}
+
+/// Makes each wide product in a chain two links, since the flag also passes between its halves.
+fn part_products(run: &mut Vec<Instruction>) {
+    for line in std::mem::take(run) {
+        match line.halves().filter(|_| !line.is_bare()) {
+            Some(halves) => run.extend(halves),
+            None => run.push(line),
         }
     }
 }
@@ -74,9 +87,11 @@ fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program
                     && line.arguments[1] == Word::ZERO;
                 if adds_only_the_flag {
                     // A captured borrow is 0 or -1, so it is added too.
-                    (line.op, line.arguments) = match line.arguments[0] {
-                        Word::ZERO => (Op::Move, [register, Word::ZERO, Word::ZERO]),
-                        word => (Op::Add, [word, register, Word::ZERO]),
+                    line = match line.arguments[0] {
+                        Word::ZERO => {
+                            Instruction::new(Op::Move, line.top(), &[register], line.step)
+                        }
+                        word => Instruction::new(Op::Add, line.top(), &[word, register], line.step),
                     };
                 } else {
                     let (op, arguments) = match flag.family {
@@ -92,8 +107,8 @@ fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program
                 }
             }
         }
-        if let Some(flag) = line.flag_out() {
-            live = Some((flag, flag));
+        if line.sets_flag || (line.high.is_some() && !line.is_bare()) {
+            live = line.flag_out().map(|flag| (flag, flag));
         }
         run.push(line);
     }
@@ -103,10 +118,7 @@ fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program
 fn capture(run: &mut Vec<Instruction>, registers: &[Option<Value>]) {
     for line in std::mem::take(run) {
         run.push(line);
-        let register = registers
-            .get(line.destination.0 as usize)
-            .copied()
-            .flatten();
+        let register = registers.get(line.top().0 as usize).copied().flatten();
         if let Some((flag, register)) = line.flag_out().zip(register) {
             let op = match flag.family {
                 Family::Carry => Op::Add,

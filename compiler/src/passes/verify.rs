@@ -65,8 +65,9 @@ impl Verifier {
     fn run(&mut self, run: &[Instruction], defined: &mut Vec<Value>) -> Result<(), String> {
         let (mut flag, mut links) = (None, 0);
         for line in run {
+            let links_halves = line.high.is_some() && !line.is_bare();
             let fault = |what: &str| Err(format!("{line:?} {what}"));
-            let uses_flag = line.sets_flag || line.flag_in.is_some();
+            let uses_flag = line.sets_flag || line.flag_in.is_some() || links_halves;
             if uses_flag && (self.flag_free || line.op.family().is_none()) {
                 return fault("may not use the flag");
             }
@@ -78,14 +79,17 @@ impl Verifier {
                 Some(_) if !line.is_capture() => links += 1,
                 _ => {}
             }
+            links += u32::from(links_halves);
             if self.split.is_some_and(|limit| links > limit) {
                 return fault("is past the split");
             }
             for value in line.reads().iter().filter_map(|word| word.value()) {
                 self.read(value)?;
             }
-            self.define(line.destination, defined)?;
-            flag = line.flag_out().or(flag);
+            line.defines()
+                .try_for_each(|value| self.define(value, defined))?;
+            // The flag between the halves of a product replaces any other.
+            flag = line.flag_out().or(flag.filter(|_| !links_halves));
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Sums, differences and products of words. A flag of `None` is known to be clear.
 
 use super::Builder;
-use crate::ir::{Family, Flag, Op, Word};
+use crate::ir::{Family, Flag, Instruction, Op, Word};
 
 const WORD_MAX: u64 = u32::MAX as u64;
 
@@ -61,8 +61,6 @@ impl Builder {
     }
 
     /// `x * y + addend + carry` in two words, low first, and the carry out.
-    ///
-    /// The two halves are adjacent, so that ptxas fuses them into one `IMAD.WIDE`.
     pub fn multiply_add(
         &mut self,
         x: Word,
@@ -79,20 +77,63 @@ impl Builder {
         // At most (2^32 - 1)^2 + (2^32 - 1) + 1, which fits.
         let low_max = product + self.wide_max(addend[0]) + u64::from(carry.is_some());
         let high_max = (low_max >> 32) + self.wide_max(addend[1]);
-        let (low, middle) = self.bounded_link(Op::MultiplyLow, &[x, y, addend[0]], carry, low_max);
-        if middle.is_none() {
+        if low_max <= WORD_MAX {
+            let (low, _) = self.bounded_link(Op::MultiplyLow, &[x, y, addend[0]], carry, low_max);
             return ([low, addend[1]], None);
         }
-        let is_bare = addend[0] == Word::ZERO && addend[1] == Word::ZERO && carry.is_none();
-        let middle = middle.filter(|_| !is_bare);
-        let (high, carry) =
-            self.bounded_link(Op::MultiplyHigh, &[x, y, addend[1]], middle, high_max);
-        for (word, is_high) in [(low, false), (high, true)] {
-            if let Word::Value(value) = word {
-                self.halves[value.0 as usize] = Some(is_high);
+        self.wide(Op::MultiplyWide, [x, y], addend, carry, high_max)
+    }
+
+    /// `x * y + addend` modulo 2^64, low word first. With `signed`, the factors are two's complement.
+    pub fn multiply_add_wrapping(
+        &mut self,
+        x: Word,
+        y: Word,
+        addend: [Word; 2],
+        signed: bool,
+    ) -> [Word; 2] {
+        let op = [Op::MultiplyWide, Op::MultiplyWideSigned][usize::from(signed)];
+        self.wide(op, [x, y], addend, None, WORD_MAX).0
+    }
+
+    /// `x * y + z`, wrapping.
+    pub fn wrapping_multiply_add(&mut self, x: Word, y: Word, z: Word) -> Word {
+        match (x, y, z) {
+            (_, _, Word::ZERO) => self.wrapping_multiply(x, y),
+            (Word::ZERO, ..) | (_, Word::ZERO, _) => z,
+            (word, Word::Constant(1), _) | (Word::Constant(1), word, _) => {
+                self.wrapping_add(word, z)
+            }
+            _ => {
+                let max = (self.wide_max(x) * self.wide_max(y) + self.wide_max(z)).min(WORD_MAX);
+                self.emit(Op::MultiplyLow, &[x, y, z], max as u32)
             }
         }
-        ([low, high], carry)
+    }
+
+    /// A wide product whose exact high word is at most `high_max`.
+    fn wide(
+        &mut self,
+        op: Op,
+        [x, y]: [Word; 2],
+        [z, w]: [Word; 2],
+        flag_in: Option<Flag>,
+        high_max: u64,
+    ) -> ([Word; 2], Option<Flag>) {
+        let halves = [u32::MAX, high_max.min(WORD_MAX) as u32].map(|max| self.value(max));
+        self.halves[halves[0].0 as usize..].copy_from_slice(&[Some(false), Some(true)]);
+        let flag = self.append(Instruction {
+            high: Some(halves[1]),
+            flag_in,
+            sets_flag: high_max > WORD_MAX,
+            ..Instruction::new(op, halves[0], &[x, y, z, w], self.step)
+        });
+        // Even with no carry out, the one between the halves replaces the flag.
+        self.last_flag = Some(Flag {
+            source: halves[1],
+            family: Family::Carry,
+        });
+        (halves.map(Word::Value), flag)
     }
 
     /// A flag as a word: 0 or 1 for a carry, 0 or all ones for a borrow.

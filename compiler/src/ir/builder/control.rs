@@ -119,6 +119,7 @@ impl Builder {
         let max = count.constant().unwrap_or(u32::MAX).saturating_sub(1);
         let counter = self.value(max);
         let body = self.nested(|builder| pass(builder, Word::Value(counter)));
+        self.hidden[counter.0 as usize] = true;
         self.body().push(Statement::Loop {
             counter,
             count,
@@ -128,8 +129,10 @@ impl Builder {
     }
 
     fn nested(&mut self, fill: impl FnOnce(&mut Self)) -> Vec<Statement> {
+        let first = self.size();
         self.open.push(Vec::new());
         fill(self);
+        self.hidden[first..].fill(true);
         self.open.pop().expect("the body that was just opened")
     }
 }

@@ -71,10 +71,22 @@ impl Builder {
         }
     }
 
+    /// `x as i32 >> bits`, for fewer than 32 bits.
+    pub fn shift_right_signed(&mut self, x: Word, bits: u32) -> Word {
+        if bits == 0 || self.max(x) >> 31 == 0 {
+            return self.shift_right(x, bits);
+        }
+        self.emit(Op::ShiftRightSigned, &[x, bits.into()], u32::MAX)
+    }
+
     /// All ones if the top bit of `x` is set, else 0.
     pub fn sign_mask(&mut self, x: Word) -> Word {
-        let max = (self.max(x) >> 31).wrapping_neg();
-        self.emit(Op::ShiftRightSigned, &[x, Word::Constant(31)], max)
+        self.shift_right_signed(x, 31)
+    }
+
+    /// The smaller of `x` and `y`, unsigned.
+    pub fn min(&mut self, x: Word, y: Word) -> Word {
+        self.emit(Op::Min, &[x, y], self.max(x).min(self.max(y)))
     }
 
     /// The high word of `high:low << (count % 32)`.

@@ -19,6 +19,8 @@ pub struct Builder {
     maxima: Vec<u32>,
     /// For each value that a product makes, whether it is the high half.
     halves: Vec<Option<bool>>,
+    /// For each value, whether the body that defines it has been closed.
+    hidden: Vec<bool>,
     step: u32,
     last_flag: Option<Flag>,
 }
@@ -34,6 +36,7 @@ impl Default for Builder {
             open: vec![Vec::new()],
             maxima: Vec::new(),
             halves: Vec::new(),
+            hidden: Vec::new(),
             step: 0,
             last_flag: None,
         }
@@ -95,6 +98,12 @@ impl Builder {
         self.halves[word.value()?.0 as usize]
     }
 
+    /// Whether `word` can be read here, as it cannot after the loop or the guard that made it.
+    pub fn is_visible(&self, word: Word) -> bool {
+        word.value()
+            .is_none_or(|value| !self.hidden[value.0 as usize])
+    }
+
     /// How many values there are so far.
     pub fn size(&self) -> usize {
         self.maxima.len()
@@ -138,22 +147,27 @@ impl Builder {
         sets_flag: bool,
     ) -> (Word, Option<Flag>) {
         let destination = self.value(max);
-        let instruction = Instruction {
+        let flag = self.append(Instruction {
             flag_in,
             sets_flag,
             ..Instruction::new(op, destination, arguments, self.step)
-        };
+        });
+        (Word::Value(destination), flag)
+    }
+
+    fn append(&mut self, instruction: Instruction) -> Option<Flag> {
         match self.body().last_mut() {
             Some(Statement::Run(run)) => run.push(instruction),
             _ => self.body().push(Statement::Run(vec![instruction])),
         }
         self.last_flag = instruction.flag_out().or(self.last_flag);
-        (Word::Value(destination), instruction.flag_out())
+        instruction.flag_out()
     }
 
     fn value(&mut self, max: u32) -> Value {
         self.maxima.push(max);
         self.halves.push(None);
+        self.hidden.push(false);
         self.program.new_value()
     }
 

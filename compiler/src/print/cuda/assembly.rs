@@ -16,7 +16,7 @@ pub fn statement(
     names: &Names,
     code: &mut Code,
 ) {
-    let defined: BTreeSet<Value> = run.iter().map(|line| line.destination).collect();
+    let defined: BTreeSet<Value> = run.iter().flat_map(Instruction::defines).collect();
     let outputs = Vec::from_iter(defined.iter().copied().filter(|&value| escapes(value)));
     if outputs.is_empty() {
         return;

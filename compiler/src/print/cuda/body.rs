@@ -54,7 +54,7 @@ fn uses(program: &Program) -> Vec<Use> {
     let mut uses = vec![Use::Never; program.value_count as usize];
     walk(&program.body, &mut |statement| {
         let own: BTreeSet<Value> = match statement {
-            Statement::Run(run) => run.iter().map(|line| line.destination).collect(),
+            Statement::Run(run) => run.iter().flat_map(Instruction::defines).collect(),
             _ => BTreeSet::new(),
         };
         statement.for_each_read(&mut |value| {
@@ -88,7 +88,11 @@ impl Printer<'_> {
         walk(&program.body, &mut |statement| match statement {
             Statement::Write(variable, _) => _ = variables.insert(*variable),
             Statement::Load(_, array, _) | Statement::Store(array, ..) => _ = arrays.insert(*array),
-            Statement::Run(run) => has_flag |= run.iter().any(|line| line.sets_flag),
+            Statement::Run(run) => {
+                has_flag |= run
+                    .iter()
+                    .any(|line| line.sets_flag || (line.high.is_some() && !line.is_bare()))
+            }
             _ => {}
         });
         arrays.extend(program.operands.iter().filter_map(|x| array_of(&x.storage)));
@@ -267,7 +271,8 @@ impl Printer<'_> {
             let escapes = |value| usage(value) == Use::Outside;
             return assembly::statement(run, escapes, self.program, self.names, self.code);
         }
-        for line in run {
+        let parts = |line: &Instruction| line.halves().map_or(vec![*line], Vec::from);
+        for line in &run.iter().flat_map(parts).collect::<Vec<_>>() {
             let is_read = usage(line.destination) != Use::Never;
             (self.code).line(portable::instruction(line, is_read, self.names));
         }

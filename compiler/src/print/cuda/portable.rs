@@ -11,7 +11,7 @@ pub const WIDE: &str = "wide";
 /// It has no initialiser: nvcc and NVRTC follow each use back through those, in exponential time.
 pub fn instruction(line: &Instruction, is_read: bool, names: &Names) -> String {
     let (d, wide) = (names.value(line.destination), names.local(WIDE));
-    let [x, y, z] = line.arguments.map(|word| names.word(word));
+    let [x, y, z, _] = line.arguments.map(|word| names.word(word));
     let flag = match (line.flag_in, line.op) {
         (None, _) => String::new(),
         (_, Op::Subtract) => format!(" - ({wide} >> 63)"),
@@ -37,6 +37,11 @@ pub fn instruction(line: &Instruction, is_read: bool, names: &Names) -> String {
         Op::Subtract => return sum(format!("0ull + {x} - {y}")),
         Op::MultiplyLow => return sum(format!("(1ull * {x} * {y} & 0xffffffffu) + {z}")),
         Op::MultiplyHigh => return sum(format!("(1ull * {x} * {y} >> 32) + {z}")),
+        Op::MultiplyHighSigned => {
+            return sum(format!("(1ull * (1ll * int({x}) * int({y})) >> 32) + {z}"));
+        }
+        Op::MultiplyWide | Op::MultiplyWideSigned => unreachable!("printed by halves"),
+        Op::Min => format!("{x} < {y} ? {x} : {y}"),
         Op::LeadingZeros => return over_bits(format!("{x} >> {bit} == 0")),
         Op::CountOnes => return over_bits(format!("{x} >> {bit} & 1")),
         Op::ReverseBits => return over_bits(format!("({x} >> {bit} & 1) << (31 - {bit})")),

@@ -154,9 +154,7 @@ impl Printer<'_> {
     fn statement(&mut self, statement: &Statement) {
         match statement {
             Statement::Run(run) => {
-                for (group, text) in lines(run, &|value| self.value(value)) {
-                    self.instructions(group, text);
-                }
+                run.iter().for_each(|line| self.instruction(line));
             }
             Statement::Read(value, variable) => {
                 self.line(format!("mov.u32 {}, %v{};", self.value(*value), variable.0));
@@ -208,15 +206,14 @@ impl Printer<'_> {
         }
     }
 
-    fn instructions(&mut self, group: &[Instruction], text: String) {
-        let line = &group[0];
+    fn instruction(&mut self, line: &Instruction) {
         if std::mem::replace(&mut self.step, line.step) != line.step && line.step != 0 {
             self.line(format!("// {}", self.program.steps[line.step as usize]));
         }
-        self.line(text);
-        let hints = group
-            .iter()
-            .filter_map(|line| self.hints.remove(&line.destination));
+        for (_, text) in lines(std::slice::from_ref(line), &|value| self.value(value)) {
+            self.line(text);
+        }
+        let hints = line.defines().filter_map(|value| self.hints.remove(&value));
         for hint in hints.flatten().collect::<Vec<_>>() {
             let limbs: Vec<String> = hint.limbs.iter().map(|&word| self.word(word)).collect();
             let (limbs, low, high) = (limbs.join(" "), &hint.low, &hint.high);

@@ -10,36 +10,19 @@ pub fn literal(constant: u32) -> String {
     }
 }
 
-/// A run as lines of PTX, each with the instructions that it stands for. Lines may hold braces.
-///
-/// The halves of a product with no addend become one `mul.wide`: given them apart, ptxas folds each
-/// into the addition that reads it, and so multiplies twice.
+/// A run as lines of PTX, each with the instruction that it stands for. Lines may hold braces.
 pub fn lines<'a>(
     run: &'a [Instruction],
     name: &impl Fn(Value) -> String,
 ) -> Vec<(&'a [Instruction], String)> {
-    let is_bare = |line: &Instruction| {
-        line.flag_in.is_none() && !line.sets_flag && line.arguments[2] == Word::ZERO
-    };
-    let is_pair = |low: &Instruction, high: &Instruction| {
-        (low.op, high.op) == (Op::MultiplyLow, Op::MultiplyHigh)
-            && low.arguments == high.arguments
-            && is_bare(low)
-            && is_bare(high)
-    };
-    let text = |group: &[Instruction]| match group {
-        [low, high] => {
-            let [x, y, _] = low.arguments.map(|word| spell(word, name));
-            let halves = format!("{}, {}", name(low.destination), name(high.destination));
-            format!(
-                "{{ .reg .u64 both; mul.wide.u32 both, {x}, {y}; mov.b64 {{{halves}}}, both; }}"
-            )
+    let mut lines = Vec::new();
+    for group in run.chunks(1) {
+        match group[0].halves().filter(|_| !group[0].is_bare()) {
+            Some(halves) => lines.extend(halves.map(|half| (group, instruction(&half, name)))),
+            None => lines.push((group, instruction(&group[0], name))),
         }
-        _ => instruction(&group[0], name),
-    };
-    run.chunk_by(is_pair)
-        .map(|group| (group, text(group)))
-        .collect()
+    }
+    lines
 }
 
 fn spell(word: Word, name: &impl Fn(Value) -> String) -> String {
@@ -51,24 +34,38 @@ fn spell(word: Word, name: &impl Fn(Value) -> String) -> String {
 
 /// `line` as PTX, semicolon included. `name` spells a value as a register or a placeholder.
 ///
-/// Only [`Op::Ballot`] needs a register of its own, and so braces.
+/// A ballot and a bare wide product need a register of their own, and so braces.
 pub fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
     let d = name(line.destination);
-    let [x, y, z] = line.arguments.map(|word| spell(word, name));
+    let [x, y, z, _] = line.arguments.map(|word| spell(word, name));
+    let is_signed = matches!(line.op, Op::MultiplyHighSigned | Op::MultiplyWideSigned);
+    let sign = if is_signed { 's' } else { 'u' };
     let c = if line.flag_in.is_some() { "c" } else { "" };
     let cc = if line.sets_flag { ".cc" } else { "" };
     let opcode = match line.op {
         Op::Add => return format!("add{c}{cc}.u32 {d}, {x}, {y};"),
         Op::Subtract => return format!("sub{c}{cc}.u32 {d}, {x}, {y};"),
-        Op::MultiplyLow | Op::MultiplyHigh => {
+        Op::MultiplyWide | Op::MultiplyWideSigned => {
+            // ptxas fuses adjacent halves that a flag links. Bare ones it would fold into the
+            // additions that read them, and so multiply twice.
+            if let Some(halves) = line.halves().filter(|_| !line.is_bare()) {
+                return halves.map(|half| instruction(&half, name)).join(" ");
+            }
+            let (product, high) = (
+                format!("mul.wide.{sign}32 both, {x}, {y};"),
+                name(line.top()),
+            );
+            return format!("{{ .reg .u64 both; {product} mov.b64 {{{d}, {high}}}, both; }}");
+        }
+        Op::MultiplyLow | Op::MultiplyHigh | Op::MultiplyHighSigned => {
             let half = if line.op == Op::MultiplyLow {
                 "lo"
             } else {
                 "hi"
             };
             return match (c, cc, line.arguments[2]) {
-                ("", "", Word::ZERO) => format!("mul.{half}.u32 {d}, {x}, {y};"),
-                _ => format!("mad{c}.{half}{cc}.u32 {d}, {x}, {y}, {z};"),
+                ("", "", Word::ZERO) => format!("mul.{half}.{sign}32 {d}, {x}, {y};"),
+                _ => format!("mad{c}.{half}{cc}.{sign}32 {d}, {x}, {y}, {z};"),
             };
         }
         // `slct` takes its first value when the last is not negative.
@@ -86,6 +83,7 @@ pub fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> Strin
             let vote = format!("vote.sync.ballot.b32 {d}, voter, 0xffffffff;");
             return format!("{{ .reg .pred voter; {test} {vote} }}");
         }
+        Op::Min => "min.u32",
         Op::Move => "mov.u32",
         Op::Not => "not.b32",
         Op::And => "and.b32",

@@ -25,10 +25,10 @@ pub fn print(
     escapes: &[bool],
     step: &mut u32,
 ) -> Vec<String> {
-    let defined: BTreeSet<Value> = run.iter().map(|line| line.destination).collect();
+    let defined: BTreeSet<Value> = run.iter().flat_map(Instruction::defines).collect();
     let (outputs, temporaries): (Vec<Value>, Vec<Value>) = run
         .iter()
-        .map(|line| line.destination)
+        .flat_map(Instruction::defines)
         .partition(|value| escapes[value.0 as usize]);
     if outputs.is_empty() {
         return Vec::new();
@@ -111,7 +111,8 @@ pub fn escaping(program: &Program) -> Vec<bool> {
         position += 1;
         if let crate::ir::Statement::Run(run) = statement {
             run.iter()
-                .for_each(|line| home[line.destination.0 as usize] = position);
+                .flat_map(Instruction::defines)
+                .for_each(|value| home[value.0 as usize] = position);
         }
         statement.for_each_read(&mut |value| {
             escapes[value.0 as usize] |= home[value.0 as usize] != position

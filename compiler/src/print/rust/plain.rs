@@ -1,21 +1,16 @@
 //! A run of instructions as plain Rust. The flag is a `bool` named `carry` or `borrow`.
 
 use super::names::Names;
-use crate::ir::{Family, Instruction, Op, Program, Word};
+use crate::ir::{Family, Instruction, Op, Program};
 
 pub fn print(run: &[Instruction], program: &Program, names: &Names, step: &mut u32) -> Vec<String> {
-    let (mut lines, mut rest) = (Vec::new(), run);
-    while let [line, after @ ..] = rest {
+    let mut lines = Vec::new();
+    for line in run {
         lines.extend(super::body::label(line, program, step));
-        rest = after;
-        if let [high, after @ ..] = after
-            && !rereads_flag(line, after)
-            && let Some(both) = whole_product(line, high, names)
-        {
-            lines.push(both);
-            rest = after;
-        } else {
-            lines.push(single(line, names));
+        match line.halves() {
+            Some(_) if line.op == Op::MultiplyWide => lines.push(whole_product(line, names)),
+            Some(halves) => lines.extend(halves.map(|half| single(&half, names))),
+            None => lines.push(single(line, names)),
         }
     }
     lines
@@ -38,42 +33,17 @@ fn flags(line: &Instruction) -> (&'static str, &'static str) {
     )
 }
 
-/// Whether the next use of the flag in `later` reads the one that `line` set.
-fn rereads_flag(line: &Instruction, later: &[Instruction]) -> bool {
-    let uses_flag = |next: &&Instruction| next.sets_flag || next.flag_in.is_some();
-    line.sets_flag
-        && later
-            .iter()
-            .find(uses_flag)
-            .is_some_and(|next| next.flag_in == line.flag_out())
-}
-
 /// Both halves of a product as one statement, which halves the work of the host's compiler.
-fn whole_product(low: &Instruction, high: &Instruction, names: &Names) -> Option<String> {
-    let is_linked = match low.flag_out() {
-        None => low.flag_in.is_none() && low.arguments[2] == Word::ZERO && high.flag_in.is_none(),
-        flag => flag == high.flag_in,
-    };
-    let is_pair = (low.op, high.op) == (Op::MultiplyLow, Op::MultiplyHigh)
-        && low.arguments[..2] == high.arguments[..2]
-        && high.arguments[2] != Word::Value(low.destination);
-    (is_linked && is_pair).then(|| {
-        let ([x, y, z], above) = (
-            low.arguments.map(|word| names.bare_word(word)),
-            names.bare_word(high.arguments[2]),
-        );
-        let (first, second) = (names.value(low.destination), names.value(high.destination));
-        format!(
-            "let ({first}, {second}, {}) = multiply_add({x}, {y}, {z}, {above}, {});",
-            flags(high).1,
-            flags(low).0
-        )
-    })
+fn whole_product(line: &Instruction, names: &Names) -> String {
+    let arguments = line.arguments.map(|word| names.bare_word(word)).join(", ");
+    let (low, high) = (names.value(line.destination), names.value(line.top()));
+    let (before, after) = flags(line);
+    format!("let ({low}, {high}, {after}) = multiply_add({arguments}, {before});")
 }
 
 fn single(line: &Instruction, names: &Names) -> String {
     let d = names.value(line.destination);
-    let [x, y, z] = line.arguments.map(|word| names.bare_word(word));
+    let [x, y, z, _] = line.arguments.map(|word| names.bare_word(word));
     let infix = |sign: &str| {
         format!(
             "{} {sign} {}",
@@ -82,9 +52,11 @@ fn single(line: &Instruction, names: &Names) -> String {
         )
     };
     let value = match line.op {
-        Op::Add | Op::Subtract | Op::MultiplyLow | Op::MultiplyHigh => {
+        Op::Add | Op::Subtract | Op::MultiplyLow | Op::MultiplyHigh | Op::MultiplyHighSigned => {
             return link(line, d, [x, y, z]);
         }
+        Op::MultiplyWide | Op::MultiplyWideSigned => unreachable!("printed by halves"),
+        Op::Min => format!("u32::min({x}, {y})"),
         Op::Move => return format!("let {d}: u32 = {x};"),
         Op::Not => format!("!{}", names.word(line.arguments[0])),
         Op::And => infix("&"),
@@ -110,6 +82,10 @@ fn link(line: &Instruction, d: &str, [x, y, z]: [String; 3]) -> String {
     let (x, y) = match line.op {
         Op::MultiplyLow => (format!("u32::wrapping_mul({x}, {y})"), z),
         Op::MultiplyHigh => (format!("u32::carrying_mul({x}, {y}, 0).1"), z),
+        Op::MultiplyHighSigned => {
+            let [x, y] = [x, y].map(|word| format!("u32::cast_signed({word}) as i64"));
+            (format!("(({x} * {y}) >> 32) as u32"), z)
+        }
         _ => (x, y),
     };
     let (verb, with_flag) = if line.op == Op::Subtract {
