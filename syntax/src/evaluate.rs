@@ -2,23 +2,20 @@
 
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
-use num_traits::{One, Signed, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 
-use crate::{Binary, Kind, LoopId, Modulus, NodeId, Op, Spec, Unary, integer, modular};
+use crate::{Binary, Kind, LoopId, Modulus, NodeId, Op, Output, Spec, Unary, integer, modular};
 
 impl Spec {
-    /// The results for one value of each operand, all in their stored forms, with a `bool` as 0 or
-    /// 1 and a prepared value as its modulus.
+    /// A number for each of [`Self::result_shapes`], from one for each operand. Each is all that is
+    /// stored, read as unsigned: an array's first element is lowest, a `bool` is 0 or 1, and a
+    /// prepared value is its modulus. Residues come out fully reduced, even under `lazy`.
     ///
     /// # Panics
     /// If N is symbolic, or the count of operands is wrong.
     pub fn evaluate(&self, operands: &[BigUint]) -> Vec<BigUint> {
-        assert_eq!(
-            operands.len(),
-            self.operands.len(),
-            "operands of `{}`",
-            self.text
-        );
+        let text = &self.text;
+        assert_eq!(operands.len(), self.operands.len(), "operands of `{text}`");
         let modulus = match &self.modulus {
             Some(Modulus::Constant(modulus)) => modulus.clone(),
             Some(Modulus::Operand(index)) => operands[*index].clone(),
@@ -27,32 +24,39 @@ impl Spec {
         if self.is_prepare() {
             return vec![modulus];
         }
-        let words = self.words(&self.limbs).expect("a literal N");
+        let bits = 32 * self.words(&self.limbs).expect("a literal N");
         let mut machine = Machine {
             spec: self,
             operands,
             // What a zero modulus gives is unspecified.
             modulus: modulus.max(BigUint::one()).into(),
-            radix: BigInt::one() << (32 * words),
+            bits,
+            radix: BigInt::one() << bits,
             values: vec![BigInt::ZERO; self.nodes.len()],
             variables: vec![vec![]; self.loops.len()],
+            passes: vec![BigInt::ZERO; self.loops.len()],
         };
         machine.run(None);
-        let stored = |&id: &NodeId| {
-            let value = &machine.values[id.0];
-            match self.node(id).kind {
-                Kind::Residue if self.montgomery => value * &machine.radix % &machine.modulus,
-                _ => value.mod_floor(&machine.radix),
-            }
+        let row = |output: &Output| {
+            let scalars = self.results[output.results.clone()].iter().rev();
+            scalars.fold(BigUint::ZERO, |row, &id| row << bits | machine.stored(id))
         };
-        let mut results: Vec<BigInt> = self.results.iter().map(stored).collect();
+        let mut results: Vec<BigUint> = self.outputs.iter().map(row).collect();
         if self.carry_out {
-            results.push((results[0] != machine.values[self.results[0].0]).into());
+            let exact = &machine.values[self.results[0].0];
+            results.push((wrap(exact, bits, self.signed) != *exact).into());
         }
         results
-            .into_iter()
-            .map(|result| result.into_parts().1)
-            .collect()
+    }
+}
+
+/// The low `bits` bits of `x`, as two's complement if `signed`.
+pub(crate) fn wrap(x: &BigInt, bits: usize, signed: bool) -> BigInt {
+    let radix = BigInt::one() << bits;
+    let low = x.mod_floor(&radix);
+    match signed && low.bit(bits as u64 - 1) {
+        true => low - radix,
+        false => low,
     }
 }
 
@@ -60,10 +64,13 @@ struct Machine<'a> {
     spec: &'a Spec,
     operands: &'a [BigUint],
     modulus: BigInt,
-    /// 2^(bits of N limbs)
+    /// In N limbs.
+    bits: usize,
+    /// 2^`bits`
     radix: BigInt,
     values: Vec<BigInt>,
     variables: Vec<Vec<BigInt>>,
+    passes: Vec<BigInt>,
 }
 
 impl Machine<'_> {
@@ -90,27 +97,22 @@ impl Machine<'_> {
     fn repeat(&mut self, id: LoopId) {
         let repeated = &self.spec.loops[id.0];
         let variables = || repeated.variables.iter();
-        let mut left = self.values[repeated.count.0].clone();
+        self.passes[id.0] = BigInt::ZERO;
         self.variables[id.0] = variables()
             .map(|v| self.values[v.initial.0].clone())
             .collect();
-        while left.is_positive() {
+        while self.passes[id.0] < self.values[repeated.count.0] {
             self.run(Some(id));
             self.variables[id.0] = variables().map(|v| self.values[v.next.0].clone()).collect();
-            left -= 1;
+            self.passes[id.0] += 1;
         }
     }
 
     fn value(&self, op: &Op, kind: Kind) -> BigInt {
         let of = |id: NodeId| &self.values[id.0];
         match *op {
-            Op::Operand(index) => {
-                let stored = BigInt::from(self.operands[index].clone());
-                match kind {
-                    Kind::Residue if self.spec.montgomery => stored * self.inverse(&self.radix),
-                    _ => stored,
-                }
-            }
+            Op::Operand(index) => self.element(index, 0, kind),
+            Op::Element(index, place) => self.element(index, place, kind),
             Op::Literal(ref value) => value.clone(),
             Op::Unary(Unary::Not, x) if kind == Kind::Bool => of(x).is_zero().into(),
             Op::Unary(op, x) => self.unary(op, of(x)),
@@ -120,12 +122,41 @@ impl Machine<'_> {
             Op::InLoop(id, variable) | Op::AfterLoop(id, variable) => {
                 self.variables[id.0][variable].clone()
             }
+            Op::LoopIndex(id) => self.passes[id.0].clone(),
+            Op::Lookup(table, index) => {
+                self.spec.tables[table][of(index).to_usize().expect("it is in range")].clone()
+            }
         }
+    }
+
+    fn element(&self, index: usize, place: usize, kind: Kind) -> BigInt {
+        let operand = &self.spec.operands[index];
+        let mut stored = BigInt::from(self.operands[index].clone());
+        if let Some(words) = self.spec.shape_words(&operand.element_shape()) {
+            stored = wrap(
+                &(stored >> (32 * words * place)),
+                32 * words,
+                operand.signed,
+            );
+        }
+        match kind {
+            Kind::Residue if self.spec.montgomery => stored * self.inverse(&self.radix),
+            _ => stored,
+        }
+    }
+
+    fn stored(&self, id: NodeId) -> BigUint {
+        let value = &self.values[id.0];
+        let stored = match self.spec.node(id).kind {
+            Kind::Residue if self.spec.montgomery => value * &self.radix % &self.modulus,
+            _ => value.mod_floor(&self.radix),
+        };
+        stored.into_parts().1
     }
 
     fn unary(&self, op: Unary, x: &BigInt) -> BigInt {
         match op {
-            Unary::Wrap => x.mod_floor(&self.radix),
+            Unary::Wrap => wrap(x, self.bits, self.spec.signed),
             Unary::Residue => x.clone(),
             Unary::Half if x.is_odd() => (x + &self.modulus) >> 1,
             Unary::Half => x >> 1,

@@ -262,6 +262,11 @@ impl<'a> Parser<'a> {
                     span: token.span,
                     shape: shape.unwrap_or_else(|| Shape::Limbs(self.limbs.clone())),
                     is_residue: false,
+                    dimensions: vec![],
+                    in_extension: false,
+                    signed: false,
+                    lazy: false,
+                    public: false,
                     binding,
                 });
                 self.operands.len() - 1

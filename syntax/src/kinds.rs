@@ -86,7 +86,9 @@ fn needs(graph: &Graph, (id, domain): Demand) -> Vec<Demand> {
         return vec![];
     }
     match graph[id].op {
-        Op::Operand(_) | Op::Literal(_) => vec![],
+        Op::Operand(_) | Op::Element(..) | Op::Literal(_) | Op::LoopIndex(_) | Op::Lookup(..) => {
+            vec![]
+        }
         Op::Unary(Unary::Residue, x) => vec![(x, Domain::Integers)],
         Op::Unary(_, x) => vec![(x, domain)],
         Op::Binary(Binary::Power, x, y) => vec![(x, domain), (y, Domain::Integers)],
@@ -207,7 +209,11 @@ impl Emitter<'_> {
                 self.emitted[id.0][domain as usize] = Some(argument(0));
                 return Ok(());
             }
-            Op::Operand(_) | Op::Literal(_) => (written, None),
+            Op::Operand(_)
+            | Op::Element(..)
+            | Op::Literal(_)
+            | Op::LoopIndex(_)
+            | Op::Lookup(..) => (written, None),
             Op::Unary(op, _) => (Op::Unary(op, argument(0)), inner()),
             Op::Binary(op, ..) => (Op::Binary(op, argument(0), argument(1)), inner()),
             Op::Select(..) => (Op::Select(argument(0), argument(1), argument(2)), inner()),

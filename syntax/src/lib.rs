@@ -7,6 +7,7 @@
 mod block;
 pub mod catalogue;
 mod clauses;
+mod error;
 mod evaluate;
 mod expression;
 mod graph;
@@ -15,6 +16,7 @@ mod items;
 mod kinds;
 mod lex;
 pub mod modular;
+mod node;
 mod parse;
 mod render;
 mod spec;
@@ -22,7 +24,9 @@ mod statement;
 mod text;
 mod token;
 
+pub use error::{Error, Span};
 pub use lex::Lexer;
+pub use node::*;
 pub use parse::{parse, parse_tokens};
 pub use render::render;
 pub use spec::*;

@@ -33,12 +33,6 @@ fn lex(source: &str) -> Lexer<'_> {
     )
 }
 
-impl From<Error> for Vec<Error> {
-    fn from(error: Error) -> Self {
-        vec![error]
-    }
-}
-
 /// Reads a spec whose items may also speak of `destinations`.
 pub(crate) fn read<'a>(
     input: Cursor<'a>,
@@ -100,6 +94,19 @@ pub(crate) fn read<'a>(
         nodes: vec![],
         loops: vec![],
         results: vec![],
+        signed: false,
+        lazy: false,
+        constant_time: false,
+        native: false,
+        tower: vec![],
+        tables: vec![],
+        outputs: (0..results.len())
+            .map(|at| crate::Output {
+                results: at..at + 1,
+                dimensions: vec![],
+                in_extension: false,
+            })
+            .collect(),
     };
     check_modulus(&spec, &items, clauses.expression.is_none())?;
     kinds::resolve(&graph, &results, &mut spec)?;

@@ -1,48 +1,11 @@
-//! A checked spec: a typed graph of operations, with `let`s and tuples resolved away.
+//! A checked spec: a typed graph of scalar operations. Variables, tuples, arrays, functions and
+//! extension fields are resolved away, and show only in how operands and results are grouped.
+
+use std::ops::Range;
 
 use num_bigint::{BigInt, BigUint};
 
-/// A half-open stretch of the input: bytes of a text, or positions in a macro's tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Span {
-    /// The first position.
-    pub start: usize,
-    /// One past the last position.
-    pub end: usize,
-}
-
-/// A fault in a spec, on the tokens that cause it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    /// What to underline.
-    pub span: Span,
-    /// The cause, and how to fix it.
-    pub message: String,
-}
-
-impl Span {
-    /// From the start of this span to the end of `last`.
-    pub fn to(self, last: Self) -> Self {
-        let (start, end) = (self.start, last.end);
-        Self { start, end }
-    }
-}
-
-impl Error {
-    /// An error on `span`.
-    pub fn new(span: Span, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { span, message }
-    }
-}
-
-impl std::fmt::Display for Error {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
+use crate::{Kind, Loop, LoopId, Node, NodeId, Op, Span, Unary};
 
 /// A formula, with everything that says how to compile it.
 #[derive(Clone, Debug)]
@@ -69,14 +32,51 @@ pub struct Spec {
     pub split: Option<u32>,
     /// No instruction may use the carry flag.
     pub flag_free: bool,
+    /// Results that have limbs, and each `let mut`, are two's complement.
+    pub signed: bool,
+    /// Residues may go out as anything below [`Spec::lazy_bound`].
+    pub lazy: bool,
+    /// No branch and no address may depend on an operand that is not [`Operand::public`].
+    pub constant_time: bool,
+    /// Numbers come in and go out as the host's own integers: see [`Spec::native_type`].
+    /// Limbs are then 64 bits, and each number has one or two.
+    pub native: bool,
+    /// What each `adjoin` adds, in order.
+    pub tower: Vec<Generator>,
     /// In order of first use; a modulus counts where it is written.
     pub operands: Vec<Operand>,
     /// Only what the results need, each distinct operation once, arguments before their users.
     pub nodes: Vec<Node>,
     /// The `for` loops, outer ones before those inside them.
     pub loops: Vec<Loop>,
-    /// The results, without the flag of `carry_out`. Empty for `prepare`.
+    /// What [`Op::Lookup`] reads. For residues these are plain values, not yet reduced.
+    pub tables: Vec<Vec<BigInt>>,
+    /// Every scalar of every result, without the flag of `carry_out`. Empty for `prepare`.
     pub results: Vec<NodeId>,
+    /// How `results` are grouped into what the user gets.
+    pub outputs: Vec<Output>,
+}
+
+/// `adjoin name.pow(degree) = value`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Generator {
+    /// As the user spelled it.
+    pub name: String,
+    /// At least 2.
+    pub degree: usize,
+    /// Plain coefficients in the tower below it.
+    pub value: Vec<BigInt>,
+}
+
+/// A result as the user sees it. An array is stored as its elements' limbs in a row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    /// Its scalars, as indices into [`Spec::results`].
+    pub results: Range<usize>,
+    /// As [`Operand::dimensions`].
+    pub dimensions: Vec<usize>,
+    /// As [`Operand::in_extension`].
+    pub in_extension: bool,
 }
 
 /// A count of limbs.
@@ -104,8 +104,19 @@ pub struct Operand {
     pub name: String,
     /// Its first use.
     pub span: Span,
-    /// How it is stored.
+    /// How all of it is stored. An array is its elements' limbs in a row.
     pub shape: Shape,
+    /// An array's lengths, outermost first, and empty for a scalar. An array has literal lengths,
+    /// and its elements have limbs.
+    pub dimensions: Vec<usize>,
+    /// The last dimension counts the coefficients of a member of [`Spec::tower`].
+    pub in_extension: bool,
+    /// Each element is two's complement.
+    pub signed: bool,
+    /// As a residue, each element may be anything below [`Spec::lazy_bound`].
+    pub lazy: bool,
+    /// [`Spec::constant_time`] does not protect it.
+    pub public: bool,
     /// It must be below the modulus, and is scaled under `montgomery`.
     pub is_residue: bool,
     /// The host-language expression after `name =`.
@@ -125,146 +136,32 @@ pub enum Shape {
     Prepared,
 }
 
-/// An index into [`Spec::nodes`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(pub usize);
+impl Operand {
+    /// How many scalars it has.
+    pub fn count(&self) -> usize {
+        self.dimensions.iter().product()
+    }
 
-/// An index into [`Spec::loops`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct LoopId(pub usize);
+    /// How one of its scalars is stored.
+    pub fn element_shape(&self) -> Shape {
+        match self.shape {
+            Shape::Limbs(Length::Literal(limbs)) => {
+                Shape::Limbs(Length::Literal(limbs / self.count() as u32))
+            }
+            ref shape => shape.clone(),
+        }
+    }
 
-/// One step of the formula.
-#[derive(Clone, Debug)]
-pub struct Node {
-    /// What it computes.
-    pub op: Op,
-    /// What it gives.
-    pub kind: Kind,
-    /// Its operator, method name or literal.
-    pub span: Span,
-    /// The innermost loop in which its value can change; it is evaluated once in each pass of that
-    /// loop. For [`Op::AfterLoop`], the loop around that loop.
-    pub scope: Option<LoopId>,
-}
-
-/// The type of a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// True or false.
-    Bool,
-    /// An exact integer.
-    Integer,
-    /// A residue, always meant by its plain value.
-    Residue,
-}
-
-/// An operation. Conversions are explicit, so both sides of a binary operation have one [`Kind`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
-    /// An index into [`Spec::operands`]. A modulus that is an operand is an integer.
-    Operand(usize),
-    /// A constant of any kind: 0 or 1 for a `bool`, and not yet reduced for a residue.
-    Literal(BigInt),
-    /// An operation on one value.
-    Unary(Unary, NodeId),
-    /// An operation on two values. `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
-    Binary(Binary, NodeId, NodeId),
-    /// A condition, the value if it holds, and the value if not.
-    Select(NodeId, NodeId, NodeId),
-    /// A loop's variable, by its index, at the start of a pass.
-    InLoop(LoopId, usize),
-    /// A loop's variable after the last pass. It comes after every node that the loop uses.
-    AfterLoop(LoopId, usize),
-}
-
-/// An operation on one value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Unary {
-    /// Of an integer or a residue.
-    Negate,
-    /// Logical on a `bool`, `-x - 1` on an integer.
-    Not,
-    /// A `bool` as the integer or residue 0 or 1.
-    FromBool,
-    /// An integer modulo 2^(bits of N limbs), as in `let mut`.
-    Wrap,
-    /// `.bit_len()`
-    BitLen,
-    /// `.count_ones()`
-    CountOnes,
-    /// `.trailing_zeros()`
-    TrailingZeros,
-    /// `.isqrt()`
-    Isqrt,
-    /// `residue(E)`
-    Residue,
-    /// `.half()`
-    Half,
-    /// `.inv()`
-    Inverse,
-    /// `.sqrt()`
-    Sqrt,
-    /// `.is_square()`
-    IsSquare,
-    /// `.to_montgomery()`
-    ToMontgomery,
-    /// `.from_montgomery()`
-    FromMontgomery,
-}
-
-/// An operation on two values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Binary {
-    /// `+`
-    Add,
-    /// `-`
-    Subtract,
-    /// `*`
-    Multiply,
-    /// `/`
-    Divide,
-    /// `%`
-    Remainder,
-    /// `<<`
-    ShiftLeft,
-    /// `>>`
-    ShiftRight,
-    /// `&` on integers or `bool`s, and `&&`.
-    And,
-    /// `|` on integers or `bool`s, and `||`.
-    Or,
-    /// `^` on integers or `bool`s.
-    Xor,
-    /// `==` on integers or residues.
-    Equal,
-    /// `<` on integers.
-    Less,
-    /// `.min()`
-    Min,
-    /// `.max()`
-    Max,
-    /// `.gcd()`
-    Gcd,
-    /// `.pow()`: a residue to the power of an integer.
-    Power,
-}
-
-/// `for _ in 0..count { .. }`
-#[derive(Clone, Debug)]
-pub struct Loop {
-    /// An integer.
-    pub count: NodeId,
-    /// The `let mut`s that the body assigns.
-    pub variables: Vec<LoopVariable>,
-}
-
-/// A value that goes from one pass of a loop to the next. An integer is already wrapped.
-#[derive(Clone, Copy, Debug)]
-pub struct LoopVariable {
-    /// Before the first pass.
-    pub initial: NodeId,
-    /// At the end of a pass.
-    pub next: NodeId,
+    /// The name of each scalar, in the order of storage: `a`, or `s[0]`, `s[1]` and so on.
+    pub fn element_names(&self) -> Vec<String> {
+        let indexed = |names: Vec<String>, &length: &usize| {
+            let row = |name: String| (0..length).map(move |index| format!("{name}[{index}]"));
+            names.into_iter().flat_map(row).collect()
+        };
+        self.dimensions
+            .iter()
+            .fold(vec![self.name.clone()], indexed)
+    }
 }
 
 impl Spec {
@@ -297,28 +194,69 @@ impl Spec {
         }
     }
 
-    /// How each result is stored, the flag of `carry_out` included.
+    /// The count of 32-bit words in `shape`, with 1 for a `bool`, unless it is symbolic or prepared.
+    pub fn shape_words(&self, shape: &Shape) -> Option<usize> {
+        match shape {
+            Shape::Bool | Shape::Word => Some(1),
+            Shape::Limbs(length) => self.words(length),
+            Shape::Prepared => None,
+        }
+    }
+
+    /// The host's integer for one scalar of `shape`, such as `i128`, if the spec is [`Self::native`].
+    pub fn native_type(&self, shape: &Shape, signed: bool) -> Option<&'static str> {
+        let Shape::Limbs(Length::Literal(limbs @ 1..=2)) = *shape else {
+            return None;
+        };
+        let names = [["u64", "i64"], ["u128", "i128"]][limbs as usize - 1];
+        self.native.then_some(names[usize::from(signed)])
+    }
+
+    /// How many coefficients a member of the tower has: 1 if there is no `adjoin`.
+    pub fn degree(&self) -> usize {
+        self.tower.iter().map(|step| step.degree).product()
+    }
+
+    /// What a lazy residue in `words` 32-bit words is below: 2p, or all that fits.
+    pub fn lazy_bound(modulus: &BigUint, words: usize) -> BigUint {
+        (modulus * 2u32).min(BigUint::from(1u32) << (32 * words))
+    }
+
+    /// How each of [`Self::outputs`] is stored, and then the flag of `carry_out`.
     pub fn result_shapes(&self) -> Vec<Shape> {
         if self.is_prepare() {
             return vec![Shape::Prepared];
         }
-        let shape = |&id| match self.node(id) {
-            node if node.kind == Kind::Bool => Shape::Bool,
-            Node {
-                op: Op::Unary(Unary::BitLen | Unary::CountOnes | Unary::TrailingZeros, _),
-                ..
-            } => Shape::Word,
-            _ => Shape::Limbs(self.limbs.clone()),
+        let shape = |output: &Output| match self.scalar_shape(output) {
+            Shape::Limbs(Length::Literal(limbs)) => {
+                Shape::Limbs(Length::Literal(limbs * output.results.len() as u32))
+            }
+            shape => shape,
         };
         let flag = self.carry_out.then_some(Shape::Bool);
-        self.results.iter().map(shape).chain(flag).collect()
+        self.outputs.iter().map(shape).chain(flag).collect()
+    }
+
+    /// How each scalar of `output` is stored.
+    pub fn scalar_shape(&self, output: &Output) -> Shape {
+        let node = self.node(self.results[output.results.start]);
+        match node.op {
+            _ if node.kind == Kind::Bool => Shape::Bool,
+            Op::Unary(Unary::BitLen | Unary::CountOnes | Unary::TrailingZeros, _)
+                if output.dimensions.is_empty() =>
+            {
+                Shape::Word
+            }
+            _ => Shape::Limbs(self.limbs.clone()),
+        }
     }
 
     /// The nodes that `id` reads; for a loop's variable, those that the loop reads to make it.
     pub fn arguments(&self, id: NodeId) -> Vec<NodeId> {
         match self.node(id).op {
-            Op::Operand(_) | Op::Literal(_) | Op::InLoop(..) => vec![],
-            Op::Unary(_, x) => vec![x],
+            Op::Operand(_) | Op::Element(..) | Op::Literal(_) => vec![],
+            Op::InLoop(..) | Op::LoopIndex(_) => vec![],
+            Op::Unary(_, x) | Op::Lookup(_, x) => vec![x],
             Op::Binary(_, x, y) => vec![x, y],
             Op::Select(condition, x, y) => vec![condition, x, y],
             Op::AfterLoop(LoopId(index), _) => {

@@ -118,7 +118,7 @@ impl Analysis {
             Op::Literal(ref value) => Range::point(value.clone()),
             Op::Operand(index) => operand_range(spec, index, words),
             Op::Select(_, x, y) => return Ok(self.combine(x, y, Range::union)),
-            Op::InLoop(..) | Op::Binary(..) => Range::of_bits(32 * words),
+            _ => Range::of_bits(32 * words),
         };
         Ok(Interval::Bounded(range))
     }

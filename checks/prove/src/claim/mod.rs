@@ -188,7 +188,10 @@ impl Claim<'_> {
             Op::Select(condition, x, y) => Ok(of(y) + product(&of(condition), &(of(x) - of(y)))?),
             Op::Unary(op, x) => self.unary(op, kind, of(x)),
             Op::Binary(op, x, y) => self.binary(op, self.spec.node(x).kind, of(x), of(y)),
-            Op::InLoop(..) | Op::AfterLoop(..) => Err("loops are not covered".to_owned()),
+            Op::Element(..) => Err("arrays are not covered".to_owned()),
+            Op::InLoop(..) | Op::AfterLoop(..) | Op::LoopIndex(_) | Op::Lookup(..) => {
+                Err("loops are not covered".to_owned())
+            }
         }
     }
 

@@ -1,0 +1,156 @@
+//! The steps of a checked spec. Each is one scalar.
+
+use num_bigint::BigInt;
+
+use crate::Span;
+#[cfg(doc)]
+use crate::{Operand, Spec};
+
+/// An index into [`Spec::nodes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(pub usize);
+
+/// An index into [`Spec::loops`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LoopId(pub usize);
+
+/// One step of the formula.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// What it computes.
+    pub op: Op,
+    /// What it gives.
+    pub kind: Kind,
+    /// Its operator, method name or literal.
+    pub span: Span,
+    /// The innermost loop in which its value can change; it is evaluated once in each pass of that
+    /// loop. For [`Op::AfterLoop`], the loop around that loop.
+    pub scope: Option<LoopId>,
+}
+
+/// The type of a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// True or false.
+    Bool,
+    /// An exact integer.
+    Integer,
+    /// A residue, always meant by its plain value.
+    Residue,
+}
+
+/// An operation. Conversions are explicit, so both sides of a binary operation have one [`Kind`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// An index into [`Spec::operands`]. A modulus that is an operand is an integer.
+    Operand(usize),
+    /// A scalar of an operand that has [`Operand::dimensions`], by its place in storage.
+    Element(usize, usize),
+    /// A constant of any kind: 0 or 1 for a `bool`, and not yet reduced for a residue.
+    Literal(BigInt),
+    /// An operation on one value.
+    Unary(Unary, NodeId),
+    /// An operation on two values. `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
+    Binary(Binary, NodeId, NodeId),
+    /// A condition, the value if it holds, and the value if not.
+    Select(NodeId, NodeId, NodeId),
+    /// A loop's variable, by its index, at the start of a pass.
+    InLoop(LoopId, usize),
+    /// A loop's variable after the last pass. It comes after every node that the loop uses.
+    AfterLoop(LoopId, usize),
+    /// The integer that counts a loop's passes from 0.
+    LoopIndex(LoopId),
+    /// An entry of one of [`Spec::tables`]. The index is an integer made of [`Op::LoopIndex`]es and
+    /// literals by `+` and `*`, and is always in range.
+    Lookup(usize, NodeId),
+}
+
+/// An operation on one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    /// Of an integer or a residue.
+    Negate,
+    /// Logical on a `bool`, `-x - 1` on an integer.
+    Not,
+    /// A `bool` as the integer or residue 0 or 1.
+    FromBool,
+    /// An integer modulo 2^(bits of N limbs), as in `let mut`: two's complement if [`Spec::signed`].
+    Wrap,
+    /// `.bit_len()`
+    BitLen,
+    /// `.count_ones()`
+    CountOnes,
+    /// `.trailing_zeros()`
+    TrailingZeros,
+    /// `.isqrt()`
+    Isqrt,
+    /// `residue(E)`
+    Residue,
+    /// `.half()`
+    Half,
+    /// `.inv()`
+    Inverse,
+    /// `.sqrt()`
+    Sqrt,
+    /// `.is_square()`
+    IsSquare,
+    /// `.to_montgomery()`
+    ToMontgomery,
+    /// `.from_montgomery()`
+    FromMontgomery,
+}
+
+/// An operation on two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    /// `+`
+    Add,
+    /// `-`
+    Subtract,
+    /// `*`
+    Multiply,
+    /// `/`
+    Divide,
+    /// `%`
+    Remainder,
+    /// `<<`
+    ShiftLeft,
+    /// `>>`
+    ShiftRight,
+    /// `&` on integers or `bool`s, and `&&`.
+    And,
+    /// `|` on integers or `bool`s, and `||`.
+    Or,
+    /// `^` on integers or `bool`s.
+    Xor,
+    /// `==` on integers or residues.
+    Equal,
+    /// `<` on integers.
+    Less,
+    /// `.min()`
+    Min,
+    /// `.max()`
+    Max,
+    /// `.gcd()`
+    Gcd,
+    /// `.pow()`: a residue to the power of an integer.
+    Power,
+}
+
+/// `for _ in 0..count { .. }`
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// An integer.
+    pub count: NodeId,
+    /// The `let mut`s that the body assigns.
+    pub variables: Vec<LoopVariable>,
+}
+
+/// A value that goes from one pass of a loop to the next. An integer is already wrapped.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopVariable {
+    /// Before the first pass.
+    pub initial: NodeId,
+    /// At the end of a pass.
+    pub next: NodeId,
+}
