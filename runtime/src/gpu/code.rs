@@ -3,15 +3,12 @@
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUfunction_attribute, CUjit_option, CUresult};
+use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 
 use super::driver::{explain, explain_load};
 use crate::Error;
 use crate::module::Grid;
-
-/// A kernel must ask for more dynamic shared memory than this.
-const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
 
 pub(crate) struct Code {
     module: sys::CUmodule,
@@ -131,17 +128,8 @@ impl Function<'_> {
         parameters: &[Vec<u8>],
     ) -> Result<(), Error> {
         self.code.context.bind_to_thread().map_err(explain)?;
-        if grid.shared_bytes > DEFAULT_SHARED_BYTES {
-            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            // SAFETY: the function's module is loaded.
-            unsafe {
-                result::function::set_function_attribute(
-                    self.function,
-                    limit,
-                    grid.shared_bytes as i32,
-                )
-            }
-            .map_err(explain)?;
+        if grid.shared_bytes > 0 {
+            self.allow_shared_memory(grid.shared_bytes)?;
         }
         let mut pointers: Vec<*mut c_void> = parameters
             .iter()
@@ -160,5 +148,33 @@ impl Function<'_> {
             )
         }
         .map_err(explain)
+    }
+
+    /// A kernel must ask if its static and dynamic shared memory together pass 48 KiB.
+    fn allow_shared_memory(&self, dynamic: u32) -> Result<(), Error> {
+        let of_block = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+        let limit = self
+            .code
+            .context
+            .attribute(of_block)
+            .map_err(explain)?
+            .max(48 << 10);
+        let size = CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES;
+        // SAFETY: the function's module is loaded.
+        let fixed = unsafe { result::function::get_function_attribute(self.function, size) }
+            .map_err(explain)?;
+        let total = i64::from(fixed) + i64::from(dynamic);
+        if total > limit.into() {
+            return Err(Error::Argument(format!(
+                "{fixed} bytes of static shared memory and {dynamic} of dynamic are more than the {limit} that this GPU gives a block"
+            )));
+        } else if total <= 48 << 10 {
+            return Ok(());
+        }
+        // Asking for all of it, always, means that no thread lowers what another has just raised.
+        let most = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: as above.
+        unsafe { result::function::set_function_attribute(self.function, most, limit - fixed) }
+            .map_err(explain)
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUresult};
-use libloading::Library;
 use cudarc::driver::{CudaContext, DriverError, result};
+use libloading::Library;
 
 use crate::Error;
 
@@ -87,6 +87,12 @@ fn stub() -> Error {
 }
 
 pub(crate) fn explain(DriverError(code): DriverError) -> Error {
+    // These are sticky, and may be reported by any call after the one that caused them.
+    let lost = |cause: &str| {
+        Error::Run(format!(
+            "{cause} ({code:?}). The GPU's context is lost, with all its memory: every later call fails until the process starts again"
+        ))
+    };
     match code {
         CUresult::CUDA_ERROR_STUB_LIBRARY => stub(),
         CUresult::CUDA_ERROR_NO_DEVICE => {
@@ -103,9 +109,20 @@ pub(crate) fn explain(DriverError(code): DriverError) -> Error {
         CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => {
             Error::Run("the kernel needs too many registers for a block this large: use fewer threads in a block".into())
         }
-        CUresult::CUDA_ERROR_ILLEGAL_ADDRESS | CUresult::CUDA_ERROR_MISALIGNED_ADDRESS => Error::Run(format!(
-            "a kernel used a bad address ({code:?}): run it on the emulator to see the line"
-        )),
+        CUresult::CUDA_ERROR_ILLEGAL_ADDRESS
+        | CUresult::CUDA_ERROR_MISALIGNED_ADDRESS
+        | CUresult::CUDA_ERROR_INVALID_ADDRESS_SPACE => {
+            lost("a kernel used a bad address, whose line the emulator would show")
+        }
+        CUresult::CUDA_ERROR_LAUNCH_FAILED
+        | CUresult::CUDA_ERROR_ASSERT
+        | CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION
+        | CUresult::CUDA_ERROR_INVALID_PC
+        | CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR => lost("a kernel trapped, panicked or crashed"),
+        CUresult::CUDA_ERROR_LAUNCH_TIMEOUT => lost("a kernel ran for longer than the display's watchdog allows"),
+        CUresult::CUDA_ERROR_ECC_UNCORRECTABLE | CUresult::CUDA_ERROR_NVLINK_UNCORRECTABLE => {
+            lost("the GPU's hardware corrupted data")
+        }
         _ => Error::Run(format!("the NVIDIA driver failed with {code:?}")),
     }
 }

@@ -2,61 +2,22 @@
 
 mod code;
 pub mod driver;
+mod memory;
 mod pipeline;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice,
-    DriverError, SyncOnDrop, result,
-};
+use cudarc::driver::{CudaSlice, CudaStream, DriverError};
 
 pub(crate) use code::{Code, Function};
 use driver::explain;
+use memory::Loans;
+pub(crate) use memory::{Memory, MemoryMut, download};
 
 use crate::argument::{Argument, Sink, Source};
 use crate::module::Grid;
 use crate::{Element, Error};
-
-/// Memory on a GPU, whatever its element type.
-pub trait Memory: Sync {
-    /// In bytes.
-    fn size(&self) -> usize;
-    /// The stream that owns it.
-    fn stream(&self) -> &Arc<CudaStream>;
-    /// Its address, for work that is queued on `stream` before the guard drops.
-    fn read<'a>(&'a self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>);
-}
-
-/// Memory on a GPU that may be written.
-pub trait MemoryMut: Memory {
-    /// As [`Memory::read`], and ordered after earlier readers too.
-    fn write<'a>(&'a mut self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>);
-}
-
-macro_rules! memory {
-    ($($type:ty),*; writable: $($writable:ty),*) => {
-        $(impl<T: Element> Memory for $type {
-            fn size(&self) -> usize {
-                DeviceSlice::num_bytes(self)
-            }
-            fn stream(&self) -> &Arc<CudaStream> {
-                DeviceSlice::stream(self)
-            }
-            fn read<'a>(&'a self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
-                self.device_ptr(stream)
-            }
-        })*
-        $(impl<T: Element> MemoryMut for $writable {
-            fn write<'a>(&'a mut self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
-                self.device_ptr_mut(stream)
-            }
-        })*
-    };
-}
-
-memory!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>; writable: CudaSlice<T>, CudaViewMut<'_, T>);
 
 pub(crate) struct Gpu {
     stream: Arc<CudaStream>,
@@ -83,9 +44,16 @@ impl Gpu {
         self.stream.synchronize().map_err(explain)
     }
 
+    /// Waits, since the driver would read pinned memory only when the stream gets that far.
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<CudaSlice<T>, Error> {
-        // The driver has copied pageable memory by the time that this returns.
-        self.stream.clone_htod(values).map_err(explain)
+        let copy = self.stream.clone_htod(values).map_err(explain);
+        self.synchronize().and(copy)
+    }
+
+    /// Does not wait: a vector is pageable memory, which the driver has read when it returns.
+    #[allow(clippy::ptr_arg)]
+    fn upload_shared(&self, bytes: &Vec<u8>) -> Result<CudaSlice<u8>, Error> {
+        self.stream.clone_htod(bytes).map_err(explain)
     }
 
     pub fn zeros<T: Element>(&self, len: usize) -> Result<CudaSlice<T>, Error> {
@@ -117,18 +85,19 @@ impl Gpu {
         };
         let copies = arguments.iter().map(|argument| match argument {
             Argument::Read(Source::Host(bytes)) => copy(bytes),
-            Argument::Read(Source::Shared(bytes)) => copy(bytes),
+            Argument::Read(Source::Shared(bytes)) if bytes.is_empty() => copy(bytes),
+            Argument::Read(Source::Shared(bytes)) => self.upload_shared(bytes).map(Some),
             Argument::Write(Sink::Host(raw)) => copy(raw.bytes),
             _ => Ok(None),
         });
-        let mut copies = copies.collect::<Result<Vec<_>, _>>()?;
+        let copies = copies.collect::<Result<Vec<_>, _>>()?;
 
-        let (mut parameters, mut guards) = (Vec::new(), Vec::new());
-        for (argument, copy) in arguments.iter_mut().zip(&mut copies) {
-            let (address, guard) = match (argument, copy) {
-                (_, Some(copy)) => copy.write(&self.stream),
-                (Argument::Read(Source::Gpu(memory)), _) => memory.read(&self.stream),
-                (Argument::Write(Sink::Gpu(memory)), _) => memory.write(&self.stream),
+        let (mut parameters, mut loans) = (Vec::new(), Loans::to(&self.stream));
+        for (argument, copy) in arguments.iter_mut().zip(&copies) {
+            let address = match (argument, copy) {
+                (_, Some(copy)) => copy.address(),
+                (Argument::Read(Source::Gpu(memory)), _) => loans.read(*memory)?,
+                (Argument::Write(Sink::Gpu(memory)), _) => loans.write(*memory)?,
                 (Argument::Value(bytes), _) => {
                     parameters.push(bytes.clone());
                     continue;
@@ -136,11 +105,10 @@ impl Gpu {
                 _ => unreachable!("host memory has a copy"),
             };
             parameters.push(address.to_le_bytes().to_vec());
-            guards.push(guard);
         }
-        // SAFETY: the caller's promise; memory is freed in stream order, so after the kernel.
+        // SAFETY: the caller's promise. Copies are freed in stream order, and `loans` orders the rest.
         unsafe { function.launch(&self.stream, grid, &parameters) }?;
-        drop(guards);
+        drop(loans);
 
         for (argument, copy) in arguments.iter_mut().zip(&copies) {
             if let (Argument::Write(Sink::Host(raw)), Some(copy)) = (argument, copy) {
@@ -149,21 +117,6 @@ impl Gpu {
         }
         Ok(())
     }
-}
-
-/// Fills `bytes` from `memory`, starting at byte `offset`, and waits.
-pub(crate) fn download(memory: &dyn Memory, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
-    assert!(
-        offset + bytes.len() <= memory.size(),
-        "a read past a buffer"
-    );
-    let stream = memory.stream();
-    stream.context().bind_to_thread().map_err(explain)?;
-    let (address, _guard) = memory.read(stream);
-    // SAFETY: the range is inside `memory`, and we wait before `bytes` is used again.
-    let queued =
-        unsafe { result::memcpy_dtoh_async(bytes, address + offset as u64, stream.cu_stream()) };
-    queued.and(stream.synchronize()).map_err(explain)
 }
 
 impl fmt::Display for Gpu {

@@ -14,7 +14,7 @@ use cudarc::driver::{
 };
 
 use super::driver::explain;
-use super::{Function, Gpu, MemoryMut};
+use super::{Function, Gpu, Loans, Memory};
 use crate::Error;
 use crate::argument::{Sink, Source};
 use crate::device::lock;
@@ -74,33 +74,30 @@ impl Gpu {
         batch: &mut Batch<'_>,
     ) -> Result<(), Error> {
         let shared = batch.operands.iter().map(|(source, _)| match source {
-            Source::Shared(bytes) => self.upload(bytes).map(Some),
+            Source::Shared(bytes) => self.upload_shared(bytes).map(Some),
             _ => Ok(None),
         });
-        let mut shared = shared.collect::<Result<Vec<_>, _>>()?;
+        let shared = shared.collect::<Result<Vec<_>, _>>()?;
 
-        let (mut places, mut fetched, mut guards) = (Vec::new(), Vec::new(), Vec::new());
-        let mut resident = |(address, guard), stride| {
-            guards.push(guard);
-            Place::Resident { address, stride }
-        };
+        let (mut places, mut fetched, mut loans) =
+            (Vec::new(), Vec::new(), Loans::to(&self.stream));
+        let resident = |address, stride| Place::Resident { address, stride };
         for &mut (ref mut sink, width) in &mut batch.results {
             places.push(match sink {
-                Sink::Gpu(memory) => resident(memory.write(&self.stream), width),
+                Sink::Gpu(memory) => resident(loans.write(*memory)?, width),
                 Sink::Host(raw) => {
                     fetched.push((&mut *raw.bytes, width));
                     Place::Fetched { width }
                 }
             });
         }
-        for (&(ref source, width), copy) in batch.operands.iter().zip(&mut shared) {
+        for (&(ref source, width), copy) in batch.operands.iter().zip(&shared) {
             places.push(match (source, copy) {
-                (Source::Gpu(memory), _) => resident(memory.read(&self.stream), width),
+                (Source::Gpu(memory), _) => resident(loans.read(*memory)?, width),
                 (Source::Host(bytes), _) => Place::Sent { bytes, width },
-                (Source::Shared(_), copy) => resident(
-                    copy.as_mut().expect("it was uploaded").write(&self.stream),
-                    0,
-                ),
+                (Source::Shared(_), copy) => {
+                    resident(copy.as_ref().expect("it was uploaded").address(), 0)
+                }
             });
         }
 
@@ -120,7 +117,7 @@ impl Gpu {
             pieces: Mutex::new(pieces),
             lane_size: piece_rows.min(batch.rows.next_multiple_of(ALIGNMENT)) * row_size,
         };
-        // SAFETY: the caller's promise, and `guards` keeps resident memory borrowed until the end.
+        // SAFETY: the caller's promise, and `loans` keeps resident memory borrowed until the end.
         let serve = || unsafe { self.serve(&work) }.inspect_err(|_| lock(&work.pieces).clear());
         thread::scope(|scope| {
             // If a thread cannot start, the others do its share.
@@ -205,7 +202,7 @@ impl Lane {
     unsafe fn run(&mut self, work: &Work<'_>, piece: Piece<'_>) -> Result<(), Error> {
         let stream = &*self.stream;
         let pinned = self.pinned.as_mut_slice().map_err(explain)?;
-        let (base, _guard) = self.on_gpu.write(stream);
+        let base = self.on_gpu.address();
         // Results come first among the parameters, so each direction is one stretch of the lane.
         let (mut parameters, mut fetched_at, mut fetched_end, mut end) =
             (Vec::new(), Vec::new(), 0, 0);

@@ -53,7 +53,7 @@ impl Batch<'_> {
     pub(super) fn layout(&self) -> Result<Layout, Error> {
         let mut aligned = true;
         for (memory, width) in self.on_gpu() {
-            let (address, _guard) = memory.read(memory.stream());
+            let address = memory.address();
             if width > 1 && !address.is_multiple_of(4) {
                 return Err(Error::Argument(
                     "limbs in a view of GPU memory must start on a multiple of 4 bytes".into(),
