@@ -136,7 +136,7 @@ pub enum StatementKind {
     Location(Location),
     /// Trimmed, without `//` or `/* */`. One beside or inside a statement follows it.
     Comment(String),
-    /// Any other, such as `.pragma`, `.callprototype` and `.branchtargets`.
+    /// `.pragma`, `.callprototype`, `.calltargets` or `.branchtargets`.
     Directive(Directive),
 }
 
@@ -232,7 +232,7 @@ pub enum Operand {
     Vector(Vec<Operand>),
     /// The `(a, b)` of a call.
     List(Vec<Operand>),
-    /// Any other form, such as `[%1+%2]` or a texture's `[t, {x, y}]`.
+    /// A form that is given no meaning, such as a texture's `[t, {x, y}]` or a template's `[%1+%2]`.
     Other {
         /// As written.
         text: String,

@@ -1,6 +1,6 @@
 //! Internal to carry-chain: reads PTX text and runs it.
 //!
-//! [`parse`] gives the [`ast`] of any module, whether or not its instructions are known, and
+//! [`parse`] gives the [`ast`] of a module, whether or not its instructions are known, and
 //! [`Scoped`] says what each name in a function means. Nothing here knows the compiler, so that it
 //! can judge the compiler's output. The [`emulator`] runs integer kernels.
 

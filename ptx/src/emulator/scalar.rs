@@ -20,9 +20,9 @@ impl Type {
     }
 
     pub fn parse(name: &str) -> Option<Self> {
-        let bits = name.strip_prefix(['b', 'u', 's'])?.parse().ok()?;
-        matches!(bits, 8 | 16 | 32 | 64).then_some(Self {
-            bits,
+        let digits = name.strip_prefix(['b', 'u', 's'])?;
+        matches!(digits, "8" | "16" | "32" | "64").then_some(Self {
+            bits: digits.parse().ok()?,
             is_signed: name.starts_with('s'),
         })
     }

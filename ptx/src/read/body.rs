@@ -1,48 +1,36 @@
-//! Statements and declarations.
+//! The statements of a function or a template.
 
+use std::collections::HashSet;
+
+use super::MAX_NESTING;
 use super::cursor::{Cursor, too_deep};
-use super::lexer::Kind;
-use super::{MAX_NESTING, operand};
+use super::declaration::Home;
+use super::lexer::{Dialect, Kind};
+use super::operand::{self, Role};
 use crate::Error;
 use crate::ast::{
-    Directive, Guard, Instruction, Location, Position, Statement, StatementKind, Variable,
+    Directive, Guard, Instruction, Location, Operand, Position, Statement, StatementKind,
 };
 
-const SPACES: [&str; 8] = [
-    ".reg", ".sreg", ".param", ".local", ".shared", ".global", ".const", ".tex",
-];
-pub const LINKAGES: [&str; 4] = [".visible", ".extern", ".weak", ".common"];
-
-fn is_type(word: &str) -> bool {
-    let digits = word
-        .strip_prefix("bf")
-        .or(word.strip_prefix(['b', 'u', 's', 'f']));
-    digits.is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
-        || matches!(word, "pred" | "texref" | "samplerref" | "surfref")
-}
-
 impl Cursor<'_> {
-    /// Reads to the brace that closes a function, or else to the end of the text.
-    pub fn statements(&mut self, in_function: bool) -> Result<Vec<Statement>, Error> {
+    /// Reads to the brace that closes a function, or to the end of a template.
+    pub fn statements(&mut self) -> Result<Vec<Statement>, Error> {
+        let is_template = self.dialect == Dialect::Template;
         let (mut statements, mut depth) = (Vec::new(), 0_usize);
         loop {
             while let Some((token, text)) = self.comment() {
                 let (line, span) = (token.line, token.start..token.end());
-                statements.push(Statement {
-                    line,
-                    span,
-                    kind: StatementKind::Comment(text),
-                });
+                let kind = StatementKind::Comment(text);
+                statements.push(Statement { line, span, kind });
             }
             let Some(first) = self.peek() else {
-                return if in_function {
-                    Err(self.expected("`}`"))
-                } else {
-                    Ok(statements)
+                return match is_template {
+                    true => Ok(statements),
+                    false => Err(self.expected("`}`")),
                 };
             };
             let mut declared = Vec::new();
-            let kind = if self.eat(";") {
+            let kind = if is_template && self.eat(";") {
                 continue;
             } else if self.eat("{") {
                 depth += 1;
@@ -51,41 +39,38 @@ impl Cursor<'_> {
                 }
                 Some(StatementKind::Open)
             } else if self.eat("}") {
-                if in_function && depth == 0 {
+                if !is_template && depth == 0 {
                     return Ok(statements);
                 }
                 depth = depth.saturating_sub(1);
                 Some(StatementKind::Close)
             } else if self.starts_declaration() {
-                declared = self.declarations()?;
+                declared = self.declarations(Home::Body)?;
                 None
+            } else if is_template && self.starts_function() {
+                self.header()?;
+                self.expect(";")?;
+                continue;
             } else {
                 Some(self.statement()?)
             };
             let (line, span) = (first.line, first.start..self.tokens[self.next - 1].end());
-            for kind in declared
-                .into_iter()
-                .map(StatementKind::Declaration)
-                .chain(kind)
-            {
-                statements.push(Statement {
-                    line,
-                    span: span.clone(),
-                    kind,
-                });
-            }
+            let kinds = declared.into_iter().map(StatementKind::Declaration);
+            statements.extend(kinds.chain(kind).map(|kind| Statement {
+                line,
+                span: span.clone(),
+                kind,
+            }));
         }
     }
 
     fn statement(&mut self) -> Result<StatementKind, Error> {
         Ok(if self.eat(".loc") {
             StatementKind::Location(self.location()?)
-        } else if let Some(name) = self.take(Kind::Dotted) {
-            let directive = self.directive(name)?;
-            self.expect(";")?;
-            StatementKind::Directive(directive)
+        } else if self.ahead(0).starts_with('.') {
+            StatementKind::Directive(self.directive()?)
         } else if self.ahead(1) == ":" {
-            let label = self.word("a label")?;
+            let label = self.new_name("a label")?;
             self.next += 1;
             StatementKind::Label(label)
         } else {
@@ -93,17 +78,37 @@ impl Cursor<'_> {
         })
     }
 
-    /// The arguments of a directive that ends in `;`.
-    pub fn directive(&mut self, dotted: &str) -> Result<Directive, Error> {
-        let texts = self.until(&[])?.iter().map(|token| token.text);
-        let arguments = texts
-            .filter(|&text| text != ",")
-            .map(str::to_owned)
-            .collect();
-        Ok(Directive {
-            name: dotted[1..].to_owned(),
-            arguments,
-        })
+    /// Each directive has its own grammar, since not all of them run to a semicolon.
+    pub fn directive(&mut self) -> Result<Directive, Error> {
+        let (name, start) = (self.ahead(0), self.next + 1);
+        let has_label = self.tokens[..self.next].last().map(|token| token.text) == Some(":");
+        self.next += 1;
+        match name {
+            ".pragma" => drop(self.commas(Self::string)?),
+            ".branchtargets" | ".calltargets" | ".callprototype" if !has_label => {
+                return Err(self.refuse_last(format!("`{name}` needs a label before it")));
+            }
+            ".branchtargets" | ".calltargets" => drop(self.commas(|it| it.word("a name"))?),
+            ".callprototype" => {
+                self.parameters(Home::Prototype)?;
+                self.expect("_")?;
+                self.parameters(Home::Prototype)?;
+                self.function_directives()?;
+            }
+            _ => {
+                return Err(self.refuse_last(format!(
+                    "`{name:.60}` is not a directive that this reader accepts inside a function"
+                )));
+            }
+        }
+        let texts = self.tokens[start..self.next].iter().map(|token| token.text);
+        let arguments = texts.filter(|&text| text != ",").map(str::to_owned);
+        let directive = Directive {
+            name: name[1..].to_owned(),
+            arguments: arguments.collect(),
+        };
+        self.expect(";")?;
+        Ok(directive)
     }
 
     fn position(&mut self) -> Result<Position, Error> {
@@ -116,11 +121,7 @@ impl Cursor<'_> {
 
     fn location(&mut self) -> Result<Location, Error> {
         let (position, mut inlined_at) = (self.position()?, None);
-        while self.eat(",") {
-            if self.eat("inlined_at") {
-                inlined_at = Some(self.position()?);
-                continue;
-            }
+        if self.eat(",") {
             self.expect("function_name")?;
             if self.take(Kind::Dotted).is_none() {
                 self.word("a label")?;
@@ -128,6 +129,9 @@ impl Cursor<'_> {
             if self.eat("+") {
                 self.integer::<u64>()?;
             }
+            self.expect(",")?;
+            self.expect("inlined_at")?;
+            inlined_at = Some(self.position()?);
         }
         Ok(Location {
             position,
@@ -136,26 +140,38 @@ impl Cursor<'_> {
     }
 
     fn instruction(&mut self) -> Result<Instruction, Error> {
-        let (line, source) = (self.line(), self.source);
-        let mut guard = None;
+        let (line, mut guard) = (self.line(), None);
         if self.eat("@") {
             let negated = self.eat("!");
-            guard = Some(Guard {
-                predicate: self.word("a predicate")?,
-                negated,
-            });
+            let predicate = self.word("a predicate")?;
+            guard = Some(Guard { predicate, negated });
         }
         let opcode = self.word("an instruction")?;
+        // To ptxas these are part of the opcode.
+        if matches!(self.ahead(0), ".lo" | ".hi" | ".wide" | ".l" | ".r")
+            && self.dialect == Dialect::Module
+            && self.tokens[self.next - 1].end() != self.tokens[self.next].start
+        {
+            return Err(self.refuse_last(format!("`{opcode:.60}` must touch its first modifier")));
+        }
         let modifiers = std::iter::from_fn(|| self.take(Kind::Dotted));
         let modifiers = modifiers.map(|text| text[1..].to_owned()).collect();
-        let operands: Option<_> = operand::split(self.until(&[])?)
-            .map(|tokens| operand::operand(source, tokens, opcode == "call"))
-            .collect();
-        let operands = operands.ok_or_else(|| {
-            let message = format!("`{opcode:.60}` lacks an operand, a comma or its semicolon");
-            Error::new(line, message)
-        })?;
+        let role = match &*opcode {
+            "call" => Role::Call,
+            _ => Role::Instruction,
+        };
+        let refusal = |fault| Err(Error::new(line, format!("`{opcode:.60}` {fault}")));
+        let (tokens, mut operands) = (self.until(&[])?, Vec::new());
+        for tokens in operand::split(&self.tokens[tokens]) {
+            if operand::lacks_punctuation(tokens) {
+                return refusal("lacks an operand, a comma or its semicolon");
+            }
+            operands.push(self.operand(tokens, role)?);
+        }
         self.expect(";")?;
+        if self.dialect == Dialect::Module && operands.first().is_some_and(repeats_a_register) {
+            return refusal("has one register for two of its results");
+        }
         Ok(Instruction {
             guard,
             opcode,
@@ -163,74 +179,14 @@ impl Cursor<'_> {
             operands,
         })
     }
+}
 
-    pub fn starts_declaration(&self) -> bool {
-        let linkage = usize::from(LINKAGES.contains(&self.ahead(0)));
-        SPACES.contains(&self.ahead(linkage))
-    }
-
-    /// `.reg .u32 a, b;`
-    pub fn declarations(&mut self) -> Result<Vec<Variable>, Error> {
-        let kind = self.variable_kind()?;
-        let mut variables = vec![self.declarator(kind.clone())?];
-        while self.eat(",") {
-            variables.push(self.declarator(kind.clone())?);
-        }
-        self.expect(";")?;
-        Ok(variables)
-    }
-
-    /// The dotted words before a variable's name.
-    pub fn variable_kind(&mut self) -> Result<Variable, Error> {
-        let mut variable = Variable {
-            line: self.line(),
-            ..Variable::default()
-        };
-        let mut is_pointee = false;
-        while let Some(dotted) = self.take(Kind::Dotted) {
-            match &dotted[1..] {
-                "align" if is_pointee => drop(self.integer::<u64>()?),
-                "align" => variable.align = Some(self.integer()?),
-                "attribute" => self.skip_parentheses()?,
-                word @ ("v2" | "v4" | "v8") => variable.vector = word[1..].parse().ok(),
-                word if SPACES.contains(&dotted) && !is_pointee => variable.space = word.into(),
-                word if is_type(word) => variable.ty = word.into(),
-                word => {
-                    is_pointee |= word == "ptr";
-                    variable.attributes.push(word.into());
-                }
-            }
-        }
-        if variable.space.is_empty() || variable.ty.is_empty() {
-            return Err(self.expected("a state space and a type, as in `.reg .u32`"));
-        }
-        Ok(variable)
-    }
-
-    pub fn skip_parentheses(&mut self) -> Result<(), Error> {
-        self.expect("(")?;
-        self.until(&[])?;
-        self.expect(")")
-    }
-
-    /// A variable's name and what follows it.
-    pub fn declarator(&mut self, mut variable: Variable) -> Result<Variable, Error> {
-        variable.name = self.word("a name")?;
-        if self.eat("<") {
-            variable.count = Some(self.integer()?);
-            self.expect(">")?;
-        }
-        while self.eat("[") {
-            let length = (self.ahead(0) != "]").then(|| self.integer());
-            variable.dimensions.push(length.transpose()?);
-            self.expect("]")?;
-        }
-        if self.eat("=") {
-            let source = self.source;
-            let value = operand::operand(source, self.until(&[","])?, false);
-            let malformed = || Error::new(variable.line, "this initialiser is malformed");
-            variable.initializer = Some(value.ok_or_else(malformed)?);
-        }
-        Ok(variable)
-    }
+/// PTX does not say which result such a register keeps.
+fn repeats_a_register(results: &Operand) -> bool {
+    let mut seen = HashSet::new();
+    let is_repeated = |name| name != "_" && !seen.insert(name);
+    matches!(
+        results,
+        Operand::Pair(..) | Operand::Vector(_) | Operand::List(_)
+    ) && results.names().into_iter().any(is_repeated)
 }

@@ -1,20 +1,22 @@
 //! A place among the tokens, and the small steps that the grammar is made of.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
-use super::lexer::{self, Kind, Token};
-use super::{MAX_BYTES, MAX_NESTING, operand};
+use super::lexer::{self, Dialect, Kind, Token};
+use super::{MAX_BYTES, MAX_NESTING, constant, names, operand};
 use crate::Error;
 
 pub struct Cursor<'a> {
     pub source: &'a str,
+    pub dialect: Dialect,
     pub tokens: Vec<Token<'a>>,
     pub next: usize,
     comments: VecDeque<Token<'a>>,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(source: &'a str) -> Result<Self, Error> {
+    pub fn new(source: &'a str, dialect: Dialect) -> Result<Self, Error> {
         if source.len() > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
             return Err(Error::new(
@@ -22,9 +24,10 @@ impl<'a> Cursor<'a> {
                 format!("the text is over the limit of {limit} MiB"),
             ));
         }
-        let (tokens, comments) = lexer::tokens(source)?;
+        let (tokens, comments) = lexer::tokens(source, dialect)?;
         Ok(Self {
             source,
+            dialect,
             tokens,
             next: 0,
             comments: comments.into(),
@@ -52,6 +55,24 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
+    /// Takes any of `choices`, and gives it without its dot.
+    pub fn one_of(&mut self, choices: &[&'static str]) -> Option<&'static str> {
+        let choice = choices.iter().find(|choice| self.eat(choice))?;
+        Some(choice.trim_start_matches('.'))
+    }
+
+    /// One item or more, with commas between.
+    pub fn commas<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
     pub fn take(&mut self, kind: Kind) -> Option<&'a str> {
         let token = self.peek().filter(|token| token.kind == kind)?;
         self.next += 1;
@@ -66,6 +87,11 @@ impl<'a> Cursor<'a> {
         Error::new(self.line(), format!("expected {what}, found {found}"))
     }
 
+    /// An error at the token just taken.
+    pub fn refuse_last(&self, message: impl Into<String>) -> Error {
+        Error::new(self.tokens[self.next - 1].line, message)
+    }
+
     pub fn expect(&mut self, text: &str) -> Result<(), Error> {
         match self.eat(text) {
             true => Ok(()),
@@ -78,15 +104,31 @@ impl<'a> Cursor<'a> {
         word.ok_or_else(|| self.expected(what))
     }
 
+    /// A name that is being declared.
+    pub fn new_name(&mut self, what: &str) -> Result<String, Error> {
+        let name = self.word(what)?;
+        if self.dialect == Dialect::Module && names::is_reserved(&name) {
+            return Err(self.refuse_last(format!("`{name:.60}` is one of PTX's own names")));
+        }
+        Ok(name)
+    }
+
+    /// A string, without its quotes.
+    pub fn string(&mut self) -> Result<&'a str, Error> {
+        let quoted = self.take(Kind::Quoted);
+        let text = quoted.map(|quoted| quoted.trim_matches('"'));
+        text.ok_or_else(|| self.expected("a string"))
+    }
+
     pub fn integer<T: TryFrom<u64>>(&mut self) -> Result<T, Error> {
-        let value = operand::integer(self.ahead(0)).and_then(|value| value.try_into().ok());
+        let value = constant::integer(self.ahead(0)).and_then(|value| value.try_into().ok());
         let value = value.ok_or_else(|| self.expected("an integer in range"))?;
         self.next += 1;
         Ok(value)
     }
 
     /// The tokens before the next `;`, or the next of `stops` that is outside all brackets.
-    pub fn until(&mut self, stops: &[&str]) -> Result<&[Token<'a>], Error> {
+    pub fn until(&mut self, stops: &[&str]) -> Result<Range<usize>, Error> {
         let (start, mut depth) = (self.next, 0);
         while let Some(token) = self.peek()
             && token.text != ";"
@@ -101,7 +143,7 @@ impl<'a> Cursor<'a> {
         if depth > 0 {
             return Err(self.expected("a closing bracket"));
         }
-        Ok(&self.tokens[start..self.next])
+        Ok(start..self.next)
     }
 
     /// The first comment not yet taken, if it comes before the next token.

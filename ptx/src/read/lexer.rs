@@ -2,6 +2,13 @@
 
 use crate::Error;
 
+/// A template is a fragment that a compiler has yet to fill in, so less can be asked of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Module,
+    Template,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// `add`, `%r1`, `$L__BB0_1`
@@ -34,7 +41,7 @@ fn is_word(byte: u8) -> bool {
 }
 
 /// The tokens of `text`, and then its comments.
-pub fn tokens(text: &str) -> Result<(Vec<Token<'_>>, Vec<Token<'_>>), Error> {
+pub fn tokens(text: &str, dialect: Dialect) -> Result<(Vec<Token<'_>>, Vec<Token<'_>>), Error> {
     let (mut tokens, mut comments) = (Vec::new(), Vec::new());
     let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
     let mut line = 1;
@@ -45,12 +52,16 @@ pub fn tokens(text: &str) -> Result<(Vec<Token<'_>>, Vec<Token<'_>>), Error> {
         if first.is_ascii_whitespace() {
             line += u32::from(first == b'\n');
             start += 1;
-        } else if rest.starts_with("%%") {
-            // An asm template's way to write one `%`.
+        } else if dialect == Dialect::Template && rest.starts_with("%%") {
+            // Its way to write one `%`.
             start += 1;
         } else {
             let (kind, length) = measure(rest).map_err(|message| Error::new(line, message))?;
             let text = &rest[..length];
+            if matches!(kind, Kind::Comment | Kind::Quoted) && text.contains('\0') {
+                let message = "a zero byte here would end the text for the driver";
+                return Err(Error::new(line, message));
+            }
             let token = Token {
                 kind,
                 text,
@@ -75,20 +86,27 @@ fn measure(text: &str) -> Result<(Kind, usize), String> {
     let at = |index: usize| bytes.get(index).copied().unwrap_or(0);
     let word_end = |from: usize| from + bytes[from..].iter().take_while(|&&b| is_word(b)).count();
     Ok(match (at(0), at(1)) {
-        (b'/', b'/') => (Kind::Comment, text.find('\n').unwrap_or(text.len())),
+        (b'/', b'/') => {
+            let end = text.find('\n').unwrap_or(text.len());
+            if text[..end].trim_end().contains('\r') {
+                return Err(
+                    "a carriage return does not end a comment in PTX, so ptxas would \
+                    skip what follows it: save the file with LF or CRLF line ends"
+                        .into(),
+                );
+            }
+            (Kind::Comment, end)
+        }
         (b'/', b'*') => {
             let end = text[2..].find("*/").ok_or("this comment is never closed")?;
             (Kind::Comment, end + 4)
         }
         (b'"', _) => {
-            let mut end = 1;
-            while at(end) != b'"' {
-                if matches!(at(end), 0 | b'\n') {
-                    return Err("this string is never closed".into());
-                }
-                end += 1 + usize::from(at(end) == b'\\');
-            }
-            (Kind::Quoted, end + 1)
+            // A backslash escapes nothing.
+            let end = text[1..]
+                .find(['"', '\n'])
+                .filter(|&end| at(end + 1) == b'"');
+            (Kind::Quoted, end.ok_or("this string is never closed")? + 2)
         }
         (b'0'..=b'9', _) => {
             let mut end = word_end(0);
@@ -110,7 +128,8 @@ fn measure(text: &str) -> Result<(Kind, usize), String> {
         }
         (b'%', next) if is_word(next) => (Kind::Word, word_end(1)),
         (first, _) if is_word(first) => (Kind::Word, word_end(0)),
-        (b'<', b'<') | (b'>', b'>') => (Kind::Punctuation, 2),
+        (b'<', b'<') | (b'>', b'>') | (b'&', b'&') | (b'|', b'|') => (Kind::Punctuation, 2),
+        (b'<' | b'>' | b'=' | b'!', b'=') => (Kind::Punctuation, 2),
         (first, _) if b"{}[]()<>,;:@!|+-*/%&^~=?".contains(&first) => (Kind::Punctuation, 1),
         _ => {
             let character = text.chars().next().unwrap_or_default();

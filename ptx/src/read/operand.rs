@@ -1,7 +1,20 @@
-//! Gives the tokens of one operand their form, and works out constant expressions.
+//! Gives the tokens of one operand their form.
 
-use super::lexer::{Kind, Token};
+use super::constant::{self, MALFORMED, Reason};
+use super::cursor::Cursor;
+use super::lexer::{Dialect, Kind, Token};
+use crate::Error;
 use crate::ast::Operand;
+
+/// Where an operand stands, which decides the forms that it may take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Instruction,
+    Call,
+    /// In the braces or parentheses of an instruction's operand.
+    Element,
+    Initializer,
+}
 
 /// Splits at the commas that are outside all brackets.
 pub fn split<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
@@ -22,179 +35,148 @@ pub fn nesting(token: &Token) -> i32 {
     }
 }
 
-/// `None` if the tokens cannot be one operand. Their nesting must have been limited already.
-pub fn operand(source: &str, tokens: &[Token], is_call: bool) -> Option<Operand> {
-    let (first, last) = (tokens.first()?, tokens.last()?);
-    let inner = tokens.get(1..tokens.len() - 1).unwrap_or_default();
-    let items = || -> Option<Vec<_>> {
-        let item = |tokens| operand(source, tokens, false);
-        split(inner).map(item).collect()
-    };
-    let text = || source[first.start..last.end()].to_owned();
-    let known = match (first.text, last.text) {
-        ("{", "}") => return items().map(Operand::Vector),
-        ("(", ")") if is_call => return items().map(Operand::List),
-        ("[", "]") => address(inner),
-        _ if is_float(tokens) => Some(Operand::Float(text())),
-        _ => named(tokens).or_else(|| constant(tokens).map(Operand::Integer)),
-    };
-    if known.is_some() {
-        return known;
-    }
-    // Two values side by side mean that a comma or a semicolon was left out.
+/// Whether there is nothing, or two values side by side, as when a comma is left out.
+pub fn lacks_punctuation(tokens: &[Token]) -> bool {
     let is_value = |token: &Token| matches!(token.kind, Kind::Word | Kind::Number);
     let ends_value = |token: &Token| is_value(token) || matches!(token.text, "]" | "}");
     let mut pairs = tokens.windows(2);
-    if pairs.any(|pair| ends_value(&pair[0]) && is_value(&pair[1])) {
-        return None;
-    }
-    let words = tokens.iter().filter(|token| token.kind == Kind::Word);
-    let names = words.map(|token| token.text.to_owned()).collect();
-    Some(Operand::Other {
-        text: text(),
-        names,
-    })
+    tokens.is_empty() || pairs.any(|pair| ends_value(&pair[0]) && is_value(&pair[1]))
 }
 
-/// A leading name with its components, as in `%tid.x`, and the tokens after it.
+impl Cursor<'_> {
+    /// Reads `tokens`, whose nesting must have been limited already.
+    pub fn operand(&self, tokens: &[Token], role: Role) -> Result<Operand, Error> {
+        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
+            return Err(Error::new(self.line(), "a value is missing from a list"));
+        };
+        let text = &self.source[first.start..last.end()];
+        let inner = tokens.get(1..tokens.len() - 1).unwrap_or_default();
+        let items = |role| -> Result<Vec<_>, _> {
+            split(inner).map(|item| self.operand(item, role)).collect()
+        };
+        let is_whole = matches!(role, Role::Instruction | Role::Call);
+        let known = match (first.text, last.text) {
+            ("{", "}") if role == Role::Initializer => return items(role).map(Operand::Vector),
+            ("{", "}") if is_whole && !inner.is_empty() => {
+                return items(Role::Element).map(Operand::Vector);
+            }
+            ("(", ")") if role == Role::Call => return items(Role::Element).map(Operand::List),
+            ("[", "]") if is_whole => address(inner),
+            _ if constant::is_float(tokens) => Ok(Operand::Float(text.to_owned())),
+            _ => plain(tokens, role),
+        };
+        match known {
+            Err(reason) if self.dialect == Dialect::Module && !self.is_opaque(tokens, role) => {
+                let message = format!("cannot read `{text:.60}`: {reason}");
+                Err(Error::new(first.line, message))
+            }
+            Err(_) => {
+                let words = tokens.iter().filter(|token| token.kind == Kind::Word);
+                Ok(Operand::Other {
+                    text: text.to_owned(),
+                    names: words.map(|token| token.text.to_owned()).collect(),
+                })
+            }
+            Ok(operand) => Ok(operand),
+        }
+    }
+
+    /// Whether it is one of the valid forms to which no meaning is given here.
+    fn is_opaque(&self, tokens: &[Token], role: Role) -> bool {
+        let is_read = |tokens, role| self.operand(tokens, role).is_ok();
+        let is_word = |token: &Token| token.kind == Kind::Word;
+        match (role, tokens) {
+            // One byte of an address: `0xff00(table)`.
+            (Role::Initializer, [mask, open, inner @ .., close]) if mask.kind == Kind::Number => {
+                (open.text, close.text) == ("(", ")") && plain(inner, role).is_ok()
+            }
+            // A sampler's `filter_mode = nearest`.
+            (Role::Initializer, [field, equals, _]) => is_word(field) && equals.text == "=",
+            (Role::Initializer | Role::Element, _) => false,
+            // A texture's or a tensor's `[t, {x, y}]`.
+            (_, [open, inner @ .., close]) if (open.text, close.text) == ("[", "]") => {
+                split(inner).count() > 1 && split(inner).all(|part| is_read(part, role))
+            }
+            // A texture's `{a, b}|p`.
+            (_, [vector @ .., bar, last]) if bar.text == "|" && tokens[0].text == "{" => {
+                is_word(last) && is_read(vector, role)
+            }
+            // A video instruction's `-a.b0`.
+            (_, [minus, rest @ ..]) if minus.text == "-" => whole_name(rest).is_ok(),
+            // `table[i]`.
+            (_, [array, open, inner @ .., close]) if (open.text, close.text) == ("[", "]") => {
+                is_word(array) && address(inner).is_ok()
+            }
+            _ => false,
+        }
+    }
+}
+
+/// A leading name with its component, as in `%tid.x`, and the tokens after it.
 fn name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(String, &'t [Token<'a>])> {
-    tokens.first().filter(|token| token.kind == Kind::Word)?;
-    let is_component = |token: &&Token| token.kind == Kind::Dotted;
-    let (name, rest) = tokens.split_at(1 + tokens[1..].iter().take_while(is_component).count());
+    let is_name = |token: &&Token| token.kind == Kind::Word && token.text != "WARP_SZ";
+    tokens.first().filter(is_name)?;
+    let is_component = |token: &Token| token.kind == Kind::Dotted;
+    let (name, rest) = tokens.split_at(1 + usize::from(tokens.get(1).is_some_and(is_component)));
     Some((name.iter().map(|token| token.text).collect(), rest))
 }
 
-fn offset(tokens: &[Token]) -> Option<i64> {
-    match tokens.first().map(|token| token.text) {
-        None => Some(0),
-        Some("+" | "-") => constant(tokens).map(|value| value as i64),
-        Some(_) => None,
+fn whole_name(tokens: &[Token]) -> Result<String, Reason> {
+    match name(tokens) {
+        Some((name, [])) => Ok(name),
+        _ => Err(MALFORMED),
     }
 }
 
-fn address(tokens: &[Token]) -> Option<Operand> {
+/// ptxas takes some larger ones as they are, and others as negative.
+fn displacement(tokens: &[Token]) -> Result<i64, Reason> {
+    let bytes = i32::try_from(constant::evaluate(tokens)? as i64);
+    Ok(bytes
+        .map_err(|_| "an offset must fit in 32 signed bits")?
+        .into())
+}
+
+fn offset(tokens: &[Token]) -> Result<i64, Reason> {
+    match tokens.first().map(|token| token.text) {
+        None => Ok(0),
+        Some("+") => displacement(&tokens[1..]),
+        Some("-") => Err("a negative offset is written `+-`"),
+        Some(_) => Err(MALFORMED),
+    }
+}
+
+fn address(tokens: &[Token]) -> Result<Operand, Reason> {
     let (base, offset) = match name(tokens) {
         Some((base, rest)) => (Some(base), offset(rest)?),
-        None => (None, constant(tokens)? as i64),
+        None => (None, displacement(tokens)?),
     };
-    Some(Operand::Address { base, offset })
+    Ok(Operand::Address { base, offset })
 }
 
-fn named(tokens: &[Token]) -> Option<Operand> {
-    let whole = |tokens| name(tokens).and_then(|(name, rest)| rest.is_empty().then_some(name));
-    if tokens[0].text == "!" {
-        return whole(&tokens[1..]).map(Operand::Not);
+/// An operand without brackets of its own.
+fn plain(tokens: &[Token], role: Role) -> Result<Operand, Reason> {
+    let is_whole = matches!(role, Role::Instruction | Role::Call);
+    if let [not, rest @ ..] = tokens
+        && not.text == "!"
+        && let Ok(name) = whole_name(rest)
+    {
+        return is_whole.then_some(Operand::Not(name)).ok_or(MALFORMED);
     }
-    let (first, rest) = name(tokens)?;
-    Some(match rest {
+    let Some((first, rest)) = name(tokens) else {
+        return constant::evaluate(tokens).map(Operand::Integer);
+    };
+    Ok(match rest {
         [] => Operand::Name(first),
-        [bar, second @ ..] if bar.text == "|" => Operand::Pair(first, whole(second)?),
+        [bar, second @ ..] if bar.text == "|" && is_whole => {
+            Operand::Pair(first, whole_name(second)?)
+        }
         [open, symbol, close, rest @ ..]
-            if (first.as_str(), open.text, close.text) == ("generic", "(", ")") =>
+            if (first.as_str(), open.text, close.text) == ("generic", "(", ")")
+                && (role, symbol.kind) == (Role::Initializer, Kind::Word) =>
         {
             Operand::Generic(symbol.text.to_owned(), offset(rest)?)
         }
+        _ if role == Role::Element || first.contains('.') => return Err(MALFORMED),
         _ => Operand::Offset(first, offset(rest)?),
     })
-}
-
-fn is_float(tokens: &[Token]) -> bool {
-    let number = match tokens {
-        [number] => number,
-        [sign, number] if sign.text == "-" => number,
-        _ => return false,
-    };
-    let is_exact = matches!(number.text.get(..2), Some("0f" | "0F" | "0d" | "0D"));
-    let is_decimal = || number.text.contains(['.', 'e', 'E']) && number.text.parse::<f64>().is_ok();
-    number.kind == Kind::Number && (is_exact || is_decimal())
-}
-
-/// An integer literal in any of PTX's bases.
-pub fn integer(text: &str) -> Option<u64> {
-    let text = text.strip_suffix('U').unwrap_or(text);
-    let (digits, radix) = match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
-        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
-        [b'0', ..] => (text, 8),
-        _ => (text, 10),
-    };
-    u64::from_str_radix(digits, radix).ok()
-}
-
-/// A value in a constant expression, where signedness decides what `>>` and `/` do.
-#[derive(Clone, Copy)]
-struct Value {
-    bits: u64,
-    is_signed: bool,
-}
-
-fn constant(mut tokens: &[Token]) -> Option<u64> {
-    let value = binary(&mut tokens, 0)?;
-    tokens.is_empty().then_some(value.bits)
-}
-
-fn binary(tokens: &mut &[Token], weakest: usize) -> Option<Value> {
-    const LEVELS: [&[&str]; 6] = [
-        &["|"],
-        &["^"],
-        &["&"],
-        &["<<", ">>"],
-        &["+", "-"],
-        &["*", "/", "%"],
-    ];
-    let mut left = unary(tokens)?;
-    while let Some(operator) = tokens.first().map(|token| token.text)
-        && let Some(level) = LEVELS.iter().position(|level| level.contains(&operator))
-        && level >= weakest
-    {
-        *tokens = &tokens[1..];
-        let right = binary(tokens, level + 1)?;
-        let (a, b) = (left.bits, right.bits);
-        let is_signed = match operator {
-            "<<" | ">>" => left.is_signed,
-            "%" => true,
-            _ => left.is_signed && right.is_signed,
-        };
-        let bits = match operator {
-            "|" => a | b,
-            "^" => a ^ b,
-            "&" => a & b,
-            "<<" => a.checked_shl(b.try_into().ok()?)?,
-            ">>" if is_signed => (a as i64).checked_shr(b.try_into().ok()?)? as u64,
-            ">>" => a.checked_shr(b.try_into().ok()?)?,
-            "+" => a.wrapping_add(b),
-            "-" => a.wrapping_sub(b),
-            "*" => a.wrapping_mul(b),
-            "/" if is_signed => (a as i64).checked_div(b as i64)? as u64,
-            "/" => a.checked_div(b)?,
-            _ => a.checked_rem(b)?,
-        };
-        left = Value { bits, is_signed };
-    }
-    Some(left)
-}
-
-fn unary(tokens: &mut &[Token]) -> Option<Value> {
-    let is_sign = |token: &&Token| matches!(token.text, "+" | "-" | "~" | "!");
-    let (signs, rest) = tokens.split_at(tokens.iter().take_while(is_sign).count());
-    let (first, rest) = rest.split_first()?;
-    *tokens = rest;
-    let value = if first.text == "(" {
-        let value = binary(tokens, 0)?;
-        tokens.split_off_first().filter(|token| token.text == ")")?;
-        value
-    } else {
-        let bits = integer(first.text)?;
-        let is_signed = !first.text.ends_with('U') && bits >> 63 == 0;
-        Value { bits, is_signed }
-    };
-    Some(signs.iter().rfold(value, |value, sign| {
-        let (bits, is_signed) = match sign.text {
-            "-" => (value.bits.wrapping_neg(), value.is_signed),
-            "~" => (!value.bits, false),
-            "!" => (u64::from(value.bits == 0), true),
-            _ => (value.bits, value.is_signed),
-        };
-        Value { bits, is_signed }
-    }))
 }

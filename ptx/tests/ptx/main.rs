@@ -7,7 +7,9 @@ mod gpu;
 mod instructions;
 mod kernels;
 mod matrices;
+mod mutations;
 mod read;
+mod subset;
 
 use carry_chain_ptx::emulator::{Argument, Buffer, Error, Launch, Options, Program};
 

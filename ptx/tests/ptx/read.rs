@@ -24,6 +24,7 @@ L:  @!%p1 wgmma.unknown.L1::no_allocate {t, _}, [%r2+-4];
 .file 1 "/src" "a.cu", 1, 2
 .section .debug_str { $L__info_string0: .b8 95, 0
 .b32 .debug_abbrev }
+$L__sec_end0: .section .debug_aranges { .b84,255 .b64 $L__sec_end0-$L__func_begin0 }
 "#;
 
 fn instructions(statements: &[Statement]) -> Vec<&Instruction> {

@@ -38,8 +38,9 @@ impl Decoder<'_, '_> {
             self.word(index)?,
             self.label(list.as_name().ok_or_else(not_a_list)?)?,
         );
-        let mut following = self.scoped.statements[label..].iter();
-        let targets = following.find_map(|statement| match &statement.kind {
+        let mut following = self.scoped.statements[label + 1..].iter();
+        let next = following.find(|next| !matches!(next.kind, StatementKind::Comment(_)));
+        let targets = next.and_then(|statement| match &statement.kind {
             StatementKind::Directive(directive) if directive.name == "branchtargets" => {
                 Some(directive)
             }

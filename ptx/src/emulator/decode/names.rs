@@ -44,7 +44,7 @@ fn special(name: &str) -> Option<Special> {
         "%lanemask_le" => |lane| u32::MAX >> (31 - lane),
         "%lanemask_gt" => |lane| !(u32::MAX >> (31 - lane)),
         "%lanemask_ge" => |lane| u32::MAX << lane,
-        "WARP_SZ" | "%nwarpid" => |_| 32,
+        "%nwarpid" => |_| 32,
         "%smid" => |_| 0,
         "%nsmid" => |_| 1,
         _ => return None,
@@ -78,12 +78,19 @@ impl Decoder<'_, '_> {
 
     /// The width of a register, if that is what the name is.
     pub(super) fn register_bits(&self, name: &str) -> Option<u32> {
-        let variable = self
-            .scoped
-            .variable(name)
-            .or_else(|| self.scoped.variable(name.split_once('.')?.0));
-        let variable = variable.filter(|variable| variable.space == "reg")?;
-        data_type(&variable.ty).map(|ty| ty.bits)
+        let (whole, component) = name.split_once('.').unzip();
+        let variable = self.scoped.variable(name);
+        let variable = variable.or_else(|| self.scoped.variable(whole?))?;
+        // Each spelling gets rows of its own, so only one is allowed.
+        let is_scalar = match (variable.vector, component) {
+            (Some(count), Some(axis)) => ["x", "y", "z", "w"]
+                .iter()
+                .take(count as usize)
+                .any(|&own| own == axis),
+            (vector, component) => vector.is_none() && component.is_none(),
+        };
+        let ty = data_type(&variable.ty).filter(|_| is_scalar && variable.space == "reg");
+        ty.map(|ty| ty.bits)
     }
 
     /// A register that must be as wide as `ty`.
