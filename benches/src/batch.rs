@@ -71,6 +71,7 @@ impl Problem {
         let options = kernel::Options {
             shared: self.operands.iter().map(Column::is_shared).collect(),
             aligned: true,
+            ..Default::default()
         };
         Compiled::new(kernel::batch(&self.spec, "timed", &options)?, toolchain)
     }

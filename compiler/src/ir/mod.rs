@@ -4,10 +4,12 @@
 //! one [`Statement::Run`], with no other flag set in between. Back ends only print it.
 
 mod builder;
+mod device;
 mod index;
 mod instruction;
 
 pub use builder::Builder;
+pub use device::{Access, Column, Device, DeviceOp, Entry, Scope};
 pub use index::{Index, IndexOp};
 pub use instruction::{Family, Flag, Instruction, Op, Value, Word};
 
@@ -110,6 +112,8 @@ pub enum Statement {
     },
     /// Runs the body if the first index is less than the second.
     IfLess(Index, Index, Vec<Statement>),
+    /// Occurs only in whole kernels.
+    Device(Device),
 }
 
 impl Statement {
@@ -136,6 +140,7 @@ impl Statement {
                 let words = run.iter().flat_map(Instruction::reads);
                 words.filter_map(|word| word.value()).for_each(visit);
             }
+            Self::Device(device) => device.all_reads().filter_map(Word::value).for_each(visit),
             Self::Read(..) => {}
             Self::Write(_, word) => word.value().into_iter().for_each(visit),
             Self::Load(_, _, index) | Self::Loop { count: index, .. } => {
@@ -190,14 +195,17 @@ impl Program {
         }
         let mut count = 0;
         let mut define = |value: Value| {
-            names[value.0 as usize] = format!("t{count}");
-            count += 1;
+            if names[value.0 as usize].is_empty() {
+                names[value.0 as usize] = format!("t{count}");
+                count += 1;
+            }
         };
         walk(&self.body, &mut |statement| match statement {
             Statement::Run(run) => run
                 .iter()
                 .flat_map(Instruction::defines)
                 .for_each(&mut define),
+            Statement::Device(device) => device.defines.iter().copied().for_each(&mut define),
             Statement::Read(value, _)
             | Statement::Load(value, ..)
             | Statement::Loop { counter: value, .. } => define(*value),

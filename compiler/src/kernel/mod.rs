@@ -1,28 +1,25 @@
-//! Whole PTX modules that run a spec over a batch.
+//! Whole kernels that run a spec over a batch, built as IR around its program.
 //!
-//! Every kernel takes the results' pointers, the operands' pointers and a `u64` count of rows.
+//! Every kernel takes the results' pointers, the operands' pointers and a `u64` count of rows. A
+//! result may be the same array as an operand whose rows have its size.
 
 mod ballast;
-mod module;
-mod per_thread;
+mod frame;
 mod spread;
 mod staged;
 mod tile;
 
-pub use staged::Staging;
+pub use crate::target::Staging;
 
 use crate::cost::Cost;
-use crate::ir::Program;
-use carry_chain_syntax::{Error, Spec};
+use crate::ir::{Entry, Program, Scope};
+use crate::limbs::lanes;
+use crate::target::{self, Arch, BLOCK, Target};
+use carry_chain_syntax::{Error, Length, Shape, Span, Spec};
+use frame::Frame;
 
-/// Threads in a block: few enough that a kernel with 255 registers can still be launched.
-const BLOCK: u32 = 128;
-
-/// Up to this many words a row, threads that load their own rows reach the memory's speed.
-const NARROW_ROW: usize = 6;
-
-/// With more products than this for each word that it moves, a kernel does not wait for memory.
-const PRODUCTS_PER_WORD: usize = 8;
+/// The first PTX with the `.sync` forms of a warp's instructions.
+const WARP_VERSION: (u32, u32) = (6, 0);
 
 /// A module with one entry, and how to launch it.
 #[derive(Clone, Debug)]
@@ -35,15 +32,21 @@ pub struct Kernel {
     pub block: u32,
     /// Rows that one block computes.
     pub rows_per_block: u32,
+    /// Whether it reduces on the tensor cores.
+    pub uses_tensor_cores: bool,
 }
 
-/// What a launcher knows about its arguments.
+/// What a launcher knows about its arguments and its GPU.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     /// For each operand, whether it is one value for the whole batch. Missing entries are false.
     pub shared: Vec<bool>,
     /// Whether every pointer is a multiple of 16.
     pub aligned: bool,
+    /// Whether the modulus is a shared operand whose value is odd.
+    pub odd_modulus: bool,
+    /// The GPU that will run it.
+    pub target: Target,
 }
 
 impl Options {
@@ -65,7 +68,12 @@ pub enum Layout {
 
 /// The kernel with one row for each thread, for any block size. `arch` is a number such as 90.
 pub fn plain(spec: &Spec, name: &str, arch: Option<u32>) -> Result<Kernel, Error> {
-    plain_from(spec, &module::lower_fixed(spec)?, name, arch)
+    plain_from(spec, &lower(spec)?, name, arch)
+}
+
+/// [`plain`], for an architecture that may have a suffix.
+pub fn plain_for(spec: &Spec, name: &str, arch: Arch) -> Result<Kernel, Error> {
+    plain_around(spec, lower(spec)?, name, arch)
 }
 
 /// [`plain`], around a program that was lowered from `spec` with literal lengths.
@@ -75,25 +83,37 @@ pub fn plain_from(
     name: &str,
     arch: Option<u32>,
 ) -> Result<Kernel, Error> {
+    let arch = arch.map_or(Ok(Arch::OLDEST), |number| Arch::new(number, None));
+    let arch = arch.map_err(|unknown| Error::new(Span::default(), unknown.to_string()))?;
+    plain_around(spec, program.clone(), name, arch)
+}
+
+fn plain_around(spec: &Spec, program: Program, name: &str, arch: Arch) -> Result<Kernel, Error> {
     let options = Options {
-        shared: Vec::new(),
         aligned: true,
+        ..Options::default()
     };
-    per_thread::kernel(spec, program, name, arch, &options, true)
+    let mut frame = Frame::new(spec, program, &options);
+    frame.per_thread();
+    print(frame.finish(name, None, false), arch, 1, true)
 }
 
 /// The fastest kernel for `options`. It must be launched with its own block size.
 pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
-    if let Some(lanes) = crate::limbs::lanes::best_count(spec) {
+    if let Some(lanes) = lanes::best_count(spec) {
         return batch_in(spec, name, options, Layout::Spread(lanes));
     }
-    let program = module::lower_fixed(spec)?;
-    let (results, operands) = module::columns(spec, &program, name);
-    let words = || results.iter().chain(&operands).map(|column| column.words);
-    let waits_for_memory = Cost::of(&program).wide <= PRODUCTS_PER_WORD * words().sum::<usize>();
-    let is_wide = words().any(|words| words > NARROW_ROW);
-    let staging = (is_wide && waits_for_memory).then(Staging::default);
-    row_per_thread(spec, &program, name, options, staging)
+    let program = lower(spec)?;
+    let operands = program
+        .operands
+        .iter()
+        .map(|each| each.storage.words().len());
+    let words = operands.chain(program.results.iter().map(|each| each.words().len()));
+    let is_wide = words.clone().any(|words| words > target::NARROW_ROW);
+    let moved: usize = words.sum();
+    let waits_for_memory = Cost::of(&program).wide <= target::PRODUCTS_PER_WORD * moved;
+    let staging = (is_wide && waits_for_memory).then_some(target::STAGING);
+    row_per_thread(spec, program, name, options, staging)
 }
 
 /// [`batch`] in `layout`, for tests and tuning. A layout that cannot run `spec` gives way to
@@ -104,25 +124,73 @@ pub fn batch_in(
     options: &Options,
     layout: Layout,
 ) -> Result<Kernel, Error> {
-    let staging = match (layout, crate::limbs::lanes::widths(spec)) {
-        (Layout::Spread(lanes), Some((words, _))) => {
-            return spread::kernel(spec, words, name, options, lanes);
+    match layout {
+        Layout::Spread(lanes) if lanes::widths(spec).is_some() => {
+            let program = lanes::lower(spec, lanes, options)?;
+            let cost = Cost::of(&program);
+            let mut frame = Frame::new(spec, program, options);
+            spread::lay_out(&mut frame, spec, cost, lanes, Scope::Warp);
+            print(
+                frame.finish(name, Some(BLOCK), true),
+                Arch::OLDEST,
+                lanes,
+                false,
+            )
         }
-        (Layout::Staged(staging), _) => Some(staging),
-        _ => None,
-    };
-    row_per_thread(spec, &module::lower_fixed(spec)?, name, options, staging)
+        Layout::Staged(staging) => row_per_thread(spec, lower(spec)?, name, options, Some(staging)),
+        _ => row_per_thread(spec, lower(spec)?, name, options, None),
+    }
 }
 
 fn row_per_thread(
     spec: &Spec,
-    program: &Program,
+    program: Program,
     name: &str,
     options: &Options,
     staging: Option<Staging>,
 ) -> Result<Kernel, Error> {
-    match staging.and_then(|staging| Some((staging, staged::straight_line(program)?))) {
-        Some((staging, code)) => staged::kernel(spec, program, &code, name, options, staging),
-        None => per_thread::kernel(spec, program, name, None, options, false),
+    let staged = staging.and_then(|staging| Some((staging, staged::straight_line(&program)?)));
+    let mut frame = Frame::new(spec, program, options);
+    match &staged {
+        Some((staging, code)) => staged::lay_out(&mut frame, code, *staging),
+        None => frame.per_thread(),
     }
+    let entry = frame.finish(name, staged.map(|_| BLOCK), false);
+    print(entry, Arch::OLDEST, 1, false)
+}
+
+/// Lowers a spec whose lengths must all be literals.
+fn lower(spec: &Spec) -> Result<Program, Error> {
+    let own = spec.operands.iter().filter_map(|each| match &each.shape {
+        Shape::Limbs(length) => Some(length),
+        _ => None,
+    });
+    for length in own.chain([&spec.limbs]) {
+        if let Length::Symbolic(span) = length {
+            return Err(Error::new(
+                *span,
+                "a kernel needs a number here, such as `8`",
+            ));
+        }
+    }
+    crate::lower(spec)
+}
+
+/// The kernel in which `lanes` threads share each row, unless its name cannot be an entry's.
+fn print(entry: Entry, arch: Arch, lanes: u32, hints: bool) -> Result<Kernel, Error> {
+    let name = &entry.name;
+    let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_identifier || name == "_" || name == "WARP_SZ" {
+        let message = format!("{name:?} cannot name a kernel; use ASCII letters, digits and `_`");
+        return Err(Error::new(Span::default(), message));
+    }
+    let version = entry.block.map_or((0, 0), |_| WARP_VERSION);
+    Ok(Kernel {
+        ptx: crate::ptx::module(&entry, arch, version, hints),
+        name: entry.name,
+        block: BLOCK,
+        rows_per_block: BLOCK / lanes,
+        uses_tensor_cores: false,
+    })
 }

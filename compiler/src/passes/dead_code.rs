@@ -83,6 +83,9 @@ impl Live {
         match statement {
             Statement::Run(run) => run.iter().any(|line| self.trim(line).is_some()),
             Statement::Read(value, _) | Statement::Load(value, ..) => self.values[value.0 as usize],
+            Statement::Device(device) => {
+                device.has_effect() || device.defines.iter().any(|x| self.values[x.0 as usize])
+            }
             Statement::Write(variable, _) => self.variables[variable.0 as usize],
             Statement::Store(array, ..) => self.arrays[array.0 as usize],
             Statement::Loop { body, .. } | Statement::IfLess(_, _, body) => {

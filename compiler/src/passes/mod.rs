@@ -10,6 +10,7 @@ pub use dead_code::remove_dead_code;
 
 use crate::ir::Program;
 use carry_chain_syntax::Spec;
+use verify::Rules;
 
 /// Removes dead code, places the flags as `spec` asks, and verifies the outcome.
 pub fn finish(mut program: Program, spec: &Spec) -> Program {
@@ -20,9 +21,30 @@ pub fn finish(mut program: Program, spec: &Spec) -> Program {
         .split
         .map(|limbs| limbs.saturating_mul(spec.limb_bits / 32));
     flags::place(&mut program, split, spec.flag_free);
-    if let Err(fault) = verify::verify(&program, split, spec.flag_free) {
-        // No code is better than code that may be wrong.
-        panic!("carry-chain has a fault: {fault}, in `{}`", spec.text);
-    }
+    let rules = Rules {
+        split,
+        flag_free: spec.flag_free,
+        is_kernel: false,
+    };
+    check(&program, rules);
     program
+}
+
+/// Verifies a finished program once more, with a layout's statements around and inside it.
+pub fn check_kernel(program: &Program) {
+    let rules = Rules {
+        is_kernel: true,
+        ..Rules::default()
+    };
+    check(program, rules);
+}
+
+fn check(program: &Program, rules: Rules) {
+    if let Err(fault) = verify::verify(program, rules) {
+        // No code is better than code that may be wrong.
+        panic!(
+            "carry-chain has a fault: {fault:?}, in `{}`",
+            program.header[0]
+        );
+    }
 }

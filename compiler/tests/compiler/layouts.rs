@@ -35,8 +35,8 @@ fn check(text: &str, layout: Option<Layout>, most: usize, random: &mut Random) -
         .map(|_| row(&spec, random))
         .collect();
     let mut options = Options {
-        shared: Vec::new(),
         aligned: random.below(3) > 0,
+        ..Options::default()
     };
     for index in 0..spec.operands.len() {
         options
@@ -152,8 +152,8 @@ fn wide_residues_are_spread_unasked() {
 #[ignore = "needs NVIDIA's tools"]
 fn tools_each_layout_assembles_for_every_target() {
     let options = Options {
-        shared: Vec::new(),
         aligned: true,
+        ..Options::default()
     };
     for text in [
         "a - b over 128 limbs, carry_out",
@@ -170,4 +170,22 @@ fn tools_each_layout_assembles_for_every_target() {
             assert!(is_lean, "{text}: {}", assembled.report);
         }
     }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_ballast_keeps_moves_off_the_multiplier() {
+    let spec = parse("a.pow(k) mod m over 48 limbs, montgomery, k: u32");
+    let ptx = compile(&spec, &Options::default(), spread(4)).ptx;
+    let (before, rest) = ptx.split_once("// never runs").expect("the ballast");
+    let without = format!("{before}{}", &rest[rest.find("$skip").expect("its end")..]);
+    let [with, without] = [&ptx, &without].map(|ptx| {
+        let sass = tools::assemble(ptx, "sm_90").sass();
+        let is_move = |line: &&String| line.contains("IMAD.MOV") || line.contains("IMAD.X");
+        sass.iter().filter(is_move).count()
+    });
+    assert!(
+        2 * with < without,
+        "{with} moves with it, {without} without"
+    );
 }

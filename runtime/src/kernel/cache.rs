@@ -95,6 +95,7 @@ impl Kernel {
         let options = generate::Options {
             shared: layout.shared.clone(),
             aligned: layout.aligned,
+            ..Default::default()
         };
         generate::batch(&spec, &self.0.name, &options).map_err(undrawn)
     }

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod control;
+mod device;
 mod logic;
 
 use crate::ir::{Flag, Hint, Instruction, Op, Operand, Program, Statement, Storage, Value, Word};

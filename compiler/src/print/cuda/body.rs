@@ -255,6 +255,7 @@ impl Printer<'_> {
                 self.block(body);
                 return self.code.close("}");
             }
+            Statement::Device(_) => unreachable!("only in whole kernels"),
             Statement::IfLess(x, y, body) => {
                 let condition = less(&names.index(x), &names.index(y));
                 self.code.open(format!("if ({condition}) {{"));

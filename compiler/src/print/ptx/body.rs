@@ -1,74 +1,70 @@
-//! A program's body as the middle of a PTX kernel.
+//! A kernel's body as PTX.
+//!
+//! Values are in registers named `%t` and a number, or after an operand with `_` and a number.
 
 use super::{lines, literal};
 use crate::ir::{
-    Array, ArrayId, Hint, Index, IndexOp, Instruction, Program, Statement, Value, Word,
+    Array, ArrayId, Entry, Hint, Index, IndexOp, Instruction, Program, Statement, Value, Word,
 };
 use std::collections::{BTreeSet, HashMap};
 
-/// A program's text, for a kernel to put between its loads and its stores.
-pub struct Body {
-    /// What must stand at the top of the kernel, the operands' registers included.
-    pub declarations: Vec<String>,
-    /// The code, indented for its own loops only.
-    pub lines: Vec<String>,
-    /// The registers that must hold each operand's words before the code runs.
-    pub operands: Vec<Vec<String>>,
-    /// The registers that hold each result's words after it.
-    pub results: Vec<Vec<String>>,
-}
-
-/// Prints `program`, whose lengths are all known. With `hints`, the prover's comments are included.
-///
-/// Its registers are `%t`, `%v`, `%i`, `%at` or `%go` and a number, or end in `_` and a number.
-pub fn body(program: &Program, hints: bool) -> Body {
-    let mut printer = Printer {
-        program,
-        names: program.value_names(),
-        lines: Vec::new(),
-        depth: 0,
-        step: 0,
-        hints: HashMap::new(),
-        arrays: BTreeSet::new(),
-        addresses: Vec::new(),
-        counts: Counts::default(),
-    };
-    if hints {
-        printer.file_hints();
-    }
-    printer.block(&program.body);
-    printer.finish()
-}
-
 /// How many of each kind of name have been given out.
 #[derive(Default)]
-struct Counts {
+pub struct Counts {
     indices: usize,
     addresses: usize,
     predicates: usize,
-    labels: usize,
+    pub labels: usize,
 }
 
-struct Printer<'a> {
+pub struct Printer<'a> {
+    pub entry: &'a Entry,
     program: &'a Program,
     names: Vec<String>,
-    lines: Vec<String>,
+    pub lines: Vec<String>,
     depth: usize,
     step: u32,
     /// By the limb that is defined last.
     hints: HashMap<Value, Vec<&'a Hint>>,
     arrays: BTreeSet<ArrayId>,
+    /// The declarations of shared memory.
+    pub shared: Vec<String>,
     /// The address registers that the current body has computed.
     addresses: Vec<(ArrayId, Index, String)>,
-    counts: Counts,
+    /// The column that `%pointer` is in, and how far past its current row.
+    pub pointer: Option<(usize, Word)>,
+    pub counts: Counts,
 }
 
-fn next(prefix: &str, count: &mut usize) -> String {
+pub fn next(prefix: &str, count: &mut usize) -> String {
     *count += 1;
     format!("{prefix}{}", *count - 1)
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    /// The tables that stand before `entry`, and the lines between its braces.
+    pub fn print(entry: &'a Entry, hints: bool) -> (Vec<String>, Vec<String>) {
+        let mut printer = Self {
+            entry,
+            program: &entry.program,
+            names: entry.program.value_names(),
+            lines: Vec::new(),
+            depth: 1,
+            step: 0,
+            hints: HashMap::new(),
+            arrays: BTreeSet::new(),
+            shared: Vec::new(),
+            addresses: Vec::new(),
+            pointer: None,
+            counts: Counts::default(),
+        };
+        if hints {
+            printer.file_hints();
+        }
+        printer.block(&entry.program.body);
+        printer.finish()
+    }
+
     fn file_hints(&mut self) {
         for hint in &self.program.hints {
             let values = || hint.limbs.iter().filter_map(|word| word.value());
@@ -79,68 +75,56 @@ impl Printer<'_> {
         }
     }
 
-    fn finish(mut self) -> Body {
-        let program = self.program;
-        let mut result = |&word: &Word| match word {
-            Word::Value(_) => self.word(word),
-            Word::Constant(_) => {
-                let register = next("%i", &mut self.counts.indices);
-                self.line(format!("mov.u32 {register}, {};", self.word(word)));
-                register
-            }
-        };
-        let results = (program.results.iter())
-            .map(|each| each.words().iter().map(&mut result).collect())
-            .collect();
-        let operands: Vec<Vec<String>> = (program.operands.iter())
-            .map(|each| {
-                each.storage
-                    .words()
-                    .iter()
-                    .map(|&value| self.value(value))
-                    .collect()
-            })
-            .collect();
-
-        let mut declarations = Vec::new();
-        let operand_words: usize = operands.iter().map(Vec::len).sum();
-        let named = self.names.iter().filter(|name| !name.is_empty()).count();
+    fn finish(self) -> (Vec<String>, Vec<String>) {
+        let (program, mut tables, mut declarations) = (self.program, Vec::new(), Vec::new());
         let mut declare = |kind: &str, prefix: &str, count: usize| {
             if count > 0 {
                 declarations.push(format!(".reg .{kind} %{prefix}<{count}>;"));
             }
         };
-        for (operand, words) in program.operands.iter().zip(&operands) {
-            declare("u32", &format!("{}_", operand.name), words.len());
+        let mut named = self.names.iter().filter(|name| !name.is_empty()).count();
+        for operand in &program.operands {
+            let words = operand.storage.words().len();
+            declare("u32", &format!("{}_", operand.name), words);
+            named -= words;
         }
-        declare("u32", "t", named - operand_words);
+        declare("u32", "t", named);
         declare("u32", "v", program.variable_count as usize);
         declare("u32", "i", self.counts.indices);
         declare("u64", "at", self.counts.addresses);
         declare("pred", "go", self.counts.predicates);
+        declarations.push(".reg .u32 %block, %threads, %thread;".to_owned());
+        declarations.push(".reg .u64 %row, %count, %pointer, %offset;".to_owned());
+        declarations.push(".reg .pred %past, %within;".to_owned());
+        declarations.extend(self.shared);
         for &ArrayId(id) in &self.arrays {
-            declarations.push(match &program.arrays[id as usize] {
+            match &program.arrays[id as usize] {
                 Array::Scratch(length) => {
                     let length = length.constant().expect("a kernel's lengths are known");
-                    format!(".local .align 16 .u32 $array{id}[{length}];")
+                    declarations.push(format!(".local .align 16 .u32 $array{id}[{length}];"));
                 }
                 Array::Constant(words) => {
                     let list: Vec<String> = words.iter().copied().map(literal).collect();
                     let (length, list) = (words.len(), list.join(", "));
-                    format!(".global .align 16 .u32 $array{id}[{length}] = {{{list}}};")
+                    tables.push(format!(
+                        ".global .align 16 .u32 $array{id}[{length}] = {{{list}}};"
+                    ));
                 }
-            });
+            }
         }
-        Body {
-            declarations,
-            lines: self.lines,
-            operands,
-            results,
-        }
+        let declarations = declarations.into_iter().map(|line| format!("    {line}"));
+        (
+            tables,
+            declarations
+                .chain([String::new()])
+                .chain(self.lines)
+                .collect(),
+        )
     }
 
     fn block(&mut self, body: &[Statement]) {
         let known = self.addresses.len();
+        self.pointer = None;
         let is_split = |pair: &[Statement]| matches!(pair, [Statement::Run(_), Statement::Run(_)]);
         for (position, statement) in body.iter().enumerate() {
             if position > 0 && is_split(&body[position - 1..=position]) {
@@ -149,6 +133,7 @@ impl Printer<'_> {
             self.statement(statement);
         }
         self.addresses.truncate(known);
+        self.pointer = None;
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -156,6 +141,7 @@ impl Printer<'_> {
             Statement::Run(run) => {
                 run.iter().for_each(|line| self.instruction(line));
             }
+            Statement::Device(device) => self.device(device),
             Statement::Read(value, variable) => {
                 self.line(format!("mov.u32 {}, %v{};", self.value(*value), variable.0));
             }
@@ -286,18 +272,28 @@ impl Printer<'_> {
         register
     }
 
-    fn value(&self, value: Value) -> String {
+    /// `word`, where an instruction takes no constant.
+    pub fn register(&mut self, word: Word) -> String {
+        let Word::Constant(constant) = word else {
+            return self.word(word);
+        };
+        let register = next("%i", &mut self.counts.indices);
+        self.line(format!("mov.u32 {register}, {};", literal(constant)));
+        register
+    }
+
+    pub fn value(&self, value: Value) -> String {
         format!("%{}", self.names[value.0 as usize])
     }
 
-    fn word(&self, word: Word) -> String {
+    pub fn word(&self, word: Word) -> String {
         match word {
             Word::Value(value) => self.value(value),
             Word::Constant(constant) => literal(constant),
         }
     }
 
-    fn line(&mut self, text: String) {
+    pub fn line(&mut self, text: String) {
         self.lines
             .push(format!("{}{text}", "    ".repeat(self.depth)));
     }

@@ -1,7 +1,9 @@
-//! The IR as PTX text: single instructions for asm statements, and whole bodies for kernels.
+//! The IR as PTX text: single instructions for asm statements, and whole modules for kernels.
 
 mod body;
+mod device;
 mod instruction;
+mod module;
 
-pub use body::{Body, body};
 pub use instruction::{instruction, lines, literal};
+pub use module::module;

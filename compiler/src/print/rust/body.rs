@@ -93,6 +93,7 @@ impl Printer<'_> {
                 self.arrays.load(*array, index)
             ),
             Statement::Store(array, index, word) => self.arrays.store(*array, index, *word),
+            Statement::Device(_) => unreachable!("only in whole kernels"),
             Statement::IfLess(x, y, body) => {
                 return self.nest(
                     format!("if {} < {} {{", names.term(x, 1), names.index(y)),
