@@ -66,6 +66,46 @@ pub enum Layout {
     Spread(u32),
 }
 
+/// A spec with its program for one thread, which all of its kernels that can share.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    spec: Spec,
+    program: Program,
+}
+
+impl Lowered {
+    /// Fails unless the spec compiles, with literal lengths.
+    pub fn new(spec: &Spec) -> Result<Self, Error> {
+        let (spec, program) = (spec.clone(), lower(spec)?);
+        Ok(Self { spec, program })
+    }
+
+    /// See [`plain`].
+    pub fn plain(&self, name: &str, arch: Option<u32>) -> Result<Kernel, Error> {
+        plain_from(&self.spec, &self.program, name, arch)
+    }
+
+    /// See [`batch`].
+    pub fn batch(&self, name: &str, options: &Options) -> Result<Kernel, Error> {
+        match together(&self.spec, options) {
+            Some(layout) => batch_in(&self.spec, name, options, layout),
+            None => {
+                let staging = staging(&self.program);
+                row_per_thread(&self.spec, self.program.clone(), name, options, staging)
+            }
+        }
+    }
+
+    /// Whether [`Self::plain`] is as fast as any kernel, on any GPU, if no operand is shared.
+    pub fn plain_is_best(&self) -> bool {
+        let options = Options {
+            target: Target::new(90),
+            ..Options::default()
+        };
+        together(&self.spec, &options).is_none() && staging(&self.program).is_none()
+    }
+}
+
 /// The kernel with one row for each thread, for any block size. `arch` is a number such as 90.
 pub fn plain(spec: &Spec, name: &str, arch: Option<u32>) -> Result<Kernel, Error> {
     plain_from(spec, &lower(spec)?, name, arch)
@@ -100,10 +140,19 @@ fn plain_around(spec: &Spec, program: Program, name: &str, arch: Arch) -> Result
 
 /// The fastest kernel for `options`. It must be launched with its own block size.
 pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
-    if let Some(lanes) = lanes::best_count(spec) {
-        return batch_in(spec, name, options, Layout::Spread(lanes));
+    match together(spec, options) {
+        Some(layout) => batch_in(spec, name, options, layout),
+        None => Lowered::new(spec)?.batch(name, options),
     }
-    let program = lower(spec)?;
+}
+
+/// The layout in which threads compute together, if one beats a row for each thread.
+fn together(spec: &Spec, _options: &Options) -> Option<Layout> {
+    lanes::best_count(spec).map(Layout::Spread)
+}
+
+/// How to stage the rows of `program`, if they are wide and it waits for memory.
+fn staging(program: &Program) -> Option<Staging> {
     let operands = program
         .operands
         .iter()
@@ -111,9 +160,8 @@ pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error
     let words = operands.chain(program.results.iter().map(|each| each.words().len()));
     let is_wide = words.clone().any(|words| words > target::NARROW_ROW);
     let moved: usize = words.sum();
-    let waits_for_memory = Cost::of(&program).wide <= target::PRODUCTS_PER_WORD * moved;
-    let staging = (is_wide && waits_for_memory).then_some(target::STAGING);
-    row_per_thread(spec, program, name, options, staging)
+    let waits_for_memory = Cost::of(program).wide <= target::PRODUCTS_PER_WORD * moved;
+    (is_wide && waits_for_memory).then_some(target::STAGING)
 }
 
 /// [`batch`] in `layout`, for tests and tuning. A layout that cannot run `spec` gives way to
