@@ -23,6 +23,8 @@ pub fn lay_out(frame: &mut Frame, spec: &Spec, cost: Cost, lanes: u32, scope: Sc
     let group = b.shift_right(thread, lanes.ilog2());
     let own = b.and(group, (together - 1).into());
     let first = b.and(group, (rows - together).into());
+    // This changes nothing, but shows ptxas that the warp does not diverge.
+    let first = b.emit(Op::Shuffle, &[first, Word::ZERO, 32.into()], b.max(first));
     let count = b.device(DeviceOp::Rows(rows), &[first], 1, rows)[0];
     let own = ballast(b, cost, count, own);
     let last = b.emit(Op::Subtract, &[count, 1.into()], rows);
