@@ -45,7 +45,9 @@ impl Language {
             "rs" => Some(Self::Rust),
             "ptx" => Some(Self::Ptx),
             "cu" | "cuh" | "c" | "cc" | "cpp" | "cxx" | "h" | "hh" | "hpp" | "hxx" | "inl"
-            | "inc" | "ipp" | "tcc" | "cl" | "hip" => Some(Self::Cuda),
+            | "inc" | "ipp" | "tcc" | "tpp" | "txx" | "c++" | "h++" | "cuinc" | "cl" | "hip" => {
+                Some(Self::Cuda)
+            }
             _ => None,
         }
     }

@@ -48,6 +48,27 @@ impl Rule {
         Self::ALL[self as usize].1
     }
 
+    /// What it finds.
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::NoProducer => "The carry flag is read where nothing has set it",
+            Self::MissingCc => "A link in a chain does not pass the flag on",
+            Self::MixedFlag => "A sum's flag is read by a difference, or the reverse",
+            Self::FlagAcrossCall => "The carry flag must survive a call",
+            Self::FlagAcrossLoop => "The carry flag must survive a loop's back edge",
+            Self::FlagAcrossStatements => "The carry flag crosses a statement that is not volatile",
+            Self::VolatileChain => "Chains run over volatile statements",
+            Self::BorrowMask => "A captured borrow is subtracted as though it were 1",
+            Self::EarlyClobber => "An output is written before an input's last read",
+            Self::OutputRead => "A write-only output is read",
+            Self::OutputUnwritten => "A write-only output is not always written",
+            Self::OperandNumber => "An operand is missing or unused, or an input is written",
+            Self::UnscopedName => "A register or label is declared outside braces",
+            Self::NotAnalysed => "The linter could not follow this code",
+            Self::UnknownRule => "A comment silences no rule",
+        }
+    }
+
     /// What can go wrong.
     pub fn danger(self) -> &'static str {
         match self {

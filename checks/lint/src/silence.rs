@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Finding, Level, Place, Rule, Sources};
+use crate::{Finding, Level, Rule, Sources};
 
 const MARKER: &str = "carry-chain: allow(";
 
@@ -14,10 +14,7 @@ pub fn apply(sources: &Sources, file: usize, findings: &mut Vec<Finding>) {
         !finding.extents.iter().any(|&extent| {
             let in_file = allowed.entry(extent.file);
             let in_file = in_file.or_insert_with(|| read(sources, extent.file, &mut Vec::new()));
-            let last = sources.line(Place {
-                start: extent.end,
-                ..extent
-            });
+            let last = sources.line(extent.after());
             (sources.line(extent)..=last).any(|line| in_file.contains(&(line, finding.rule)))
         })
     });

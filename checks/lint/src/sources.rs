@@ -23,6 +23,11 @@ impl Place {
         Self { file, start, end }
     }
 
+    /// The empty place right after this one.
+    pub fn after(self) -> Self {
+        Self::new(self.file, self.end..self.end)
+    }
+
     /// From here to the end of `last`, if that comes later in the same file.
     pub(crate) fn to(self, last: Self) -> Self {
         match self.file == last.file {
@@ -32,10 +37,13 @@ impl Place {
     }
 }
 
+#[derive(Default)]
 struct Source {
     path: PathBuf,
     text: Option<Arc<str>>,
     line_starts: Vec<usize>,
+    /// The bytes that start no character, and so count for no column.
+    continuations: Vec<usize>,
 }
 
 /// Every file that has been read or named, by number.
@@ -47,19 +55,30 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Adds text that is not read from a file.
+    /// Adds text that is not read from a file. Its lines may end in LF, CR LF or CR.
     pub fn add(&mut self, path: &Path, text: &str) -> usize {
-        let text = text.trim_start_matches('\u{feff}');
+        let lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
+        let text: String = lines
+            .flat_map(|line| match line.strip_suffix('\n') {
+                Some(line) => [line.trim_end_matches('\r'), "\n"],
+                None => [line, ""],
+            })
+            .collect();
+        let text = text.replace('\r', "\n");
         let later_lines = text.match_indices('\n').map(|(newline, _)| newline + 1);
         self.files.push(Source {
             path: path.to_owned(),
-            text: Some(text.into()),
             line_starts: std::iter::once(0).chain(later_lines).collect(),
+            continuations: (0..text.len())
+                .filter(|&byte| !text.is_char_boundary(byte))
+                .collect(),
+            text: Some(text.into()),
         });
         self.files.len() - 1
     }
 
-    /// Reads a file, once however it is named. Comments may be in any encoding that extends ASCII.
+    /// Reads a file, once however it is named: UTF-16 with its mark, or else UTF-8. Comments may
+    /// be in any encoding that extends ASCII.
     pub fn open(&mut self, path: &Path) -> io::Result<usize> {
         let identity = path.canonicalize()?;
         if let Some(&file) = self.opened.get(&identity) {
@@ -75,12 +94,12 @@ impl Sources {
             )));
         }
         let bytes = fs::read(&identity)?;
-        let text = String::from_utf8_lossy(&bytes);
-        // NVRTC hands out its PTX with the final zero of a C string.
-        let text = text.trim_end_matches('\0');
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        // NVRTC hands out its PTX with the final zero of a C string, and DOS tools add a Ctrl-Z.
+        let text = text.trim_end_matches(['\0', '\u{1a}']);
         if text.contains('\0') {
             return Err(io::Error::other(
-                "this is binary or UTF-16: save it as UTF-8 text",
+                "this is binary, UTF-32, or UTF-16 without a byte order mark: save it as UTF-8 text",
             ));
         }
         let file = self.add(path, text);
@@ -99,8 +118,7 @@ impl Sources {
             self.missing.insert(path.to_owned(), self.files.len());
             self.files.push(Source {
                 path: path.to_owned(),
-                text: None,
-                line_starts: Vec::new(),
+                ..Source::default()
             });
         }
         Place::new(self.missing[path], line..line)
@@ -108,14 +126,25 @@ impl Sources {
 
     /// A line without the space around it.
     pub(crate) fn code_on(&self, file: usize, line: usize) -> Option<Place> {
-        let start = *self.files[file].line_starts.get(line.checked_sub(1)?)?;
-        let text = self.text(file)?[start..]
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .trim_end();
+        let Range { start, end } = self.line_bytes(file, line)?;
+        let text = self.text(file)?[start..end].trim_end();
         let indent = text.len() - text.trim_start().len();
         Some(Place::new(file, start + indent..start + text.len()))
+    }
+
+    /// The bytes of a line, with its end.
+    pub fn line_bytes(&self, file: usize, line: usize) -> Option<Range<usize>> {
+        let starts = &self.files[file].line_starts;
+        let end = starts.get(line).copied().unwrap_or(self.text(file)?.len());
+        Some(*starts.get(line.checked_sub(1)?)?..end)
+    }
+
+    /// The character of its line at which a place starts, counted from 1.
+    pub fn column(&self, place: Place) -> Option<usize> {
+        let continuations = &self.files[place.file].continuations;
+        let characters = |end| end - continuations.partition_point(|&byte| byte < end);
+        let line = self.line_bytes(place.file, self.line(place))?;
+        Some(characters(place.start) - characters(line.start) + 1)
     }
 
     /// As it was first given.

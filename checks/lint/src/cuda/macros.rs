@@ -8,6 +8,8 @@ use crate::{Finding, Place};
 
 const MAX_DEPTH: usize = 256;
 const MAX_TOKENS: usize = 4_000_000;
+/// `#` and `##` can double a token's length without adding a token.
+const MAX_BYTES: usize = 16 << 20;
 
 pub struct Macro {
     pub name: Token,
@@ -63,7 +65,9 @@ pub struct Macros {
     /// Where the macros that have been expanded are defined.
     pub used: HashSet<Place>,
     active: Vec<Rc<str>>,
-    produced: usize,
+    /// What expansions have made so far.
+    tokens: usize,
+    bytes: usize,
 }
 
 impl Macros {
@@ -116,24 +120,44 @@ impl Macros {
                 depth: outer.as_ref().map_or(0, |outer| outer.depth + 1),
                 outer,
             };
-            if from.depth.max(depth) > MAX_DEPTH || self.produced > MAX_TOKENS {
-                let message = format!(
-                    "macros here expand to over {MAX_TOKENS} tokens, or nest more than {MAX_DEPTH} deep"
-                );
-                let outermost = token.uses().first().copied().unwrap_or(token.place);
-                return Err(Finding::not_analysed(&outermost.into(), message).into());
+            if from.depth.max(depth) > MAX_DEPTH {
+                let fault = format!("nest more than {MAX_DEPTH} deep");
+                return Err(refusal(&token, &fault));
             }
+            self.spend(
+                std::iter::once(&token).chain(arguments.iter().flatten()),
+                &token,
+            )?;
             let mut body = self.substitute(&definition, &arguments, Some(Rc::new(from)), depth)?;
             body.iter_mut()
                 .take(1)
                 .for_each(|first| first.follows_space = token.follows_space);
-            self.produced += 1 + body.len() + arguments.iter().map(Vec::len).sum::<usize>();
             self.used.insert(definition.name.place);
             self.active.push(token.text);
             input.push(Input::End);
             input.extend(body.into_iter().rev().map(Input::Token));
         }
         Ok(output)
+    }
+
+    /// Counts `tokens`, which the expansion at `at` has made, against the limits.
+    fn spend<'a>(
+        &mut self,
+        tokens: impl IntoIterator<Item = &'a Token>,
+        at: &Token,
+    ) -> Result<(), Box<Finding>> {
+        for token in tokens {
+            self.tokens += 1;
+            self.bytes += token.text.len();
+        }
+        if self.tokens > MAX_TOKENS || self.bytes > MAX_BYTES {
+            let fault = format!(
+                "expand to over {MAX_TOKENS} tokens or {} MiB",
+                MAX_BYTES >> 20
+            );
+            return Err(refusal(at, &fault));
+        }
+        Ok(())
     }
 
     fn take(&mut self, input: &mut Vec<Input>) -> Option<Token> {
@@ -184,7 +208,7 @@ impl Macros {
                 .iter()
                 .flatten()
                 .position(|name| name.text == token.text)?;
-            Some(arguments.get(position).cloned().unwrap_or_default())
+            Some(arguments.get(position).map_or(&[][..], Vec::as_slice))
         };
         let (body, mut output) = (&definition.body, Vec::<Token>::new());
         let mut can_paste = false;
@@ -199,17 +223,18 @@ impl Macros {
                 ..token.clone()
             };
             let mut tokens = match argument(token) {
-                None => vec![own],
-                Some(argument) if follows("#") => vec![stringify(&argument, &own)],
+                None => vec![own.clone()],
+                Some(argument) if follows("#") => vec![stringify(argument, &own)],
                 Some(argument) if follows("##") || next.is_some_and(|next| next.is("##")) => {
-                    argument
+                    argument.to_vec()
                 }
-                Some(argument) => self.rescan(argument, depth + 1)?,
+                Some(argument) => self.rescan(argument.to_vec(), depth + 1)?,
             };
             tokens
                 .iter_mut()
                 .take(1)
                 .for_each(|first| first.follows_space = token.follows_space);
+            self.spend(&tokens, &own)?;
             let is_pasted = follows("##") && can_paste;
             can_paste = is_pasted || !tokens.is_empty();
             match (output.last_mut().filter(|_| is_pasted), tokens.first()) {
@@ -217,6 +242,7 @@ impl Macros {
                 (Some(left), None) if left.is(",") => drop(output.pop()),
                 (Some(left), Some(right)) if !left.is(",") => {
                     *left = paste(left, right);
+                    self.spend([&*left], &own)?;
                     tokens.remove(0);
                 }
                 _ => {}
@@ -225,6 +251,11 @@ impl Macros {
         }
         Ok(output)
     }
+}
+
+fn refusal(token: &Token, fault: &str) -> Box<Finding> {
+    let outermost = token.uses().first().copied().unwrap_or(token.place);
+    Finding::not_analysed(&outermost.into(), format!("macros here {fault}")).into()
 }
 
 fn stringify(argument: &[Token], at: &Token) -> Token {

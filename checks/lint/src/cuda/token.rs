@@ -149,7 +149,8 @@ pub fn read(text: &str, file: usize) -> Result<Vec<Token>, Place> {
 pub fn measure(text: &str) -> Option<(Option<Kind>, usize)> {
     let first = text.chars().next()?;
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-    if first.is_whitespace() {
+    // Files that were joined end to end keep their byte order marks.
+    if first.is_whitespace() || first == '\u{feff}' {
         return Some((None, first.len_utf8()));
     } else if first.is_ascii_digit() {
         let end = text.find(|c| !is_word(c) && c != '.' && c != '\'');
@@ -179,15 +180,12 @@ pub fn measure(text: &str) -> Option<(Option<Kind>, usize)> {
                 let mut ends = text.match_indices('\n').map(|(end, _)| end);
                 (
                     None,
-                    ends.find(|&end| !text[..end].trim_end_matches('\r').ends_with('\\'))
+                    ends.find(|&end| !text[..end].ends_with('\\'))
                         .unwrap_or(text.len()),
                 )
             }
             (_, Some(operator)) => (Some(Kind::Other), operator.len()),
-            ('\\', _) => match text[1..]
-                .trim_start_matches([' ', '\t', '\r'])
-                .strip_prefix('\n')
-            {
+            ('\\', _) => match text[1..].trim_start_matches([' ', '\t']).strip_prefix('\n') {
                 Some(rest) => (None, text.len() - rest.len()),
                 None => (Some(Kind::Other), 1),
             },
@@ -212,7 +210,6 @@ fn quoted_length(bytes: &[u8]) -> Option<usize> {
     let mut end = 1;
     loop {
         end += match bytes.get(end..)? {
-            [b'\\', b'\r', b'\n', ..] => 3,
             [b'\\', ..] => 2,
             [] | [b'\n', ..] => return None,
             [byte, ..] if *byte == bytes[0] => return Some(end + 1),

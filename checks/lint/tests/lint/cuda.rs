@@ -139,3 +139,17 @@ fn what_cannot_be_analysed_is_reported() {
         );
     }
 }
+
+#[test]
+fn macros_that_double_their_text_are_refused() {
+    for body in ["x##x", "#x"] {
+        let nest = format!("{}a{}", "OUTER(".repeat(40), ")".repeat(40));
+        let text = format!(
+            "#define INNER(x) {body}\n#define OUTER(x) INNER(x)\nvoid f() {{ asm({nest}); }} //~ error not-analysed"
+        );
+        assert_eq!(
+            findings(Path::new("x.cu"), &text),
+            crate::marked("x.cu", &text)
+        );
+    }
+}

@@ -43,10 +43,12 @@ fn marked(name: &str, text: &str) -> Vec<(String, usize, String)> {
 
 #[track_caller]
 fn assert_marked(name: &str, text: &str) {
+    let wanted = marked(name, text);
     for text in [
         text.to_owned(),
+        text.replace('\n', "\r"),
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
     ] {
-        assert_eq!(findings(Path::new(name), &text), marked(name, &text));
+        assert_eq!(findings(Path::new(name), &text), wanted);
     }
 }

@@ -1,11 +1,14 @@
 //! `carry-chain lint`: faults in hand-written carry chains, drawn on their source.
 
-use std::collections::{BTreeMap, HashSet};
+mod json;
+mod text;
+
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use annotate_snippets::{AnnotationKind, Origin, Renderer, Snippet};
+use annotate_snippets::Renderer;
 use carry_chain_lint::{Finding, Language, Level, Place, Rule, Sources};
 
 use crate::Failure;
@@ -36,6 +39,8 @@ enum Format {
     Text,
     /// One object a line: file, line, level, rule, message
     Json,
+    /// One SARIF 2.1.0 log, which a code host can show on a pull request
+    Sarif,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -55,17 +60,23 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Renderer::plain()
     };
     let mut stdout = io::stdout().lock();
-    let printed = lint
-        .findings
-        .iter()
-        .try_for_each(|(finding, language)| match arguments.format {
-            Format::Text => writeln!(
+    let (sources, mut findings) = (&lint.sources, lint.findings.iter());
+    let printed = match arguments.format {
+        Format::Text => findings.try_for_each(|(finding, language)| {
+            writeln!(
                 stdout,
                 "{}\n",
-                draw(finding, *language, &lint.sources, &renderer)
-            ),
-            Format::Json => writeln!(stdout, "{}", json(finding, *language, &lint.sources)),
-        });
+                text::draw(finding, *language, sources, &renderer)
+            )
+        }),
+        Format::Json => findings.try_for_each(|(finding, language)| {
+            writeln!(stdout, "{}", json::line(finding, *language, sources))
+        }),
+        Format::Sarif => {
+            let log = json::sarif(&lint.findings, &lint.unread, !lint.is_incomplete, sources);
+            writeln!(stdout, "{log}")
+        }
+    };
     ignore_closed_pipe(printed)?;
 
     let count = |level| {
@@ -75,7 +86,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             .count()
     };
     let [errors, warnings, notes] = [Level::Error, Level::Warning, Level::Note].map(count);
-    let mut summary = lint.unread.clone();
+    let mut summary =
+        String::from_iter(lint.unread.iter().map(|cause| format!("error: {cause}\n")));
     if arguments.format == Format::Text {
         let [files, errors, warnings, notes] = [
             (lint.files.len(), "file"),
@@ -106,7 +118,7 @@ struct Lint {
     /// Several files may include one header.
     reported: HashSet<(Place, Rule, Level)>,
     /// A line for each file that could not be read.
-    unread: String,
+    unread: Vec<String>,
     is_incomplete: bool,
 }
 
@@ -171,90 +183,7 @@ impl Lint {
     }
 
     fn refuse(&mut self, path: &Path, cause: impl std::fmt::Display) {
-        self.unread += &format!("error: {}: {cause}\n", path.display());
+        self.unread.push(format!("{}: {cause}", path.display()));
         self.is_incomplete = true;
     }
-}
-
-fn json(finding: &Finding, language: Language, sources: &Sources) -> serde_json::Value {
-    let Finding {
-        rule,
-        level,
-        message,
-        place,
-        ..
-    } = finding;
-    serde_json::json!({
-        "file": sources.path(place.file).to_string_lossy(),
-        "line": sources.line(*place),
-        "level": level.name(),
-        "rule": rule.name(),
-        "message": format!("{message}: {}. To fix it, {}.", rule.danger(), rule.fix(language)),
-    })
-}
-
-fn draw(finding: &Finding, language: Language, sources: &Sources, renderer: &Renderer) -> String {
-    use annotate_snippets::Level as Heading;
-    let heading = match finding.level {
-        Level::Error => Heading::ERROR,
-        Level::Warning => Heading::WARNING,
-        Level::Note => Heading::NOTE,
-    };
-    // The finding's own file comes first.
-    let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    let labels = finding
-        .labels
-        .iter()
-        .map(|(place, label)| (*place, Some(label.as_str())));
-    for (place, label) in std::iter::once((finding.place, None)).chain(labels) {
-        files
-            .entry((place.file != finding.place.file, place.file))
-            .or_default()
-            .push((place, label));
-    }
-    let mut group = annotate_snippets::Group::with_title(
-        heading
-            .primary_title(&finding.message)
-            .id(finding.rule.name()),
-    );
-    for ((_, file), marks) in files {
-        let path = sources.path(file).to_string_lossy();
-        let first = marks.iter().map(|mark| mark.0).min().unwrap_or_default();
-        let Some(text) = sources.text(file) else {
-            group = group.element(Origin::path(path).line(sources.line(marks[0].0)));
-            continue;
-        };
-        // Only these lines, since the renderer reads all that it is given.
-        let start = text[..first.start]
-            .rfind('\n')
-            .map_or(0, |newline| newline + 1);
-        let last = marks.iter().map(|mark| mark.0.end).max().unwrap_or(start);
-        let end = text[last..]
-            .find('\n')
-            .map_or(text.len(), |newline| last + newline + 1);
-        let annotations = marks.into_iter().map(|(place, label)| {
-            let kind = if label.is_some() {
-                AnnotationKind::Context
-            } else {
-                AnnotationKind::Primary
-            };
-            kind.span(place.start - start..place.end - start)
-                .label(label)
-        });
-        group = group.element(
-            Snippet::source(&text[start..end])
-                .path(path)
-                .line_start(sources.line(first))
-                .annotations(annotations),
-        );
-    }
-    group = group.element(Heading::NOTE.message(finding.rule.danger()));
-    group = group.element(Heading::HELP.message(finding.rule.fix(language)));
-    if Language::of(sources.path(finding.place.file)) == Some(Language::Ptx)
-        && finding.rule != Rule::NotAnalysed
-    {
-        let hint = "if this was compiled, add `-lineinfo` (nvcc) or `-C debuginfo=line-tables-only` (rustc) to see it in your source";
-        group = group.element(Heading::HELP.message(hint));
-    }
-    renderer.render(&[group])
 }
