@@ -19,9 +19,9 @@ pub struct Error {
 }
 
 impl Span {
-    /// From the start of this span to the end of `last`.
+    /// The least span that holds this one and `last`.
     pub fn to(self, last: Self) -> Self {
-        let (start, end) = (self.start, last.end);
+        let (start, end) = (self.start.min(last.start), self.end.max(last.end));
         Self { start, end }
     }
 }

@@ -2,9 +2,10 @@
 
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
-use num_traits::{One, Signed, ToPrimitive, Zero};
+use num_traits::{One, ToPrimitive};
 
-use crate::{Binary, Kind, LoopId, Modulus, NodeId, Op, Output, Spec, Unary, integer, modular};
+use crate::operations::{Action, Setting, wrap};
+use crate::{Kind, LoopId, Modulus, NodeId, Op, Output, Spec, Unary};
 
 impl Spec {
     /// A number for each of [`Self::result_shapes`], from one for each operand. Each is all that is
@@ -28,10 +29,12 @@ impl Spec {
         let mut machine = Machine {
             spec: self,
             operands,
-            // What a zero modulus gives is unspecified.
-            modulus: modulus.max(BigUint::one()).into(),
-            bits,
-            radix: BigInt::one() << bits,
+            setting: Setting {
+                // What a zero modulus gives is unspecified.
+                modulus: modulus.max(BigUint::one()).into(),
+                bits,
+                signed: self.signed,
+            },
             values: vec![BigInt::ZERO; self.nodes.len()],
             variables: vec![vec![]; self.loops.len()],
             passes: vec![BigInt::ZERO; self.loops.len()],
@@ -50,24 +53,10 @@ impl Spec {
     }
 }
 
-/// The low `bits` bits of `x`, as two's complement if `signed`.
-pub(crate) fn wrap(x: &BigInt, bits: usize, signed: bool) -> BigInt {
-    let radix = BigInt::one() << bits;
-    let low = x.mod_floor(&radix);
-    match signed && low.bit(bits as u64 - 1) {
-        true => low - radix,
-        false => low,
-    }
-}
-
 struct Machine<'a> {
     spec: &'a Spec,
     operands: &'a [BigUint],
-    modulus: BigInt,
-    /// In N limbs.
-    bits: usize,
-    /// 2^`bits`
-    radix: BigInt,
+    setting: Setting,
     values: Vec<BigInt>,
     variables: Vec<Vec<BigInt>>,
     passes: Vec<BigInt>,
@@ -88,8 +77,9 @@ impl Machine<'_> {
             }
             let value = self.value(&node.op, node.kind);
             self.values[index] = match node.kind {
-                Kind::Residue => value.mod_floor(&self.modulus),
-                _ => value,
+                Kind::Residue => value.mod_floor(&self.setting.modulus),
+                Kind::Bool => value.is_odd().into(),
+                Kind::Integer => value,
             };
         }
     }
@@ -114,10 +104,8 @@ impl Machine<'_> {
             Op::Operand(index) => self.element(index, 0, kind),
             Op::Element(index, place) => self.element(index, place, kind),
             Op::Literal(ref value) => value.clone(),
-            Op::Unary(Unary::Not, x) if kind == Kind::Bool => of(x).is_zero().into(),
-            Op::Unary(op, x) => self.unary(op, of(x)),
-            Op::Binary(Binary::Power, x, y) => of(x).modpow(&of(y).abs(), &self.modulus),
-            Op::Binary(op, x, y) => integer::binary(op, of(x), of(y)),
+            Op::Unary(op, x) => self.apply(Action::Unary(op), of(x), of(x)),
+            Op::Binary(op, x, y) => self.apply(Action::Binary(op), of(x), of(y)),
             Op::Select(condition, x, y) => of(if of(condition).is_one() { x } else { y }).clone(),
             Op::InLoop(id, variable) | Op::AfterLoop(id, variable) => {
                 self.variables[id.0][variable].clone()
@@ -140,38 +128,23 @@ impl Machine<'_> {
             );
         }
         match kind {
-            Kind::Residue if self.spec.montgomery => stored * self.inverse(&self.radix),
+            Kind::Residue if self.spec.montgomery => {
+                self.apply(Action::Unary(Unary::FromMontgomery), &stored, &stored)
+            }
             _ => stored,
         }
     }
 
     fn stored(&self, id: NodeId) -> BigUint {
-        let value = &self.values[id.0];
+        let (value, Setting { modulus, bits, .. }) = (&self.values[id.0], &self.setting);
         let stored = match self.spec.node(id).kind {
-            Kind::Residue if self.spec.montgomery => value * &self.radix % &self.modulus,
-            _ => value.mod_floor(&self.radix),
+            Kind::Residue if self.spec.montgomery => (value << bits) % modulus,
+            _ => wrap(value, *bits, false),
         };
         stored.into_parts().1
     }
 
-    fn unary(&self, op: Unary, x: &BigInt) -> BigInt {
-        match op {
-            Unary::Wrap => wrap(x, self.bits, self.spec.signed),
-            Unary::Residue => x.clone(),
-            Unary::Half if x.is_odd() => (x + &self.modulus) >> 1,
-            Unary::Half => x >> 1,
-            Unary::Inverse => self.inverse(x),
-            Unary::Sqrt => modular::sqrt(x.magnitude(), self.modulus.magnitude()).into(),
-            Unary::IsSquare => modular::is_square(x.magnitude(), self.modulus.magnitude()).into(),
-            Unary::ToMontgomery => x * &self.radix,
-            Unary::FromMontgomery => x * self.inverse(&self.radix),
-            _ => integer::unary(op, x).expect("an operation on integers"),
-        }
-    }
-
-    fn inverse(&self, x: &BigInt) -> BigInt {
-        (x % &self.modulus)
-            .modinv(&self.modulus)
-            .unwrap_or_default()
+    fn apply(&self, action: Action, x: &BigInt, y: &BigInt) -> BigInt {
+        (action.operation().meaning)(&self.setting, x, y)
     }
 }

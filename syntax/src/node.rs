@@ -65,6 +65,29 @@ pub enum Op {
     Lookup(usize, NodeId),
 }
 
+impl Op {
+    /// This operation on other nodes.
+    pub(crate) fn map(&self, mut change: impl FnMut(NodeId) -> NodeId) -> Self {
+        match *self {
+            Self::Unary(op, x) => Self::Unary(op, change(x)),
+            Self::Binary(op, x, y) => Self::Binary(op, change(x), change(y)),
+            Self::Select(condition, x, y) => Self::Select(change(condition), change(x), change(y)),
+            Self::Lookup(table, index) => Self::Lookup(table, change(index)),
+            _ => self.clone(),
+        }
+    }
+
+    /// The nodes that it names.
+    pub(crate) fn arguments(&self) -> Vec<NodeId> {
+        match *self {
+            Self::Unary(_, x) | Self::Lookup(_, x) => vec![x],
+            Self::Binary(_, x, y) => vec![x, y],
+            Self::Select(condition, x, y) => vec![condition, x, y],
+            _ => vec![],
+        }
+    }
+}
+
 /// An operation on one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
@@ -109,9 +132,9 @@ pub enum Binary {
     Subtract,
     /// `*`
     Multiply,
-    /// `/`
+    /// `/`, of values that are not negative.
     Divide,
-    /// `%`
+    /// `%`, of values that are not negative.
     Remainder,
     /// `<<`
     ShiftLeft,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use num_bigint::{BigInt, BigUint};
 
-use crate::{Kind, Loop, LoopId, Node, NodeId, Op, Span, Unary};
+use crate::{Kind, Loop, LoopId, Node, NodeId, Op, Span};
 
 /// A formula, with everything that says how to compile it.
 #[derive(Clone, Debug)]
@@ -77,6 +77,8 @@ pub struct Output {
     pub dimensions: Vec<usize>,
     /// As [`Operand::in_extension`].
     pub in_extension: bool,
+    /// It counts bits, and is stored as one word.
+    pub(crate) is_count: bool,
 }
 
 /// A count of limbs.
@@ -239,14 +241,9 @@ impl Spec {
 
     /// How each scalar of `output` is stored.
     pub fn scalar_shape(&self, output: &Output) -> Shape {
-        let node = self.node(self.results[output.results.start]);
-        match node.op {
-            _ if node.kind == Kind::Bool => Shape::Bool,
-            Op::Unary(Unary::BitLen | Unary::CountOnes | Unary::TrailingZeros, _)
-                if output.dimensions.is_empty() =>
-            {
-                Shape::Word
-            }
+        match self.node(self.results[output.results.start]).kind {
+            Kind::Bool => Shape::Bool,
+            _ if output.is_count => Shape::Word,
             _ => Shape::Limbs(self.limbs.clone()),
         }
     }
@@ -254,16 +251,12 @@ impl Spec {
     /// The nodes that `id` reads; for a loop's variable, those that the loop reads to make it.
     pub fn arguments(&self, id: NodeId) -> Vec<NodeId> {
         match self.node(id).op {
-            Op::Operand(_) | Op::Element(..) | Op::Literal(_) => vec![],
-            Op::InLoop(..) | Op::LoopIndex(_) => vec![],
-            Op::Unary(_, x) | Op::Lookup(_, x) => vec![x],
-            Op::Binary(_, x, y) => vec![x, y],
-            Op::Select(condition, x, y) => vec![condition, x, y],
             Op::AfterLoop(LoopId(index), _) => {
                 let Loop { count, variables } = &self.loops[index];
                 let ends = variables.iter().flat_map(|v| [v.initial, v.next]);
                 ends.chain([*count]).collect()
             }
+            ref op => op.arguments(),
         }
     }
 }

@@ -1,8 +1,12 @@
 //! The CUDA C++ form, `carry_chain!< d, borrow = SPEC >;`.
 
-use crate::parse::read;
-use crate::token::{Cursor, assemble};
-use crate::{Error, Lexer, Span, Spec, TokenKind};
+use std::collections::HashSet;
+
+use crate::check::check;
+use crate::parse::Tree;
+use crate::read::declaration::Layout;
+use crate::read::token::{Cursor, assemble};
+use crate::{Error, Length, Lexer, Parsed, Shape, Span, Spec, Token, TokenKind, TypeSpec};
 
 /// A spec with the places that its results go to.
 #[derive(Clone, Debug)]
@@ -50,8 +54,27 @@ pub fn statement_end(source: &str, start: usize) -> Option<Span> {
 
 /// Parses the bytes `within` of `source`, which lie between `!<` and `>;`. Spans are bytes of `source`.
 pub fn parse_statement(source: &str, within: Span) -> Result<Statement, Vec<Error>> {
-    let tokens = assemble(Lexer::new(source, within))?;
-    let mut input = Cursor::new(&tokens, within);
+    statement(Cursor::new(&tokens(source, within)?, within))
+}
+
+/// [`parse_statement`], for what may also be the declaration of a type.
+pub fn parse_cuda(source: &str, within: Span) -> Result<Parsed<Statement>, Vec<Error>> {
+    let tokens = tokens(source, within)?;
+    let input = Cursor::new(&tokens, within);
+    match TypeSpec::read(input) {
+        Some(declared) => declared.map(Parsed::Type),
+        None => statement(input).map(Parsed::Formula),
+    }
+}
+
+fn tokens(source: &str, within: Span) -> Result<Vec<Token>, Error> {
+    assemble(Lexer::new(source, within).map(|mut token| {
+        token.in_cpp = true;
+        token
+    }))
+}
+
+fn statement(mut input: Cursor) -> Result<Statement, Vec<Error>> {
     let (start, mut names) = (input.here(), vec![]);
     loop {
         let name = input
@@ -64,8 +87,8 @@ pub fn parse_statement(source: &str, within: Span) -> Result<Statement, Vec<Erro
             break;
         }
     }
-    let spellings: Vec<_> = names.iter().map(|token| token.name()).collect();
-    let (spec, declarations) = read(input, &spellings)?;
+    let tree = Tree::read(input)?;
+    let spec = check(&tree, &names.iter().map(|token| token.name()).collect())?;
     let shapes = spec.result_shapes();
     if shapes.len() != names.len() {
         let (results, span) = (shapes.len(), start.to(names[names.len() - 1].span));
@@ -76,24 +99,24 @@ pub fn parse_statement(source: &str, within: Span) -> Result<Statement, Vec<Erro
         );
         return Err(Error::new(span, message).into());
     }
-    let mut destinations = vec![];
-    for (index, (token, shape)) in names.iter().zip(shapes).enumerate() {
+    let operands: HashSet<_> = spec.operands.iter().map(|operand| &*operand.name).collect();
+    let (mut destinations, mut seen) = (vec![], HashSet::new());
+    for (token, shape) in names.iter().zip(shapes) {
         let name = token.name();
-        if name != "_" && spellings[..index].contains(&name) {
+        if name != "_" && !seen.insert(name) {
             return Err(token
                 .error(format!(
                     "`{name}` is a destination twice: give each result its own"
                 ))
                 .into());
         }
-        let declaration = declarations.get(name);
-        if let Some((declared, span)) =
-            declaration.and_then(|declaration| declaration.shape.as_ref())
-            && *declared != shape
-            && spec.operands.iter().all(|operand| operand.name != name)
+        let declaration = tree.items.declarations.get(name);
+        if let Some(layout) = declaration.and_then(|declaration| declaration.layout.as_ref())
+            && whole(layout, &spec) != shape
+            && !operands.contains(name)
         {
             return Err(Error::new(
-                *span,
+                layout.span,
                 format!("the result that goes to `{name}` has another width: remove this one"),
             )
             .into());
@@ -106,4 +129,17 @@ pub fn parse_statement(source: &str, within: Span) -> Result<Statement, Vec<Erro
         });
     }
     Ok(Statement { destinations, spec })
+}
+
+/// How a result that is declared with `layout` would be stored.
+fn whole(layout: &Layout, spec: &Spec) -> Shape {
+    let count = layout.dimensions.iter().product::<usize>() * spec.degree();
+    match layout
+        .shape
+        .clone()
+        .unwrap_or(Shape::Limbs(spec.limbs.clone()))
+    {
+        Shape::Limbs(Length::Literal(limbs)) => Shape::Limbs(Length::Literal(limbs * count as u32)),
+        shape => shape,
+    }
 }

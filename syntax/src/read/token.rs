@@ -41,6 +41,8 @@ pub struct Token {
     pub span: Span,
     /// Names of one spelling are different variables if this differs.
     pub hygiene: u32,
+    /// It is in C++, where a leading zero makes a number octal.
+    pub(crate) in_cpp: bool,
     /// How many tokens it covers: for an opening bracket, all up to its partner.
     extent: usize,
 }
@@ -53,6 +55,7 @@ impl Token {
             text: text.into(),
             span,
             hygiene: 0,
+            in_cpp: false,
             extent: 1,
         }
     }
@@ -68,6 +71,11 @@ impl Token {
     /// The spelling without `r#`.
     pub(crate) fn name(&self) -> &str {
         self.text.strip_prefix("r#").unwrap_or(&self.text)
+    }
+
+    /// Whether it can name a variable or an operand.
+    pub(crate) fn is_free_name(&self) -> bool {
+        self.is_name() && self.ends_value() && !matches!(&*self.text, "true" | "false" | "_")
     }
 
     /// Whether an operator may follow it, as opposed to an operand.
@@ -87,7 +95,7 @@ impl Token {
     }
 }
 
-/// Joins marks into operators, and pairs the brackets.
+/// Joins marks into operators, and pairs the brackets. Tokens may go through it again.
 pub(crate) fn assemble(input: impl IntoIterator<Item = Token>) -> Result<Vec<Token>, Error> {
     let mut tokens: Vec<Token> = vec![];
     let mut open: Vec<usize> = vec![];
@@ -122,7 +130,7 @@ pub(crate) fn assemble(input: impl IntoIterator<Item = Token>) -> Result<Vec<Tok
             }
             _ => {}
         }
-        tokens.push(token);
+        tokens.push(Token { extent: 1, ..token });
     }
     match open.pop().map(|start| &tokens[start]) {
         Some(bracket) => Err(bracket.error(format!(
@@ -218,6 +226,12 @@ impl<'a> Cursor<'a> {
         }
         self.tokens = &tokens[offset..];
         Self::new(&tokens[..offset], self.here())
+    }
+
+    /// The tokens that have been taken since this was `earlier`.
+    pub fn since(&self, earlier: Self) -> Self {
+        let taken = earlier.tokens.len() - self.tokens.len();
+        Self::new(&earlier.tokens[..taken], earlier.here())
     }
 
     /// The next token's place.

@@ -1,6 +1,6 @@
 //! Spells tokens on one line.
 
-use crate::{Token, TokenKind};
+use crate::Token;
 
 /// `tokens` with the usual spacing, and nothing that could end or extend a comment.
 pub(crate) fn spell(tokens: &[Token]) -> String {
@@ -23,12 +23,12 @@ fn has_space(before: &[Token], token: &Token) -> bool {
     };
     let is_prefix =
         matches!(&*last.text, "-" | "!") && !earlier.last().is_some_and(Token::ends_value);
-    let is_call =
-        matches!(&*token.text, "(" | "[") && last.kind == TokenKind::Name && last.ends_value();
-    let joins_next = matches!(&*last.text, "(" | "[" | "." | "::" | "..");
+    let is_call = matches!(&*token.text, "(" | "[") && last.is_name() && last.ends_value();
+    let is_index = token.is("[") && last.is("]");
+    let joins_next = matches!(&*last.text, "(" | "[" | "." | "::" | ".." | "..=");
     let joins_last = matches!(
         &*token.text,
-        ")" | "]" | "," | ";" | "." | ":" | "::" | ".."
+        ")" | "]" | "," | ";" | "." | ":" | "::" | ".." | "..="
     );
-    !(is_prefix || is_call || joins_next || joins_last)
+    !(is_prefix || is_call || is_index || joins_next || joins_last)
 }

@@ -65,9 +65,13 @@ fn blank(text: &str) -> Option<usize> {
 
 /// The length of the first line, and of those that a backslash joins to it.
 fn line(text: &str) -> usize {
-    let is_joined = |end: usize| text[..end].trim_end_matches('\r').ends_with('\\');
-    let mut ends = text.match_indices('\n').map(|(end, _)| end);
-    ends.find(|&end| !is_joined(end)).unwrap_or(text.len())
+    let ends_line = |&end: &usize| {
+        let before = &text[..end];
+        let is_second_half = before.ends_with('\r') && text[end..].starts_with('\n');
+        !before.ends_with('\\') && !is_second_half
+    };
+    let mut ends = text.match_indices(['\n', '\r']).map(|(end, _)| end);
+    ends.find(ends_line).unwrap_or(text.len())
 }
 
 fn name(text: &str) -> usize {
@@ -105,7 +109,7 @@ fn quoted(text: &str) -> Option<usize> {
     loop {
         match bytes.next()? {
             (index, b'\\') => _ = bytes.nth(usize::from(text[index + 1..].starts_with("\r\n"))),
-            (_, b'\n') => return None,
+            (_, b'\n' | b'\r') => return None,
             (index, byte) if byte == quote => return Some(index + 1),
             _ => {}
         }

@@ -4,21 +4,33 @@ use std::collections::HashMap;
 
 use num_traits::{Signed, ToPrimitive};
 
-use crate::clauses::{Symbols, literal_count};
-use crate::text::spell;
-use crate::token::Cursor;
-use crate::{Error, Shape, Span, Token};
+use super::clauses::{Clauses, Symbols, literal_count};
+use super::declaration::{Context, Layout};
+use super::expression;
+use super::text::spell;
+use super::token::Cursor;
+use super::tree::Expression;
+use crate::{Error, MAX_DEGREE, Span, Token};
 
 const KEYWORDS: [&str; 4] = ["carry_out", "flag_free", "montgomery", "split"];
+const KNOWN: &str = "`carry_out`, `split K`, `flag_free`, `montgomery`, `signed`, `lazy`, \
+    `constant_time`, `adjoin NAME.pow(K) = VALUE`, `NAME: WIDTH` and `NAME = VALUE`";
 
 /// What the items say of one name.
 pub(crate) struct Declaration {
     pub span: Span,
-    pub shape: Option<(Shape, Span)>,
+    pub layout: Option<Layout>,
     pub binding: Option<Span>,
 }
 
 pub(crate) type Declarations<'a> = HashMap<&'a str, Declaration>;
+
+/// `adjoin name.pow(degree) = value`
+pub(crate) struct Adjoin<'a> {
+    pub name: &'a Token,
+    pub degree: usize,
+    pub value: Expression<'a>,
+}
 
 #[derive(Default)]
 pub(crate) struct Items<'a> {
@@ -26,28 +38,46 @@ pub(crate) struct Items<'a> {
     pub carry_out: Option<Span>,
     pub flag_free: Option<Span>,
     pub montgomery: Option<Span>,
+    pub signed: Option<Span>,
+    pub lazy: Option<Span>,
+    pub constant_time: Option<Span>,
     pub split: Option<u32>,
+    pub tower: Vec<Adjoin<'a>>,
     /// Each item without its binding, and the name that it declares.
     pub spelled: Vec<(Option<&'a str>, String)>,
 }
 
 impl<'a> Items<'a> {
     /// Reads `, ITEM` until the input ends, and reports every faulty one.
-    pub fn parse(mut input: Cursor<'a>, symbols: &mut Symbols) -> Result<Self, Vec<Error>> {
-        let (mut items, mut errors) = (Self::default(), vec![]);
+    pub fn read(clauses: &Clauses<'a>, symbols: &mut Symbols) -> Result<Self, Vec<Error>> {
+        let (mut input, mut all) = (clauses.items, vec![]);
         while input.eat(",").is_some() && !input.is_empty() {
-            let item = take_item(&mut input);
-            let read = match item.peek() {
-                Some(name) if declares(item) => items.operand(name, item, symbols),
-                _ => items.keyword(item),
-            };
-            errors.extend(read.err());
+            all.push(take_item(&mut input));
         }
+        let has = |word| all.iter().any(|&item| item.has(0, word) && !declares(item));
+        let context = Context {
+            limbs: clauses.limbs.tokens,
+            native: clauses.native.is_some(),
+            has_modulus: clauses.modulus.is_some(),
+            has_tower: has("adjoin"),
+            constant_time: has("constant_time"),
+        };
+        let mut items = Self::default();
+        let read = all.into_iter().map(|item| match item.peek() {
+            Some(name) if declares(item) => items.operand(name, item, &context, symbols),
+            _ => items.keyword(item),
+        });
+        let errors: Vec<_> = read.filter_map(Result::err).collect();
         if errors.is_empty() {
             Ok(items)
         } else {
             Err(errors)
         }
+    }
+
+    /// How many coefficients a member of the tower has.
+    pub fn degree(&self) -> usize {
+        self.tower.iter().map(|adjoin| adjoin.degree).product()
     }
 
     fn keyword(&mut self, mut item: Cursor<'a>) -> Result<(), Error> {
@@ -56,10 +86,15 @@ impl<'a> Items<'a> {
             return Err(item.error("expected an item: remove this `,`"));
         };
         let word = &keyword.text;
+        let set = |flag: &mut Option<Span>| flag.replace(keyword.span).is_some();
         let is_repeated = match &**word {
-            "carry_out" => self.carry_out.replace(keyword.span).is_some(),
-            "flag_free" => self.flag_free.replace(keyword.span).is_some(),
-            "montgomery" => self.montgomery.replace(keyword.span).is_some(),
+            "carry_out" => set(&mut self.carry_out),
+            "flag_free" => set(&mut self.flag_free),
+            "montgomery" => set(&mut self.montgomery),
+            "signed" => set(&mut self.signed),
+            "lazy" => set(&mut self.lazy),
+            "constant_time" => set(&mut self.constant_time),
+            "adjoin" => return self.adjoin(item),
             "split" => {
                 let count = literal_count(item)?.filter(Signed::is_positive);
                 let count = count.ok_or_else(|| {
@@ -76,8 +111,7 @@ impl<'a> Items<'a> {
                 );
             }
             _ => {
-                let known = "`carry_out`, `split K`, `flag_free`, `montgomery`, `NAME: WIDTH` and `NAME = VALUE`";
-                return Err(keyword.error(format!("unknown item `{word}`: the items are {known}")));
+                return Err(keyword.error(format!("unknown item `{word}`: the items are {KNOWN}")));
             }
         };
         if is_repeated {
@@ -90,17 +124,51 @@ impl<'a> Items<'a> {
         }
     }
 
+    fn adjoin(&mut self, mut item: Cursor<'a>) -> Result<(), Error> {
+        let malformed =
+            item.error("write `adjoin NAME.pow(DEGREE) = VALUE`, as in `adjoin i.pow(2) = -1`");
+        let mut head = || {
+            let name = item.take().filter(|name| name.is_free_name())?;
+            item.eat(".").and(item.eat("pow"))?;
+            let degree = item.group("(")?;
+            item.eat("=").map(|_| (name, degree))
+        };
+        let (name, written) = head().ok_or(malformed)?;
+        if self
+            .tower
+            .iter()
+            .any(|other| other.name.name() == name.name())
+        {
+            return Err(name.error(format!("`{}` is adjoined twice: rename one", name.name())));
+        }
+        let degree = literal_count(written)?.and_then(|degree| degree.to_usize());
+        let degree = degree.filter(|degree| (2..=MAX_DEGREE / self.degree()).contains(degree));
+        let degree = degree.ok_or_else(|| {
+            written.error(format!(
+                "a degree is a literal from 2 up, and all of them multiply to at most {MAX_DEGREE}"
+            ))
+        })?;
+        let value = expression::read(item)?;
+        self.tower.push(Adjoin {
+            name,
+            degree,
+            value,
+        });
+        Ok(())
+    }
+
     fn operand(
         &mut self,
         token: &'a Token,
         mut item: Cursor<'a>,
+        context: &Context,
         symbols: &mut Symbols,
     ) -> Result<(), Error> {
         let name = token.name();
         let twice = |what| token.error(format!("`{name}` is {what} twice: remove one"));
         let declaration = self.declarations.entry(name).or_insert(Declaration {
             span: token.span,
-            shape: None,
+            layout: None,
             binding: None,
         });
         item.take();
@@ -111,11 +179,8 @@ impl<'a> Items<'a> {
                 Some(name),
                 format!("{}: {}", token.text, spell(width.tokens)),
             ));
-            if declaration
-                .shape
-                .replace((shape(width, symbols)?, width.span()))
-                .is_some()
-            {
+            let layout = Layout::read(width, context, symbols)?;
+            if declaration.layout.replace(layout).is_some() {
                 return Err(twice("declared"));
             }
         }
@@ -128,30 +193,6 @@ impl<'a> Items<'a> {
             }
         }
         Ok(())
-    }
-}
-
-fn shape(width: Cursor, symbols: &mut Symbols) -> Result<Shape, Error> {
-    const ADVICE: &str = "write a count of limbs, `u32` or `bool`, as in `b: 8`";
-    const OTHER_TYPES: [&str; 14] = [
-        "u8", "u16", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32",
-        "f64", "int",
-    ];
-    match width.unwrapped().tokens {
-        [word] if word.is("bool") => Ok(Shape::Bool),
-        [word] if word.is("u32") => Ok(Shape::Word),
-        [word] if word.is("prepared") => Ok(Shape::Prepared),
-        [] => Err(width.error(format!("missing width: {ADVICE}"))),
-        [first, ..] if first.is("[") || first.is("&") => {
-            Err(width.error(format!("not a width: {ADVICE}")))
-        }
-        [word] if OTHER_TYPES.contains(&&*word.text) => {
-            Err(width.error(format!("not a width: {ADVICE}")))
-        }
-        [_, last] if last.is("limbs") || last.is("limb") => {
-            Err(last.error(format!("remove `{}`: {ADVICE}", last.text)))
-        }
-        _ => symbols.length(width).map(Shape::Limbs),
     }
 }
 

@@ -1,20 +1,25 @@
 //! Finds the clauses of a spec, and reads its lengths and its modulus.
 
+use std::collections::HashMap;
+
 use num_bigint::{BigInt, BigUint};
 use num_traits::{Signed, ToPrimitive};
 
-use crate::expression::constant;
-use crate::text::spell;
-use crate::token::Cursor;
+use super::expression::read;
+use super::text::spell;
+use super::token::Cursor;
+use crate::expand::constant;
 use crate::{Error, Length, MAX_LIMBS, Span, Token, TokenKind, catalogue};
 
-/// `EXPRESSION [mod MODULUS] over N [u64] limbs ITEMS`, or `prepare MODULUS over ..`.
+/// `EXPRESSION [mod MODULUS] over WIDTH ITEMS`, or `prepare MODULUS over ..`.
 pub(crate) struct Clauses<'a> {
     /// `None` for `prepare`.
     pub expression: Option<Cursor<'a>>,
     pub modulus: Option<Cursor<'a>>,
     pub limbs: Cursor<'a>,
     pub limb_bits: u32,
+    /// For `over i128` and its like, the count of limbs and whether it is signed.
+    pub native: Option<(u32, bool)>,
     pub items: Cursor<'a>,
 }
 
@@ -35,14 +40,15 @@ impl<'a> Clauses<'a> {
             return Err(missing_over(all));
         }
 
-        let rest = input;
-        let is_unit = |at| rest.has(at, "limbs") || rest.has(at, "limb");
-        let is_member = |at| at > 0 && (rest.has(at - 1, "::") || rest.has(at - 1, "."));
-        let mut limbs = input.take_until(|at| is_unit(at) && !is_member(at) && !is_unit(at + 1));
-        if input.take().is_none() {
-            let count = { rest }.take_until(|at| rest.has(at, ","));
-            return Err(count.error("missing `limbs`: write `over 4 limbs`, or `over 2 u64 limbs`"));
-        }
+        let ends_clause = input.tokens.len() == 1 || input.has(1, ",") || input.has(1, "mod");
+        let native = input
+            .peek()
+            .filter(|_| ends_clause)
+            .and_then(native_integer);
+        let (limbs, limb_bits) = match native {
+            Some(_) => (input.take_until(|at| at > 0), 64),
+            None => take_limbs(&mut input)?,
+        };
         if input.has(0, "mod") {
             return Err(Error::new(
                 input.here(),
@@ -52,7 +58,6 @@ impl<'a> Clauses<'a> {
         if !input.is_empty() && !input.has(0, ",") {
             return Err(input.expected("`,` after `limbs`"));
         }
-        let limb_bits = take_limb_type(&mut limbs)?;
 
         let names_modulus = |token: &Token| {
             token.kind == TokenKind::Number || (token.is_name() && !token.is("mod"))
@@ -70,25 +75,45 @@ impl<'a> Clauses<'a> {
             modulus,
             limbs,
             limb_bits,
+            native,
             items: input,
         })
     }
 
-    /// The spec up to `limbs`.
-    pub fn spell(&self) -> String {
-        let front = match (
-            self.expression.map(|e| spell(e.tokens)),
-            self.modulus.map(|m| spell(m.tokens)),
-        ) {
-            (Some(expression), Some(modulus)) => format!("{expression} mod {modulus}"),
-            (Some(expression), None) => expression,
-            (None, modulus) => format!("prepare {}", modulus.unwrap_or_default()),
-        };
+    /// From `over` up to the items.
+    pub fn spell_width(&self) -> String {
         let count = spell(self.limbs.tokens);
         let limb_type = if self.limb_bits == 64 { "u64 " } else { "" };
         let plural = if count == "1" { "" } else { "s" };
-        format!("{front} over {count} {limb_type}limb{plural}")
+        match self.native {
+            Some(_) => format!("over {count}"),
+            None => format!("over {count} {limb_type}limb{plural}"),
+        }
     }
+}
+
+/// The 64-bit limbs of the host's integer `word`, and whether it is signed.
+pub(crate) fn native_integer(word: &Token) -> Option<(u32, bool)> {
+    let place = ["u64", "i64", "u128", "i128"]
+        .iter()
+        .position(|name| word.is(name))?;
+    Some((1 + place as u32 / 2, place % 2 == 1))
+}
+
+/// Takes `N [u64] limbs`, and gives N and the bits in a limb.
+fn take_limbs<'a>(input: &mut Cursor<'a>) -> Result<(Cursor<'a>, u32), Error> {
+    let rest = *input;
+    let is_unit = |at| rest.has(at, "limbs") || rest.has(at, "limb");
+    let is_member = |at| at > 0 && (rest.has(at - 1, "::") || rest.has(at - 1, "."));
+    let mut limbs = input.take_until(|at| is_unit(at) && !is_member(at) && !is_unit(at + 1));
+    if input.take().is_none() {
+        let count = { rest }.take_until(|at| rest.has(at, ","));
+        return Err(
+            count.error("missing `limbs`: write `over 4 limbs`, `over 2 u64 limbs` or `over u128`")
+        );
+    }
+    let bits = take_limb_type(&mut limbs)?;
+    Ok((limbs, bits))
 }
 
 fn missing_over(all: Cursor) -> Error {
@@ -127,13 +152,16 @@ pub(crate) fn literal_count(count: Cursor) -> Result<Option<BigInt>, Error> {
     if count.is_empty() || count.tokens.iter().any(Token::is_name) {
         Ok(None)
     } else {
-        constant(count)
+        constant(&read(count)?)
     }
 }
 
 /// The symbolic lengths seen so far.
 #[derive(Default)]
-pub(crate) struct Symbols(pub Vec<(Span, String)>);
+pub(crate) struct Symbols {
+    pub in_order: Vec<(Span, String)>,
+    places: HashMap<String, Span>,
+}
 
 impl Symbols {
     pub fn length(&mut self, count: Cursor) -> Result<Length, Error> {
@@ -160,19 +188,16 @@ impl Symbols {
             .filter(|bare| bare.tokens.len() == 1)
             .unwrap_or(count);
         let spelling = spell(count.unwrapped().tokens);
-        let known = self
-            .0
-            .iter()
-            .find(|symbol| symbol.1 == spelling)
-            .map(|symbol| symbol.0);
-        Ok(Length::Symbolic(known.unwrap_or_else(|| {
-            self.0.push((count.span(), spelling));
+        let place = self.places.entry(spelling).or_insert_with_key(|spelling| {
+            self.in_order.push((count.span(), spelling.clone()));
             count.span()
-        })))
+        });
+        Ok(Length::Symbolic(*place))
     }
 }
 
 /// A modulus as it is written.
+#[derive(Clone)]
 pub(crate) enum Written<'a> {
     Constant(BigUint),
     Operand(&'a Token),
@@ -203,7 +228,7 @@ pub(crate) fn modulus(clause: Cursor<'_>) -> Result<Written<'_>, Error> {
         return Err(caret
             .error("`^` is exclusive or, not a power: write `1 << k`, as in `(1 << 255) - 19`"));
     }
-    match constant(clause)? {
+    match constant(&read(clause)?)? {
         Some(value) if value >= 2.into() => Ok(Written::Constant(value.into_parts().1)),
         Some(_) => Err(clause.error("a modulus must be at least 2")),
         None if tokens.iter().any(Token::is_name) => Err(clause.error(format!(

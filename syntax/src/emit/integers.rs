@@ -1,0 +1,85 @@
+//! The operations on integers that are written in terms of others.
+
+use num_traits::{Signed, ToPrimitive};
+
+use super::nodes::Nodes;
+use crate::{Binary, Kind, NodeId, Op, Spec, Unary};
+
+/// Whether each node so far may be negative. Where it says no, interval arithmetic agrees.
+#[derive(Default)]
+pub(super) struct Signs(Vec<bool>);
+
+impl Signs {
+    fn may_be_negative(&mut self, nodes: &Nodes, spec: &Spec, id: NodeId) -> bool {
+        use {Binary::*, Unary::*};
+        for node in &nodes.nodes[self.0.len()..] {
+            let of = |id: NodeId| self.0[id.0];
+            self.0.push(match node.op {
+                _ if node.kind != Kind::Integer => false,
+                Op::Operand(index) | Op::Element(index, _) => spec.operands[index].signed,
+                Op::Literal(ref value) => value.is_negative(),
+                Op::Lookup(table, _) => nodes.tables[table].iter().any(Signed::is_negative),
+                Op::Unary(Wrap, _) | Op::InLoop(..) | Op::AfterLoop(..) => spec.signed,
+                Op::Unary(Negate | Not, _) | Op::Binary(Subtract, ..) => true,
+                Op::Unary(..) | Op::LoopIndex(_) => false,
+                Op::Binary(And | Max, x, y) => of(x) && of(y),
+                Op::Binary(_, x, y) | Op::Select(_, x, y) => of(x) || of(y),
+            });
+        }
+        self.0[id.0]
+    }
+
+    /// Whether `x` is negative, and its magnitude.
+    pub fn split(&mut self, nodes: &mut Nodes, spec: &Spec, x: NodeId) -> (NodeId, NodeId) {
+        if !self.may_be_negative(nodes, spec, x) {
+            return (nodes.literal(0, Kind::Bool), x);
+        }
+        let zero = nodes.literal(0, Kind::Integer);
+        let is_negative = nodes.binary(Binary::Less, x, zero);
+        let magnitude = negate_if(nodes, is_negative, x);
+        // This changes no value, but lets interval arithmetic see that none is negative.
+        (is_negative, nodes.binary(Binary::Max, magnitude, zero))
+    }
+
+    /// `x / y` or `x % y`, rounded toward zero.
+    pub fn truncate(
+        &mut self,
+        nodes: &mut Nodes,
+        spec: &Spec,
+        op: Binary,
+        [x, y]: [NodeId; 2],
+    ) -> NodeId {
+        let [(x_sign, x), (y_sign, y)] = [x, y].map(|id| self.split(nodes, spec, id));
+        let sign = match op {
+            Binary::Divide => nodes.binary(Binary::Xor, x_sign, y_sign),
+            _ => x_sign,
+        };
+        let magnitude = nodes.binary(op, x, y);
+        negate_if(nodes, sign, magnitude)
+    }
+}
+
+fn negate_if(nodes: &mut Nodes, condition: NodeId, x: NodeId) -> NodeId {
+    let negative = nodes.unary(Unary::Negate, x);
+    nodes.select(condition, negative, x)
+}
+
+/// The exact power, by squaring and multiplying.
+pub(super) fn power(nodes: &mut Nodes, x: NodeId, exponent: NodeId) -> Result<NodeId, String> {
+    let exponent = nodes
+        .constant(exponent)
+        .and_then(|exponent| exponent.to_u32());
+    let exponent = exponent.ok_or(
+        "on integers `.pow()` takes a constant exponent, from 0 to 2^32 - 1; any other needs a modulus",
+    )?;
+    let Some(top) = exponent.checked_ilog2() else {
+        return Ok(nodes.literal(1, Kind::Integer));
+    };
+    Ok((0..top).rev().fold(x, |power, bit| {
+        let square = nodes.binary(Binary::Multiply, power, power);
+        match exponent >> bit & 1 {
+            0 => square,
+            _ => nodes.binary(Binary::Multiply, square, x),
+        }
+    }))
+}

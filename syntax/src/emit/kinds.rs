@@ -1,0 +1,121 @@
+//! Finds how each step is wanted, from the use that is made of it.
+//!
+//! Under `mod`, `x + 1` is a residue in a result and an integer in an exponent, and a `let` can be
+//! both. So demands travel from the results down to the operands. Nothing here recurses.
+
+use std::collections::{HashMap, HashSet};
+
+use num_bigint::BigInt;
+
+use crate::expand::graph::{Form, Graph, Source};
+use crate::operations::{Action, Takes};
+use crate::{Binary, Loop, LoopVariable, NodeId, Op, Operand, Unary};
+
+/// What the numbers of an expression are. A `bool` hands this on to what it compares.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Domain {
+    Integers,
+    Residues,
+}
+
+pub(super) type Demand = (NodeId, Domain);
+
+/// How a demand is met.
+pub(super) enum Way<'a> {
+    Constant(&'a BigInt),
+    /// It is made of loop indices, so it is the residue of its value as an integer.
+    FromInteger,
+    AsWritten,
+}
+
+pub(super) fn way(graph: &Graph, (id, domain): Demand) -> Way<'_> {
+    let step = &graph[id];
+    let is_integer = domain == Domain::Integers;
+    let is_same_on_residues = match step.form {
+        // Counts of bits stay, since they are stored as one word.
+        _ if is_integer && step.is_count() => return Way::AsWritten,
+        Form::Apply(Action::Binary(Binary::Equal)) | Form::Leaf(_) => false,
+        Form::Apply(action) => action.operation().takes == Takes::Numbers,
+        _ => true,
+    };
+    match &step.constant {
+        Some(value) if is_integer || step.source == Source::Indices => Way::Constant(value),
+        Some(value) if graph.shifts_literal(&step.form, &step.arguments) => Way::Constant(value),
+        _ if is_integer || is_same_on_residues || step.source != Source::Indices => Way::AsWritten,
+        _ => Way::FromInteger,
+    }
+}
+
+/// What a step reads, in the order of its arguments.
+pub(super) fn needs(graph: &Graph, (id, domain): Demand) -> Vec<Demand> {
+    let step = &graph[id];
+    let integers_from = match (way(graph, (id, domain)), &step.form) {
+        (Way::Constant(_), _) => return vec![],
+        (Way::FromInteger, _) => return vec![(id, Domain::Integers)],
+        (_, &Form::Leaf(Op::InLoop(id, slot) | Op::AfterLoop(id, slot))) => {
+            let (Loop { count, variables }, _) = &graph.loops[id.0];
+            let LoopVariable { initial, next } = variables[slot];
+            return vec![
+                (initial, domain),
+                (next, domain),
+                (*count, Domain::Integers),
+            ];
+        }
+        (_, Form::Apply(Action::Unary(Unary::Residue)) | Form::Lookup(_)) => 0,
+        (_, Form::Generator) => return vec![(step.arguments[0], Domain::Residues)],
+        (_, Form::Apply(Action::Binary(Binary::Power))) => 1,
+        _ => usize::MAX,
+    };
+    let demand = |(place, &id)| {
+        (
+            id,
+            if place < integers_from {
+                domain
+            } else {
+                Domain::Integers
+            },
+        )
+    };
+    step.arguments.iter().enumerate().map(demand).collect()
+}
+
+/// Everything that `roots` need, with arguments before their users.
+pub(super) fn demands(graph: &Graph, mut roots: Vec<Demand>) -> Vec<Demand> {
+    let mut wanted = vec![[false; 2]; graph.steps.len()];
+    while let Some((id, domain)) = roots.pop() {
+        if !std::mem::replace(&mut wanted[id.0][domain as usize], true) {
+            roots.extend(needs(graph, (id, domain)));
+        }
+    }
+    let both = |index| [Domain::Integers, Domain::Residues].map(|domain| (NodeId(index), domain));
+    let all = (0..graph.steps.len()).flat_map(both);
+    all.filter(|&(id, domain)| wanted[id.0][domain as usize])
+        .collect()
+}
+
+/// The residues that can lie outside the prime field.
+pub(super) fn extended(graph: &Graph, demands: &[Demand], operands: &[Operand]) -> HashSet<Demand> {
+    let (mut users, mut pending) = (HashMap::<_, Vec<_>>::new(), vec![]);
+    for &demand in demands {
+        let step = &graph[demand.0];
+        match step.form {
+            _ if step.is_bool || demand.1 == Domain::Integers => {}
+            Form::Coefficient(_) => {}
+            Form::Adjoin(_) => pending.push(demand),
+            Form::Leaf(Op::Operand(index) | Op::Element(index, _))
+                if operands[index].in_extension =>
+            {
+                pending.push(demand);
+            }
+            _ => needs(graph, demand)
+                .into_iter()
+                .for_each(|need| users.entry(need).or_default().push(demand)),
+        }
+    }
+    let mut extended = HashSet::new();
+    while let Some(demand) = pending.pop() {
+        extended.insert(demand);
+        pending.extend(users.remove(&demand).into_iter().flatten());
+    }
+    extended
+}

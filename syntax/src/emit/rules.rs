@@ -1,0 +1,95 @@
+//! Refuses an operation or an operand that is wanted in a way in which it has no meaning.
+
+use std::collections::HashMap;
+
+use super::kinds::Domain;
+use crate::operations::{Action, Operation, Takes};
+use crate::{Binary, Modulus, Shape, Spec, Unary, modular};
+
+/// The most bits in a modulus that is tested for being prime. The test is cubic in them.
+const WIDEST_PRIME: u64 = 8192;
+
+/// What has been found out so far. Errors are messages for the step at hand.
+#[derive(Default)]
+pub(super) struct Rules {
+    is_prime: Option<bool>,
+    pub operand_domains: HashMap<usize, Domain>,
+}
+
+impl Rules {
+    pub fn operation(&mut self, spec: &Spec, action: Action, domain: Domain) -> Result<(), String> {
+        let Operation { name, takes, .. } = action.operation();
+        let advice = match action {
+            Action::Binary(Binary::Divide) => {
+                "multiply by `.inv()`, or divide integers inside `residue(..)`"
+            }
+            Action::Binary(Binary::Less) => {
+                "use `==` or `!=`, or compare integers inside `residue(..)`"
+            }
+            _ => "put an integer expression inside `residue(..)`",
+        };
+        let fault = match (takes, &spec.modulus, domain) {
+            (Takes::Numbers, ..) => return Ok(()),
+            (_, _, Domain::Integers) if !takes.needs_modulus() => return Ok(()),
+            _ if !takes.needs_modulus() => &format!("has no meaning for residues: {advice}"),
+            (_, None, _) => "needs a modulus: add `mod MODULUS` before `over`",
+            (_, _, Domain::Integers) => {
+                "works on residues, but an exponent, a count or the inside of `residue(..)` is an integer: move it out"
+            }
+            (Takes::OddResidues, Some(Modulus::Constant(modulus)), _) if !modulus.bit(0) => {
+                "needs an odd modulus, since 2 has no inverse modulo an even one"
+            }
+            (_, Some(Modulus::Operand(_)), _) if action != Action::Unary(Unary::Sqrt) => {
+                return Ok(());
+            }
+            (Takes::PrimeResidues, ..) => return self.prime(spec, name),
+            _ => return Ok(()),
+        };
+        Err(format!("{name} {fault}"))
+    }
+
+    /// Checks that the modulus is a constant prime, as `user` needs.
+    pub fn prime(&mut self, spec: &Spec, user: &str) -> Result<(), String> {
+        let Some(Modulus::Constant(modulus)) = &spec.modulus else {
+            return Err(format!(
+                "{user} needs a constant prime: write the modulus as a number or a path"
+            ));
+        };
+        let bits = modulus.bits();
+        if bits > WIDEST_PRIME {
+            return Err(format!(
+                "{user} takes a modulus of up to {WIDEST_PRIME} bits, not {bits}; use fewer limbs"
+            ));
+        }
+        match self
+            .is_prime
+            .get_or_insert_with(|| modular::is_prime(modulus))
+        {
+            true => Ok(()),
+            false => Err(format!(
+                "{user} needs a prime modulus, and this one is composite"
+            )),
+        }
+    }
+
+    pub fn operand(&mut self, spec: &Spec, index: usize, domain: Domain) -> Result<(), String> {
+        let operand = &spec.operands[index];
+        let (name, is_residue) = (&operand.name, domain == Domain::Residues);
+        let fault = if operand.shape == Shape::Bool {
+            return Ok(());
+        } else if is_residue && spec.modulus == Some(Modulus::Operand(index)) {
+            "is the modulus, so it cannot be a residue too: write `0`, or use it inside `residue(..)`"
+        } else if *self.operand_domains.entry(index).or_insert(domain) != domain {
+            &format!(
+                "is used as both an integer and a residue: write `residue({name})` for the residue, or use two operands"
+            )
+        } else if is_residue && operand.signed {
+            &format!("is signed, so it is an integer: write `residue({name})`")
+        } else if !is_residue && operand.lazy {
+            "is used as an integer, and only a residue can be `lazy`: remove that"
+        } else {
+            return Ok(());
+        };
+        Err(format!("`{name}` {fault}"))
+    }
+}

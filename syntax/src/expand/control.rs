@@ -1,0 +1,181 @@
+//! `if` and `for`. An `if` becomes selects. A loop that is kept names the values that go from one
+//! pass to the next; it is written out only if something in it needs the value of its index.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use super::graph::Source;
+use super::scope::Binding;
+use super::value::Value;
+use super::{Expander, MAKE_A_BOOL, Outcome, Stop};
+use crate::read::tree::{Block, For, If};
+use crate::{Binary, Error, Loop, LoopId, LoopVariable, NodeId, Op, Span};
+
+const BOUNDS: &str =
+    "this loop's index picks from an array, so its bounds must be constants or earlier indices";
+
+impl<'a> Expander<'a> {
+    pub(super) fn conditional(&mut self, choice: &'a If<'a>) -> Outcome {
+        let condition = self.expression(&choice.condition)?.single(choice.keyword)?;
+        let step = &self.graph[condition];
+        if !step.is_bool {
+            let message = format!("`if` needs a `bool`: {MAKE_A_BOOL}");
+            return Err(Error::new(choice.condition.span, message).into());
+        }
+        let is_exact = step.source == Source::Indices || !self.graph.has_modulus;
+        let is_false = step
+            .constant
+            .as_ref()
+            .filter(|_| is_exact)
+            .map(Zero::is_zero);
+
+        let assigned = self.scope.variables(&choice.assigned);
+        let before = self.scope.values(&assigned);
+        let if_true = self.branch(Some(&choice.if_true), is_false == Some(true))?;
+        let after_true = self.scope.values(&assigned);
+        self.scope.set(&assigned, before);
+        let if_false = self.branch(choice.if_false.as_ref(), is_false == Some(false))?;
+        let after_false = self.scope.values(&assigned);
+
+        let span = choice.keyword.span;
+        for (place, (x, y)) in assigned
+            .into_iter()
+            .zip(after_true.iter().zip(&after_false))
+        {
+            let mut select = |x, y| {
+                Some(if x == y {
+                    x
+                } else {
+                    self.graph.select(condition, x, y, span)
+                })
+            };
+            let merged = x.zip(y, &mut select).expect("a variable keeps its type");
+            self.spend(merged.leaves().len() / 16, span)?;
+            *self.scope.value_mut(place) = merged;
+        }
+        let mut select = |x, y| Some(self.graph.select(condition, x, y, span));
+        if_true.zip(&if_false, &mut select).ok_or_else(|| {
+            let (x, y) = (if_true.describe(), if_false.describe());
+            let found = if x == y {
+                String::new()
+            } else {
+                format!(", not {x} and {y}")
+            };
+            let message =
+                format!("both branches of this `if` must give the same number of values{found}");
+            Error::new(span, message).into()
+        })
+    }
+
+    fn branch(&mut self, block: Option<&'a Block<'a>>, is_dead: bool) -> Outcome {
+        let position = self.position;
+        self.position.is_dead |= is_dead;
+        let value = block.map_or(Ok(Value::NOTHING), |block| self.block(block));
+        self.position = position;
+        value
+    }
+
+    pub(super) fn repetition(&mut self, written: &'a For<'a>) -> Outcome {
+        let start = self.number(&written.start, written.keyword)?;
+        let end = self.number(&written.end, written.keyword)?;
+        let count = self.passes(start, end, written);
+        let bounds = [start, count].map(|id| self.graph[id].constant.as_ref());
+        let is_short =
+            bounds[1].is_some_and(|count| *count <= BigInt::from(1) && !count.is_negative());
+        let is_known = self.unrolled.contains(&std::ptr::from_ref(written.keyword));
+        let unrolls = written.index.is_some() && !bounds.contains(&None) && (is_short || is_known);
+        if unrolls || !self.keep(written, start, count)? {
+            self.unrolled
+                .extend((!unrolls).then_some(std::ptr::from_ref(written.keyword)));
+            let span = written.start.span.to(written.end.span);
+            let start = self.value_of(start, span, BOUNDS)?;
+            let count = self.value_of(count, span, BOUNDS)?;
+            self.unroll(written, start, count)?;
+        }
+        Ok(Value::NOTHING)
+    }
+
+    fn passes(&mut self, start: NodeId, mut end: NodeId, written: &For) -> NodeId {
+        let (graph, span) = (&mut self.graph, written.end.span);
+        if written.includes_end {
+            let one = graph.literal(1, span);
+            end = graph.binary(Binary::Add, end, one, span);
+        }
+        if graph[start].constant.as_ref().is_some_and(Zero::is_zero) {
+            return end;
+        }
+        let length = graph.binary(Binary::Subtract, end, start, span);
+        let zero = graph.literal(0, span);
+        graph.binary(Binary::Max, length, zero, span)
+    }
+
+    /// Expands the body once, as that of a loop, and says whether that was possible.
+    fn keep(&mut self, written: &'a For<'a>, start: NodeId, count: NodeId) -> Outcome<bool> {
+        let (id, span) = (LoopId(self.graph.loops.len()), written.keyword.span);
+        let (position, height) = (self.position, self.scope.height());
+        let variables = vec![];
+        self.graph
+            .loops
+            .push((Loop { count, variables }, position.current_loop));
+        self.position.current_loop = Some(id);
+
+        let assigned = self.scope.variables(&written.assigned);
+        let before = self.scope.values(&assigned);
+        let initial = self.rename(&assigned, |slot| Op::InLoop(id, slot), span);
+        if let Some(name) = written.index {
+            let mut index = self.graph.leaf(Op::LoopIndex(id), false, name.span);
+            if !self.graph[start]
+                .constant
+                .as_ref()
+                .is_some_and(Zero::is_zero)
+            {
+                index = self.graph.binary(Binary::Add, start, index, name.span);
+            }
+            self.scope.declare(name, Binding::Fixed(Value::One(index)));
+        }
+        let outcome = self.block(&written.body);
+        self.scope.leave(height);
+        self.position = position;
+        if matches!(outcome, Err(Stop::Unroll(asked)) if asked == id) {
+            self.scope.set(&assigned, before);
+            return Ok(false);
+        }
+        outcome?;
+        let next = self.rename(&assigned, |slot| Op::AfterLoop(id, slot), span);
+        let ends = initial.into_iter().zip(next);
+        let variables = ends.map(|(initial, next)| LoopVariable { initial, next });
+        self.graph.loops[id.0].0.variables = variables.collect();
+        Ok(true)
+    }
+
+    fn unroll(&mut self, written: &'a For<'a>, start: BigInt, count: BigInt) -> Outcome<()> {
+        let (name, height) = (
+            written.index.expect("only an index asks for this"),
+            self.scope.height(),
+        );
+        let count = count.max(BigInt::ZERO).to_usize().unwrap_or(usize::MAX);
+        self.position.repeated.get_or_insert(written.keyword.span);
+        self.spend(count, name.span)?;
+        for pass in 0..count {
+            let index = self.graph.index(&start + pass, name.span);
+            self.scope.declare(name, Binding::Fixed(Value::One(index)));
+            self.block(&written.body)?;
+            self.scope.leave(height);
+        }
+        Ok(())
+    }
+
+    /// Replaces each leaf of these variables by a new step, and gives the old leaves.
+    fn rename(&mut self, places: &[usize], op: impl Fn(usize) -> Op, span: Span) -> Vec<NodeId> {
+        let mut old = vec![];
+        for &place in places {
+            let variable = self.scope.value_mut(place);
+            *variable = variable.map(&mut |id| {
+                old.push(id);
+                self.graph
+                    .leaf(op(old.len() - 1), self.graph[id].is_bool, span)
+            });
+        }
+        old
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads what follows an operand's `:`, such as `8`, `signed 4`, `lazy` or `[_; 16]`.
+
+use num_traits::ToPrimitive;
+
+use super::clauses::{Symbols, literal_count, native_integer};
+use super::token::Cursor;
+use crate::{Error, Length, MAX_ENTRIES, Shape, Span, Token, TokenKind};
+
+const ADVICE: &str = "write a count of limbs, `u32` or `bool`, as in `b: 8`";
+const QUALIFIERS: [&str; 4] = ["signed", "lazy", "public", "base"];
+const OTHER_TYPES: [&str; 14] = [
+    "u8", "u16", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
+    "int",
+];
+
+/// How an operand is declared.
+#[derive(Clone, Default)]
+pub(crate) struct Layout {
+    pub span: Span,
+    /// Of one element, unless that has N limbs.
+    pub shape: Option<Shape>,
+    pub dimensions: Vec<usize>,
+    /// Unless it is as the spec says.
+    pub signed: Option<bool>,
+    pub lazy: bool,
+    pub public: bool,
+    pub base: bool,
+}
+
+/// What the rest of the spec says, which decides how a declaration is read.
+pub(crate) struct Context<'a> {
+    /// The tokens of N.
+    pub limbs: &'a [Token],
+    pub native: bool,
+    pub has_modulus: bool,
+    pub has_tower: bool,
+    pub constant_time: bool,
+}
+
+impl Context<'_> {
+    /// Alone, a qualifier could also be a constant of the host that gives a width. It is that
+    /// if N names it too, or if it would have no meaning.
+    fn qualifies_alone(&self, word: &Token) -> bool {
+        let has_meaning = match &*word.text {
+            "lazy" => self.has_modulus,
+            "base" => self.has_tower,
+            "public" => self.constant_time,
+            _ => true,
+        };
+        has_meaning && !self.limbs.iter().any(|token| token.is(&word.text))
+    }
+}
+
+/// Takes the qualifiers and the brackets of arrays, and leaves an element's width.
+fn peel<'a>(width: &mut Cursor<'a>) -> Result<(Vec<&'a Token>, Vec<usize>), Error> {
+    let (mut qualifiers, mut lengths, mut entries) = (vec![], vec![], 1);
+    loop {
+        if let Some((element, count)) = array(*width) {
+            let length = literal_count(count)?.and_then(|count| count.to_usize());
+            let length = length.filter(|length| (1..=MAX_ENTRIES / entries).contains(length));
+            let length = length.ok_or_else(|| {
+                count.error(format!(
+                    "an array holds 1 to {MAX_ENTRIES} values, and its length is a literal"
+                ))
+            })?;
+            lengths.push(length);
+            (*width, entries) = (element, entries * length);
+            continue;
+        }
+        let mut rest = *width;
+        let word = rest.take().filter(|word| QUALIFIERS.contains(&&*word.text));
+        let starts_width = match rest.peek() {
+            Some(next) if next.is_name() => !next.is("as"),
+            Some(next) => next.kind == TokenKind::Number || array(rest).is_some(),
+            None => true,
+        };
+        match word.filter(|_| starts_width) {
+            Some(word) => qualifiers.push(word),
+            None => return Ok((qualifiers, lengths)),
+        }
+        *width = rest;
+    }
+}
+
+/// The two sides of `[ELEMENT; COUNT]`.
+fn array(mut width: Cursor<'_>) -> Option<(Cursor<'_>, Cursor<'_>)> {
+    let inside = width.group("[").filter(|_| width.is_empty())?;
+    let mut count = inside;
+    let element = count.take_until(|at| inside.has(at, ";"));
+    count.take().map(|_| (element, count))
+}
+
+/// The lengths of the array that `width` declares, if it declares one.
+pub(crate) fn dimensions(mut width: Cursor) -> Result<Vec<usize>, Error> {
+    Ok(peel(&mut width)?.1)
+}
+
+impl Layout {
+    pub fn read(whole: Cursor, context: &Context, symbols: &mut Symbols) -> Result<Self, Error> {
+        let mut layout = Self {
+            span: whole.span(),
+            ..Self::default()
+        };
+        let (mut width, mut qualifiers) = (whole, vec![]);
+        if !matches!(whole.tokens, [word] if !context.qualifies_alone(word)) {
+            (qualifiers, layout.dimensions) = peel(&mut width)?;
+        }
+        let is_blank = matches!(width.tokens, [word] if word.is("_"));
+        if !(is_blank || (width.is_empty() && !qualifiers.is_empty())) {
+            layout.shape = Some(layout.element(width, context, symbols)?);
+        }
+        let has_limbs = matches!(layout.shape, None | Some(Shape::Limbs(_)));
+        if !has_limbs && !layout.dimensions.is_empty() {
+            let advice = "write `b: 8` for a number of 8 limbs, or `s: [_; 8]` for 8 numbers";
+            return Err(whole.error(format!("not a width: {advice}")));
+        }
+        for word in qualifiers {
+            let refuse =
+                |needs| Err(word.error(format!("`{}` needs {needs}: remove it", word.text)));
+            match &*word.text {
+                "signed" if !has_limbs => return refuse("a count of limbs"),
+                "lazy" if !context.has_modulus => return refuse("a modulus"),
+                "base" if !context.has_tower => return refuse("an `adjoin`"),
+                "signed" => layout.signed = Some(true),
+                "lazy" => layout.lazy = true,
+                "base" => layout.base = true,
+                _ => layout.public = true,
+            }
+        }
+        Ok(layout)
+    }
+
+    fn element(
+        &mut self,
+        width: Cursor,
+        context: &Context,
+        symbols: &mut Symbols,
+    ) -> Result<Shape, Error> {
+        let tokens = width.unwrapped().tokens;
+        if let ([word], true) = (tokens, context.native)
+            && let Some((limbs, signed)) = native_integer(word)
+        {
+            self.signed = Some(signed);
+            return Ok(Shape::Limbs(Length::Literal(limbs)));
+        }
+        let not_a_width = || Err(width.error(format!("not a width: {ADVICE}")));
+        match tokens {
+            [word] if word.is("bool") => Ok(Shape::Bool),
+            [word] if word.is("u32") => Ok(Shape::Word),
+            [] => Err(width.error(format!("missing width: {ADVICE}"))),
+            _ if context.native => Err(width.error(
+                "with the host's own integers, declare `u64`, `u128`, `i64`, `i128`, `u32` or `bool`",
+            )),
+            [word] if word.is("prepared") => Ok(Shape::Prepared),
+            [first, ..] if first.is("[") || first.is("&") => not_a_width(),
+            [word] if OTHER_TYPES.contains(&&*word.text) => not_a_width(),
+            [_, last] if last.is("limbs") || last.is("limb") => {
+                Err(last.error(format!("remove `{}`: {ADVICE}", last.text)))
+            }
+            _ => symbols.length(width).map(Shape::Limbs),
+        }
+    }
+}
