@@ -9,8 +9,8 @@ use crate::{Binary, Unary, modular};
 /// Past every step that the compiler accepts, so a longer left shift leaves the same low bits.
 const LONGEST_SHIFT: u64 = 1 << 20;
 
-/// The widest constant that the parser works out.
-const MAX_FOLDED_BITS: u64 = 4096 * 64;
+/// The most bits in a constant that is worked out, or that a spec keeps as an integer.
+pub(crate) const MAX_CONSTANT_BITS: u64 = 4096 * 64;
 
 /// What an operation becomes in a spec.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -160,7 +160,7 @@ impl Action {
             Self::Binary(Binary::Multiply) => x.bits() + y.bits(),
             _ => 0,
         };
-        let value = (bits <= MAX_FOLDED_BITS).then(|| meaning(&Setting::default(), x, y))?;
+        let value = (bits <= MAX_CONSTANT_BITS).then(|| meaning(&Setting::default(), x, y))?;
         Some(if gives_bool {
             value.is_odd().into()
         } else {
@@ -197,6 +197,11 @@ impl Setting {
             false => x.modpow(&exponent.abs(), &self.modulus),
         }
     }
+}
+
+/// Whether `x` and its sign fit in [`MAX_CONSTANT_BITS`].
+pub(crate) fn fits(x: &BigInt) -> bool {
+    x.bits() + u64::from(x.is_negative()) <= MAX_CONSTANT_BITS
 }
 
 fn count(x: &BigInt) -> u64 {

@@ -10,7 +10,7 @@ mod unroll;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::expand::graph::{Form, Graph};
-use crate::operations::{Action, Takes};
+use crate::operations::{Action, MAX_CONSTANT_BITS, Takes, fits};
 use crate::read::items::Adjoin;
 use crate::{
     Binary, Error, Generator, Kind, LoopId, LoopVariable, MAX_STEPS, NodeId, Op, Spec, Unary,
@@ -69,7 +69,19 @@ pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), E
     }
     emitter.fill_loops();
     emitter.finish(roots.results, domain);
-    Ok(())
+    check_constants(spec)
+}
+
+fn check_constants(spec: &Spec) -> Result<(), Error> {
+    let mut integers = spec.nodes.iter().filter(|node| node.kind == Kind::Integer);
+    let too_wide = integers.find(|node| match node.op {
+        Op::Literal(ref value) => !fits(value),
+        Op::Lookup(table, _) => !spec.tables[table].iter().all(fits),
+        _ => false,
+    });
+    let message =
+        format!("an integer constant has at most {MAX_CONSTANT_BITS} bits: mask it with `&`");
+    too_wide.map_or(Ok(()), |node| Err(Error::new(node.span, message)))
 }
 
 struct Emitter<'a> {

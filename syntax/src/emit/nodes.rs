@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, Zero};
 
-use crate::operations::{Action, Setting};
+use crate::operations::{Action, Setting, fits};
 use crate::{
     Binary, Kind, Loop, LoopId, LoopVariable, Modulus, Node, NodeId, Op, Span, Spec, Unary,
 };
@@ -137,7 +137,7 @@ impl Nodes {
                 Some(value.mod_floor(modulus))
             }
             (Action::Binary(Equal | Power), None) if on_residues => None,
-            (_, None) => action.fold(&x, &y, kind == Kind::Bool),
+            (_, None) => action.fold(&x, &y, kind == Kind::Bool).filter(fits),
         }
     }
 

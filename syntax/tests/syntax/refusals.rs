@@ -154,6 +154,7 @@ fn size_and_depth_have_limits() {
         );
     }
     let huge = format!("0x{}", "f".repeat(65_537));
+    refused(&format!("a + «{huge}» over 2 limbs"), "at most 262144 bits");
     assert!(
         message(&format!("a mod {huge} over 2 limbs"))
             .unwrap_err()
