@@ -4,11 +4,11 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use carry_chain_compiler::kernel;
-use carry_chain_prove::{Counterexample, Obligation, Options, Verdict};
-use carry_chain_syntax::{Shape, Spec};
+use carry_chain_prove::{Counterexample, Launch, Obligation, Options, Timing, Verdict};
+use carry_chain_syntax::{Modulus, Shape, Spec};
 use num_bigint::BigUint;
 
 use crate::failure::ignore_closed_pipe;
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Judge this file in place of the generated code: one kernel with the parameters of `emit ptx`
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
+    /// Judge this device function of FILE, with the parameters of `emit cuda`, or this one of its kernels
+    #[arg(long, value_name = "NAME", requires = "ptx")]
+    function: Option<String>,
     /// Give up after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..))]
     time_limit: u64,
@@ -31,6 +34,7 @@ pub struct Arguments {
 
 /// Runs the subcommand.
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let start = Instant::now();
     let spec = spec::parse(&arguments.spec)?;
     let ptx = match &arguments.ptx {
         Some(path) => input::read(path)
@@ -43,43 +47,75 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         }
     };
     let options = Options {
-        time_limit: Duration::from_secs(arguments.time_limit),
+        function: arguments.function.as_deref(),
+        time_limit: Duration::from_secs(arguments.time_limit).saturating_sub(start.elapsed()),
         ..Options::default()
     };
-    let verdict =
+    let report =
         carry_chain_prove::prove(&spec, &ptx, options).map_err(|cause| match &arguments.ptx {
             Some(path) => Failure::file(path, cause),
             None => cause.into(),
         })?;
-    let (status, report) = match verdict {
-        Verdict::Proved { thread_bits } => {
-            let scope =
-                format!("for every input in range, in launches of up to 2^{thread_bits} threads");
-            (0, format!("proved: {}\n  {scope}\n", spec.text))
-        }
-        Verdict::Wrong(found) => (1, wrong(&spec, &found)?),
-        Verdict::Undecided(Obligation { line, reason }) => {
-            let file = arguments
-                .ptx
-                .map_or("the output of `emit ptx`".into(), |path| {
-                    path.display().to_string()
-                });
-            let code = ptx
-                .lines()
-                .nth((line as usize).saturating_sub(1))
-                .unwrap_or_default()
-                .trim();
-            (
-                3,
-                format!(
-                    "undecided: {}\n  {reason}\n  line {line} of {file}: {code:.200}\n",
-                    spec.text
-                ),
-            )
-        }
+    let file = match &arguments.ptx {
+        Some(path) => path.display().to_string(),
+        None => "the output of `emit ptx`".to_owned(),
     };
-    ignore_closed_pipe(io::stdout().write_all(report.as_bytes()))?;
+    let place = |Obligation { line, reason }: &Obligation| {
+        let code = ptx.lines().nth((*line as usize).saturating_sub(1));
+        format!(
+            "{reason}\n  line {line} of {file}: {:.200}",
+            code.unwrap_or_default().trim()
+        )
+    };
+    let (status, outcome) = match (&report.verdict, &report.timing) {
+        (Verdict::Wrong(_), _) | (_, Some(Timing::Leaks(_))) => (1, "wrong"),
+        (Verdict::Undecided(_), _) | (_, Some(Timing::Undecided(_))) => (3, "undecided"),
+        _ => (0, "proved"),
+    };
+    let mut text = format!("{outcome}: {}\n", spec.text);
+    match &report.verdict {
+        Verdict::Proved(launch) if status == 0 => writeln!(text, "  {}", scope(&spec, *launch))?,
+        Verdict::Proved(launch) => {
+            writeln!(text, "  the results are right {}", scope(&spec, *launch))?
+        }
+        Verdict::Wrong(found) => text += &wrong(&spec, found)?,
+        Verdict::Undecided(left) => writeln!(text, "  {}", place(left))?,
+    }
+    for reliance in &report.reliances {
+        writeln!(text, "  note: {reliance}")?;
+    }
+    match &report.timing {
+        Some(Timing::Constant) => writeln!(
+            text,
+            "  constant time: no secret reaches a branch or an address"
+        )?,
+        Some(Timing::Leaks(leak)) => writeln!(text, "  not constant time: {}", place(leak))?,
+        Some(Timing::Undecided(left)) => {
+            writeln!(text, "  constant time is undecided: {}", place(left))?
+        }
+        None => {}
+    }
+    ignore_closed_pipe(io::stdout().write_all(text.as_bytes()))?;
     Ok(ExitCode::from(status))
+}
+
+/// What a proof covers.
+fn scope(spec: &Spec, launch: Launch) -> String {
+    let moduli = match spec.modulus {
+        Some(Modulus::Operand(_)) if carry_chain_prove::needs_odd_modulus(spec) => {
+            " and every odd modulus"
+        }
+        Some(Modulus::Operand(_)) => " and every modulus from 1 up",
+        _ => "",
+    };
+    let runs = match launch {
+        Launch::RowPerThread { bits } => format!("in launches of up to 2^{bits} threads"),
+        Launch::GridStride { bits } => format!(
+            "in launches of up to 2^{bits} threads and rows, with fewer threads than rows too"
+        ),
+        Launch::Function => "if no result overlaps another argument".to_owned(),
+    };
+    format!("for every input in range{moduli}, {runs}")
 }
 
 /// The operands are written as `run` takes them, and the results as it prints them.
@@ -101,7 +137,7 @@ fn wrong(spec: &Spec, found: &Counterexample) -> Result<String, Failure> {
     let operands = spec.operands.iter().zip(&found.operands);
     let operands = operands
         .map(|(operand, value)| format!("{}={}", operand.name, show(&operand.shape, value)));
-    let mut report = format!("wrong: {}\n", spec.text);
+    let mut report = String::new();
     writeln!(report, "  input:    {}", Vec::from_iter(operands).join(" "))?;
     writeln!(report, "  expected: {}", row(&found.expected))?;
     match &found.found {

@@ -1,93 +1,245 @@
-//! The kernel's parameters: arrays of results, arrays of operands, and a count of rows.
+//! The parameters: results, operands, and for a kernel a count of rows.
 
 use crate::Error;
 use carry_chain_ptx::Module;
 use carry_chain_ptx::ast::Function;
-use carry_chain_syntax::{Modulus, Shape, Spec};
+use carry_chain_syntax::{Kind, Modulus, Shape, Spec};
 use num_bigint::BigUint;
+use num_traits::One;
 
-/// An array with one row for each thread.
+/// A result or an operand. A kernel has an array of it, with one row for each thread.
 pub struct Column {
     /// For messages.
     pub name: String,
     /// In one row. Only a `bool` has 1, and all else has whole words.
     pub bytes: usize,
-    /// An operand is promised to be below this.
-    pub limit: BigUint,
+    /// How many numbers a row holds.
+    pub count: usize,
+    /// A function takes it by value.
+    pub is_scalar: bool,
+    pub is_signed: bool,
+    /// If it holds residues: each is below this many times the modulus.
+    pub multiple: Option<u32>,
 }
 
 impl Column {
-    /// Its 32-bit words, or its one byte.
-    pub fn cells(&self) -> usize {
-        self.bytes.div_ceil(4)
+    /// A cell is a 32-bit word, or the one byte of a `bool`.
+    pub fn cell_bytes(&self) -> usize {
+        self.bytes.min(4)
+    }
+
+    /// In one of its numbers.
+    pub fn bits(&self) -> usize {
+        8 * self.bytes / self.count
+    }
+
+    /// What each of its numbers is below, as it is stored.
+    pub fn limit(&self, modulus: &BigUint) -> BigUint {
+        let storable = BigUint::one() << if self.bytes == 1 { 1 } else { self.bits() };
+        match self.multiple {
+            Some(multiple) => storable.min(modulus * multiple),
+            None => storable,
+        }
+    }
+
+    /// The numbers in `row`, as they are stored.
+    pub fn numbers(&self, row: &BigUint) -> Vec<BigUint> {
+        let mask = (BigUint::one() << self.bits()) - 1u32;
+        (0..self.count)
+            .map(|index| (row >> (index * self.bits())) & &mask)
+            .collect()
     }
 }
 
 pub struct Interface {
     pub results: Vec<Column>,
     pub operands: Vec<Column>,
+    /// 1 for a spec without `mod`, and the most that it can be if it is an operand.
+    pub greatest_modulus: BigUint,
+    pub modulus_operand: Option<usize>,
+    /// The spec divides by 2, so its modulus is promised to be odd.
+    pub is_modulus_odd: bool,
 }
 
 impl Interface {
     pub fn of(spec: &Spec) -> Result<Self, Error> {
-        let column = |name: String, shape: &Shape, is_residue: bool| {
-            let bytes = match shape {
-                Shape::Bool => 1,
-                Shape::Word => 4,
-                Shape::Limbs(length) => 4 * spec.words(length).ok_or(Error::Symbolic)?,
-                Shape::Prepared => return Err(Error::Prepared),
-            };
-            let limit = match (&spec.modulus, shape) {
-                (_, Shape::Bool) => 2u32.into(),
-                (Some(Modulus::Constant(modulus)), _) if is_residue => {
-                    modulus.clone().min(BigUint::from(1u32) << (8 * bytes))
-                }
-                _ => BigUint::from(1u32) << (8 * bytes),
-            };
-            Ok(Column { name, bytes, limit })
+        let bytes = |shape: &Shape| match shape {
+            Shape::Bool => Ok(1),
+            Shape::Word => Ok(4),
+            Shape::Limbs(length) => Ok(4 * spec.words(length).ok_or(Error::Symbolic)?),
+            Shape::Prepared => Err(Error::Prepared),
         };
         spec.words(&spec.limbs).ok_or(Error::Symbolic)?;
         let shapes = spec.result_shapes();
-        let name = |index: usize| match shapes.len() {
-            1 => "the result".to_owned(),
-            _ => format!("result {}", index + 1),
+        let results = shapes.iter().enumerate().map(|(index, shape)| {
+            let scalars = spec
+                .outputs
+                .get(index)
+                .map(|output| &spec.results[output.results.clone()]);
+            let is_residue =
+                scalars.is_some_and(|scalars| spec.node(scalars[0]).kind == Kind::Residue);
+            Ok(Column {
+                name: match shapes.len() {
+                    1 => "the result".to_owned(),
+                    _ => format!("result {}", index + 1),
+                },
+                bytes: bytes(shape)?,
+                count: scalars.map_or(1, <[_]>::len),
+                is_scalar: false,
+                is_signed: spec.signed && !is_residue,
+                multiple: is_residue.then_some(1 + u32::from(spec.lazy)),
+            })
+        });
+        let operands = spec.operands.iter().map(|operand| {
+            let is_native =
+                operand.dimensions.is_empty() && spec.native_type(&operand.shape, false).is_some();
+            Ok(Column {
+                name: format!("`{}`", operand.name),
+                bytes: bytes(&operand.shape)?,
+                count: operand.count(),
+                is_scalar: is_native || matches!(operand.shape, Shape::Bool | Shape::Word),
+                is_signed: operand.signed,
+                multiple: operand.is_residue.then_some(1 + u32::from(operand.lazy)),
+            })
+        });
+        let operands = operands.collect::<Result<Vec<_>, Error>>()?;
+        let (greatest_modulus, modulus_operand) = match spec.modulus {
+            Some(Modulus::Constant(ref modulus)) => (modulus.clone(), None),
+            Some(Modulus::Operand(index)) => (
+                (BigUint::one() << operands[index].bits()) - 1u32,
+                Some(index),
+            ),
+            None => (BigUint::one(), None),
         };
-        let results = shapes
-            .iter()
-            .enumerate()
-            .map(|(index, shape)| column(name(index), shape, false));
-        let operands = spec
-            .operands
-            .iter()
-            .map(|each| column(format!("`{}`", each.name), &each.shape, each.is_residue));
         Ok(Self {
-            results: results.collect::<Result<_, _>>()?,
-            operands: operands.collect::<Result<_, _>>()?,
+            results: results.collect::<Result<_, Error>>()?,
+            operands,
+            greatest_modulus,
+            modulus_operand,
+            is_modulus_odd: crate::formula::needs_odd_modulus(spec),
         })
     }
 
-    /// The module's one kernel, if it has these parameters.
-    pub fn kernel<'a>(&self, module: &'a Module) -> Result<&'a Function, Error> {
-        let entries: Vec<&Function> = module.entries().collect();
-        let &[entry] = entries.as_slice() else {
-            return Err(Error::Kernels(entries.len()));
+    /// The modulus that goes with these operands.
+    pub fn modulus<'a>(&'a self, operands: &'a [BigUint]) -> &'a BigUint {
+        self.modulus_operand
+            .map_or(&self.greatest_modulus, |index| &operands[index])
+    }
+
+    /// The function called `name`, or the module's one kernel, if it has these parameters.
+    pub fn function<'a>(
+        &self,
+        module: &'a Module,
+        name: Option<&str>,
+    ) -> Result<&'a Function, Error> {
+        let function = match (name, &Vec::from_iter(module.entries())[..]) {
+            (Some(name), _) => find(module, name)?,
+            (None, &[entry]) => entry,
+            (None, entries) => return Err(Error::Kernels(entries.len())),
         };
-        let (results, operands) = (self.results.len(), self.operands.len());
-        let are_pointers = entry
-            .parameters
-            .iter()
-            .all(|parameter| parameter.size() == Some(8));
-        if entry.parameters.len() != results + operands + 1
-            || !entry.returns.is_empty()
-            || !are_pointers
-            || module.address_size != Some(64)
+        let size = |column: &Column| match column.is_scalar && !function.is_entry {
+            true => column.bytes.max(4) as u64,
+            false => 8,
+        };
+        let sizes = self.results.iter().chain(&self.operands).map(size);
+        let sizes = sizes.chain(function.is_entry.then_some(8)).map(Some);
+        if sizes.eq(function.parameters.iter().map(|parameter| parameter.size()))
+            && function.returns.is_empty()
+            && module.address_size == Some(64)
         {
-            return Err(Error::Parameters {
-                line: entry.line,
+            return Ok(function);
+        }
+        let (line, results, operands) = (function.line, self.results.len(), self.operands.len());
+        Err(match function.is_entry {
+            true => Error::Parameters {
+                line,
                 results,
                 operands,
-            });
-        }
-        Ok(entry)
+            },
+            false => Error::FunctionParameters {
+                line,
+                results,
+                operands,
+            },
+        })
     }
+}
+
+/// The one function whose name is `name`, as the PTX has it or as its source did.
+fn find<'a>(module: &'a Module, name: &str) -> Result<&'a Function, Error> {
+    if let Some(function) = module.function(name) {
+        return Ok(function);
+    }
+    let wanted = Vec::from_iter(name.split("::"));
+    let defined = || {
+        module
+            .functions
+            .iter()
+            .filter(|function| function.body.is_some())
+    };
+    let found =
+        Vec::from_iter(defined().filter(|function| source_path(&function.name).ends_with(&wanted)));
+    let list = |functions: Vec<&Function>| {
+        let names = Vec::from_iter(
+            functions
+                .iter()
+                .take(20)
+                .map(|function| format!("`{}`", function.name)),
+        );
+        if names.is_empty() {
+            "none".to_owned()
+        } else {
+            names.join(", ")
+        }
+    };
+    match found[..] {
+        [function] => Ok(function),
+        [] => Err(Error::NoFunction {
+            name: name.to_owned(),
+            choices: list(defined().collect()),
+        }),
+        _ => Err(Error::Overloaded {
+            name: name.to_owned(),
+            choices: list(found),
+        }),
+    }
+}
+
+/// The namespaces and the name in a symbol that is mangled as in C++, without template arguments.
+fn source_path(symbol: &str) -> Vec<&str> {
+    let Some(mangled) = symbol.strip_prefix("_Z") else {
+        return Vec::new();
+    };
+    let (mut rest, mut path, mut depth) =
+        (mangled.trim_start_matches(['N', 'K', 'L']), Vec::new(), 0);
+    while let Some(first) = rest.chars().next() {
+        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+        let part = rest[..digits]
+            .parse()
+            .ok()
+            .and_then(|length| rest[digits..].split_at_checked(length));
+        rest = match (part, first) {
+            (Some((part, after)), _) => {
+                path.extend((depth == 0).then_some(part));
+                after
+            }
+            (None, 'E') if depth == 0 => break,
+            (None, 'L') if depth > 0 => rest.split_once('E').map_or("", |literal| literal.1),
+            (None, 'S' | 'T') if depth > 0 => {
+                rest.split_once('_').map_or("", |reference| reference.1)
+            }
+            (None, _) => {
+                depth += i32::from(first == 'I' || first == 'N') - i32::from(first == 'E');
+                &rest[first.len_utf8()..]
+            }
+        };
+        if !mangled.starts_with('N') {
+            break;
+        }
+    }
+    // rustc ends a path with a hash.
+    path.pop_if(|last| {
+        last.len() == 17 && last.starts_with('h') && u64::from_str_radix(&last[1..], 16).is_ok()
+    });
+    path
 }

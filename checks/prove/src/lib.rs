@@ -2,49 +2,51 @@
 //!
 //! `kernel` runs one thread on symbols, `claim` states the spec in the same symbols, and `core`,
 //! which opens with the method, derives that they agree. Only those can say "proved". `search`
-//! runs the emulator, and only it can say "wrong".
+//! runs the emulator, and only it can say that a result is wrong. `timing` checks `constant_time`.
 
 mod algebra;
 mod claim;
 mod core;
+mod derive;
+mod flow;
+mod formula;
 mod interface;
 mod kernel;
+mod reliance;
 mod search;
+mod timing;
 
 use std::time::{Duration, Instant};
 
 use carry_chain_ptx::Module;
-use carry_chain_ptx::ast::Function;
 use carry_chain_syntax::Spec;
 use num_bigint::BigUint;
 
-use crate::algebra::{Dyadic, Interval, Poly};
-use crate::core::Facts;
+use crate::flow::Program;
+pub use crate::formula::needs_odd_modulus;
 use crate::interface::Interface;
-use crate::search::{Inputs, Search};
+pub use crate::reliance::Reliance;
+use crate::search::Search;
+pub use crate::timing::Timing;
 
-const OUT_OF_TIME: &str = "the time limit was reached here";
-
-/// The inputs that steer a proof away from what is plainly false.
-const GUIDES: usize = 12;
-
-/// How many terms each bound may rewrite in the first attempt.
-const FIRST_EFFORT: usize = 20_000;
-
-/// How hard to try.
+/// What to judge, and how hard to try.
 #[derive(Clone, Copy, Debug)]
-pub struct Options {
+pub struct Options<'a> {
+    /// A device function or a kernel, by its name in the PTX or in the source. Without it, the
+    /// module must have one kernel.
+    pub function: Option<&'a str>,
     /// For the proof and the search together.
     pub time_limit: Duration,
-    /// The most batches of inputs to try on the emulator. With 0, nothing is found to be wrong.
+    /// The most batches of inputs to try on the emulator. With 0, no result is found to be wrong.
     pub search_batches: usize,
     /// The most attempts at a proof, each with more effort than the last.
     pub attempts: u32,
 }
 
-impl Default for Options {
+impl Default for Options<'_> {
     fn default() -> Self {
         Self {
+            function: None,
             time_limit: Duration::from_secs(60),
             search_batches: 200,
             attempts: u32::MAX,
@@ -52,25 +54,50 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl Options<'_> {
     /// The time limit, short enough to add to an instant.
     fn time(&self) -> Duration {
         self.time_limit.min(Duration::from_secs(u32::MAX.into()))
     }
 }
 
+/// All that was found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    /// On the results.
+    pub verdict: Verdict,
+    /// What the verdict takes for granted, unless it is undecided.
+    pub reliances: Vec<Reliance>,
+    /// If the spec has `constant_time`.
+    pub timing: Option<Timing>,
+}
+
 /// What became of a proof.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// The kernel computes the spec for every input in range.
-    Proved {
-        /// Its indices are right for up to 2^this threads, and as many rows.
-        thread_bits: u32,
-    },
+    /// The code computes the spec for every input in range.
+    Proved(Launch),
     /// The emulator has shown that it does not.
     Wrong(Counterexample),
     /// Neither.
     Undecided(Obligation),
+}
+
+/// How proved code may be run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launch {
+    /// With a thread for each row.
+    RowPerThread {
+        /// Its indices are right for up to 2^this threads, and as many rows.
+        bits: u32,
+    },
+    /// With any number of threads.
+    GridStride {
+        /// As for [`Self::RowPerThread`].
+        bits: u32,
+    },
+    /// It is a device function, and no result may overlap another argument.
+    Function,
 }
 
 /// An input on which a kernel fails. Values are in their stored forms, with a `bool` as 0 or 1.
@@ -114,8 +141,44 @@ pub enum Error {
     #[error("a prepared modulus is opaque, so there is nothing to prove about it")]
     Prepared,
     /// The module does not have one kernel.
-    #[error("the PTX must have exactly one `.entry`, and has {0}")]
+    #[error(
+        "the PTX must have exactly one `.entry`, and has {0}; choose one, or a `.func`, with `--function`"
+    )]
     Kernels(usize),
+    /// No function has the name.
+    #[error(
+        "the PTX defines no function `{name}`; it has {choices}. nvcc keeps a device function that no \
+         kernel calls only with `-rdc=true`"
+    )]
+    NoFunction {
+        /// As it was asked for.
+        name: String,
+        /// The functions that there are.
+        choices: String,
+    },
+    /// Several have.
+    #[error("`{name}` names several functions; choose one of {choices}")]
+    Overloaded {
+        /// As it was asked for.
+        name: String,
+        /// Their symbols.
+        choices: String,
+    },
+    /// The function's parameters are not the spec's.
+    #[error(
+        "PTX line {line}: the function must have `.address_size 64`, return nothing, and take {} parameters: \
+         pointers to the results ({results}), then the operands ({operands}), each a pointer to its limbs or a \
+         `bool` or native integer by value",
+        results + operands
+    )]
+    FunctionParameters {
+        /// Of the function's header.
+        line: u32,
+        /// How many the spec has.
+        results: usize,
+        /// How many the spec has.
+        operands: usize,
+    },
     /// The kernel's parameters are not the spec's.
     #[error(
         "PTX line {line}: the kernel must have `.address_size 64` and {} parameters of 64 bits: \
@@ -132,108 +195,59 @@ pub enum Error {
     },
 }
 
-/// Judges whether the one kernel in `ptx` computes `spec`, one row in each thread.
-pub fn prove(spec: &Spec, ptx: &str, options: Options) -> Result<Verdict, Error> {
-    let start = Instant::now();
-    let time_limit = options.time();
-    let interface = Interface::of(spec)?;
-    let module = parse(ptx)?;
-    let entry = interface.kernel(&module)?;
-    let mut search = Search::new(spec, &interface, &module, entry, start + time_limit)?;
-    if let Some(reason) = claim::uncovered(spec) {
-        return Ok(Verdict::Undecided(Obligation::new(entry.line, reason)));
-    }
+/// Judges whether the code in `ptx` computes `spec`.
+pub fn prove(spec: &Spec, ptx: &str, options: Options) -> Result<Report, Error> {
+    let (start, time) = (Instant::now(), options.time());
+    let (interface, module) = (Interface::of(spec)?, parse(ptx)?);
+    let function = interface.function(&module, options.function)?;
+    let program = Program::new(&module, function);
+    let mut search = Search::new(spec, &interface, &program, ptx, start + time)?;
+
+    let timing = spec
+        .constant_time
+        .then(|| timing::check(spec, &interface, &program));
 
     // Most faults show at once. The rest of the search gets the last tenth of the time at least.
-    let first_batches = options.search_batches.min(1);
-    if let Some(counterexample) = search.run(first_batches) {
-        return Ok(Verdict::Wrong(counterexample));
-    }
-    Ok(
-        match derive(
-            spec,
-            &interface,
-            entry,
-            options.attempts,
-            start + time_limit.mul_f64(0.9),
-        ) {
-            Ok(thread_bits) => Verdict::Proved { thread_bits },
-            Err(obligation) => match search.run(options.search_batches - first_batches) {
-                Some(counterexample) => Verdict::Wrong(counterexample),
-                None => Verdict::Undecided(obligation),
-            },
-        },
-    )
+    let (first_batches, deadline) = (options.search_batches.min(1), start + time.mul_f64(0.9));
+    let verdict = match formula::straight(spec) {
+        Err(reason) => Verdict::Undecided(Obligation::new(function.line, reason)),
+        Ok(straight) => search
+            .run(first_batches)
+            .map(Verdict::Wrong)
+            .unwrap_or_else(|| {
+                match derive::derive(&straight, &interface, &program, options.attempts, deadline) {
+                    Ok(launch) => Verdict::Proved(launch),
+                    Err(left) => search
+                        .run(options.search_batches - first_batches)
+                        .map_or(Verdict::Undecided(left), Verdict::Wrong),
+                }
+            }),
+    };
+    let reliances = match verdict {
+        Verdict::Undecided(_) => Vec::new(),
+        _ => reliance::find(&program),
+    };
+    Ok(Report {
+        verdict,
+        reliances,
+        timing,
+    })
 }
 
-/// Only looks for an input on which the one kernel in `ptx` is wrong.
+/// Only looks for an input on which the code in `ptx` is wrong.
 pub fn search(spec: &Spec, ptx: &str, options: Options) -> Result<Option<Counterexample>, Error> {
     let (interface, module) = (Interface::of(spec)?, parse(ptx)?);
-    let entry = interface.kernel(&module)?;
+    let program = Program::new(&module, interface.function(&module, options.function)?);
     let mut search = Search::new(
         spec,
         &interface,
-        &module,
-        entry,
+        &program,
+        ptx,
         Instant::now() + options.time(),
     )?;
     Ok(search.run(options.search_batches))
 }
 
-fn parse(ptx: &str) -> Result<Module, Error> {
-    Ok(carry_chain_ptx::parse(ptx).map_err(carry_chain_ptx::emulator::Error::from)?)
-}
-
-/// The proof itself. Gives the limit on threads.
-fn derive(
-    spec: &Spec,
-    interface: &Interface,
-    entry: &Function,
-    attempts: u32,
-    deadline: Instant,
-) -> Result<u32, Obligation> {
-    let guides = Inputs::new(spec, interface).guides(GUIDES);
-    // Most of a large effort goes into bounds that are false or not needed, so it starts small.
-    let (mut effort, mut retries) = (FIRST_EFFORT, 1..attempts);
-    loop {
-        let mut facts = Facts::new(guides.len(), deadline, effort);
-        let outcome = attempt(&mut facts, spec, interface, entry, &guides);
-        if outcome.is_ok() || !facts.gave_up() || facts.is_out_of_time() || retries.next().is_none()
-        {
-            return outcome;
-        }
-        effort = effort.saturating_mul(8);
-    }
-}
-
-fn attempt(
-    facts: &mut Facts,
-    spec: &Spec,
-    interface: &Interface,
-    entry: &Function,
-    guides: &[Vec<BigUint>],
-) -> Result<u32, Obligation> {
-    let (mut words, mut numbers) = (Vec::new(), Vec::new());
-    for (index, column) in interface.operands.iter().enumerate() {
-        let greatest = Dyadic::from(&column.limit - 1u32);
-        let word = |cell: i64| {
-            let above = |value: &Dyadic| value.divide(32 * cell).0;
-            let samples = guides
-                .iter()
-                .map(|row| above(&row[index].clone().into()).divide(32).1);
-            facts.input(
-                Interval::new(0, above(&greatest).min(Dyadic::ones(32))),
-                samples.collect(),
-            )
-        };
-        let own: Vec<Poly> = (0..column.cells() as i64).map(word).collect();
-        numbers.push(match column.bytes {
-            1 => own[0].clone(),
-            _ => facts.input_number(&own, Interval::new(0, greatest)),
-        });
-        words.push(own);
-    }
-    let effect = kernel::run(facts, interface, entry, &words)?;
-    claim::check(facts, spec, interface, &numbers, &effect.results)?;
-    Ok(effect.thread_bits)
+fn parse(ptx: &str) -> Result<Module, carry_chain_ptx::emulator::Error> {
+    Ok(carry_chain_ptx::parse(ptx)?)
 }

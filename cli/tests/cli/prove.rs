@@ -60,8 +60,8 @@ fn a_counterexample_can_be_run_again() {
 
 #[test]
 fn an_open_proof_names_its_line() {
-    let outcome = carry_chain(&["prove", "a.pow(5) mod bn254::Fr over 8 limbs"]);
-    assert_says(&outcome, 3, "loops are not covered");
+    let outcome = carry_chain(&["prove", "a.pow(e) mod bn254::Fr over 8 limbs"]);
+    assert_says(&outcome, 3, "a run-time exponent are not covered; test it");
     assert_says(&outcome, 3, "of the output of `emit ptx`: ");
 }
 

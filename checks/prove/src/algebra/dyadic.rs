@@ -1,6 +1,6 @@
 //! Fractions whose denominator is a power of two.
 
-use super::operator;
+use super::{Var, clock, operator};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
@@ -21,6 +21,7 @@ impl<T: Into<BigInt>> From<T> for Dyadic {
 
 impl Dyadic {
     fn new(mantissa: BigInt, exponent: i64) -> Self {
+        clock::tick(1 + mantissa.bits() / 64);
         let Some(zeros) = mantissa.trailing_zeros() else {
             return Self::default();
         };
@@ -159,6 +160,8 @@ pub enum Modulus {
     Power(i64),
     /// Dyadic multiples of an odd number, modulo which 2 is a unit.
     Odd(BigInt),
+    /// Multiples of a variable: dyadic ones if it is odd, else integer ones.
+    Operand { var: Var, is_odd: bool },
 }
 
 impl Modulus {
@@ -178,6 +181,7 @@ impl Modulus {
                 let half = Dyadic::power(bits - 1);
                 (value + &half).divide(bits).1 - half
             }
+            Self::Operand { .. } => value,
             Self::Odd(ref odd) => Dyadic::new(value.odd % odd, value.exponent),
         }
     }

@@ -1,5 +1,6 @@
 //! Exact numbers, intervals and polynomials. Nothing here knows about programs.
 
+pub mod clock;
 mod dyadic;
 mod interval;
 mod poly;

@@ -1,6 +1,6 @@
 //! Polynomials in integer variables, with dyadic coefficients.
 
-use super::{Dyadic, Interval, Modulus, operator};
+use super::{Dyadic, Interval, Modulus, clock, operator};
 use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
 
@@ -50,6 +50,7 @@ impl Poly {
     }
 
     fn add_term(&mut self, monomial: Monomial, factor: Dyadic) {
+        clock::tick(1 + monomial.len() as u64);
         match self.0.entry(monomial) {
             _ if factor.is_zero() => {}
             Entry::Vacant(entry) => drop(entry.insert(factor)),
@@ -139,7 +140,14 @@ impl Poly {
     pub fn reduced(&self, modulus: &Modulus) -> Self {
         self.clone()
             .without_powers_of_bits()
-            .map(|_, factor| modulus.reduce(factor.clone()))
+            .map(|monomial, factor| match *modulus {
+                Modulus::Operand { var, is_odd }
+                    if monomial.contains(&var) && (is_odd || factor.is_multiple_of_power(0)) =>
+                {
+                    Dyadic::default()
+                }
+                _ => modulus.reduce(factor.clone()),
+            })
     }
 
     /// The product, in which a bit's square is still written as one.

@@ -2,7 +2,7 @@
 //!
 //! Samples pick a candidate, and it is used only once it is proved to be that step.
 
-use super::Claim;
+use super::{Claim, power};
 use crate::algebra::{Dyadic, Interval, Modulus, Poly};
 use crate::core::{BitOp, Number};
 use carry_chain_syntax::Kind;
@@ -24,6 +24,10 @@ impl Claim<'_> {
 
     /// The bit that says that `value` does not fit in N limbs.
     pub(super) fn overflows(&mut self, value: &Poly) -> Result<Poly, String> {
+        let value = &match self.spec.signed {
+            true => value + power(self.bits - 1),
+            false => value.clone(),
+        };
         let room = Poly::constant(Dyadic::ones(self.bits)) - value;
         if let Some((below, above)) = self
             .find_sign(value)
@@ -42,15 +46,12 @@ impl Claim<'_> {
             let modulus = if kind == Kind::Residue {
                 self.modulus.clone()
             } else {
-                Dyadic::power(32 * differences.len() as i64)
+                power(32 * differences.len() as i64)
             };
             // Each difference is of two words, so their weighted sum is 0 only if all of them are.
             let sum = self.orient(&differences, &stored, &modulus);
             let is_small = |value: &Poly| {
-                self.facts.is_within(
-                    value,
-                    &Interval::new(Dyadic::from(1) - &modulus, &modulus - Dyadic::from(1)),
-                )
+                self.is_below(value, &modulus) && self.is_below(&value.negated(), &modulus)
             };
             let are_words = differences.iter().all(|word| {
                 self.facts
@@ -65,11 +66,11 @@ impl Claim<'_> {
                 return Ok(differs.complement());
             }
         }
-        match (kind, value.as_constant()) {
-            (Kind::Residue, Some(constant)) => Ok(Poly::constant(u32::from(
-                Modulus::least_residue(&constant, &self.modulus.integer()) == 0.into(),
+        match (kind, value.as_constant().zip(self.modulus.as_constant())) {
+            (Kind::Residue, Some((constant, modulus))) => Ok(Poly::constant(u32::from(
+                Modulus::least_residue(&constant, &modulus.integer()) == 0.into(),
             ))),
-            (Kind::Residue, None) => Err(
+            (Kind::Residue, _) => Err(
                 "it is left to show that the code tests the residues of `==` for equality"
                     .to_owned(),
             ),
@@ -77,18 +78,69 @@ impl Claim<'_> {
         }
     }
 
+    pub(super) fn index_residues(&mut self) {
+        let scale = self.scale(Kind::Residue);
+        for number in Vec::from_iter(self.numbers().filter(|_| self.spec.modulus.is_some())) {
+            // A product that is not yet reduced is scaled twice.
+            for times in 1..=if scale == 0 { 1 } else { 2 } {
+                let plain = number.shifted(-times * scale);
+                self.residues
+                    .entry(self.facts.residues(&plain, &self.modulus))
+                    .or_default()
+                    .push(plain);
+            }
+        }
+    }
+
     /// A residue in terms of a number that the code holds, so that later products stay small.
     pub(super) fn residue_as_number(&self, value: Poly) -> Poly {
         if value.degree() < 2 {
-            return value;
+            value
+        } else {
+            self.held_residue(&value).unwrap_or(value)
         }
-        let scale = self.scale(Kind::Residue);
+    }
+
+    /// The same for a sum that is multiplied by `other`.
+    pub(super) fn residue_as_factor(&self, value: &Poly, other: &Poly) -> Poly {
+        let is_plain =
+            value.terms().len() < 2 && value.degree() < 2 || other.as_constant().is_some();
+        if is_plain {
+            None
+        } else {
+            self.held_residue(value)
+        }
+        .unwrap_or_else(|| value.clone())
+    }
+
+    fn held_residue(&self, value: &Poly) -> Option<Poly> {
         let mut candidates = self
-            .numbers()
-            .flat_map(|number| [number.shifted(-scale), number.shifted(-2 * scale)]);
+            .residues
+            .get(&self.facts.residues(value, &self.modulus))?
+            .iter();
         candidates
-            .find(|candidate| self.is_congruent(candidate, &value, &self.modulus))
-            .unwrap_or(value)
+            .find(|candidate| self.is_congruent(candidate, value, &self.modulus))
+            .cloned()
+    }
+
+    /// `value` wrapped to N limbs in two's complement.
+    pub(super) fn signed_remainder(&mut self, value: &Poly) -> Result<Poly, String> {
+        let (storable, radix) = (Interval::signed(self.bits), power(self.bits));
+        let found = [value.clone()]
+            .into_iter()
+            .chain(self.numbers())
+            .find(|rest| {
+                self.facts.range(rest).is_within(&storable)
+                    && self.is_congruent(rest, value, &radix)
+            });
+        if let Some(found) = found {
+            return Ok(found);
+        }
+        let unsigned = self.remainder(value, &Dyadic::power(self.bits))?;
+        Ok(&unsigned
+            - self
+                .shift_right(&unsigned, self.bits - 1)
+                .shifted(self.bits))
     }
 
     /// The floor of `value / divisor`.
@@ -112,7 +164,8 @@ impl Claim<'_> {
         let remainders = Interval::new(0, divisor - Dyadic::from(1));
         let mut candidates = [value.clone()].into_iter().chain(self.numbers());
         let found = candidates.find(|rest| {
-            self.facts.range(rest).is_within(&remainders) && self.is_congruent(rest, value, divisor)
+            self.facts.range(rest).is_within(&remainders)
+                && self.is_congruent(rest, value, &Poly::constant(divisor.clone()))
         });
         drop(candidates);
         match found {
@@ -205,9 +258,9 @@ impl Claim<'_> {
             .filter(|number| number.words.len() >= count)
             .collect();
         numbers.sort_by_key(|number| std::cmp::Reverse(number.bits()));
-        let found = numbers.into_iter().find(|number| {
-            self.is_congruent(&number.var.into(), value, &Dyadic::power(number.bits()))
-        })?;
+        let found = numbers
+            .into_iter()
+            .find(|number| self.is_congruent(&number.var.into(), value, &power(number.bits())))?;
         let (number, words, limbs, bits) = (
             Poly::from(found.var),
             found.words.clone(),
@@ -226,7 +279,7 @@ impl Claim<'_> {
         self.facts.numbers().iter().map(|number| number.var.into())
     }
 
-    fn is_congruent(&self, x: &Poly, y: &Poly, modulus: &Dyadic) -> bool {
+    fn is_congruent(&self, x: &Poly, y: &Poly, modulus: &Poly) -> bool {
         self.facts.may_be_multiple(&(x - y), modulus)
             && self.facts.is_multiple(&(x - y), modulus).is_ok()
     }
@@ -265,16 +318,14 @@ impl Claim<'_> {
 
     /// The weighted sum of `differences`, each with the sign that brings it closest to `value`.
     /// `x ^ y` does not say whether it stands for `x - y` or for `y - x`.
-    fn orient(&self, differences: &[Poly], value: &Poly, modulus: &Dyadic) -> Poly {
-        let modulus = modulus.integer();
+    fn orient(&self, differences: &[Poly], value: &Poly, modulus: &Poly) -> Poly {
         let distance = |sum: &Poly| -> num_bigint::BigInt {
-            let residues = self
-                .facts
-                .samples(&(value - sum))
+            let [above, below] =
+                [value - sum, sum - value].map(|gap| self.facts.residues(&gap, modulus));
+            above
                 .into_iter()
-                .map(|sample| Modulus::least_residue(&sample, &modulus));
-            residues
-                .map(|residue| (&modulus - &residue).min(residue))
+                .zip(below)
+                .map(|(above, below)| above.min(below))
                 .sum()
         };
         differences

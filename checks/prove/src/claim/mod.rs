@@ -2,11 +2,13 @@
 
 mod counterparts;
 
+use crate::Obligation;
 use crate::algebra::{Dyadic, Interval, Modulus, Poly};
 use crate::core::{BitOp, Facts};
-use crate::interface::Interface;
-use crate::{OUT_OF_TIME, Obligation};
+use crate::interface::{Column, Interface};
 use carry_chain_syntax::{Binary, Kind, NodeId, Op, Spec, Unary};
+use num_bigint::BigInt;
+use std::collections::HashMap;
 
 /// Limits on a step of the formula, once it is multiplied out.
 const MAX_DEGREE: usize = 256;
@@ -14,81 +16,61 @@ const MAX_TERMS: usize = 1 << 20;
 /// No step is wider, so a longer shift to the left is out of every result's reach.
 const MAX_BITS: i64 = 1 << 18;
 
+const TRY_HINTS: &str =
+    "name the numbers before it in `// number` comments, or prove the formula in parts";
+
 struct Claim<'a> {
     facts: &'a mut Facts,
     spec: &'a Spec,
-    /// 1 for a spec without `mod`.
-    modulus: Dyadic,
+    /// A constant, which is 1 for a spec without `mod`, or the operand.
+    modulus: Poly,
     /// Of N limbs.
     bits: i64,
-    operands: &'a [Poly],
+    /// The numbers of each operand.
+    operands: &'a [Vec<Poly>],
     /// Each node so far. A residue is any value that is congruent to its plain one.
     values: Vec<Poly>,
+    /// The code's numbers, by the residues of their samples.
+    residues: HashMap<Vec<BigInt>, Vec<Poly>>,
 }
 
-/// What keeps every proof of `spec` out of reach, whatever the code.
-pub fn uncovered(spec: &Spec) -> Option<String> {
-    if matches!(spec.modulus, Some(carry_chain_syntax::Modulus::Operand(_))) {
-        return Some("a modulus that is an operand is not covered".to_owned());
-    }
-    let is_literal = |id: NodeId| matches!(spec.node(id).op, Op::Literal(_));
-    spec.nodes.iter().find_map(|node| {
-        let what = match node.op {
-            Op::InLoop(..) | Op::AfterLoop(..) => "loops are",
-            Op::Unary(Unary::BitLen | Unary::CountOnes | Unary::TrailingZeros, _) => {
-                "counts of bits are"
-            }
-            Op::Unary(Unary::Isqrt | Unary::Sqrt | Unary::IsSquare, _) => "square roots are",
-            Op::Unary(Unary::Inverse, _) | Op::Binary(Binary::Gcd, ..) => {
-                "inverses and `.gcd()` are"
-            }
-            Op::Binary(Binary::Divide | Binary::Remainder, _, y) if !is_literal(y) => {
-                "division by a run-time value is"
-            }
-            Op::Binary(Binary::ShiftLeft | Binary::ShiftRight, _, y) if !is_literal(y) => {
-                "shifts by a run-time count are"
-            }
-            Op::Binary(Binary::Power, _, y) if !is_literal(y) => {
-                "powers with a run-time exponent are"
-            }
-            _ => return None,
-        };
-        Some(format!("{what} not covered"))
-    })
+/// One number or `bool` of a result.
+struct Stored<'a> {
+    column: &'a Column,
+    value: Poly,
+    line: u32,
 }
 
-/// Shows that `results`, each words and a line, are what `spec` gives for the numbers `operands`.
+/// Shows that `results`, each cells and a line, are what `spec` gives for the numbers `operands`.
 pub fn check(
     facts: &mut Facts,
     spec: &Spec,
     interface: &Interface,
-    operands: &[Poly],
+    operands: &[Vec<Poly>],
     results: &[(Vec<Poly>, u32)],
 ) -> Result<(), Obligation> {
-    let modulus = match &spec.modulus {
-        Some(carry_chain_syntax::Modulus::Constant(modulus)) => modulus.clone().into(),
-        _ => Dyadic::from(1),
+    let modulus = match interface.modulus_operand {
+        Some(index) => operands[index][0].clone(),
+        None => Poly::constant(interface.greatest_modulus.clone()),
     };
-    let residues = Interval::new(0, &modulus - Dyadic::from(1));
-    let kinds: Vec<Kind> = spec
-        .results
-        .iter()
-        .map(|&id| spec.node(id).kind)
-        .chain([Kind::Bool])
-        .collect();
-    let stored = results
-        .iter()
-        .zip(&kinds)
-        .map(|((words, _), kind)| match kind {
-            Kind::Bool => {
-                facts.mark_selector(&words[0]);
-                words[0].clone()
+    let mut stored = Vec::new();
+    for (column, &(ref cells, line)) in interface.results.iter().zip(results) {
+        let range = Interval::new(0, column.limit(&interface.greatest_modulus) - 1u32);
+        for words in cells.chunks(cells.len() / column.count) {
+            let value = match column.bytes {
+                1 => words[0].clone(),
+                _ => facts.number(words, &range),
+            };
+            if column.bytes == 1 {
+                facts.mark_selector(&value);
             }
-            Kind::Integer => facts.number(words, &Interval::unsigned(32 * words.len() as i64)),
-            Kind::Residue => facts.number(words, &residues),
-        });
-    let stored: Vec<Poly> = stored.collect();
-
+            stored.push(Stored {
+                column,
+                value,
+                line,
+            });
+        }
+    }
     let bits = 32 * spec.words(&spec.limbs).unwrap_or_default() as i64;
     let mut claim = Claim {
         facts,
@@ -97,7 +79,9 @@ pub fn check(
         bits,
         operands,
         values: Vec::new(),
+        residues: HashMap::new(),
     };
+    claim.index_residues();
     let last_line = results
         .iter()
         .map(|result| result.1)
@@ -105,59 +89,74 @@ pub fn check(
         .unwrap_or_default();
     let expected = claim
         .results()
-        .map_err(|reason| Obligation::new(last_line, reason))?;
-    for (index, (words, line)) in results.iter().enumerate() {
-        let (facts, name) = (&*claim.facts, &interface.results[index].name);
-        let (modulus, modulo) = match kinds[index] {
-            Kind::Residue => (claim.modulus.clone(), " modulo the modulus"),
-            // Both sides are in range, so being congruent is being equal.
-            _ => (Dyadic::power(32 * words.len() as i64), ""),
-        };
-        let left = |line, what| {
-            Obligation::new(
-                line,
-                if facts.is_out_of_time() {
-                    OUT_OF_TIME.to_owned()
-                } else {
-                    what
-                },
-            )
-        };
-        if let Err(residual) = facts.is_multiple(&(&stored[index] - &expected[index]), &modulus) {
-            return Err(match facts.suspect_line(&residual) {
-                Some(line) => left(
-                    line,
-                    format!(
-                        "it is left to show that the carry which this instruction drops is always 0; {name} depends on it"
-                    ),
-                ),
-                None => left(
-                    *line,
-                    format!(
-                        "it is left to show that {name}, stored here, equals the formula{modulo}"
-                    ),
-                ),
-            });
-        }
-        if kinds[index] == Kind::Residue && !facts.range(&stored[index]).is_within(&residues) {
-            return Err(left(
-                *line,
-                format!("it is left to show that {name}, stored here, is below the modulus"),
-            ));
-        }
-    }
-    Ok(())
+        .map_err(|reason| Obligation::new(last_line, format!("{reason}; {TRY_HINTS}")))?;
+    stored
+        .iter()
+        .zip(&expected)
+        .try_for_each(|(stored, expected)| claim.compare(stored, expected))
 }
 
 impl Claim<'_> {
+    fn compare(
+        &self,
+        &Stored {
+            column,
+            ref value,
+            line,
+        }: &Stored,
+        expected: &Poly,
+    ) -> Result<(), Obligation> {
+        let (facts, name) = (&*self.facts, &column.name);
+        let left = |line, what: String| {
+            Err(Obligation::new(
+                line,
+                format!("it is left to show that {what}; {TRY_HINTS}"),
+            ))
+        };
+        let (modulus, modulo) = match column.multiple {
+            Some(_) => (self.modulus.clone(), " modulo the modulus"),
+            // Both sides are in range, so being congruent is being equal.
+            None => (power(column.bits().max(32) as i64), ""),
+        };
+        if let Err(residual) = facts.is_multiple(&(value - expected), &modulus) {
+            return match facts.suspect_line(&residual) {
+                Some(line) => left(
+                    line,
+                    format!(
+                        "the carry which this instruction drops is always 0, as {name} depends on it"
+                    ),
+                ),
+                None => left(
+                    line,
+                    format!("{name}, stored here, equals the formula{modulo}"),
+                ),
+            };
+        }
+        match column.multiple {
+            Some(multiple) if !self.is_below(value, &modulus.scaled(&multiple.into())) => {
+                let times = if multiple > 1 { "twice " } else { "" };
+                left(
+                    line,
+                    format!("{name}, stored here, is below {times}the modulus"),
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn is_below(&self, value: &Poly, limit: &Poly) -> bool {
+        let excess = value - limit;
+        self.facts
+            .is_within(&excess, &Interval::new(self.facts.range(&excess).low, -1))
+    }
+
     /// Each result in its stored form, before it is wrapped or reduced.
     fn results(&mut self) -> Result<Vec<Poly>, String> {
         let spec = self.spec;
+        let factors = Modulus::factors(&self.modulus.as_constant().unwrap_or(1.into()));
         for node in &spec.nodes {
             let mut value = self.value(&node.op, node.kind)?;
-            if let (Kind::Residue, [odd @ Modulus::Odd(_)]) =
-                (node.kind, &Modulus::factors(&self.modulus)[..])
-            {
+            if let (Kind::Residue, [odd @ Modulus::Odd(_)]) = (node.kind, &factors[..]) {
                 value = value.reduced(odd);
             }
             self.values.push(value);
@@ -182,13 +181,12 @@ impl Claim<'_> {
     fn value(&mut self, op: &Op, kind: Kind) -> Result<Poly, String> {
         let of = |id: NodeId| self.values[id.0].clone();
         match *op {
-            _ if self.facts.is_out_of_time() => Err(OUT_OF_TIME.to_owned()),
-            Op::Operand(index) => Ok(self.operands[index].shifted(-self.scale(kind))),
+            Op::Operand(index) => Ok(self.operands[index][0].shifted(-self.scale(kind))),
+            Op::Element(index, place) => Ok(self.operands[index][place].shifted(-self.scale(kind))),
             Op::Literal(ref value) => Ok(Poly::constant(value.clone())),
             Op::Select(condition, x, y) => Ok(of(y) + product(&of(condition), &(of(x) - of(y)))?),
             Op::Unary(op, x) => self.unary(op, kind, of(x)),
             Op::Binary(op, x, y) => self.binary(op, self.spec.node(x).kind, of(x), of(y)),
-            Op::Element(..) => Err("arrays are not covered".to_owned()),
             Op::InLoop(..) | Op::AfterLoop(..) | Op::LoopIndex(_) | Op::Lookup(..) => {
                 Err("loops are not covered".to_owned())
             }
@@ -202,6 +200,7 @@ impl Claim<'_> {
             Unary::Not if kind == Kind::Bool => x.complement(),
             Unary::Not => Poly::constant(-1) - x,
             Unary::FromBool | Unary::Residue => x,
+            Unary::Wrap if self.spec.signed => self.signed_remainder(&x)?,
             Unary::Wrap => self.remainder(&x, &Dyadic::power(self.bits))?,
             Unary::Half => x.shifted(-1),
             Unary::ToMontgomery => x.shifted(self.bits),
@@ -229,9 +228,17 @@ impl Claim<'_> {
         Ok(match op {
             Binary::Add => x + y,
             Binary::Subtract => x - y,
-            Binary::Multiply if kind == Kind::Residue => self.residue_as_number(product(&x, &y)?),
+            Binary::Multiply if kind == Kind::Residue => self.residue_as_number(product(
+                &self.residue_as_factor(&x, &y),
+                &self.residue_as_factor(&y, &x),
+            )?),
             Binary::Multiply => product(&x, &y)?,
             Binary::Power => {
+                let x = if kind == Kind::Residue {
+                    self.residue_as_factor(&x, &x)
+                } else {
+                    x
+                };
                 let power = (0..at_most(MAX_DEGREE as i64)?)
                     .try_fold(Poly::constant(1), |power, _| product(&power, &x));
                 if kind == Kind::Residue {
@@ -266,6 +273,10 @@ impl Claim<'_> {
             Binary::Gcd => return Err("`.gcd()` is not covered".to_owned()),
         })
     }
+}
+
+fn power(bits: i64) -> Poly {
+    Poly::constant(Dyadic::power(bits))
 }
 
 fn product(x: &Poly, y: &Poly) -> Result<Poly, String> {

@@ -83,7 +83,7 @@ impl Facts {
     }
 
     fn is_spent(&self) -> bool {
-        self.effort_left.get() == 0 || self.is_out_of_time()
+        self.effort_left.get() == 0
     }
 
     fn split_cases(
@@ -288,7 +288,7 @@ impl<'a> Sweep<'a> {
             if facts.variable(var).is_selector {
                 obstacle = obstacle.or(Some(var));
             }
-            if var.index < first || facts.is_in_number(var, closed) || facts.is_out_of_time() {
+            if var.index < first || facts.is_in_number(var, closed) {
                 return None;
             }
             let value = facts.without_quotient(var, terms, case, None)?;
@@ -350,6 +350,14 @@ impl<'a> Sweep<'a> {
         if !zeros.is_empty() {
             found.high = upper_bound(&self.polys[0], &zeros, range);
             found.low = upper_bound(&self.polys[0].negated(), &zeros, range).negated();
+        }
+        if let Some(greatest) = self.facts.greatest_given_modulus(&self.polys[0]) {
+            let least = self.facts.greatest_given_modulus(&self.polys[0].negated());
+            found = Interval::new(
+                least.map_or(found.low.clone(), |least| least.negated()),
+                greatest,
+            )
+            .intersection(found);
         }
         self.best = found.integers().intersection(self.best.clone());
         self.best.is_empty() || accept(&self.best)

@@ -4,6 +4,7 @@
 
 use super::{Definition, Division, Facts};
 use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+use num_integer::Integer;
 use std::rc::Rc;
 
 /// How many wrapped words are looked through, as a rule and when samples say that it will pay.
@@ -13,6 +14,10 @@ const DEEP: usize = 40;
 impl Facts {
     /// The floor of `dividend / 2^bits`, and the remainder.
     pub fn divide(&mut self, dividend: &Poly, bits: i64) -> (Poly, Poly) {
+        if let Some(constant) = dividend.as_constant() {
+            let (quotient, remainder) = constant.divide(bits);
+            return (Poly::constant(quotient), Poly::constant(remainder));
+        }
         let key = (dividend.clone(), bits);
         if let Some(known) = self.divisions.get(&key) {
             return known.clone();
@@ -20,6 +25,24 @@ impl Facts {
         let parts = self.divide_anew(dividend, bits);
         self.divisions.insert(key, parts.clone());
         parts
+    }
+
+    /// The floor of `dividend / divisor` and the remainder, for any positive divisor.
+    pub fn divide_by(&mut self, dividend: &Poly, divisor: &Dyadic) -> (Poly, Poly) {
+        if divisor.inverse().is_some() {
+            return self.divide(dividend, divisor.trailing_zeros());
+        }
+        let floor = |value: &Dyadic| Dyadic::from(value.integer().div_floor(&divisor.integer()));
+        let (range, samples) = (self.range(dividend), self.samples(dividend));
+        let quotient = self.input(
+            Interval::new(floor(&range.low), floor(&range.high)),
+            samples.iter().map(floor).collect(),
+        );
+        let remainder = dividend - quotient.scaled(divisor);
+        (
+            quotient,
+            self.name(remainder, Interval::new(0, divisor - Dyadic::from(1))),
+        )
     }
 
     /// `value` modulo 2^bits, where `line` throws the quotient away. Tries hard to show that it is
@@ -56,6 +79,9 @@ impl Facts {
     /// Notes that the wrapped `sum`, less its `term`, wraps to the rest of it with the same carry.
     /// That is how a comparison finds a carry.
     pub fn note_term(&mut self, sum: &Poly, term: &Poly, bits: i64) {
+        if sum.as_constant().is_some() {
+            return;
+        }
         let ((carry, word), rest) = (self.divide(sum, bits), sum - term);
         let undone = [
             (&word - term, carry.negated(), rest.clone()),
@@ -210,7 +236,10 @@ impl Facts {
             if step > 0 {
                 exact = self.unwrap_latest(&exact, bits)?;
             }
-            let low = exact.reduced(&Modulus::Power(bits));
+            if is_cleared {
+                self.find_inverses(&exact);
+            }
+            let low = self.low_bits(&exact, bits);
             let low_range = self.range(&low);
             if low_range.quotients(bits).single().is_some() {
                 let (excess, remainder) = self.divide_within(&low, bits, &low_range);
@@ -249,7 +278,7 @@ impl Facts {
     /// `value` with one more of its words opened up: the latest that matters modulo 2^bits, and
     /// whose own wrapping does not.
     fn unwrap_latest(&self, value: &Poly, bits: i64) -> Option<Poly> {
-        let low = value.reduced(&Modulus::Power(bits));
+        let low = self.low_bits(value, bits);
         let opened = low.vars().into_iter().rev().find_map(|var| {
             let is_lost = |lost: i64| {
                 low.terms()

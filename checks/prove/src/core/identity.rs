@@ -2,6 +2,7 @@
 
 use super::{Definition, Facts};
 use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+use num_bigint::BigInt;
 
 /// A substitution that would make more terms than this is not made.
 const MAX_TERMS: usize = 200_000;
@@ -12,8 +13,8 @@ impl Facts {
     /// Shows that `value` is a multiple of `modulus` for every input, or gives what is left of it.
     ///
     /// If the modulus is odd, `value` may be a fraction.
-    pub fn is_multiple(&self, value: &Poly, modulus: &Dyadic) -> Result<(), Poly> {
-        for factor in Modulus::factors(modulus) {
+    pub fn is_multiple(&self, value: &Poly, modulus: &Poly) -> Result<(), Poly> {
+        for factor in self.factors(modulus) {
             let residual = self.without_remainders(value.clone(), &factor, false, |_| false);
             let is_shown = self.with_constants(&residual).reduced(&factor).is_zero()
                 || self
@@ -28,14 +29,24 @@ impl Facts {
     }
 
     /// Whether no sample says that `value` is not a multiple of `modulus`.
-    pub fn may_be_multiple(&self, value: &Poly, modulus: &Dyadic) -> bool {
-        let factors = Modulus::factors(modulus);
-        let is_multiple = |sample: &Dyadic| {
-            factors
+    pub fn may_be_multiple(&self, value: &Poly, modulus: &Poly) -> bool {
+        let is_multiple = |(sample, modulus): (Dyadic, Dyadic)| {
+            Modulus::factors(&modulus)
                 .iter()
                 .all(|factor| factor.reduce(sample.clone()).is_zero())
         };
-        self.samples(value).iter().all(is_multiple)
+        self.samples(value)
+            .into_iter()
+            .zip(self.samples(modulus))
+            .all(is_multiple)
+    }
+
+    /// The least residue of each sample of `value`.
+    pub fn residues(&self, value: &Poly, modulus: &Poly) -> Vec<BigInt> {
+        let pairs = self.samples(value).into_iter().zip(self.samples(modulus));
+        pairs
+            .map(|(sample, modulus)| Modulus::least_residue(&sample, &modulus.integer()))
+            .collect()
     }
 
     /// `value` modulo `modulus` in terms of inputs and quotients alone, and of selectors unless
@@ -51,7 +62,7 @@ impl Facts {
         loop {
             value = value.rewrite(Some(modulus), |var, terms| {
                 let replacement = match &self.variable(var).definition {
-                    _ if self.is_in_number(var, closed) || self.is_out_of_time() => return None,
+                    _ if self.is_in_number(var, closed) => return None,
                     _ if self.variable(var).is_selector && !open_selectors => return None,
                     Definition::Free | Definition::Quotient(_) => return None,
                     Definition::Equal(equal) => self
@@ -63,7 +74,7 @@ impl Facts {
             });
             let Some(index) = self
                 .latest_number(&value, closed)
-                .filter(|_| !self.is_out_of_time() && !is_enough(&value))
+                .filter(|_| !is_enough(&value))
             else {
                 return value;
             };

@@ -45,19 +45,30 @@ pub struct Tables {
 impl Facts {
     /// `x` if the bit `condition` is set, else `y`.
     pub fn select(&mut self, condition: &Poly, x: &Poly, y: &Poly) -> Poly {
-        self.mark_selector(condition);
+        if let Some(constant) = condition.as_constant() {
+            return if constant.is_zero() { y } else { x }.clone();
+        }
         if let (Some(x), Some(y)) = (self.as_scaled_bit(x), self.as_scaled_bit(y))
             && (x.1 == y.1 || x.0.is_zero() || y.0.is_zero())
         {
             let scale = if x.0.is_zero() { y.1 } else { x.1 };
-            [&x.0, &y.0]
-                .into_iter()
-                .for_each(|bit| self.mark_selector(bit));
-            return self
-                .name(&y.0 + condition * (&x.0 - &y.0), Interval::unsigned(1))
-                .scaled(&scale);
+            let bits = [condition, &x.0, &y.0];
+            let bit = self.select_bit(bits, |facts| {
+                bits.into_iter().for_each(|bit| facts.mark_selector(bit));
+                facts.name(&y.0 + condition * (&x.0 - &y.0), Interval::unsigned(1))
+            });
+            return bit.scaled(&scale);
         }
-        self.name(y + condition * (x - y), self.range(x).hull(self.range(y)))
+        let (condition, [y, x]) = self
+            .as_one_choice(condition, x, y)
+            .unwrap_or_else(|| (condition.clone(), [y.clone(), x.clone()]));
+        self.mark_selector(&condition);
+        let word = self.name(
+            &y + &condition * (&x - &y),
+            self.range(&x).hull(self.range(&y)),
+        );
+        self.note_choice(&word, &condition, [y, x]);
+        word
     }
 
     /// `op` on two words of `bits` bits.
@@ -93,8 +104,14 @@ impl Facts {
             }
         };
         let differences = leaves.into_iter().map(|leaf| leaf.difference).collect();
-        self.logic.zero_tests.push((bit.clone(), differences));
+        self.note_zero_test(&bit, differences);
         bit
+    }
+
+    pub(super) fn note_zero_test(&mut self, bit: &Poly, differences: Vec<Poly>) {
+        if bit.as_constant().is_none() {
+            self.logic.zero_tests.push((bit.clone(), differences));
+        }
     }
 
     /// Bits that are 0 exactly when all their differences are.
@@ -166,22 +183,31 @@ impl Facts {
             (self.as_scaled_bit(x), self.as_scaled_bit(y))
             && scale == other_scale
         {
-            // Two carries out of one limb are never both set, so their `or` is their sum.
-            let is_sum = op != BitOp::And && self.are_exclusive(&(&x + &y));
-            if let Some(carry) = is_sum.then(|| self.join_carries(&(&x + &y))).flatten() {
-                return carry.scaled(&scale);
-            }
-            let both = if is_sum { Poly::default() } else { &x * &y };
-            if both.degree() > 1 {
-                [&x, &y].into_iter().for_each(|bit| self.mark_selector(bit));
-            }
-            return self
-                .name(op.in_terms_of_and(&x, &y, &both), Interval::unsigned(1))
-                .scaled(&scale);
+            let [if_set, if_clear] = [1, 0].map(|bit| {
+                let bit = Poly::constant(bit);
+                op.in_terms_of_and(&bit, &y, &(&bit * &y))
+            });
+            let bit = self.select_bit([&x, &if_set, &if_clear], |facts| {
+                facts.combine_bits(op, &x, &y)
+            });
+            return bit.scaled(&scale);
         }
         let and = self.and(x, y, bits);
         let widest = self.range(x).high.max(self.range(y).high).bits();
         self.name(op.in_terms_of_and(x, y, &and), Interval::unsigned(widest))
+    }
+
+    fn combine_bits(&mut self, op: BitOp, x: &Poly, y: &Poly) -> Poly {
+        // Two carries out of one limb are never both set, so their `or` is their sum.
+        let is_sum = op != BitOp::And && self.are_exclusive(&(x + y));
+        if let Some(carry) = is_sum.then(|| self.join_carries(&(x + y))).flatten() {
+            return carry;
+        }
+        let both = if is_sum { Poly::default() } else { x * y };
+        if both.degree() > 1 {
+            [x, y].into_iter().for_each(|bit| self.mark_selector(bit));
+        }
+        self.name(op.in_terms_of_and(x, y, &both), Interval::unsigned(1))
     }
 
     /// `x & y`

@@ -33,13 +33,15 @@
 //! There are three kinds of step: defining a fresh variable, replacing a variable by what it
 //! equals, and evaluating a polynomial on intervals. Each is valid whenever it is taken, so the
 //! choice of steps can make a proof fail but never make one wrong. Hints, sample values, the
-//! `is_selector` mark, size limits and the clock only steer that choice.
+//! `is_selector` mark, and size limits only steer that choice.
 
 mod bounds;
 mod divide;
 mod identity;
 mod logic;
+mod modulus;
 mod numbers;
+mod order;
 
 pub use logic::BitOp;
 pub use numbers::Number;
@@ -48,7 +50,6 @@ use crate::algebra::{Dyadic, Interval, Poly, Var};
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Instant;
 
 /// `dividend = 2^bits * quotient + remainder`, with the remainder in `0..2^bits`.
 struct Division {
@@ -99,10 +100,11 @@ pub struct Facts {
     /// For a polynomial, the bit that says that it is not negative.
     thresholds: HashMap<Poly, Poly>,
     logic: logic::Tables,
+    orders: order::Tables,
+    modulus: modulus::Tables,
     /// The quotients that were thrown away and not shown to be constant, with their lines.
     dropped: Vec<(Var, u32)>,
     sample_count: usize,
-    deadline: Instant,
     /// How many terms one bound may rewrite, and how many the one in hand still may.
     effort: usize,
     effort_left: Cell<usize>,
@@ -110,25 +112,21 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn new(sample_count: usize, deadline: Instant, effort: usize) -> Self {
+    pub fn new(sample_count: usize, effort: usize) -> Self {
         Self {
             variables: Vec::new(),
             numbers: Vec::new(),
             divisions: HashMap::new(),
             thresholds: HashMap::new(),
             logic: logic::Tables::default(),
+            orders: order::Tables::default(),
+            modulus: modulus::Tables::default(),
             dropped: Vec::new(),
             sample_count,
-            deadline,
             effort,
             effort_left: Cell::new(effort),
             gave_up: Cell::new(false),
         }
-    }
-
-    /// Once it is, nothing more is rewritten, and so little more is proved.
-    pub fn is_out_of_time(&self) -> bool {
-        Instant::now() >= self.deadline
     }
 
     /// Whether a bound was left unfinished, so that more effort might prove more.

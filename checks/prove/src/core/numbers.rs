@@ -77,20 +77,15 @@ impl Facts {
 
     /// An operand made of the inputs `words`, which is promised to be in `range`.
     pub fn input_number(&mut self, words: &[Poly], range: Interval) -> Poly {
-        self.add_number(words, Poly::pack(words), Definition::Free, range, None)
+        let limbs = self.limbs(words, range.low.is_negative()).0;
+        self.add_number(words, limbs, Definition::Free, range, None)
     }
 
     /// The number whose limbs are the 32-bit `words`, in two's complement if `claim` goes below 0.
     /// The claim is only what to aim for: the number gets the range that is proved.
     pub fn number(&mut self, words: &[Poly], claim: &Interval) -> Poly {
         let (bits, unsigned) = (32 * words.len() as i64, Poly::pack(words));
-        let (limbs, storable) = match words.last().filter(|_| claim.low.is_negative()) {
-            Some(top) => (
-                &unsigned - self.divide(top, 31).0.shifted(bits),
-                Interval::signed(bits),
-            ),
-            None => (unsigned.clone(), Interval::unsigned(bits)),
-        };
+        let (limbs, storable) = self.limbs(words, claim.low.is_negative());
         if limbs.as_constant().is_some() {
             return limbs;
         }
@@ -145,7 +140,20 @@ impl Facts {
         if !self.range(&number).is_within(claim) && self.is_within(&number, claim) {
             self.narrow(index, claim.clone());
         }
+        self.relate_to_modulus(self.numbers[index].var);
         number
+    }
+
+    /// The value of `words`, and all the values that so many can have.
+    fn limbs(&mut self, words: &[Poly], is_signed: bool) -> (Poly, Interval) {
+        let (bits, unsigned) = (32 * words.len() as i64, Poly::pack(words));
+        match words.last().filter(|_| is_signed) {
+            Some(top) => (
+                unsigned - self.divide(top, 31).0.shifted(bits),
+                Interval::signed(bits),
+            ),
+            None => (unsigned, Interval::unsigned(bits)),
+        }
     }
 
     /// Polynomials that are congruent to `value` modulo 2^bits, in terms of earlier numbers.
@@ -181,9 +189,7 @@ impl Facts {
     /// `value` modulo `modulus`, without quotients down to the limbs of the first `closed` numbers.
     fn in_limbs(&self, value: &Poly, modulus: &Modulus, closed: usize) -> Poly {
         value.clone().rewrite(Some(modulus), |var, terms| {
-            let stays = self.is_in_number(var, closed)
-                || self.variable(var).is_selector
-                || self.is_out_of_time();
+            let stays = self.is_in_number(var, closed) || self.variable(var).is_selector;
             if stays {
                 None
             } else {

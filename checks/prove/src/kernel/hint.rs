@@ -4,7 +4,8 @@
 
 use super::Thread;
 use crate::algebra::{Interval, Poly};
-use carry_chain_ptx::ast::Operand;
+use crate::flow::Program;
+use carry_chain_ptx::ast::{Operand, StatementKind};
 use num_bigint::BigInt;
 
 /// The widest step that a spec can have.
@@ -30,6 +31,14 @@ fn integer(text: &str) -> Option<BigInt> {
         .strip_prefix("0x")
         .map_or((magnitude, 10), |rest| (rest, 16));
     Some(BigInt::parse_bytes(digits.as_bytes(), radix)? * sign)
+}
+
+pub fn has_hints(program: &Program) -> bool {
+    let mut statements = program
+        .codes
+        .iter()
+        .flat_map(|code| &code.scoped.statements);
+    statements.any(|statement| matches!(&statement.kind, StatementKind::Comment(text) if parse(text).is_some()))
 }
 
 impl Thread<'_> {

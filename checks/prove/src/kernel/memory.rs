@@ -1,17 +1,35 @@
-//! Loads and stores. A thread may read only its row of an operand, and write only its row of a result.
+//! Loads and stores. A thread may read its row of an operand, and write only its row of a result
+//! and its own variables.
 
-use super::{Step, Thread, Type, Value, modifiers, not_covered, place};
+use super::registers::Slot;
+use super::{Frame, Step, Thread, Type, Value, modifiers, not_covered, place};
 use crate::algebra::{Modulus, Poly};
-use crate::interface::Column;
+use crate::interface::Interface;
 use carry_chain_ptx::ast::{Instruction, Operand};
+use num_bigint::BigUint;
 
 /// Modifiers that say only how an access is cached.
-const CACHING: [&str; 9] = ["nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "volatile"];
+const CACHING: [&str; 10] = [
+    "nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "volatile", "weak",
+];
 
-impl Thread<'_> {
+fn cell(region: usize, offset: usize, size: usize) -> Slot {
+    Slot::Cell {
+        region,
+        offset,
+        size,
+    }
+}
+
+impl<'a> Thread<'a> {
     pub(super) fn access(&mut self, instruction: &Instruction) -> Step<()> {
         let (mut modifiers, types) = modifiers(instruction);
-        modifiers.retain(|modifier| !CACHING.contains(modifier));
+        let is_hint = |modifier: &str| {
+            CACHING.contains(&modifier)
+                || modifier.starts_with("L1::")
+                || modifier.starts_with("L2::")
+        };
+        modifiers.retain(|modifier| !is_hint(modifier));
         let is_store = instruction.opcode == "st";
         let (data, base, offset) = match (is_store, &instruction.operands[..]) {
             (
@@ -40,129 +58,239 @@ impl Thread<'_> {
             Operand::Vector(items) => &items[..],
             single => std::slice::from_ref(single),
         };
-        let ty = match (&modifiers[..], &types[..], items.len()) {
-            (["param"], [Type { bits: 64, .. }], 1) if !is_store && offset == 0 => {
-                return self.load_parameter(data, base);
+        let (space, vector) = match modifiers.split_first() {
+            Some((&space, rest)) if ["global", "const", "local", "param"].contains(&space) => {
+                (space, rest)
             }
-            ([] | ["global"], &[ty], 1)
-            | (["v2"] | ["global", "v2"], &[ty], 2)
-            | (["v4"] | ["global", "v4"], &[ty], 4) => ty,
+            _ => ("", &modifiers[..]),
+        };
+        let ty = match (vector, &types[..], items.len()) {
+            ([], &[ty], 1) | (["v2"], &[ty], 2) | (["v4"], &[ty], 4) if ty.bits >= 8 => ty,
             _ => return Err(not_covered(instruction)),
         };
-        let address = self.place(&Operand::Name(base.clone()), 64)? + Poly::constant(offset);
-        let (column, first) = self.locate(&address, is_store, ty.bits as usize / 8, items.len())?;
-        let cells = (ty.bits as usize).div_ceil(32);
-        for (item, cell) in items.iter().zip((first..).step_by(cells)) {
+        let base = match self.region(base)? {
+            Some(region) => self
+                .regions
+                .start(region, space)
+                .ok_or_else(|| not_covered(instruction))?,
+            None => self.place(&Operand::Name(base.clone()), 64)?,
+        };
+        let size = ty.bits as usize / 8;
+        let (region, first) = self.locate(
+            &(base + Poly::constant(offset)),
+            space,
+            size * items.len(),
+            is_store,
+        )?;
+        // `.nc` and `ldu` may not see what this kernel has stored.
+        if self.regions.all[region].is_writable
+            && (instruction.has("nc") || instruction.opcode == "ldu")
+        {
+            return Err(not_covered(instruction));
+        }
+        for (item, offset) in items.iter().zip((first..).step_by(size)) {
             if is_store {
-                let (high, low) = match self.read_low(item, ty.bits)? {
-                    value if cells == 2 => self.facts.divide(&value, 32),
-                    value => (Poly::default(), value),
+                let value = match self.value(item, ty.bits) {
+                    Ok(place @ Value::Place(_)) => place,
+                    _ => Value::Data(self.read_low(item, ty.bits)?),
                 };
-                let line = self.line();
-                for (slot, word) in self.stored[column][cell..cell + cells]
-                    .iter_mut()
-                    .zip([low, high])
-                {
-                    *slot = Some((word, line));
-                }
-            } else {
-                // A `bool` is the same whether it is extended with zeros or with its sign.
-                let width = self.width(item)?;
-                let bits = if ty.is_signed && ty.bits > 8 {
-                    ty.bits
-                } else {
-                    width.max(ty.bits)
+                self.store(region, offset, size, value);
+                self.store_lines.insert(region, self.line.get());
+            } else if item.as_name() != Some("_") {
+                let width = self.width(item)?.max(ty.bits);
+                let value = match self.load(region, offset, size) {
+                    Some(Value::Data(word)) => Value::Data(self.convert(word, ty, width)),
+                    Some(Value::Place(place)) if width == ty.bits => Value::Place(place),
+                    Some(Value::Place(place)) => Value::Place(self.unwrapped(place, ty)?),
+                    _ => {
+                        return Err(format!(
+                            "byte {offset} of {} may be read before it is stored; store it first, on every path",
+                            self.regions.all[region].name
+                        ));
+                    }
                 };
-                self.write(
-                    item,
-                    bits,
-                    Value::Data(Poly::pack(&self.operands[column][cell..cell + cells])),
-                )?;
+                self.write(item, width, value)?;
             }
         }
         Ok(())
     }
 
-    /// Each result's words, with the last line that stored one.
-    pub(super) fn results(&self) -> Step<Vec<(Vec<Poly>, u32)>> {
-        let result = |(column, cells): (&Column, &Vec<Option<(Poly, u32)>>)| {
-            if let Some(missing) = cells.iter().position(Option::is_none) {
-                return Err(format!("limb {missing} of {} is never stored", column.name));
+    fn store(&mut self, region: usize, offset: usize, size: usize, value: Value) {
+        let near = cell(region, offset.saturating_sub(7), 0)..cell(region, offset + size, 0);
+        let overlaps = |slot: &&Slot| matches!(slot, Slot::Cell { offset: at, size, .. } if at + size > offset);
+        let lost = Vec::from_iter(
+            self.slots
+                .values
+                .range(near)
+                .map(|each| each.0)
+                .filter(overlaps)
+                .cloned(),
+        );
+        lost.into_iter().for_each(|slot| self.slots.set(slot, None));
+        match value {
+            Value::Data(data) if size == 8 => {
+                let (high, low) = self.facts.divide(&data, 32);
+                self.slots
+                    .set(cell(region, offset, 4), Some(Value::Data(low)));
+                self.slots
+                    .set(cell(region, offset + 4, 4), Some(Value::Data(high)));
             }
-            let (words, lines): (Vec<Poly>, Vec<u32>) = cells.iter().flatten().cloned().unzip();
-            Ok((words, lines.into_iter().max().unwrap_or_default()))
-        };
-        self.interface
-            .results
-            .iter()
-            .zip(&self.stored)
-            .map(result)
-            .collect()
+            value => self.slots.set(cell(region, offset, size), Some(value)),
+        }
     }
 
-    fn load_parameter(&mut self, destination: &Operand, name: &str) -> Step<()> {
-        let parameters = &self.entry.parameters;
-        // A kernel has no results of its own, so its parameters are its first variables.
-        let value = match self
-            .code
-            .variable_index(name)
-            .filter(|&index| index < parameters.len() && parameters[index].name == name)
-        {
-            Some(index) if index + 1 == parameters.len() => place::count(),
-            Some(index) => place::pointer(index),
-            None => return Err(format!("`{name}` is not a parameter of the kernel")),
-        };
-        self.write(destination, 64, Value::Place(value))
+    /// `size` bytes at a multiple of that size: one cell, a part of one, or several.
+    fn load(&mut self, region: usize, offset: usize, size: usize) -> Option<Value> {
+        if let Some(bytes) = &self.regions.all[region].initial {
+            let given = Vec::from_iter(bytes.iter().skip(offset).take(size).copied());
+            return Some(Value::Data(Poly::constant(BigUint::from_bytes_le(&given))));
+        }
+        for whole in [1, 2, 4, 8].into_iter().filter(|&whole| whole >= size) {
+            let (skipped, bits) = (offset % whole, 8 * size as i64);
+            match self
+                .slots
+                .get(&cell(region, offset - skipped, whole))
+                .cloned()
+            {
+                Some(value) if whole == size => return Some(value),
+                Some(Value::Data(data)) => {
+                    return Some(Value::Data(self.field(&data, 8 * skipped as i64, bits)));
+                }
+                Some(Value::Place(place)) if skipped == 0 => {
+                    return Some(Value::Place(place.reduced(&Modulus::Power(bits))));
+                }
+                _ => {}
+            }
+        }
+        let half = Some(size / 2).filter(|&half| half > 0)?;
+        match (
+            self.load(region, offset, half)?,
+            self.load(region, offset + half, half)?,
+        ) {
+            (Value::Data(low), Value::Data(high)) => {
+                Some(Value::Data(low + high.shifted(8 * half as i64)))
+            }
+            _ => None,
+        }
     }
 
-    /// The result or operand, and the cell of this thread's row of it, at which `count` items of
-    /// `size` bytes start.
-    fn locate(
-        &self,
-        address: &Poly,
-        is_store: bool,
-        size: usize,
-        count: usize,
-    ) -> Step<(usize, usize)> {
-        if !self.has_row {
-            return Err("memory is used before the threads past the count have left".to_owned());
+    /// Copies an argument or a result from one frame to another.
+    pub(super) fn pass(
+        &mut self,
+        from: (Frame<'a>, &Operand),
+        to: (Frame<'a>, &Operand),
+    ) -> Step<()> {
+        let unlike = "this call's arguments are not of the callee's kinds; pass each in a `.param` of its size";
+        let mut regions = [None; 2];
+        for (region, (frame, operand)) in regions.iter_mut().zip([from, to]) {
+            self.frame = frame;
+            *region = self.region(operand.as_name().unwrap_or_default())?;
         }
-        let (columns, first_parameter, kind) = match is_store {
-            true => (&self.interface.results, 0, "a result"),
-            false => (
-                &self.interface.operands,
-                self.interface.results.len(),
-                "an operand",
-            ),
+        match regions {
+            [None, None] => {
+                let bits = self.width(to.1)?;
+                self.frame = from.0;
+                let value = self.value(from.1, bits)?;
+                self.frame = to.0;
+                self.write(to.1, bits, value)
+            }
+            [Some(source), Some(target)] => {
+                let [first, second] = [source, target].map(|region| &self.regions.all[region]);
+                if first.size != second.size || first.space != "param" || second.space != "param" {
+                    return Err(unlike.to_owned());
+                }
+                let cells = |thread: &Self, region: usize| {
+                    let all = thread
+                        .slots
+                        .values
+                        .range(cell(region, 0, 0)..cell(region + 1, 0, 0));
+                    Vec::from_iter(all.map(|(slot, value)| (slot.clone(), value.clone())))
+                };
+                cells(self, target)
+                    .into_iter()
+                    .for_each(|(slot, _)| self.slots.set(slot, None));
+                for (slot, value) in cells(self, source) {
+                    if let Slot::Cell { offset, size, .. } = slot {
+                        self.slots.set(cell(target, offset, size), Some(value));
+                    }
+                }
+                Ok(())
+            }
+            _ => Err(unlike.to_owned()),
+        }
+    }
+
+    /// Fills the parameters, and the operands that they point to.
+    pub(super) fn take_arguments(
+        &mut self,
+        interface: &Interface,
+        operands: &[Vec<Poly>],
+    ) -> Step<()> {
+        let function = self.frame.code.function;
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let region = self
+                .region(&parameter.name)?
+                .ok_or("parameters in registers are not covered; use `.param`")?;
+            self.regions.all[region].is_writable = false;
+            let operand = index.checked_sub(interface.results.len());
+            let Some(column) = operand.and_then(|operand| interface.operands.get(operand)) else {
+                let place = if operand.is_some() {
+                    place::count()
+                } else {
+                    place::pointer(index, false)
+                };
+                self.store(region, 0, 8, Value::Place(place));
+                continue;
+            };
+            let (home, size) = match column.is_scalar && !function.is_entry {
+                // A `bool` is passed as a whole word.
+                true => (region, self.regions.all[region].size.min(4)),
+                false => {
+                    self.store(region, 0, 8, Value::Place(place::pointer(index, false)));
+                    (index, column.cell_bytes())
+                }
+            };
+            for (word, offset) in operands[index - interface.results.len()]
+                .iter()
+                .zip((0..).step_by(size))
+            {
+                self.store(home, offset, size, Value::Data(word.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each result's cells, with the last line that stored one.
+    pub(super) fn results(&mut self, interface: &Interface) -> Step<Vec<(Vec<Poly>, u32)>> {
+        let mut results = Vec::new();
+        for (region, column) in interface.results.iter().enumerate() {
+            let size = column.cell_bytes();
+            let word = |index: usize| match self.load(region, index * size, size) {
+                Some(Value::Data(word)) => Ok(word),
+                _ => Err(format!(
+                    "limb {index} of {} is never stored, on some path; store every limb",
+                    column.name
+                )),
+            };
+            let words = (0..column.bytes / size).map(word).collect::<Step<_>>()?;
+            results.push((
+                words,
+                self.store_lines.get(&region).copied().unwrap_or_default(),
+            ));
+        }
+        Ok(results)
+    }
+
+    /// `word`, of the type `from`, in `bits` bits.
+    pub(super) fn convert(&mut self, word: Poly, from: Type, bits: i64) -> Poly {
+        if bits == from.bits {
+            return word;
+        }
+        let value = if bits > from.bits {
+            self.interpret(word, from)
+        } else {
+            word
         };
-        let found = columns.iter().enumerate().find_map(|(index, column)| {
-            let start =
-                place::pointer(first_parameter + index) + place::row().scaled(&column.bytes.into());
-            let offset = (address - start)
-                .reduced(&Modulus::Power(64))
-                .as_constant()?;
-            let offset = usize::try_from(offset.integer())
-                .ok()
-                .filter(|&offset| offset < column.bytes)?;
-            (offset + size * count <= column.bytes).then_some((index, column, offset))
-        });
-        let (index, column, offset) = found.ok_or(format!(
-            "this address is not shown to be in the thread's own row of {kind}"
-        ))?;
-        if !matches!((size, column.bytes), (1, 1) | (4 | 8, 4..)) {
-            return Err(format!(
-                "access to {} by {size} bytes at a time is not covered",
-                column.name
-            ));
-        }
-        // A row is aligned as far as its size allows, up to 16 bytes.
-        let whole = size * count;
-        if whole > 16 || offset % whole != 0 || column.bytes % whole != 0 {
-            return Err(format!(
-                "this access to {} is not aligned to its {whole} bytes in every row",
-                column.name
-            ));
-        }
-        Ok((index, offset / 4))
+        self.facts.divide(&value, bits).1
     }
 }

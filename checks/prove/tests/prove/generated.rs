@@ -90,7 +90,6 @@ fn each_kind_of_operation() {
 #[test]
 fn what_is_not_covered_is_named() {
     for (text, named) in [
-        ("a * b mod m over 4 limbs", "a modulus that is an operand"),
         ("a << k over 4 limbs, k: u32", "shifts by a run-time count"),
         ("a / b over 2 limbs", "division by a run-time value"),
         ("a.inv() mod 13 over 1 limb", "inverses"),

@@ -18,7 +18,7 @@ fn obligation(text: &str, ptx: &str) -> Obligation {
         attempts: 1,
         ..Options::default()
     };
-    match prove(&parse(text), ptx, options).unwrap() {
+    match prove(&parse(text), ptx, options).unwrap().verdict {
         Verdict::Undecided(left) => left,
         verdict => panic!("{verdict:?}:\n{ptx}"),
     }
@@ -103,7 +103,9 @@ fn the_time_limit_ends_a_proof() {
         time_limit: Duration::ZERO,
         ..Options::default()
     };
-    let verdict = prove(&parse(text), &emitted(text), options).unwrap();
+    let verdict = prove(&parse(text), &emitted(text), options)
+        .unwrap()
+        .verdict;
     assert!(
         matches!(&verdict, Verdict::Undecided(left) if left.reason.contains("time limit")),
         "{verdict:?}"

@@ -18,9 +18,11 @@ fn emitted(text: &str) -> String {
 }
 
 fn judge(text: &str, ptx: &str) -> Verdict {
-    prove(&parse(text), ptx, Options::default()).unwrap()
+    prove(&parse(text), ptx, Options::default())
+        .unwrap()
+        .verdict
 }
 
 fn is_proved(verdict: &Verdict) -> bool {
-    matches!(verdict, Verdict::Proved { .. })
+    matches!(verdict, Verdict::Proved(_))
 }

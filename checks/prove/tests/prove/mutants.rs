@@ -162,13 +162,17 @@ fn only_harmless_mutants_are_proved() {
     for text in SPECS {
         let (spec, ptx) = (parse(text), emitted(text));
         assert!(
-            is_proved(&prove(&spec, &ptx, proof_alone).unwrap()),
+            is_proved(&prove(&spec, &ptx, proof_alone).unwrap().verdict),
             "{text}"
         );
         let mutants = mutants(&ptx, &mut random);
         count += mutants.len();
         let is_passed = |mutant: &&Mutant| {
-            is_proved(&prove(&spec, &mutant.lines.join("\n"), proof_alone).unwrap())
+            is_proved(
+                &prove(&spec, &mutant.lines.join("\n"), proof_alone)
+                    .unwrap()
+                    .verdict,
+            )
         };
         account += &format!("{text}: {} mutants\n", mutants.len());
         for mutant in mutants.par_iter().filter(is_passed).collect::<Vec<_>>() {

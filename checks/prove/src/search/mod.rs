@@ -1,16 +1,18 @@
-//! Inputs: a few that guide a proof, and many that may show a kernel to be wrong.
+//! Looks on the emulator for an input on which the code is wrong.
 
-use crate::Counterexample;
+mod caller;
+mod inputs;
+
+pub use inputs::Inputs;
+
 use crate::interface::{Column, Interface};
 use crate::kernel::COLLECTIVE;
-use carry_chain_ptx::Module;
-use carry_chain_ptx::ast::{Function, StatementKind};
+use crate::{Counterexample, flow, reliance};
 use carry_chain_ptx::emulator::{
     Argument, Buffer, Error, ErrorKind, Kernel, Launch, Options, Program,
 };
 use carry_chain_syntax::Spec;
 use num_bigint::BigUint;
-use num_traits::One;
 use std::time::Instant;
 
 /// Not a multiple of the block, so that the last block has threads without a row.
@@ -28,136 +30,58 @@ const FAULTS: [ErrorKind; 5] = [
     ErrorKind::Trap,
 ];
 
-/// A seeded source of operands that favours those on which carries go wrong.
-pub struct Inputs<'a> {
-    random: fastrand::Rng,
-    spec: &'a Spec,
-    columns: &'a [Column],
-}
-
-impl<'a> Inputs<'a> {
-    pub fn new(spec: &'a Spec, interface: &'a Interface) -> Self {
-        Self {
-            random: fastrand::Rng::with_seed(0),
-            spec,
-            columns: &interface.operands,
-        }
-    }
-
-    /// Rows to guide a proof: the least and the greatest, some without bias, and some near edges.
-    pub fn guides(&mut self, count: usize) -> Vec<Vec<BigUint>> {
-        let columns = self.columns;
-        let row = |index: usize| match index {
-            0 | 3 | 4 => columns
-                .iter()
-                .map(|column| self.words(column.cells() + 1, false) % &column.limit)
-                .collect(),
-            1 => columns.iter().map(|column| &column.limit - 1u32).collect(),
-            2 => vec![BigUint::ZERO; columns.len()],
-            _ => self.row(),
-        };
-        (0..count).map(row).collect()
-    }
-
-    fn row(&mut self) -> Vec<BigUint> {
-        let columns = self.columns;
-        let mut row: Vec<BigUint> = columns
-            .iter()
-            .map(|column| self.below(&column.limit))
-            .collect();
-        if let (Some(last), [first, .., second]) = (columns.last(), &mut row[..]) {
-            // Faults at the end of a computation show when its result is near an edge.
-            let (limit, edge) = (&last.limit, self.below(&last.limit));
-            let radix = BigUint::one()
-                << if self.spec.montgomery {
-                    8 * last.bytes
-                } else {
-                    0
-                };
-            match self.random.u32(..8) {
-                0 => *second = (&*first + edge) % limit,
-                1 => *second = (edge + limit - &*first % limit) % limit,
-                2 => *second = &*first % limit,
-                3 | 4 if last.bytes <= 128 => {
-                    *second = edge * radix * first.modinv(limit).unwrap_or_default() % limit
-                }
-                _ => {}
-            }
-        }
-        row
-    }
-
-    fn below(&mut self, limit: &BigUint) -> BigUint {
-        let count = (limit - 1u32).bits().div_ceil(32) as usize;
-        let short = self.random.usize(..=count.min(3));
-        match self.random.u32(..8) {
-            0 => self.words(short, true) % limit,
-            1 | 2 => limit - 1u32 - self.words(short, true) % limit,
-            3 => self.words(count + 1, false) % limit,
-            _ => {
-                let (low, top) = (
-                    self.words(count, true),
-                    (BigUint::one() << limit.bits()) - 1u32,
-                );
-                (low & top) % limit
-            }
-        }
-    }
-
-    fn words(&mut self, count: usize, is_biased: bool) -> BigUint {
-        let edges = [
-            0,
-            0,
-            1,
-            2,
-            1 << 31,
-            u32::MAX >> 1,
-            u32::MAX - 1,
-            u32::MAX,
-            u32::MAX,
-            u32::MAX,
-        ];
-        let word = |_| match edges.get(self.random.usize(..13)) {
-            Some(&edge) if is_biased => edge,
-            _ => self.random.u32(..),
-        };
-        BigUint::new((0..count).map(word).collect())
-    }
-}
-
 /// Runs a kernel on the emulator beside the spec's reference.
 pub struct Search<'a> {
     inputs: Inputs<'a>,
+    spec: &'a Spec,
     interface: &'a Interface,
     /// There is none if the emulator cannot judge it.
     kernel: Option<Kernel>,
+    /// A kernel that loops by the size of its grid gets fewer threads than rows.
+    most_blocks: u32,
     deadline: Instant,
 }
 
 impl<'a> Search<'a> {
-    /// Fails if the kernel is malformed.
+    /// `program` is from the text `ptx`. Fails if it is malformed.
     pub fn new(
         spec: &'a Spec,
         interface: &'a Interface,
-        module: &Module,
-        entry: &Function,
+        program: &flow::Program,
+        ptx: &str,
         deadline: Instant,
     ) -> Result<Self, Error> {
         let options = Options {
             step_limit: Some(STEP_LIMIT),
             ..Options::default()
         };
-        let kernel = match Program::new(module.clone(), options)
-            .and_then(|program| program.kernel(&entry.name))
-        {
-            Err(error) if error.kind == ErrorKind::Invalid => return Err(error),
-            // A kernel whose threads work together may be right in a launch of another shape.
-            loaded => loaded.ok().filter(|_| !joins_threads(module)),
+        let root = &program.codes[0];
+        let (module, name) = match root.function {
+            entry if entry.is_entry => (program.module.clone(), entry.name.as_str()),
+            function => (
+                crate::parse(&(ptx.to_owned() + &caller::kernel(interface, function)))?,
+                caller::NAME,
+            ),
         };
+        // A kernel may be right in a launch of another shape, or once the host has set its variables.
+        let is_alone = program
+            .instructions()
+            .all(|each| !COLLECTIVE.contains(&each.opcode.as_str()))
+            && reliance::variables(program).all(|variable| variable.initializer.is_some());
+        let kernel = match Program::new(module, options).and_then(|program| program.kernel(name)) {
+            Err(error) if error.kind == ErrorKind::Invalid => return Err(error),
+            loaded => loaded.ok().filter(|_| is_alone),
+        };
+        let mut operands = program.instructions().flat_map(|each| &each.operands);
+        let strides = operands.any(|operand| operand.as_name() == Some("%nctaid.x"))
+            && root.function.is_entry
+            && root.has_loop();
         Ok(Self {
-            inputs: Inputs::new(spec, interface),
+            inputs: Inputs::new(interface, spec.montgomery),
+            spec,
             interface,
             kernel,
+            most_blocks: if strides { 1 } else { u32::MAX },
             deadline,
         })
     }
@@ -182,7 +106,7 @@ impl<'a> Search<'a> {
     }
 
     fn first_failure(&mut self, rows: &[Vec<BigUint>]) -> Option<Counterexample> {
-        let spec = self.inputs.spec;
+        let spec = self.spec;
         let (row, found) = match self.launch(self.kernel.as_ref()?, rows) {
             Ok(results) => {
                 let in_time = rows
@@ -191,7 +115,7 @@ impl<'a> Search<'a> {
                     .take_while(|_| rows.len() == 1 || Instant::now() < self.deadline);
                 let (row, found) = in_time
                     .into_iter()
-                    .find(|(row, found)| spec.evaluate(row) != *found)?;
+                    .find(|(row, found)| !self.is_right(row, found))?;
                 (row, Ok(found))
             }
             Err(error) if FAULTS.contains(&error.kind) => {
@@ -213,8 +137,33 @@ impl<'a> Search<'a> {
         })
     }
 
+    /// A lazy result may be any value below its limit that is congruent to the reference's.
+    fn is_right(&self, operands: &[BigUint], found: &[BigUint]) -> bool {
+        let modulus = self.interface.modulus(operands);
+        let mut results = self
+            .interface
+            .results
+            .iter()
+            .zip(self.spec.evaluate(operands))
+            .zip(found);
+        results.all(|((column, expected), found)| match column.multiple {
+            Some(2..) => {
+                let mut pairs = column
+                    .numbers(found)
+                    .into_iter()
+                    .zip(column.numbers(&expected));
+                pairs.all(|(found, expected)| {
+                    found < column.limit(modulus) && found % modulus == expected
+                })
+            }
+            _ => expected == *found,
+        })
+    }
+
     fn launch(&self, kernel: &Kernel, rows: &[Vec<BigUint>]) -> Result<Vec<Vec<BigUint>>, Error> {
-        let Interface { results, operands } = self.interface;
+        let Interface {
+            results, operands, ..
+        } = self.interface;
         let outputs = results
             .iter()
             .map(|column| vec![UNWRITTEN; column.bytes * rows.len()]);
@@ -238,7 +187,10 @@ impl<'a> Search<'a> {
             .chain([Argument::U64(rows.len() as u64)])
             .collect();
         kernel.launch(
-            Launch::linear((rows.len() as u32).div_ceil(BLOCK), BLOCK),
+            Launch::linear(
+                (rows.len() as u32).div_ceil(BLOCK).min(self.most_blocks),
+                BLOCK,
+            ),
             &arguments,
         )?;
         let stored: Vec<Vec<u8>> = buffers.iter().map(Buffer::to_vec).collect();
@@ -255,12 +207,4 @@ impl<'a> Search<'a> {
             })
             .collect())
     }
-}
-
-fn joins_threads(module: &Module) -> bool {
-    let mut statements = module
-        .functions
-        .iter()
-        .flat_map(|function| function.body.iter().flatten());
-    statements.any(|statement| matches!(&statement.kind, StatementKind::Instruction(instruction) if COLLECTIVE.contains(&instruction.opcode.as_str())))
 }

@@ -1,0 +1,137 @@
+//! The proof itself: attempts of growing effort, each of which runs the code and checks the claim.
+
+use crate::algebra::{Dyadic, Interval, Poly, clock};
+use crate::core::Facts;
+use crate::flow::Program;
+use crate::interface::Interface;
+use crate::kernel::{self, Landmarks, Walk};
+use crate::search::Inputs;
+use crate::{Launch, Obligation, claim, formula};
+use carry_chain_syntax::Spec;
+use num_bigint::BigUint;
+use std::cell::Cell;
+use std::time::Instant;
+
+const OUT_OF_TIME: &str =
+    "the time limit was reached here; raise `--time-limit`, or prove the formula in parts";
+
+/// The inputs that steer a proof away from what is plainly false.
+const GUIDES: usize = 12;
+
+/// How many terms each bound may rewrite in the first attempt.
+const FIRST_EFFORT: usize = 20_000;
+
+struct Proof<'a> {
+    spec: &'a Spec,
+    interface: &'a Interface,
+    program: &'a Program<'a>,
+    guides: Vec<Vec<BigUint>>,
+    line: Cell<u32>,
+    /// Some bound was left unfinished, so more effort might prove more.
+    gave_up: Cell<bool>,
+}
+
+/// Shows that `program` computes `spec`, which has no loops.
+pub fn derive(
+    spec: &Spec,
+    interface: &Interface,
+    program: &Program,
+    attempts: u32,
+    deadline: Instant,
+) -> Result<Launch, Obligation> {
+    let proof = Proof {
+        spec,
+        interface,
+        program,
+        guides: Inputs::new(interface, spec.montgomery).guides(GUIDES),
+        line: Cell::new(program.codes[0].function.line),
+        gave_up: Cell::new(false),
+    };
+    let has_hints = kernel::has_hints(program);
+    // Most of a large effort goes into bounds that are false or not needed, so it starts small.
+    let (mut effort, mut retries) = (FIRST_EFFORT, 1..attempts);
+    let outcome = clock::until(deadline, || {
+        loop {
+            let outcome = proof.attempt(effort, !has_hints);
+            let outcome =
+                outcome.or_else(|left| proof.attempt(effort, has_hints).map_err(|_| left));
+            if outcome.is_ok() || !proof.gave_up.take() || retries.next().is_none() {
+                return outcome;
+            }
+            effort = effort.saturating_mul(8);
+        }
+    });
+    outcome.unwrap_or_else(|| Err(Obligation::new(proof.line.get(), OUT_OF_TIME.to_owned())))
+}
+
+impl Proof<'_> {
+    fn attempt(&self, effort: usize, finds_landmarks: bool) -> Result<Launch, Obligation> {
+        let mut walk = Walk::new(self.program, self.interface, &self.line);
+        loop {
+            let mut facts = Facts::new(self.guides.len(), effort);
+            let (cells, numbers) = self.operands(&mut facts);
+            let landmarks = match finds_landmarks {
+                true => formula::landmarks(self.spec, self.interface, &self.guides),
+                false => Landmarks::default(),
+            };
+            let outcome = walk
+                .run(&mut facts, landmarks, &cells)
+                .map_err(|reason| Obligation::new(self.line.get(), reason))
+                .and_then(|results| {
+                    claim::check(&mut facts, self.spec, self.interface, &numbers, &results)
+                });
+            self.gave_up.update(|before| before || facts.gave_up());
+            outcome?;
+            if let Some(launch) = walk.launch() {
+                return Ok(launch);
+            }
+        }
+    }
+
+    /// Each operand's cells, and its numbers.
+    fn operands(&self, facts: &mut Facts) -> (Vec<Vec<Poly>>, Vec<Vec<Poly>>) {
+        let interface = self.interface;
+        let (mut cells, mut numbers) = (Vec::new(), Vec::new());
+        for (index, column) in interface.operands.iter().enumerate() {
+            let greatest = Dyadic::from(column.limit(&interface.greatest_modulus) - 1u32);
+            let samples = Vec::from_iter(
+                self.guides
+                    .iter()
+                    .map(|guide| column.numbers(&guide[index])),
+            );
+            let (mut own_cells, mut own_numbers) = (Vec::new(), Vec::new());
+            for element in 0..column.count {
+                let word = |cell: i64| {
+                    let above = |value: &Dyadic| value.divide(32 * cell).0;
+                    let samples = samples
+                        .iter()
+                        .map(|row| above(&row[element].clone().into()).divide(32).1);
+                    facts.input(
+                        Interval::new(0, above(&greatest).min(Dyadic::ones(32))),
+                        samples.collect(),
+                    )
+                };
+                let words: Vec<Poly> = (0..column.bits().div_ceil(32) as i64).map(word).collect();
+                own_numbers.push(match column.bytes {
+                    1 => words[0].clone(),
+                    _ if interface.modulus_operand == Some(index) => {
+                        facts.input_modulus(&words, interface.is_modulus_odd)
+                    }
+                    _ if column.is_signed => {
+                        facts.input_number(&words, Interval::signed(column.bits() as i64))
+                    }
+                    _ => facts.input_number(&words, Interval::new(0, greatest.clone())),
+                });
+                own_cells.extend(words);
+            }
+            if let Some(multiple) = column.multiple {
+                own_numbers
+                    .iter()
+                    .for_each(|number| facts.promise_below(number, multiple));
+            }
+            cells.push(own_cells);
+            numbers.push(own_numbers);
+        }
+        (cells, numbers)
+    }
+}

@@ -1,0 +1,251 @@
+//! Branches, loops and calls.
+//!
+//! A constant condition is simply followed, which unrolls a loop with a constant count. A condition
+//! on data has both its sides run up to where they join, and what they change is then selected.
+
+use super::registers::{Changes, Slot};
+use super::{Frame, Step, Thread, Value, not_covered, place};
+use crate::algebra::{Poly, clock};
+use crate::flow::Call;
+use carry_chain_ptx::ast::{Instruction, Operand, StatementKind};
+
+/// Twice the most instructions that a spec may have.
+const MAX_STEPS: usize = 4_000_000;
+/// How deep calls and branches on data may nest.
+const MAX_OPEN: usize = 160;
+/// How often one of them may be open, as in a loop over limbs that can end early.
+const MAX_REENTRIES: usize = 40;
+
+/// Where a run ended.
+#[derive(PartialEq)]
+pub enum Stop {
+    Arrived,
+    /// The thread has finished a row, and goes on from its position if it has another.
+    NextRow,
+}
+
+impl Thread<'_> {
+    /// Runs up to the position `goal`.
+    pub(super) fn run_to(&mut self, goal: usize) -> Step<Stop> {
+        let code = self.frame.code;
+        while self.frame.position != goal {
+            let statement = code.scoped.statements.get(self.frame.position);
+            let statement =
+                statement.ok_or("the sides of a branch on data do not join; use a select")?;
+            self.line.set(statement.line);
+            clock::tick(1);
+            match &statement.kind {
+                StatementKind::Instruction(instruction) => {
+                    if self.step(instruction)? == Stop::NextRow {
+                        return Ok(Stop::NextRow);
+                    }
+                    continue;
+                }
+                StatementKind::Comment(text) => self.take_hint(text),
+                _ => {}
+            }
+            self.frame.position += 1;
+        }
+        Ok(Stop::Arrived)
+    }
+
+    /// Runs `instruction`, and moves on.
+    fn step(&mut self, instruction: &Instruction) -> Step<Stop> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS {
+            return Err(format!(
+                "a loop has not ended after {MAX_STEPS} instructions; prove its body with `--function`"
+            ));
+        }
+        let guard = match &instruction.guard {
+            Some(guard) => self.predicate(&guard.predicate, guard.negated)?,
+            None => Value::Data(Poly::constant(1)),
+        };
+        let (code, here) = (self.frame.code, self.frame.position);
+        let is_jump = ["bra", "ret", "exit"].contains(&instruction.opcode.as_str());
+        let is_constant = matches!(&guard, Value::Data(bit) if bit.as_constant().is_some());
+        let target = code
+            .target(instruction)
+            .filter(|_| match &instruction.modifiers[..] {
+                _ if instruction.opcode == "exit"
+                    && (self.frame.number > 0 || !code.function.is_entry) =>
+                {
+                    false
+                }
+                // `.uni` promises that no threads part here.
+                [only] => only == "uni" && is_constant,
+                modifiers => modifiers.is_empty(),
+            });
+        self.frame.position = match (guard, target) {
+            (Value::Data(bit), _) if bit.is_zero() => here + 1,
+            (_, None) if is_jump => return Err(not_covered(instruction)),
+            (_, Some(target)) if is_constant => target,
+            (_, None) if is_constant => self.execute(instruction).map(|()| here + 1)?,
+            (Value::Data(bit), None) => {
+                let taken = self.apart(|thread| thread.execute(instruction))?;
+                self.merge(&bit, taken, Changes::new());
+                here + 1
+            }
+            (Value::Data(bit), Some(target)) => self.branch(&bit, [target, here + 1])?,
+            (Value::IsPast(true, row), Some(target)) => {
+                return self.test_row(row, here + 1, target);
+            }
+            (Value::IsPast(false, row), Some(target)) => {
+                return self.test_row(row, target, here + 1);
+            }
+            _ => return Err("threads past the count must leave by a branch or `ret`".to_owned()),
+        };
+        Ok(Stop::Arrived)
+    }
+
+    /// Follows the threads that have `row`. The others may only leave.
+    fn test_row(&mut self, row: Poly, with_row: usize, without: usize) -> Step<Stop> {
+        self.frame.position = with_row;
+        let (expected, stop) = match &self.row {
+            Some(own) if *own == row => return Ok(Stop::Arrived),
+            Some(own) => (own + place::stride(), Stop::NextRow),
+            None => (place::first_row(), Stop::Arrived),
+        };
+        if row != expected {
+            return Err(place::NOT_THE_TEST.to_owned());
+        }
+        if !self.open.is_empty() {
+            return Err(
+                "the count is tested in a call or under a branch on data; test it first".to_owned(),
+            );
+        }
+        if !self.only_leaves(without) {
+            return Err("threads past the count must do nothing but leave".to_owned());
+        }
+        self.row = Some(row);
+        Ok(stop)
+    }
+
+    fn only_leaves(&self, mut position: usize) -> bool {
+        let code = self.frame.code;
+        for _ in 0..=code.end() {
+            match code.instructions_from(position).next() {
+                None => return true,
+                Some((_, instruction)) => match code.target(instruction) {
+                    Some(target) if instruction.guard.is_none() => position = target,
+                    _ => return false,
+                },
+            }
+        }
+        false
+    }
+
+    /// Runs the sides that start at `starts`, the first if `condition` is set. Gives where they join.
+    fn branch(&mut self, condition: &Poly, starts: [usize; 2]) -> Step<usize> {
+        let join = self.frame.code.join(self.frame.position);
+        let line = self.line.get();
+        let mut side = |start| {
+            self.line.set(line);
+            self.apart(|thread| {
+                thread.frame.position = start;
+                thread.run_to(join).map(drop)
+            })
+        };
+        let (taken, other) = (side(starts[0])?, side(starts[1])?);
+        self.merge(condition, taken, other);
+        Ok(join)
+    }
+
+    /// What `work` would change.
+    fn apart(&mut self, work: impl FnOnce(&mut Self) -> Step<()>) -> Step<Changes> {
+        self.slots.begin();
+        self.nested(work)?;
+        Ok(self.slots.undo())
+    }
+
+    fn nested(&mut self, work: impl FnOnce(&mut Self) -> Step<()>) -> Step<()> {
+        let line = self.line.get();
+        let reentries = self.open.iter().filter(|&&open| open == line).count();
+        if reentries == MAX_REENTRIES || self.open.len() == MAX_OPEN {
+            return Err(
+                "a loop or a recursion whose count depends on the operands is not covered; give \
+                        it a constant count, or prove its body with `--function`"
+                    .to_owned(),
+            );
+        }
+        self.open.push(line);
+        work(self)?;
+        self.open.pop();
+        Ok(())
+    }
+
+    /// A slot that is not data on both sides keeps a value only if they agree.
+    fn merge(&mut self, condition: &Poly, taken: Changes, other: Changes) {
+        let only_other = other.keys().filter(|slot| !taken.contains_key(slot));
+        for slot in taken.keys().chain(only_other) {
+            let [x, y] = [&taken, &other].map(|changes| match changes.get(slot) {
+                Some(value) => value.clone(),
+                None => self.slots.get(slot).cloned(),
+            });
+            let value = match (x, y) {
+                (x, y) if x == y => x,
+                (Some(Value::Data(x)), Some(Value::Data(y))) => {
+                    let [x, y] = [x, y].map(|word| self.facts.as_known_mask(&word));
+                    Some(Value::Data(self.facts.select(condition, &x, &y)))
+                }
+                _ => None,
+            };
+            self.assign(slot.clone(), value);
+        }
+    }
+
+    /// Runs the callee in a frame of its own. The flag survives neither the call nor the return.
+    pub(super) fn call(&mut self, instruction: &Instruction) -> Step<()> {
+        let is_plain = instruction
+            .modifiers
+            .iter()
+            .all(|modifier| modifier == "uni");
+        let call = Call::of(instruction).filter(|_| is_plain);
+        let call =
+            call.ok_or("a call through a pointer is not covered; call the function by name")?;
+        let is_shadowed = self.frame.code.scoped.variable(call.callee).is_some();
+        let index = self
+            .program
+            .callee(&call)
+            .filter(|_| !is_shadowed)
+            .ok_or_else(|| {
+                format!(
+                    "`{}` has no body here; compile it in the same file, without assertions",
+                    call.callee
+                )
+            })?;
+        let code = &self.program.codes[index];
+        let (parameters, returns) = (&code.function.parameters, &code.function.returns);
+        if code.function.is_entry
+            || (parameters.len(), returns.len()) != (call.arguments.len(), call.results.len())
+        {
+            return Err(not_covered(instruction));
+        }
+        self.frame_count += 1;
+        let (caller, line) = (self.frame, self.line.get());
+        let callee = Frame {
+            code,
+            number: self.frame_count,
+            position: 0,
+        };
+        for (argument, parameter) in call.arguments.iter().zip(parameters) {
+            self.pass(
+                (caller, argument),
+                (callee, &Operand::Name(parameter.name.clone())),
+            )?;
+        }
+        self.slots.set(Slot::Flag, None);
+        self.frame = callee;
+        self.nested(|thread| thread.run_to(code.end()).map(drop))?;
+        self.line.set(line);
+        for (result, returned) in call.results.iter().zip(returns) {
+            self.pass(
+                (callee, &Operand::Name(returned.name.clone())),
+                (caller, result),
+            )?;
+        }
+        self.slots.set(Slot::Flag, None);
+        self.frame = caller;
+        Ok(())
+    }
+}
