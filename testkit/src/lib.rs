@@ -2,7 +2,9 @@
 
 pub mod emulate;
 pub mod formula;
+mod patterns;
 mod random;
 pub mod tools;
 
+pub use patterns::expand;
 pub use random::Random;

@@ -35,8 +35,10 @@ pub struct Assembled {
 pub fn assemble(ptx: &str, target: &str) -> Assembled {
     let folder = tempfile::tempdir().expect("a temporary folder");
     std::fs::write(folder.path().join("module.ptx"), ptx).expect("the module is written");
-    // CUDA 13 starts at sm_75.
-    let is_old = target.starts_with("sm_5") || target.starts_with("sm_6");
+    // CUDA 13 starts at sm_75, and calls sm_101 by another name.
+    let is_old = ["sm_5", "sm_6", "sm_70", "sm_72", "sm_101"]
+        .iter()
+        .any(|old| target.starts_with(old));
     let toolkit = if is_old { "cuda12" } else { "cuda" };
     let (_, report) = run(Command::new(path(&format!("{toolkit}/bin/ptxas")))
         .args(["-v", "-arch", target, "module.ptx", "-o", "module.cubin"])

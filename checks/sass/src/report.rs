@@ -1,10 +1,10 @@
 //! Puts the analyses together, and lays them out beside the listing.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::{self, Display};
 
 use crate::chains::{self, Chains};
-use crate::instruction::Kind;
+use crate::instruction::{Kind, Register};
 use crate::listing::{Entry, Section};
 use crate::meaning::{self, Class, Meaning};
 use crate::{Summary, values};
@@ -44,6 +44,10 @@ pub struct Line {
     pub instruction: String,
     /// A formula, then notes in parentheses, then its part in carry chains in brackets.
     pub explanation: String,
+    /// The registers and predicates that the explanation has it read.
+    pub reads: BTreeSet<String>,
+    /// Those that it has it write.
+    pub writes: BTreeSet<String>,
     labels: Vec<String>,
     drawing: String,
 }
@@ -206,6 +210,16 @@ impl Function {
     }
 }
 
+/// The flags of older GPUs, such as `CC`, are no predicates.
+fn names(registers: &[Register], flags: [&Vec<String>; 2]) -> BTreeSet<String> {
+    let predicates = flags
+        .into_iter()
+        .flatten()
+        .filter(|flag| !flag.starts_with('C'));
+    let registers = registers.iter().map(Register::to_string);
+    registers.chain(predicates.cloned()).collect()
+}
+
 impl Line {
     fn new(entry: &Entry, mut meaning: Meaning, marks: &[String], drawing: String) -> Self {
         if entry.is_paired {
@@ -214,6 +228,11 @@ impl Line {
         if entry.is_spill {
             meaning.note("a spill");
         }
+        let reads = names(&meaning.reads, [&meaning.flags_read, &meaning.carries_in]);
+        let writes = names(
+            &meaning.writes,
+            [&meaning.flags_written, &meaning.carries_out],
+        );
         let mut explanation = meaning.text;
         if !meaning.notes.is_empty() {
             explanation += &format!("  ({})", meaning.notes.join("; "));
@@ -226,6 +245,8 @@ impl Line {
             address: entry.address,
             instruction,
             explanation,
+            reads,
+            writes,
             labels,
             drawing,
         }
@@ -261,6 +282,7 @@ impl Display for Function {
             explanation,
             labels,
             drawing,
+            ..
         } in &self.lines
         {
             let is_title =

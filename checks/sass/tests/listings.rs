@@ -113,6 +113,57 @@ fn a_carry_travels_in_a_predicate_from_volta() {
 }
 
 #[test]
+fn a_predicate_before_the_result_of_lea_is_a_second_output() {
+    let explain = |predicate: &str| {
+        let function = only(&format!(
+            "/*0008*/ LEA R2.CC, R0, c[0x0][0x140], 0x3;
+             /*0010*/ LEA.HI.X {predicate} R3, R0, c[0x0][0x144], RZ, 0x3;"
+        ));
+        function.lines[1].explanation.clone()
+    };
+    for text in [explain(""), explain("P0,")] {
+        let formula = "R3 = high32(0:R0 << 3) + c[0x0][0x144] + carry flag ";
+        assert!(text.starts_with(formula), "{text}");
+        assert!(text.ends_with("[chain 1 ends, CC from 0008]"), "{text}");
+    }
+    assert!(explain("P0,").contains("P0 is a second output"));
+}
+
+/// nvdisasm's life ranges cannot tell these from their opposites.
+#[test]
+fn directions_and_choices_are_right() {
+    for (instruction, formula) in [
+        ("I2F.U32.RP R0, R1", "R0 = R1 converted from u32 to f32"),
+        ("F2I.U32.TRUNC R0, R1", "R0 = R1 converted from f32 to u32"),
+        ("F2F.F64.F32 R2, R1", "R3:R2 = R1 converted from f32 to f64"),
+        (
+            "VIADDMNMX.U32 R0, R1, -0x78000001, R1, PT",
+            "R0 = min(R1 - 0x78000001, R1)",
+        ),
+        (
+            "IMNMX.U64 PT, PT, R4, R6, R8, !PT, !PT",
+            "R5:R4 = max(R7:R6, R9:R8)",
+        ),
+        (
+            "PRMT.RC8 R0, R1, R2, R3",
+            "R0 = four copies of byte R2 of R3:R1",
+        ),
+        (
+            "IMMA.16832.U8.U8 R4, R8.ROW, R2.COL, RZ",
+            "R7:R6:R5:R4 = R11:R10:R9:R8 * R3:R2,",
+        ),
+        // A form that is not known must not be taken for one that is.
+        (
+            "IADD3 P0, R1, R2, R3",
+            "an integer addition, with operands in an unknown form",
+        ),
+    ] {
+        let text = &only(instruction).lines[0].explanation;
+        assert!(text.starts_with(formula), "{text}");
+    }
+}
+
+#[test]
 fn other_text_is_refused() {
     assert_eq!(read("").unwrap_err(), Error::Empty);
     assert_eq!(read("Dear reader,\nhello.").unwrap_err(), Error::Empty);

@@ -4,7 +4,7 @@
 //! predicate `p` and the flag. It writes `dx`, `dw`, `dh`, `dp`, `dq`, the flag, or memory at `at`.
 
 use carry_chain_ptx::emulator::{Argument, Buffer, Kernel, Launch};
-use carry_chain_testkit::{Random, tools};
+use carry_chain_testkit::{Random, expand, tools};
 
 pub const THREADS: usize = 1024;
 pub const OUTCOME_BYTES: usize = 32;
@@ -70,16 +70,6 @@ pub fn emulate(instructions: &[String]) -> Vec<u8> {
         .launch(Launch::linear(THREADS as u32 / 128, 128), &arguments)
         .unwrap();
     output.to_vec()
-}
-
-/// Expands each `<a b c>` into all its choices. `~` is the empty choice.
-pub fn expand(pattern: &str) -> Vec<String> {
-    let Some((before, rest)) = pattern.split_once('<') else {
-        return vec![pattern.to_owned()];
-    };
-    let (choices, after) = rest.split_once('>').unwrap();
-    let with = |choice: &str| expand(&format!("{before}{}{after}", choice.trim_matches('~')));
-    choices.split(' ').flat_map(with).collect()
 }
 
 /// `N` is the width, `$` a register of that width, and `W$` one of twice the width.

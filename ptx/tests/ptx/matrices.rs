@@ -3,9 +3,7 @@
 
 use carry_chain_ptx::emulator::ErrorKind::{self, *};
 use carry_chain_ptx::emulator::{Argument, Buffer, Error, Kernel, Launch};
-use carry_chain_testkit::{Random, tools};
-
-use crate::instructions::expand;
+use carry_chain_testkit::{Random, expand, tools};
 
 /// Two warpgroups.
 pub const THREADS: usize = 256;

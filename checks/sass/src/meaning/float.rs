@@ -38,11 +38,29 @@ impl Explainer<'_> {
             _ => self.value(operand, self.words()),
         }
     }
+
+    /// The same for several. An immediate for two halves is printed as two numbers.
+    pub(super) fn numbers(&mut self, mut operands: &[Operand]) -> Vec<String> {
+        let is_literal = |operand: &Operand| matches!(operand.kind, Kind::Integer(_) | Kind::Other);
+        let mut texts = Vec::new();
+        while let Some(first) = operands.split_off_first() {
+            let mut text = self.number(first);
+            if self.opcode.name.starts_with('H')
+                && is_literal(first)
+                && let Some(low) = operands.first().filter(|next| is_literal(next))
+            {
+                text = format!("({text}, {})", self.number(low));
+                operands = &operands[1..];
+            }
+            texts.push(text);
+        }
+        texts
+    }
 }
 
 pub fn arithmetic(e: &mut Explainer) -> Option<String> {
     let (d, sources) = e.instruction.operands.split_first()?;
-    let sources: Vec<_> = sources.iter().map(|source| e.number(source)).collect();
+    let sources = e.numbers(sources);
     let value = match (&e.opcode.name[1..4], &sources[..]) {
         ("ADD", [_, _]) => sum(sources),
         ("MUL", [a, b]) => format!("{a} * {b}"),
@@ -122,7 +140,7 @@ pub fn convert(e: &mut Explainer) -> Option<String> {
         .iter()
         .filter_map(|suffix| type_of(suffix))
         .collect();
-    let [to, from] = [0, 2].map(|place| {
+    let [to, from] = [2, 0].map(|place| {
         let is_float = e.opcode.name[place..].starts_with('F');
         let given = types.iter().position(|ty| (ty.0 == 'F') == is_float);
         given.map_or((if is_float { 'F' } else { 'S' }, 32), |index| {
@@ -136,5 +154,17 @@ pub fn convert(e: &mut Explainer) -> Option<String> {
         name(from),
         name(to)
     );
-    Some(e.assign(d, to.1.div_ceil(32), &value))
+    Some(e.assign(d, to.1.div_ceil(32), &value) + &e.carries_out(&[]))
+}
+
+/// `F2FP`, which converts two floats at once.
+pub fn pack(e: &mut Explainer) -> Option<String> {
+    let (d, sources) = e.instruction.operands.split_first()?;
+    let [high, low] = e.values(sources).filter(|_| e.has("PACK_AB"))?;
+    let format = if e.has("BF16") { "bf16" } else { "f16" };
+    Some(e.assign(
+        d,
+        1,
+        &format!("{high} and {low} as {format}, in its high and low half"),
+    ))
 }

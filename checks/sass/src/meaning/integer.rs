@@ -18,7 +18,7 @@ pub fn mov(e: &mut Explainer) -> Option<String> {
     else {
         return None;
     };
-    let words = if e.opcode.name == "CS2R" && !e.has("32") {
+    let words = if e.opcode.name == "CS2R" && !e.has("32") && !e.is_old {
         2
     } else {
         e.words()
@@ -163,9 +163,33 @@ pub fn short_multiply(e: &mut Explainer) -> Option<String> {
     Some(e.add_up(&shape, 1, terms, |sum| sum) + &merge)
 }
 
+/// `IDP`, whose suffixes give the types of the parts.
+pub fn dot_product(e: &mut Explainer) -> Option<String> {
+    let (d, sources) = e.instruction.operands.split_first()?;
+    let [a, b, c] = e.values(sources)?;
+    let product = match e.instruction.look_up(&[("LO", "low"), ("HI", "high")]) {
+        Some(half) => format!("(the halves of {a}, dotted with the two {half} bytes of {b})"),
+        None => format!("(the bytes of {a}, dotted with those of {b})"),
+    };
+    Some(e.assign(d, 1, &sum([product, c])))
+}
+
 /// `LEA` and `ISCADD`.
 pub fn shift_and_add(e: &mut Explainer) -> Option<String> {
-    let shape = e.shape()?;
+    // Maxwell and Pascal may put a predicate first, which a later `LD` or `ST` takes.
+    let operands = &e.instruction.operands[..];
+    let (space, operands) = operands.split_at(operands.first()?.is_predicate().into());
+    for predicate in space
+        .iter()
+        .filter(|operand| operand.kind == Kind::Predicate)
+    {
+        e.meaning.flags_written.push(predicate.name.clone());
+        e.meaning.note(format!(
+            "{} is a second output, for a generic access at this address",
+            predicate.name
+        ));
+    }
+    let shape = Shape::of(operands)?;
     let has_top = e.has("HI") && !e.has("SX32");
     let (values, count) = shape.values.split_at_checked(2 + usize::from(has_top))?;
     let count = match count {

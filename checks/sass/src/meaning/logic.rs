@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::text::sum;
 use super::{Explainer, Shape};
 use crate::instruction::{Kind, Operand};
 
@@ -58,6 +59,11 @@ static FORMULAS: LazyLock<Vec<String>> = LazyLock::new(|| {
     best
 });
 
+/// A predicate, or the sign of a register.
+fn is_truth(operand: &Operand) -> bool {
+    operand.is_predicate() || operand.has("SIGN")
+}
+
 impl Explainer<'_> {
     /// The function with this truth table, without the inputs that are constant.
     fn truth_table(&mut self, inputs: &[Operand], mut table: u8) -> String {
@@ -69,7 +75,7 @@ impl Explainer<'_> {
                 None => table,
             };
         }
-        let is_logical = inputs.iter().all(Operand::is_predicate);
+        let is_logical = inputs.iter().all(is_truth);
         if is_logical && matches!(table, 0 | 0xff) {
             return (table != 0).to_string();
         }
@@ -161,7 +167,7 @@ pub fn predicate_logic(e: &mut Explainer) -> Option<String> {
                 ..
             },
             _,
-        ] if rest[..3].iter().all(Operand::is_predicate) => e.truth_table(&rest[..3], *table as u8),
+        ] if rest[..3].iter().all(is_truth) => e.truth_table(&rest[..3], *table as u8),
         [a, b, c] => {
             let test = format!(
                 "{} {} {}",
@@ -197,14 +203,30 @@ pub fn compare(e: &mut Explainer) -> Option<String> {
         written,
         values,
         read,
-    } = e.shape()?;
-    let (a, b, relation) = match values {
-        [a, b] => (a, b, e.instruction.look_up(&RELATIONS)?),
+    } = Shape::of(&e.instruction.operands)?;
+    let numbers = e.numbers(values);
+    let extreme = e.instruction.look_up(&[
+        ("MIN", "is the minimum with"),
+        ("MAX", "is the maximum with"),
+    ]);
+    let (a, b, relation) = match &numbers[..] {
+        [a, b] => (a, b, e.instruction.look_up(&RELATIONS).or(extreme)?),
         // sm_1x names the relation last.
-        [a, b, last] => (a, b, RELATIONS.iter().find(|row| row.0 == last.name)?.1),
+        [a, b, last] => (a, b, RELATIONS.iter().find(|row| row.0 == last)?.1),
         _ => return None,
     };
-    let mut test = format!("{} {relation} {}", e.number(a), e.number(b));
+    let mut test = format!("{a} {relation} {b}");
+    let mut second = format!("!({test})");
+    if extreme.is_some() {
+        second = "whether the result is a NaN".into();
+    } else if e.opcode.name == "HSETP2" {
+        second = format!("{test} in the high halves");
+        test += if e.has("H_AND") {
+            " in both halves"
+        } else {
+            " in the low halves"
+        };
+    }
     let lower = read.get(1).filter(|_| e.has("EX"));
     e.meaning
         .carries_in
@@ -214,6 +236,7 @@ pub fn compare(e: &mut Explainer) -> Option<String> {
             " as high words, with the low words' outcome in {}",
             if flag == "CC" { "the carry flag" } else { flag }
         );
+        second = format!("!({test})");
     }
     let value = e.combine(test.clone(), read.first());
     let mut text = match d.is_predicate() || d.kind == Kind::Zero {
@@ -231,7 +254,7 @@ pub fn compare(e: &mut Explainer) -> Option<String> {
         .iter()
         .filter(|operand| operand.kind == Kind::Predicate)
     {
-        let value = e.combine(format!("!({test})"), read.first());
+        let value = e.combine(second.clone(), read.first());
         text += &format!(", and {}", e.assign(opposite, 1, &value));
     }
     Some(text + &e.carries_out(&[]))
@@ -245,22 +268,86 @@ pub fn select_by_sign(e: &mut Explainer) -> Option<String> {
 }
 
 pub fn minimum_or_maximum(e: &mut Explainer) -> Option<String> {
-    let Shape {
+    // Blackwell has two predicates as further results, before or after the first.
+    let operands = &e.instruction.operands[..];
+    let unused = operands
+        .iter()
+        .take_while(|operand| operand.kind == Kind::True);
+    let shape = Shape::of(&operands[unused.count()..])?;
+    if shape.d.is_predicate() || shape.written.iter().any(|other| other.kind != Kind::True) {
+        return None;
+    }
+    let list = match (e.opcode.name, &e.numbers(shape.values)[..]) {
+        ("VIADDMNMX", [a, b, c]) => format!("({}, {c})", sum([a.clone(), b.clone()])),
+        ("VIMNMX3" | "FMNMX3", [a, b, c]) => format!("({a}, {b}, {c})"),
+        (_, [a, b]) => format!("({a}, {b})"),
+        _ => return None,
+    };
+    let which = shape.read.first()?;
+    let value = match which.truth() {
+        Some(true) => format!("min{list}"),
+        Some(false) => format!("max{list}"),
+        None => format!("{} ? min{list} : max{list}", e.value(which, 1)),
+    };
+    Some(e.assign(shape.d, e.words(), &value) + &e.carries_out(&[]))
+}
+
+/// `VMNMX`, whose last suffix says what it does with its third source.
+pub fn video_extreme(e: &mut Explainer) -> Option<String> {
+    let (d, sources) = e.instruction.operands.split_first()?;
+    let [a, b, c] = e.values(sources)?;
+    let first = if e.has("MX") { "max" } else { "min" };
+    let second = e.instruction.look_up(&[("MIN", "min"), ("MAX", "max")])?;
+    Some(e.assign(d, 1, &format!("{second}({first}({a}, {b}), {c})")))
+}
+
+pub const PERMUTATIONS: [(&str, &str); 6] = [
+    ("F4E", "four bytes of @, upwards from byte $"),
+    ("B4E", "four bytes of @, downwards from byte $"),
+    ("RC8", "four copies of byte $ of @"),
+    ("RC16", "two copies of half $ of @"),
+    (
+        "ECL",
+        "the low bytes of @, with byte $ copied to those below it",
+    ),
+    (
+        "ECR",
+        "the low bytes of @, with byte $ copied to those above it",
+    ),
+];
+
+pub fn permute(e: &mut Explainer) -> Option<String> {
+    let (d, sources) = e.instruction.operands.split_first()?;
+    let [low, selector, high] = e.values(sources)?;
+    let mode = e.instruction.look_up(&PERMUTATIONS);
+    let value = mode.unwrap_or("the bytes of @ that the digits of $ pick");
+    let value = value
+        .replace('@', &format!("{high}:{low}"))
+        .replace('$', &selector);
+    Some(e.assign(d, 1, &value))
+}
+
+/// `CSETP`, which turns the flags into a predicate.
+pub fn test_flags(e: &mut Explainer) -> Option<String> {
+    let [
         d,
-        values: [a, b],
-        read: [which, ..],
-        ..
-    } = e.shape()?
+        Operand {
+            kind: Kind::True, ..
+        },
+        flags,
+        other,
+    ] = &e.instruction.operands[..]
     else {
         return None;
     };
-    let pair = format!("({}, {})", e.number(a), e.number(b));
-    let value = match which.truth() {
-        Some(true) => format!("min{pair}"),
-        Some(false) => format!("max{pair}"),
-        None => format!("{} ? min{pair} : max{pair}", e.value(which, 1)),
-    };
-    Some(e.assign(d, e.words(), &value))
+    e.meaning.flags_read.push(flags.name.clone());
+    let test = format!(
+        "the flags in {} pass the test {}",
+        flags.name,
+        e.instruction.suffixes.first()?
+    );
+    let value = e.combine(test, Some(other));
+    Some(e.assign(d, 1, &value))
 }
 
 /// `BFE` and `BFI`, whose second source holds a length and a position.

@@ -4,6 +4,7 @@ mod control;
 mod float;
 mod integer;
 mod logic;
+mod matrix;
 mod memory;
 mod opcodes;
 mod suffixes;
@@ -44,6 +45,7 @@ pub struct Meaning {
     pub carries_out: Vec<String>,
     pub flags_read: Vec<String>,
     pub flags_written: Vec<String>,
+    pub reads: Vec<Register>,
     pub writes: Vec<Register>,
     /// One more than the highest general register that it touches.
     pub registers: u32,

@@ -1,7 +1,7 @@
 //! The opcodes that are known.
 
 use super::Class::{self, Alu, LocalLoad, LocalStore, Multiply, Other, ShortMultiply};
-use super::{Explainer, control, float, integer, logic, memory};
+use super::{Explainer, control, float, integer, logic, matrix, memory};
 use How::{Formula, Function, Title};
 
 #[derive(Clone, Copy)]
@@ -54,7 +54,9 @@ const OPCODES: &[Opcode] = opcodes! {
     IMIN | FMIN | DMIN: Alu, "a minimum", Formula("min($1, $2)");
     IMAX | FMAX | DMAX: Alu, "a maximum", Formula("max($1, $2)");
     IMNMX | VIMNMX | FMNMX | DMNMX: Alu, "a minimum or maximum", Function(logic::minimum_or_maximum);
-    IDP | IDP4A: Other, "a dot product of bytes", Title;
+    VIMNMX3 | FMNMX3 | VIADDMNMX: Alu, "a minimum or maximum", Function(logic::minimum_or_maximum);
+    VMNMX: Alu, "a minimum or maximum", Function(logic::video_extreme);
+    IDP | IDP4A: Other, "a dot product of bytes", Function(integer::dot_product);
 
     LOP | LOP3: Alu, "a bitwise operation", Function(logic::bitwise);
     PLOP3 | PSETP: Alu, "logic on predicates", Function(logic::predicate_logic);
@@ -64,11 +66,12 @@ const OPCODES: &[Opcode] = opcodes! {
     BFE | BFI: Alu, "a bit-field operation", Function(logic::bit_field);
     SGXT: Alu, "an extension", Formula("the low $2 bits of $1, extended");
     BMSK: Alu, "a bit mask", Formula("a mask of $2 bits at bit $1");
-    PRMT: Alu, "a permutation of bytes", Formula("the bytes of $3:$1 that the digits of $2 pick");
+    PRMT: Alu, "a permutation of bytes", Function(logic::permute);
     POPC: Other, "a count of one bits", Formula("the count of one bits in $1");
     FLO: Other, "a search for the leading one", Formula("the position of the leading one in $1");
     BREV: Other, "a bit reversal", Formula("$1 with its bits reversed");
     ISETP | ISET: Alu, "an integer comparison", Function(logic::compare);
+    CSETP: Alu, "a test of the flags", Function(logic::test_flags);
     SEL | FSEL: Alu, "a selection", Formula("$3 ? $1 : $2");
     ICMP | FCMP: Alu, "a selection", Function(logic::select_by_sign);
     P2R: Alu, "a copy of predicates to a register", Formula("$2, with the predicates ($1) in the bits $3");
@@ -85,10 +88,19 @@ const OPCODES: &[Opcode] = opcodes! {
     FSETP | FSET | DSETP | DSET | HSETP2 | HSET2: Other, "a floating-point comparison", Function(logic::compare);
     MUFU | RCP | RSQ | EX2 | LG2 | SIN | COS: Other, "an approximate function", Function(float::function);
     I2F | I2FP | F2I | F2F | I2I: Other, "a conversion", Function(float::convert);
+    F2FP: Other, "a conversion of two floats", Function(float::pack);
     FRND: Other, "a rounding", Formula("$1 rounded to a whole number");
-    RRO: Other, "reduces the range of the next function's argument", Title;
+    RRO: Other, "a reduction of range", Formula("$1, reduced to the range of the next function");
     FCHK: Other, "checks whether a division needs the slow path", Title;
-    HMMA | IMMA | DMMA | BMMA: Other, "a matrix multiply-add across the warp", Title;
+
+    IMMA: Other, "a matrix multiply-add across the warp", Function(matrix::product);
+    HMMA | DMMA | BMMA | QMMA: Other, "a matrix multiply-add across the warp", Title;
+    IGMMA: Other, "starts a matrix multiply-add across four warps", Function(matrix::warpgroup_product);
+    HGMMA | QGMMA | BGMMA: Other, "starts a matrix multiply-add across four warps", Title;
+    WARPGROUP: Other, "orders the matrix multiplies of four warps with other work", Title;
+    LDSM: Other, "a load of matrices from shared memory", Function(matrix::load);
+    STSM: Other, "a store of matrices to shared memory", Function(matrix::store);
+    MOVM: Other, "a move of a matrix", Formula("$1, as a matrix of 8 by 8 halfwords across the warp");
 
     LDG | GLD: Other, "a load from global memory", Function(memory::load);
     LD: Other, "a load from generic memory", Function(memory::load);
@@ -101,7 +113,8 @@ const OPCODES: &[Opcode] = opcodes! {
     STL | LST: LocalStore, "a store to local memory", Function(memory::store);
     RED | REDG | ATOM | ATOMG: Other, "an atomic operation on global memory", Function(memory::atomic);
     ATOMS: Other, "an atomic operation on shared memory", Function(memory::atomic);
-    LDGSTS: Other, "starts a copy from global to shared memory", Title;
+    LDGSTS: Other, "starts a copy to shared memory from global memory", Function(memory::copy);
+    QSPC: Other, "a test of an address's space", Function(memory::test_space);
     MEMBAR | FENCE: Other, "orders this thread's memory accesses", Title;
     CCTL | CCTLL: Other, "controls the cache", Title;
     TEX | TEXS | TLD | TLDS | TLD4: Other, "a load through the texture unit", Title;
@@ -119,14 +132,15 @@ const OPCODES: &[Opcode] = opcodes! {
     BRK | BREAK: Other, "leaves a loop", Title;
     CONT: Other, "continues a loop", Title;
     BMOV: Other, "saves or restores the state of divergence", Title;
-    BAR: Other, "a barrier for the threads of the block", Title;
-    WARPSYNC: Other, "waits for the other lanes of the warp", Title;
+    BAR: Other, "a barrier for the threads of the block", Function(control::effect);
+    B2R: Other, "a read of a barrier's state", Function(control::barrier_result);
+    WARPSYNC: Other, "waits for the other lanes of the warp", Function(control::effect);
     ENDCOLLECTIVE: Other, "ends a step that the lanes take together", Title;
-    DEPBAR | TEXDEPBAR | LDGDEPBAR | ERRBAR: Other, "waits for earlier operations to finish", Title;
+    DEPBAR | TEXDEPBAR | LDGDEPBAR | ERRBAR | CGAERRBAR: Other, "waits for earlier operations to finish", Title;
     SHFL: Other, "a shuffle between lanes", Function(control::shuffle);
     VOTE: Other, "a vote among lanes", Function(control::vote);
-    REDUX: Other, "a reduction over lanes", Function(control::reduce);
-    MATCH: Other, "finds the lanes that hold the same value", Title;
-    YIELD | NANOSLEEP: Other, "lets other threads run", Title;
+    REDUX | CREDUX: Other, "a reduction over lanes", Function(control::reduce);
+    MATCH: Other, "a search for lanes with the same value", Function(control::matching_lanes);
+    YIELD | NANOSLEEP: Other, "lets other threads run", Function(control::effect);
     NOP: Other, "does nothing", Title;
 };

@@ -1,6 +1,6 @@
 //! What suffixes mean. One that is in no table is said to be unknown.
 
-use super::{Explainer, control, float, logic, memory};
+use super::{Explainer, control, float, logic, matrix, memory};
 
 /// Each with the opcodes that it is for, where none means any, and its meaning. An empty meaning
 /// is already plain from the formula. The first match counts.
@@ -10,12 +10,17 @@ const GLOSSARY: &[(&str, &[&str], &str)] = &[
     ("X", &[], "consumes a carry"),
     ("EX", &[], "extends a comparison"),
     ("WIDE", &[], "64-bit product, in a register pair"),
+    ("2A 4A LO HI", &["IDP"], ""),
+    ("XHI", &["IMNMX"], "the high words of a 64-bit one"),
+    ("XMED XLO", &["IMNMX"], "lower words, chosen as the flags say"),
+    ("G L S D", &["QSPC"], ""),
+    ("VIEW ASYNC S G", &["FENCE"], ""),
     ("HI", &["IMAD", "IMUL"], "high half of the product"),
     ("HI", &[], "high word"),
     ("FTZ", &[], "subnormals flushed to zero"),
     ("FMZ", &[], "subnormals flushed to zero, and 0 times anything is 0"),
-    ("SAT", &[], "saturates"),
-    ("RN", &[], "rounds to nearest"),
+    ("SAT ISAT", &[], "saturates"),
+    ("RN ROUND", &[], "rounds to nearest"),
     ("RZ TRUNC", &[], "rounds towards zero"),
     ("RM FLOOR", &[], "rounds down"),
     ("RP CEIL", &[], "rounds up"),
@@ -55,12 +60,30 @@ const GLOSSARY: &[(&str, &[&str], &str)] = &[
     ("ALL COLLECTIVE", &["WARPSYNC"], ""),
     ("SC ALL", &["MEMBAR"], ""),
     ("TRAP", &["BPT"], ""),
+    ("IVALL IVALLD", &["CCTL", "MEMBAR"], "invalidates the data cache"),
+    ("BYPASS", &["LDGSTS"], "not through the L1 cache"),
+    ("S16x2 U16x2", &[], "on each half apart"),
+    ("CSFU", &["XMAD"], "with a correction for the signs"),
+    ("MT88", &["LDSM", "STSM", "MOVM"], "transposed"),
+    ("ARRIVE", &["WARPGROUP"], "a fence for their registers"),
+    ("DEPBAR", &["WARPGROUP"], "waits for them"),
+    ("16 M88 2 4", &["LDSM", "STSM", "MOVM"], ""),
+    ("8816 16816 16832", &["IMMA"], ""),
+    ("ACC", &["VABSDIFF"], ""),
+    ("UD SD MX", &["VMNMX"], ""),
+    ("SINCOS", &["RRO"], ""),
+    ("SPIN", &["ATOM", "ATOMS"], "in a loop that retries"),
+    ("F16 BF16 PACK_AB", &["F2FP"], ""),
+    ("H_AND", &["HSETP2"], ""),
+    ("RESULT", &["B2R"], ""),
+    ("SFT", &["CSETP"], "the sign flag is set"),
 ];
 
 /// The tables of suffixes that choose an operation, which the formula then shows.
-const OPERATIONS: [&[(&str, &str)]; 7] = [
+const OPERATIONS: [&[(&str, &str)]; 8] = [
     &logic::OPERATORS,
     &logic::RELATIONS,
+    &logic::PERMUTATIONS,
     &float::FUNCTIONS,
     &memory::ATOMICS,
     &control::SHUFFLES,
@@ -82,6 +105,7 @@ impl Explainer<'_> {
             match GLOSSARY.iter().find(applies) {
                 Some((_, _, "")) => {}
                 Some((_, _, meaning)) => self.meaning.note(format!(".{suffix} {meaning}")),
+                None if opcode == "IGMMA" && matrix::dimensions(suffix).is_some() => {}
                 None if OPERATIONS
                     .iter()
                     .copied()

@@ -20,6 +20,28 @@ pub fn sum(terms: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+impl<'a> Shape<'a> {
+    pub(super) fn of(operands: &'a [Operand]) -> Option<Self> {
+        let (d, rest) = operands.split_first()?;
+        let (written, rest) = rest.split_at(
+            rest.iter()
+                .take_while(|operand| operand.is_predicate())
+                .count(),
+        );
+        let (values, read) = rest.split_at(
+            rest.iter()
+                .take_while(|operand| !operand.is_predicate())
+                .count(),
+        );
+        read.iter().all(Operand::is_predicate).then_some(Self {
+            d,
+            written,
+            values,
+            read,
+        })
+    }
+}
+
 impl<'a> Explainer<'a> {
     pub(super) fn has(&self, suffix: &str) -> bool {
         self.instruction.has(suffix)
@@ -33,24 +55,9 @@ impl<'a> Explainer<'a> {
         1 + u32::from(is_wide || self.opcode.name.starts_with('D'))
     }
 
+    /// For an instruction whose result is not a predicate.
     pub(super) fn shape(&self) -> Option<Shape<'a>> {
-        let (d, rest) = self.instruction.operands.split_first()?;
-        let (written, rest) = rest.split_at(
-            rest.iter()
-                .take_while(|operand| operand.is_predicate())
-                .count(),
-        );
-        let (values, read) = rest.split_at(
-            rest.iter()
-                .take_while(|operand| !operand.is_predicate())
-                .count(),
-        );
-        read.iter().all(Operand::is_predicate).then_some(Shape {
-            d,
-            written,
-            values,
-            read,
-        })
+        Shape::of(&self.instruction.operands).filter(|shape| !shape.d.is_predicate())
     }
 
     pub(super) fn guard(&mut self) -> String {
@@ -80,14 +87,22 @@ impl<'a> Explainer<'a> {
             .rev()
             .map(|register| register.to_string())
             .collect();
-        names.join(":")
+        match &names[..] {
+            [last, _, _, _, .., first] => format!("{last}:...:{first}"),
+            _ => names.join(":"),
+        }
+    }
+
+    pub(super) fn read(&mut self, first: Register, words: u32) -> String {
+        self.meaning.reads.extend(first.span(words));
+        self.registers(first, words)
     }
 
     /// A source of `words` registers.
     pub(super) fn value(&mut self, operand: &Operand, words: u32) -> String {
         let name = &operand.name;
         let mut text = match &operand.kind {
-            Kind::Register(first) => self.registers(*first, words),
+            Kind::Register(first) => self.read(*first, words),
             Kind::Zero => return if operand.sign == Some('~') { "~0" } else { "0" }.into(),
             Kind::True => return (operand.sign.is_none()).to_string(),
             Kind::Integer(_) => number(name),
@@ -116,6 +131,7 @@ impl<'a> Explainer<'a> {
         for suffix in operand.suffixes.iter().filter(|&suffix| suffix != "CC") {
             text = match suffix.as_str() {
                 "H0" => format!("low16({text})"),
+                "SIGN" => format!("({text} < 0)"),
                 "H1" => format!("high16({text})"),
                 _ => format!("{text}.{suffix}"),
             };
@@ -135,6 +151,7 @@ impl<'a> Explainer<'a> {
 
     /// `d = value`, for a destination of `words` registers.
     pub(super) fn assign(&mut self, d: &Operand, words: u32, value: &str) -> String {
+        let reads = self.meaning.reads.len();
         let name = match d.kind {
             Kind::Zero | Kind::True => return format!("{value}, result discarded"),
             Kind::Predicate => {
@@ -143,6 +160,7 @@ impl<'a> Explainer<'a> {
             }
             _ => self.value(d, words),
         };
+        self.meaning.reads.truncate(reads);
         self.meaning
             .writes
             .extend(d.register().into_iter().flat_map(|first| first.span(words)));
@@ -153,7 +171,7 @@ impl<'a> Explainer<'a> {
     pub(super) fn formula(&mut self, formula: &str) -> Option<String> {
         let (d, sources) = self.instruction.operands.split_first()?;
         let (words, mut text) = (self.words(), formula.to_owned());
-        if formula.matches('$').count() != sources.len() {
+        if formula.matches('$').count() != sources.len() || d.is_predicate() {
             return None;
         }
         for (index, source) in (1..).zip(sources) {
@@ -168,8 +186,9 @@ impl<'a> Explainer<'a> {
         let Instruction {
             suffixes, operands, ..
         } = self.instruction;
-        if self.has("X")
-            && (self.opcode.name == "ISETP"
+        if ["X", "XMED", "XLO"].iter().any(|suffix| self.has(suffix))
+            && (self.opcode.name == "IMNMX"
+                || self.opcode.name == "ISETP"
                 || self.opcode.name == "ISET"
                 || !operands.last().is_some_and(Operand::is_predicate))
         {
