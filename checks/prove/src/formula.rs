@@ -2,7 +2,7 @@
 
 use crate::interface::Interface;
 use crate::kernel::Landmarks;
-use carry_chain_syntax::{Binary, Kind, NodeId, Op, Output, Spec, Unary};
+use carry_chain_syntax::{Binary, Kind, NodeId, Op, Spec, Unary};
 use num_bigint::BigUint;
 
 /// The reference is not asked for a step that may be wider.
@@ -12,7 +12,11 @@ const TRY_TESTING: &str = "test it with `run`, or prove the straight-line steps 
 
 /// `spec` with its loops written out, or what keeps every proof of it out of reach.
 pub fn straight(spec: &Spec) -> Result<Spec, String> {
-    let spec = spec.clone();
+    let spec = spec.unrolled(|_| true).map_err(|cause| {
+        format!(
+            "the loops are too long to write out ({cause}); prove one pass as a spec of its own"
+        )
+    })?;
     let is_literal = |id: NodeId| matches!(spec.node(id).op, Op::Literal(_));
     for node in &spec.nodes {
         let what = match node.op {
@@ -95,10 +99,10 @@ pub fn landmarks(spec: &Spec, interface: &Interface, guides: &[Vec<BigUint>]) ->
     let mut steps = spec.clone();
     steps.carry_out = false;
     steps.results = (0..spec.nodes.len()).map(NodeId).filter(is_step).collect();
-    let output = |index| Output {
-        results: index..index + 1,
-        dimensions: Vec::new(),
-        in_extension: false,
+    let output = |index| {
+        let mut output = spec.outputs[0].clone();
+        output.results = index..index + 1;
+        output
     };
     steps.outputs = (0..steps.results.len()).map(output).collect();
     let values = Vec::from_iter(guides.iter().map(|guide| steps.evaluate(guide)));

@@ -24,6 +24,10 @@ pub enum Stop {
     NextRow,
 }
 
+fn is_jump(instruction: &Instruction) -> bool {
+    ["bra", "ret", "exit"].contains(&instruction.opcode.as_str())
+}
+
 impl Thread<'_> {
     /// Runs up to the position `goal`.
     pub(super) fn run_to(&mut self, goal: usize) -> Step<Stop> {
@@ -62,7 +66,6 @@ impl Thread<'_> {
             None => Value::Data(Poly::constant(1)),
         };
         let (code, here) = (self.frame.code, self.frame.position);
-        let is_jump = ["bra", "ret", "exit"].contains(&instruction.opcode.as_str());
         let is_constant = matches!(&guard, Value::Data(bit) if bit.as_constant().is_some());
         let target = code
             .target(instruction)
@@ -78,13 +81,13 @@ impl Thread<'_> {
             });
         self.frame.position = match (guard, target) {
             (Value::Data(bit), _) if bit.is_zero() => here + 1,
-            (_, None) if is_jump => return Err(not_covered(instruction)),
+            (_, None) if is_jump(instruction) => return Err(not_covered(instruction)),
             (_, Some(target)) if is_constant => target,
             (_, None) if is_constant => self.execute(instruction).map(|()| here + 1)?,
             (Value::Data(bit), None) => {
-                let taken = self.apart(|thread| thread.execute(instruction))?;
+                let taken = self.apart(|thread| thread.execute_guarded(instruction))?;
                 self.merge(&bit, taken, Changes::new());
-                here + 1
+                self.frame.position + 1
             }
             (Value::Data(bit), Some(target)) => self.branch(&bit, [target, here + 1])?,
             (Value::IsPast(true, row), Some(target)) => {
@@ -96,6 +99,28 @@ impl Thread<'_> {
             _ => return Err("threads past the count must leave by a branch or `ret`".to_owned()),
         };
         Ok(Stop::Arrived)
+    }
+
+    /// Runs `first` and the instructions after it that have its guard, so that a chain stays whole.
+    fn execute_guarded(&mut self, first: &Instruction) -> Step<()> {
+        let code = self.frame.code;
+        let predicate = first.guard.as_ref().map(|guard| guard.predicate.as_str());
+        let is_alike = |instruction: &Instruction| {
+            let mut written = instruction.operands.iter().take(1).flat_map(Operand::names);
+            instruction.guard == first.guard
+                && !is_jump(instruction)
+                && written.all(|name| Some(name) != predicate)
+        };
+        self.execute(first)?;
+        while let Some(next) = code
+            .instruction(self.frame.position + 1)
+            .filter(|next| is_alike(first) && is_alike(next))
+        {
+            self.frame.position += 1;
+            self.line.set(code.line(self.frame.position));
+            self.execute(next)?;
+        }
+        Ok(())
     }
 
     /// Follows the threads that have `row`. The others may only leave.
