@@ -53,3 +53,69 @@ impl Target {
         }
     }
 }
+
+/// Whole numbers in one thread. Inline code is compiled before its GPU is known, so these and the
+/// next three sections serve every architecture.
+pub(crate) mod limbs {
+    /// The symbolic length, in limbs, for which code is chosen: that of most curves.
+    pub const TYPICAL_LENGTH: usize = 8;
+    /// The most words of a symbolic chain in one statement. Each further one costs two instructions.
+    pub const LONGEST_CHUNK: usize = 8;
+    /// The words from which each further level of Karatsuba wins in a product with no modulus.
+    pub const KARATSUBA_FROM: [usize; 2] = [12, 24];
+    /// A square has half the products to save, so Karatsuba needs halves of this many words.
+    pub const SMALLEST_SQUARED_HALF: usize = 8;
+    /// The most word products that are written out. Past it ptxas takes seconds, and spills.
+    pub const MOST_UNROLLED_PRODUCTS: usize = 36 * 36;
+    /// The most words in a looped product's block: enough to hide the loads, with registers to spare.
+    pub const LARGEST_BLOCK: usize = 16;
+    /// Past this many selects, a normalising shift is cheaper through local memory.
+    pub const MOST_SELECTS: usize = 640;
+}
+
+/// Moduli whose shape is of no use.
+pub(crate) mod ring {
+    /// The widest modulus, in words, whose reduction fits in one thread's registers.
+    pub const WIDEST_UNROLLED: usize = 32;
+    /// The widest modulus whose products are interleaved with their reduction. Karatsuba wins above.
+    pub const WIDEST_INTERLEAVED: usize = 11;
+    /// Up to this literal, doubling and adding is cheaper than a product.
+    pub const LARGEST_DOUBLED_FACTOR: u32 = 8;
+    /// Barrett's reduction saves about a third of a long division, and its reciprocal costs one.
+    pub const PRODUCTS_PER_RECIPROCAL: usize = 3;
+}
+
+/// Numbers across lanes.
+pub(crate) mod lanes {
+    /// The sizes of part, in words, that are multiplied whole. Smaller gain nothing, and larger spill.
+    pub const WHOLE_PARTS: std::ops::RangeInclusive<usize> = 14..=24;
+    /// Up to this literal, doubling and adding is cheaper than a product.
+    pub const LARGEST_DOUBLED_FACTOR: u32 = 16;
+    /// The products that repay bringing one operand to the cheapest scale: from the plain form, and
+    /// from Montgomery's, where they gain less.
+    pub const PRODUCTS_PER_RESCALING: [usize; 2] = [1, 8];
+}
+
+/// Division, powers and roots.
+pub(crate) mod theory {
+    /// A long division is written out up to this many products, past which a loop is as fast.
+    pub const MOST_UNROLLED_DIVISION: usize = 200;
+    /// The same for a division by a constant, whose reciprocal makes written-out code much faster.
+    pub const MOST_UNROLLED_RECIPROCAL: usize = 2500;
+    /// A quotient of up to this many words is rotated through registers, not local memory.
+    pub const QUOTIENT_IN_REGISTERS: usize = 32;
+    /// An addition chain is written out up to this many word products, to fit the instruction cache.
+    pub const MOST_UNROLLED_CHAIN: usize = 1000;
+    /// The instructions around the products of one multiplication, counted as products.
+    pub const PRODUCT_OVERHEAD: usize = 16;
+    /// The most words in the table of a window's powers, which each thread keeps in local memory.
+    pub const LARGEST_POWER_TABLE: usize = 4096;
+    /// The most bits in a window of an exponent. A larger table takes longer to fill than it saves.
+    pub const WIDEST_WINDOW: usize = 6;
+    /// An exponent of one word is most often 65537, which a larger table would slow.
+    pub const WIDEST_WORD_WINDOW: usize = 2;
+    /// A secret window reads its whole table. Reasoned from instruction counts, not timed.
+    pub const WIDEST_SECRET_WINDOW: usize = 4;
+    /// The most bits of a square root's logarithm that are found at once, each by a scan of 2^bits.
+    pub const WIDEST_DIGIT: usize = 4;
+}

@@ -1,7 +1,6 @@
 //! The widths past which number theory is refused, since its code would take too long to assemble.
 
-use crate::analysis::Analysis;
-use crate::theory::sqrt::most_twos;
+use super::Analysis;
 use carry_chain_syntax::{Binary, Error, Modulus, NodeId, Op, Spec, Unary};
 
 /// The widest modulus of a power, an inverse or a root, in bits.
@@ -10,9 +9,17 @@ const WIDEST_MODULUS: usize = 8192;
 /// The widest divisor, and argument of `.gcd()` or `.isqrt()`: the product of two such numbers.
 const WIDEST_INTEGER: usize = 2 * WIDEST_MODULUS;
 
-/// Refuses the first operation that is too wide, for residues of `residue_words` words.
+/// The most words in a square root's table of roots of unity.
+pub const LARGEST_ROOT_TABLE: usize = 1 << 16;
+
+/// Refuses the first operation that is too wide, for residues of `residue_words` words. A symbolic
+/// length is not held to these, since its code is loops.
 pub fn check(spec: &Spec, analysis: &Analysis, residue_words: usize) -> Result<(), Error> {
-    let bits = |id: NodeId| analysis.range(id).map_or(0, |range| range.magnitude_bits());
+    let bits = |id: NodeId| {
+        analysis
+            .own_range(id)
+            .map_or(0, |range| range.magnitude_bits())
+    };
     let modulus = |name| (name, "a modulus", 32 * residue_words, WIDEST_MODULUS);
     for node in &spec.nodes {
         let (name, what, width, widest) = match node.op {
@@ -40,7 +47,7 @@ pub fn check(spec: &Spec, analysis: &Analysis, residue_words: usize) -> Result<(
             (&node.op, &spec.modulus)
         {
             let twos = (prime - 1u32).trailing_zeros().unwrap_or(0) as usize;
-            let most = most_twos(residue_words);
+            let most = LARGEST_ROOT_TABLE / (4 * residue_words) * 2;
             if twos > most {
                 let message = format!(
                     "`.sqrt()` takes a prime p of this width only if p - 1 has up to {most} \

@@ -1,20 +1,24 @@
 //! Judges a spec by interval arithmetic: what each step can be, and how much of it is needed.
+//!
+//! A symbolic length counts as its greatest value, so each range holds whatever the lengths.
 
+mod demand;
 pub mod limits;
 pub mod range;
+pub mod secrets;
 pub mod uses;
+pub mod width;
 
-use crate::analysis::range::Range;
-use crate::limbs::fixed::shift::{capped, right_range};
-use carry_chain_syntax::{Binary, Error, Kind, Modulus, NodeId, Op, Shape, Spec, Unary};
+use carry_chain_syntax::{Binary, Error, Kind, MAX_LIMBS, Modulus, NodeId, Op, Shape, Spec, Unary};
 use num_bigint::BigInt;
-use num_traits::{Signed, Zero};
+use range::{Range, capped};
+use width::{Needed, Width};
 
 /// The most words in one step, after trimming.
-const WIDEST_STEP: usize = 4096;
+pub const WIDEST_STEP: usize = 4096;
 
-/// A demand for every word.
-const EXACT: usize = usize::MAX;
+/// Beside a symbolic length, a range of more words than this is taken to depend on the length.
+const WIDEST_OWN_RANGE: usize = 64;
 
 /// What is known of an integer.
 #[derive(Clone, Debug)]
@@ -29,34 +33,71 @@ enum Interval {
 /// Facts about each node, by its index.
 pub struct Analysis {
     intervals: Vec<Interval>,
-    /// How many of an integer's low words its users read.
-    pub needed: Vec<usize>,
+    /// How many of an integer's low words its users read, or `None` for all.
+    needed: Vec<Option<Width>>,
+    /// N
+    pub width: Width,
+    is_symbolic: bool,
 }
 
 impl Analysis {
-    /// Checks signs and widths. `words` is N in 32-bit words.
-    pub fn new(spec: &Spec, words: usize) -> Result<Self, Error> {
+    /// Checks signs and widths.
+    pub fn new(spec: &Spec) -> Result<Self, Error> {
         let mut analysis = Self {
             intervals: Vec::new(),
-            needed: vec![0; spec.nodes.len()],
+            needed: vec![Some(0.into()); spec.nodes.len()],
+            width: Width::of(spec, &spec.limbs),
+            is_symbolic: !spec.symbols.is_empty(),
         };
         for index in 0..spec.nodes.len() {
-            let interval = match analysis.interval(spec, NodeId(index), words)? {
+            let interval = match analysis.interval(spec, NodeId(index))? {
                 Interval::Bounded(range) if range.words() > 2 * WIDEST_STEP => Interval::Huge,
                 interval => interval,
             };
             analysis.intervals.push(interval);
         }
-        for &result in &spec.results {
-            if spec.carry_out {
-                analysis.bounded(spec, result, "`carry_out`")?;
-            }
-            analysis.needed[result.0] = if spec.carry_out { EXACT } else { words };
+        if spec.carry_out {
+            analysis.finite(spec, spec.results[0], "`carry_out`")?;
         }
-        for index in (0..spec.nodes.len()).rev() {
-            analysis.pass_demand(spec, NodeId(index), words)?;
-        }
+        analysis.find_demands(spec)?;
         Ok(analysis)
+    }
+
+    pub fn needed(&self, id: NodeId) -> Needed<'_> {
+        self.needed[id.0].as_ref()
+    }
+
+    /// The range of an integer whose width does not grow with a symbolic length.
+    pub fn own_range(&self, id: NodeId) -> Option<&Range> {
+        (self.range(id)).filter(|range| !self.is_symbolic || range.words() <= WIDEST_OWN_RANGE)
+    }
+
+    /// Refuses a value that `user` cannot have whole. A symbolic one needs no range for that.
+    fn finite(&self, spec: &Spec, id: NodeId, user: &str) -> Result<(), Error> {
+        match self.intervals[id.0] {
+            Interval::Huge if self.is_symbolic => Ok(()),
+            _ => self.bounded(spec, id, user).map(drop),
+        }
+    }
+
+    /// Everything that `width` can hold.
+    fn all_of(width: &Width, signed: bool) -> Range {
+        let bits = 32 * width.at(MAX_LIMBS as usize);
+        [Range::of_bits, Range::of_signed_bits][usize::from(signed)](bits)
+    }
+
+    /// The range of `x` wrapped to N limbs.
+    fn wrap(&self, x: &Range, signed: bool) -> Range {
+        let (least, all) = (32 * self.width.at(1), Self::all_of(&self.width, signed));
+        match self.width.known() {
+            Some(_) if !signed => x.wrap(least),
+            _ if x.magnitude_bits() + usize::from(signed) <= least
+                && (signed || !x.is_signed()) =>
+            {
+                x.clone()
+            }
+            _ => all,
+        }
     }
 
     /// The value of an integer that can have only one.
@@ -98,10 +139,10 @@ impl Analysis {
         Ok(range)
     }
 
-    fn interval(&self, spec: &Spec, id: NodeId, words: usize) -> Result<Interval, Error> {
-        let node = spec.node(id);
+    fn interval(&self, spec: &Spec, id: NodeId) -> Result<Interval, Error> {
+        let (node, any) = (spec.node(id), || Self::all_of(&self.width, spec.signed));
         let range = match node.op {
-            Op::Unary(op, x) => return self.unary(spec, op, x, words),
+            Op::Unary(op, x) => return self.unary(spec, op, x),
             Op::Binary(op, x, y) if spec.node(y).kind == Kind::Integer => {
                 return self.binary(spec, id, op, x, y);
             }
@@ -112,13 +153,20 @@ impl Analysis {
                         "a loop's count must be below 2^32; use a `u32` operand or `.min()`";
                     return Err(Error::new(spec.node(count).span, message));
                 }
-                Range::of_bits(32 * words)
+                any()
             }
-            _ if node.kind != Kind::Integer => Range::of_bits(32 * words),
+            _ if node.kind != Kind::Integer => any(),
             Op::Literal(ref value) => Range::point(value.clone()),
-            Op::Operand(index) => operand_range(spec, index, words),
+            Op::Operand(index) | Op::Element(index, _) => operand_range(spec, index),
+            Op::Lookup(table, _) => range_of(&spec.tables[table]),
+            Op::LoopIndex(looped) => match self.intervals.get(spec.loops[looped.0].count.0) {
+                Some(Interval::Bounded(count)) => {
+                    Range::new(0, count.high.clone().max(1.into()) - 1)
+                }
+                _ => Range::of_bits(32),
+            },
             Op::Select(_, x, y) => return Ok(self.combine(x, y, Range::union)),
-            _ => Range::of_bits(32 * words),
+            Op::InLoop(..) | Op::Binary(..) => any(),
         };
         Ok(Interval::Bounded(range))
     }
@@ -133,18 +181,18 @@ impl Analysis {
         }
     }
 
-    fn unary(&self, spec: &Spec, op: Unary, x: NodeId, words: usize) -> Result<Interval, Error> {
+    fn unary(&self, spec: &Spec, op: Unary, x: NodeId) -> Result<Interval, Error> {
         let bits = |user| {
             self.unsigned(spec, x, user)
                 .map(|x| Range::new(0, x.magnitude_bits()))
         };
-        let any = Range::of_bits(32 * words);
+        let any = Self::all_of(&self.width, spec.signed);
         Ok(Interval::Bounded(match op {
             Unary::FromBool => Range::new(0, 1),
             _ if spec.node(x).kind != Kind::Integer => any,
             Unary::Negate => return Ok(self.combine(x, x, |x, _| x.negate())),
             Unary::Not => return Ok(self.combine(x, x, |x, _| x.not())),
-            Unary::Wrap => self.range(x).map_or(any, |x| x.wrap(32 * words)),
+            Unary::Wrap => self.range(x).map_or(any, |x| self.wrap(x, spec.signed)),
             Unary::BitLen => bits("`.bit_len()`")?,
             Unary::CountOnes => bits("`.count_ones()`")?,
             Unary::TrailingZeros => bits("`.trailing_zeros()`")?,
@@ -202,13 +250,18 @@ impl Analysis {
                 if count.constant().is_some() && matches!(self.intervals[x.0], Interval::Huge) {
                     return Ok(Interval::Huge);
                 }
-                right_range(self.bounded(spec, x, "`>>`")?, count)
+                self.bounded(spec, x, "`>>`")?.shift_right_by(count)
             }
-            Binary::Equal | Binary::Less => whole("a comparison").map(|_| Range::new(0, 1))?,
+            Binary::Equal | Binary::Less => {
+                [x, y]
+                    .into_iter()
+                    .try_for_each(|x| self.finite(spec, x, "a comparison"))?;
+                Range::new(0, 1)
+            }
             Binary::Min => whole("`.min()`").map(|(x, y)| x.min(y))?,
             Binary::Max => whole("`.max()`").map(|(x, y)| x.max(y))?,
-            Binary::Divide => unsigned("`/`").map(|(x, y)| quotient_range(x, y))?,
-            Binary::Remainder => unsigned("`%`").map(|(x, y)| remainder_range(x, y))?,
+            Binary::Divide => unsigned("`/`").map(|(x, y)| x.quotient(y))?,
+            Binary::Remainder => unsigned("`%`").map(|(x, y)| x.remainder(y))?,
             Binary::Gcd => unsigned("`.gcd()`").map(|(x, y)| Range::new(0, x.union(y).high))?,
             Binary::Power => self.unsigned(spec, y, "an exponent")?.clone(),
         }))
@@ -218,89 +271,31 @@ impl Analysis {
     fn mask(&self, id: NodeId) -> Option<&Range> {
         self.range(id).filter(|range| !range.is_signed())
     }
-
-    /// Tells the arguments of `id` how much of them it reads.
-    fn pass_demand(&mut self, spec: &Spec, id: NodeId, words: usize) -> Result<(), Error> {
-        let node = spec.node(id);
-        let passed = self.needed[id.0];
-        let width = passed.min(self.range(id).map_or(EXACT, Range::words));
-        if node.kind == Kind::Integer && width > WIDEST_STEP {
-            return Err(too_wide(spec, id));
-        }
-        let count = |y| self.constant(y).map(capped);
-        let masked = |other| {
-            self.mask(other)
-                .map_or(passed, |mask| passed.min(mask.words()))
-        };
-        let demands = match node.op {
-            _ if node.kind != Kind::Integer => vec![],
-            Op::Unary(Unary::Negate | Unary::Not, x) => vec![(x, passed)],
-            Op::Unary(Unary::Wrap, x) => vec![(x, passed.min(words))],
-            Op::Binary(Binary::And, x, y) => vec![(x, masked(y)), (y, masked(x))],
-            Op::Select(_, x, y)
-            | Op::Binary(
-                Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Or | Binary::Xor,
-                x,
-                y,
-            ) => vec![(x, passed), (y, passed)],
-            Op::Binary(Binary::ShiftLeft, x, y) if passed != EXACT => {
-                vec![
-                    (x, passed.saturating_sub(count(y).unwrap_or(0) / 32)),
-                    (y, EXACT),
-                ]
-            }
-            Op::Binary(Binary::ShiftRight, x, y) => {
-                let below = count(y).map_or(EXACT, |bits| bits.div_ceil(32));
-                vec![(x, passed.saturating_add(below)), (y, EXACT)]
-            }
-            _ => vec![],
-        };
-        let exact = || spec.arguments(id).into_iter().map(|x| (x, EXACT)).collect();
-        for (x, demand) in if demands.is_empty() { exact() } else { demands } {
-            self.needed[x.0] = self.needed[x.0].max(demand);
-        }
-        Ok(())
-    }
 }
 
-/// The range of an integer operand. `words` is N in 32-bit words.
-fn operand_range(spec: &Spec, index: usize, words: usize) -> Range {
-    let words = match &spec.operands[index].shape {
-        Shape::Bool => return Range::new(0, 1),
-        Shape::Word => 1,
-        Shape::Limbs(length) => spec.words(length).unwrap_or(words),
-        Shape::Prepared => words,
+/// The range of an integer operand, or of one element of it.
+fn operand_range(spec: &Spec, index: usize) -> Range {
+    let operand = &spec.operands[index];
+    let all = match operand.element_shape() {
+        Shape::Bool => Range::new(0, 1),
+        Shape::Word => Analysis::all_of(&1.into(), operand.signed),
+        Shape::Limbs(length) => Analysis::all_of(&Width::of(spec, &length), operand.signed),
+        Shape::Prepared => Analysis::all_of(&Width::of(spec, &spec.limbs), false),
     };
-    let is_modulus = spec.modulus == Some(Modulus::Operand(index));
-    Range::new(u32::from(is_modulus), Range::of_bits(32 * words).high)
-}
-
-/// The range of `x / y` for unsigned values, which is 0 if `y` is.
-pub fn quotient_range(x: &Range, y: &Range) -> Range {
-    if y.low.is_positive() {
-        Range::new(&x.low / &y.high, &x.high / &y.low)
-    } else {
-        Range::new(
-            0,
-            if y.high.is_zero() {
-                BigInt::zero()
-            } else {
-                x.high.clone()
-            },
-        )
+    match spec.modulus == Some(Modulus::Operand(index)) {
+        true => Range::new(1, all.high),
+        false => all,
     }
 }
 
-/// The range of `x % y` for unsigned values, which is `x` if `y` is 0.
-pub fn remainder_range(x: &Range, y: &Range) -> Range {
-    match x.constant().zip(y.constant()) {
-        _ if y.low.is_zero() => Range::new(0, x.high.clone()),
-        Some((x, y)) => Range::point(x % y),
-        None => Range::new(0, x.high.clone().min(&y.high - 1)),
-    }
+/// The least range that holds all of `values`.
+pub fn range_of(values: &[BigInt]) -> Range {
+    let ends = [values.iter().min(), values.iter().max()];
+    let [low, high] = ends.map(|end| end.cloned().unwrap_or_default());
+    Range::new(low, high)
 }
 
-fn too_wide(spec: &Spec, id: NodeId) -> Error {
+pub fn too_wide(spec: &Spec, id: NodeId) -> Error {
     let message = format!(
         "this step is wider than {WIDEST_STEP} limbs; declare narrower operands, or mask it with `&`"
     );

@@ -1,7 +1,7 @@
 //! Exact intervals of integers.
 
 use num_bigint::BigInt;
-use num_traits::{Signed, Zero};
+use num_traits::{Signed, ToPrimitive, Zero};
 
 /// 2^`bits`
 pub fn power_of_two(bits: usize) -> BigInt {
@@ -15,6 +15,11 @@ pub fn words_of(value: &BigInt, count: usize) -> Vec<u32> {
         .1;
     words.resize(count, 0);
     words
+}
+
+/// A count of bits that is not negative, capped far above any width.
+pub fn capped(count: &BigInt) -> usize {
+    count.to_usize().map_or(1 << 30, |count| count.min(1 << 30))
 }
 
 /// The integers from `low` to `high`, both included.
@@ -37,6 +42,11 @@ impl Range {
     /// Every unsigned number of `bits` bits.
     pub fn of_bits(bits: usize) -> Self {
         Self::new(0, power_of_two(bits) - 1)
+    }
+
+    /// Every number of `bits` bits in two's complement.
+    pub fn of_signed_bits(bits: usize) -> Self {
+        Self::new(-power_of_two(bits - 1), power_of_two(bits - 1) - 1)
     }
 
     /// Its only member, if it has just one.
@@ -122,6 +132,29 @@ impl Range {
 
     pub fn shift_right(&self, bits: usize) -> Self {
         Self::new(&self.low >> bits, &self.high >> bits)
+    }
+
+    /// The range of `x >> count`.
+    pub fn shift_right_by(&self, count: &Self) -> Self {
+        (self.shift_right(capped(&count.low))).union(&self.shift_right(capped(&count.high)))
+    }
+
+    /// The range of `x / y` for unsigned values, which is 0 if `y` is.
+    pub fn quotient(&self, y: &Self) -> Self {
+        match () {
+            _ if y.low.is_positive() => Self::new(&self.low / &y.high, &self.high / &y.low),
+            _ if y.high.is_zero() => Self::new(0, 0),
+            _ => Self::new(0, self.high.clone()),
+        }
+    }
+
+    /// The range of `x % y` for unsigned values, which is `x` if `y` is 0.
+    pub fn remainder(&self, y: &Self) -> Self {
+        match self.constant().zip(y.constant()) {
+            _ if y.low.is_zero() => Self::new(0, self.high.clone()),
+            Some((x, y)) => Self::point(x % y),
+            None => Self::new(0, self.high.clone().min(&y.high - 1)),
+        }
     }
 
     pub fn min(&self, other: &Self) -> Self {

@@ -1,7 +1,15 @@
 //! How each node is used, which decides what can be put off.
 
-use crate::ring::Reduced;
 use carry_chain_syntax::{Binary, NodeId, Op, Spec, Unary};
+
+/// How far a residue must be reduced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduced {
+    /// Any representative that its ring takes back.
+    Loosely,
+    /// Below the modulus.
+    Fully,
+}
 
 /// Facts about each node, by its index.
 pub struct Uses {

@@ -1,24 +1,21 @@
-//! Walks a spec's nodes in order, and hands each to the code that knows its operation.
+//! The one walker of a spec. It takes the nodes in order, whatever holds their numbers and whatever
+//! their ring, and hands each to the code that knows its operation.
 
-mod theory;
+mod loops;
+mod operations;
+mod truth;
 
-use crate::analysis::Analysis;
-use crate::analysis::limits;
+use crate::analysis::secrets::secrets;
 use crate::analysis::uses::Uses;
-use crate::ir::Builder;
-use crate::ir::{Variable, Word};
-use crate::limbs::fixed::integer;
-use crate::limbs::fixed::number::{Number, Truth};
-use crate::limbs::fixed::shift;
-use crate::limbs::fixed::sum::Sum;
+use crate::analysis::width::Width;
+use crate::analysis::{Analysis, WIDEST_STEP, limits, too_wide};
+use crate::ir::{Builder, Word};
+use crate::limbs::sum::Sum;
+use crate::limbs::{Integer, Whole};
 use crate::ring::Ring;
-use crate::theory::divsteps;
-use crate::theory::power;
-use crate::theory::sqrt;
 use carry_chain_syntax::{Binary, Error, Kind, LoopId, NodeId, Op, Shape, Spec, Unary};
-use num_bigint::BigInt;
-use num_traits::Zero;
 use std::collections::HashMap;
+use truth::Truth;
 
 /// The most instructions for one spec, which keeps a compilation to seconds.
 const MOST_INSTRUCTIONS: usize = 2_000_000;
@@ -26,67 +23,79 @@ const MOST_INSTRUCTIONS: usize = 2_000_000;
 /// A sum is computed once it has this many terms, so that few are alive at once.
 const MOST_TERMS: usize = 16;
 
-enum Lowered {
+enum Lowered<N> {
     Truth(Truth),
-    Number(Number),
+    Number(N),
     /// Left for its one user to finish.
-    Pending(Sum),
+    Pending(Sum<N>),
 }
 
-struct Formula<'a> {
+struct Formula<'a, N: Integer> {
     spec: &'a Spec,
-    /// N in 32-bit words.
-    words: usize,
-    operands: &'a [Vec<Word>],
-    ring: Option<&'a dyn Ring>,
+    operands: &'a [N::Limbs],
+    ring: Option<&'a dyn Ring<N>>,
     analysis: Analysis,
     uses: Uses,
-    lowered: Vec<Option<Lowered>>,
-    variables: HashMap<LoopId, Vec<Vec<Variable>>>,
+    secrets: Vec<bool>,
+    lowered: Vec<Option<Lowered<N>>>,
+    loops: loops::Loops<'a, N>,
     /// The quotient and the remainder, by dividend and divisor.
-    divisions: HashMap<(NodeId, NodeId), (Number, Number)>,
+    divisions: HashMap<(NodeId, NodeId), [N; 2]>,
 }
 
 /// The words of each of the spec's results, from those of its operands.
-pub fn lower_formula(
+pub fn lower_formula<N: Integer>(
     b: &mut Builder,
     spec: &Spec,
-    operands: &[Vec<Word>],
-    ring: Option<&dyn Ring>,
-) -> Result<Vec<Vec<Word>>, Error> {
-    let words = spec
-        .words(&spec.limbs)
-        .expect("symbolic lengths are lowered elsewhere");
+    operands: &[N::Limbs],
+    ring: Option<&dyn Ring<N>>,
+) -> Result<Vec<N::Limbs>, Error> {
     let mut formula = Formula {
         spec,
-        words,
         operands,
         ring,
-        analysis: Analysis::new(spec, words)?,
+        analysis: Analysis::new(spec)?,
         uses: Uses::new(spec),
+        secrets: secrets(spec)?,
         lowered: spec.nodes.iter().map(|_| None).collect(),
-        variables: HashMap::new(),
+        loops: Default::default(),
         divisions: HashMap::new(),
     };
-    limits::check(spec, &formula.analysis, ring.map_or(0, Ring::words))?;
+    let residue_words = ring.and_then(|ring| ring.width().known());
+    limits::check(spec, &formula.analysis, residue_words.unwrap_or(0))?;
     formula.scope(b, None)?;
-    let mut results = Vec::new();
-    for (&id, shape) in spec.results.iter().zip(spec.result_shapes()) {
-        results.push(match (spec.node(id).kind, shape) {
-            (Kind::Bool, _) => vec![formula.truth(id).bit],
-            (Kind::Residue, _) => formula.ring().leave(b, formula.number(id), words),
-            (_, Shape::Word) => formula.number(id).words(b, 1),
-            _ => formula.number(id).words(b, words),
-        });
-    }
-    if spec.carry_out {
-        let exact = formula.number(spec.results[0]);
-        results.push(vec![integer::overflows(b, exact, words).bit]);
-    }
-    Ok(results)
+    Ok(formula.results(b))
 }
 
-impl<'a> Formula<'a> {
+impl<'a, N: Integer> Formula<'a, N> {
+    fn results(&self, b: &mut Builder) -> Vec<N::Limbs> {
+        let (spec, width, mut rows) = (self.spec, &self.analysis.width, Vec::new());
+        for output in &spec.outputs {
+            let mut row = N::Limbs::from(Vec::new());
+            for &id in &spec.results[output.results.clone()] {
+                let scalar = match (spec.node(id).kind, spec.scalar_shape(output)) {
+                    (Kind::Bool, _) => vec![self.truth(id).bit].into(),
+                    (Kind::Residue, _) => self.ring().leave(b, self.number(id), width),
+                    (_, Shape::Word) => self.number(id).wrapped(b, &1.into()),
+                    _ => self.number(id).wrapped(b, width),
+                };
+                row = row.followed_by(b, &scalar);
+            }
+            rows.push(row);
+        }
+        if spec.carry_out {
+            let exact = self.number(spec.results[0]);
+            let overflows = if spec.signed {
+                let fits = self.wrap(b, exact).equals(b, exact);
+                b.not(fits)
+            } else {
+                exact.overflows(b, width)
+            };
+            rows.push(vec![b.and(overflows, Word::Constant(1))].into());
+        }
+        rows
+    }
+
     /// Lowers what one pass of a loop computes, or what is outside all loops.
     fn scope(&mut self, b: &mut Builder, scope: Option<LoopId>) -> Result<(), Error> {
         for (index, node) in self.spec.nodes.iter().enumerate() {
@@ -95,7 +104,7 @@ impl<'a> Formula<'a> {
             }
             self.lowered[index] = Some(match self.node(b, NodeId(index))? {
                 Lowered::Number(x) if node.kind == Kind::Integer => {
-                    Lowered::Number(self.tighten(b, NodeId(index), x))
+                    Lowered::Number(self.tighten(b, NodeId(index), x)?)
                 }
                 other => other,
             });
@@ -111,60 +120,52 @@ impl<'a> Formula<'a> {
     }
 
     /// A step that fits in the words that are needed is exact, though its arguments were trimmed.
-    fn tighten(&self, b: &mut Builder, id: NodeId, x: Number) -> Number {
-        match self.analysis.range(id) {
+    fn tighten(&self, b: &mut Builder, id: NodeId, x: N) -> Result<N, Error> {
+        let (own, needed) = (x.known(b).map(|x| x.range), self.analysis.needed(id));
+        if own.is_none() && x.unsigned_limbs(b).width().at(1) > WIDEST_STEP {
+            return Err(too_wide(self.spec, id));
+        }
+        Ok(match self.analysis.own_range(id) {
             Some(range)
-                if range.words() <= self.analysis.needed[id.0]
-                    && range.union(&x.range) != *range =>
+                if needed.is_none_or(|all| Width::from(range.words()).is_at_most(all))
+                    && own.is_none_or(|own| range.union(&own) != *range) =>
             {
-                let limbs = x.words(b, range.words());
-                Number::new(b, &limbs, range.clone())
+                x.within(b, range)
             }
             _ => x,
-        }
+        })
     }
 
-    fn node(&mut self, b: &mut Builder, id: NodeId) -> Result<Lowered, Error> {
+    fn node(&mut self, b: &mut Builder, id: NodeId) -> Result<Lowered<N>, Error> {
         let node = self.spec.node(id);
         if let Op::InLoop(looped, slot) | Op::AfterLoop(looped, slot) = node.op {
-            if !self.variables.contains_key(&looped) {
-                self.run_loop(b, looped)?;
-            }
-            let limbs = b.read_all(&self.variables[&looped][slot]);
-            return Ok(match node.kind {
-                Kind::Bool => Lowered::Truth(Truth::from_mask(b, limbs[0])),
-                Kind::Integer => Lowered::Number(Number::unsigned(b, &limbs)),
-                Kind::Residue => Lowered::Number(self.ring().resume(b, &limbs)),
-            });
+            return self.variable(b, looped, slot, node.kind);
         }
         if node.kind == Kind::Bool {
             return Ok(Lowered::Truth(self.boolean(b, id)));
         }
-        if let Some(value) = self
-            .analysis
-            .constant(id)
-            .filter(|_| node.kind == Kind::Integer)
-        {
-            return Ok(Lowered::Number(Number::constant(value.clone())));
+        if let (Some(value), Kind::Integer) = (self.analysis.constant(id), node.kind) {
+            return Ok(Lowered::Number(N::literal(value.clone())));
         }
         let sum = match node.op {
             Op::Unary(Unary::Negate, x) => self.sum(x).negate(),
             Op::Binary(Binary::Add, x, y) => self.sum(x).join(self.sum(y)),
             Op::Binary(Binary::Subtract, x, y) => self.sum(x).join(self.sum(y).negate()),
             Op::Binary(Binary::Multiply, x, y) => self.product(x, y),
+            Op::Lookup(table, at) => return Ok(Lowered::Number(self.look_up(b, table, at, id))),
             _ if node.kind == Kind::Integer => return Ok(Lowered::Number(self.integer(b, id))),
             _ => return Ok(Lowered::Number(self.residue(b, id))),
         };
         Ok(if self.uses.joins_a_sum[id.0] && sum.terms() < MOST_TERMS {
             Lowered::Pending(sum)
         } else if node.kind == Kind::Integer {
-            Lowered::Number(sum.evaluate(b, self.analysis.needed[id.0], None))
+            Lowered::Number(N::sum(b, &sum, self.analysis.needed(id)))
         } else {
             Lowered::Number(self.ring().combine(b, &sum, self.uses.reduced[id.0]))
         })
     }
 
-    fn product(&self, x: NodeId, y: NodeId) -> Sum {
+    fn product(&self, x: NodeId, y: NodeId) -> Sum<N> {
         for (literal, other) in [(x, y), (y, x)] {
             let literal = self.spec.node(literal);
             if let (Op::Literal(value), Kind::Residue) = (&literal.op, literal.kind)
@@ -176,141 +177,21 @@ impl<'a> Formula<'a> {
         Sum::product(self.number(x).clone(), self.number(y).clone())
     }
 
-    fn boolean(&mut self, b: &mut Builder, id: NodeId) -> Truth {
-        let mask = |x| self.truth(x).mask;
-        let mask = match self.spec.node(id).op {
-            Op::Operand(index) => return Truth::from_bit(b, self.operands[index][0]),
-            Op::Literal(ref value) => {
-                if value.is_zero() {
-                    Word::ZERO
-                } else {
-                    Word::ONES
-                }
-            }
-            Op::Unary(Unary::Not, x) => b.not(mask(x)),
-            Op::Binary(Binary::And, x, y) => b.and(mask(x), mask(y)),
-            Op::Binary(Binary::Or, x, y) => b.or(mask(x), mask(y)),
-            Op::Binary(Binary::Xor, x, y) => b.xor(mask(x), mask(y)),
-            Op::Select(condition, x, y) => b.select(mask(condition), mask(x), mask(y)),
-            Op::Binary(Binary::Less, x, y) => integer::less(b, self.number(x), self.number(y)).mask,
-            Op::Binary(Binary::Equal, x, y) if self.spec.node(x).kind == Kind::Residue => {
-                self.ring().equal(b, self.number(x), self.number(y)).mask
-            }
-            Op::Binary(Binary::Equal, x, y) => {
-                integer::equal(b, self.number(x), self.number(y)).mask
-            }
-            Op::Unary(Unary::IsSquare, x) => sqrt::is_square(b, self.ring(), self.number(x)).mask,
-            ref op => unreachable!("{op:?} gives no `bool`"),
-        };
-        Truth::from_mask(b, mask)
-    }
-
-    fn integer(&mut self, b: &mut Builder, id: NodeId) -> Number {
-        let needed = self.analysis.needed[id.0];
-        let (op, left, right) = match self.spec.node(id).op {
-            Op::Binary(op, x, y) => (op, x, y),
-            Op::Operand(index) if self.spec.operands[index].shape == Shape::Prepared => {
-                return self.ring().modulus();
-            }
-            Op::Operand(index) => return Number::unsigned(b, &self.operands[index]),
-            Op::Select(condition, x, y) => {
-                let (x, y) = (self.number(x), self.number(y));
-                return integer::select(b, self.truth(condition).mask, x, y, needed);
-            }
-            Op::Unary(Unary::FromBool, x) => return Number::unsigned(b, &[self.truth(x).bit]),
-            Op::Unary(Unary::Not, x) => return integer::not(b, self.number(x), needed),
-            Op::Unary(Unary::Wrap, x) => {
-                return integer::wrap(b, self.number(x), 32 * self.words);
-            }
-            Op::Unary(op, x) => return self.method(b, op, x),
-            ref op => unreachable!("{op:?} is lowered by `node`"),
-        };
-        let (x, y) = (self.number(left), self.number(right));
-        let mut bitwise = |range: crate::analysis::range::Range,
-                           op: fn(&mut Builder, Word, Word) -> Word| {
-            integer::limbwise(b, [x, y], range.clip(needed), op)
-        };
-        match op {
-            Binary::And => bitwise(x.range.and(&y.range), Builder::and),
-            Binary::Or => bitwise(x.range.or(&y.range), Builder::or),
-            Binary::Xor => bitwise(x.range.xor(&y.range), Builder::xor),
-            Binary::ShiftLeft => shift::left(b, x, y, needed),
-            Binary::ShiftRight => shift::right(b, x, y, needed),
-            Binary::Min => integer::min(b, x, y, needed),
-            Binary::Max => integer::max(b, x, y, needed),
-            Binary::Divide => self.division(b, left, right).0,
-            Binary::Remainder => self.remainder(b, left, right),
-            Binary::Gcd => divsteps::gcd(b, x, y),
-            _ => unreachable!("{op:?} is a sum, or gives no integer"),
+    /// The integer that N limbs hold.
+    fn stored(&self, b: &mut Builder, limbs: &N::Limbs) -> N {
+        match self.spec.signed {
+            true => N::from_signed(b, limbs),
+            false => N::from_limbs(b, limbs),
         }
     }
 
-    fn residue(&mut self, b: &mut Builder, id: NodeId) -> Number {
-        let (ring, reduced) = (self.ring(), self.uses.reduced[id.0]);
-        let mut literal = |value: BigInt| ring.residue(b, &Number::constant(value), reduced);
-        match self.spec.node(id).op {
-            Op::Operand(index) => ring.enter(b, &self.operands[index]),
-            Op::Literal(ref value) => literal(value.clone()),
-            Op::Unary(Unary::FromBool, x) => {
-                let (one, zero) = (literal(1.into()), Number::constant(0));
-                integer::select(b, self.truth(x).mask, &one, &zero, usize::MAX)
-            }
-            Op::Select(condition, x, y) => {
-                let (x, y) = (self.number(x), self.number(y));
-                integer::select(b, self.truth(condition).mask, x, y, usize::MAX)
-            }
-            Op::Unary(Unary::Residue, x) => ring.residue(b, self.number(x), reduced),
-            Op::Unary(Unary::Half, x) => ring.half(b, self.number(x)),
-            Op::Unary(Unary::ToMontgomery, x) => ring.times_r(b, self.number(x), reduced),
-            Op::Unary(Unary::FromMontgomery, x) => ring.over_r(b, self.number(x), reduced),
-            Op::Unary(Unary::Inverse, x) => ring.inverse(b, self.number(x)),
-            Op::Unary(Unary::Sqrt, x) => self.sqrt(b, x),
-            Op::Binary(Binary::Power, x, y) => {
-                power::power(b, ring, self.number(x), self.number(y))
-            }
-            ref op => unreachable!("{op:?} is a sum, or gives no residue"),
-        }
+    /// `x`, wrapped to N limbs.
+    fn wrap(&self, b: &mut Builder, x: &N) -> N {
+        let limbs = x.wrapped(b, &self.analysis.width);
+        self.stored(b, &limbs)
     }
 
-    fn run_loop(&mut self, b: &mut Builder, id: LoopId) -> Result<(), Error> {
-        let looped = &self.spec.loops[id.0];
-        let variables: Vec<Vec<Variable>> = (looped.variables.iter())
-            .map(|variable| {
-                let initial = self.carried(b, variable.initial);
-                b.variables(&initial)
-            })
-            .collect();
-        self.variables.insert(id, variables.clone());
-        let count = self.number(looped.count).words(b, 1)[0];
-        let mut outcome = Ok(());
-        let passes = self.ring.map_or(count, |ring| ring.agree(b, count));
-        b.repeat(passes, |b, pass| {
-            outcome = self.scope(b, Some(id));
-            for (variable, slots) in looped.variables.iter().zip(&variables) {
-                if outcome.is_ok() {
-                    let mut next = self.carried(b, variable.next);
-                    if passes != count {
-                        // A row that has had its own passes keeps its values.
-                        let (goes_on, kept) = (b.less(pass, count), b.read_all(slots));
-                        next = b.select_limbs(goes_on, &next, &kept);
-                    }
-                    b.write_all(slots, &next);
-                }
-            }
-        });
-        outcome
-    }
-
-    /// The words in which a value goes from one pass of a loop to the next.
-    fn carried(&self, b: &mut Builder, id: NodeId) -> Vec<Word> {
-        match self.spec.node(id).kind {
-            Kind::Bool => vec![self.truth(id).mask],
-            Kind::Integer => self.number(id).words(b, self.words),
-            Kind::Residue => self.number(id).words(b, self.ring().words()),
-        }
-    }
-
-    fn ring(&self) -> &'a dyn Ring {
+    fn ring(&self) -> &'a dyn Ring<N> {
         self.ring.expect("only a spec with a modulus has residues")
     }
 
@@ -321,7 +202,7 @@ impl<'a> Formula<'a> {
         }
     }
 
-    fn number(&self, id: NodeId) -> &Number {
+    fn number(&self, id: NodeId) -> &N {
         match &self.lowered[id.0] {
             Some(Lowered::Number(number)) => number,
             _ => unreachable!("a checked spec has a lowered number here"),
@@ -329,7 +210,7 @@ impl<'a> Formula<'a> {
     }
 
     /// The terms of `id`, taking them over if they were left pending.
-    fn sum(&mut self, id: NodeId) -> Sum {
+    fn sum(&mut self, id: NodeId) -> Sum<N> {
         match &mut self.lowered[id.0] {
             Some(Lowered::Pending(sum)) => std::mem::take(sum),
             _ => self.number(id).clone().into(),

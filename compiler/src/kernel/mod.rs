@@ -13,7 +13,7 @@ pub use crate::target::Staging;
 
 use crate::cost::Cost;
 use crate::ir::{Entry, Program, Scope};
-use crate::limbs::lanes;
+use crate::lower::lanes;
 use crate::target::{self, Arch, BLOCK, Target};
 use carry_chain_syntax::{Error, Length, Shape, Span, Spec};
 use frame::Frame;

@@ -5,6 +5,7 @@
 
 use super::flag_free;
 use crate::ir::{Family, Flag, Instruction, Op, Program, Statement, Value, Word};
+use std::collections::HashSet;
 
 /// Cuts runs to at most `split` links, then places the flags, or with `flag_free` removes them.
 pub fn place(program: &mut Program, split: Option<u32>, flag_free: bool) {
@@ -58,13 +59,20 @@ fn cut(body: &mut Vec<Statement>, limit: u32) {
             continue;
         };
         let (mut piece, mut links) = (Vec::new(), 0);
+        let read = run.iter().flat_map(Instruction::reads);
+        let read: HashSet<Word> = read.copied().collect();
         for line in run {
+            // Turning a word back into a flag starts a chain, but is no link of it.
+            let recreates = matches!(
+                (line.op, line.arguments, line.flag_in),
+                (Op::Add, [_, Word::ONES, ..], None) | (Op::Subtract, [Word::ZERO, ..], None)
+            ) && !read.contains(&Word::Value(line.destination));
             if line.sets_flag || (line.flag_in.is_some() && !line.is_capture()) {
                 if links == limit || (links > 0 && line.flag_in.is_none()) {
                     body.push(Statement::Run(std::mem::take(&mut piece)));
                     links = 0;
                 }
-                links += 1;
+                links += u32::from(!recreates);
             }
             piece.push(line);
         }

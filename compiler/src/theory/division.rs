@@ -5,24 +5,17 @@
 //! settles. Nothing branches.
 
 use crate::analysis::range::{power_of_two, words_of};
-use crate::analysis::{quotient_range, remainder_range};
-use crate::ir::Builder;
-use crate::ir::{Index, Op, Word};
-use crate::limbs::fixed::bits::{bit_len, padded, shifted_down, shifted_up};
-use crate::limbs::fixed::columns::Columns;
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::product::{Method, row, whole};
+use crate::analysis::width::Width;
+use crate::ir::{Builder, Index, Op, Word};
+use crate::limbs::bits::{at_least_one, bit_len, capacity};
+use crate::limbs::fixed::product::{Method, whole};
+use crate::limbs::{Integer, Limbs, Whole};
+use crate::target::theory::{MOST_UNROLLED_DIVISION, QUOTIENT_IN_REGISTERS};
 use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
 
-/// A division is written out if that takes at most this many products.
-const MOST_UNROLLED: usize = 200;
-
 /// The products that estimate one word, and the instructions around them, counted as products.
 const ESTIMATE: usize = 6;
-
-/// A quotient of up to this many words can pass through registers.
-const MOST_IN_REGISTERS: usize = 32;
 
 /// The value of `limbs`, if they are all constants.
 pub fn constant_of(limbs: &[Word]) -> Option<BigInt> {
@@ -37,126 +30,127 @@ pub fn constant_words(value: &BigInt, count: usize) -> Vec<Word> {
 }
 
 /// `x / y` and `x % y` for unsigned numbers, which are 0 and `x` if `y` is 0.
-pub fn divide(b: &mut Builder, x: &Number, y: &Number) -> (Number, Number) {
-    let ranges = [quotient_range, remainder_range].map(|range| range(&x.range, &y.range));
-    let [quotient_range, remainder_range] = ranges;
-    if quotient_range.high.is_zero() {
-        return (Number::constant(0), x.clone());
+pub fn divide<N: Integer>(b: &mut Builder, x: &N, y: &N) -> [N; 2] {
+    let (dividend, limbs) = (x.unsigned_limbs(b), y.unsigned_limbs(b));
+    let divisors = y.known(b).map(|y| y.range);
+    let ranges = (x.known(b).zip(divisors.as_ref()))
+        .map(|(x, y)| [x.range.quotient(y), x.range.remainder(y)]);
+    if ranges.as_ref().is_some_and(|both| both[0].high.is_zero()) {
+        return [N::literal(0), x.clone()];
     }
-    let mut limbs = y.limbs.clone();
-    let mut is_zero = Word::ZERO;
-    if y.range.low.is_zero() {
-        is_zero = b.all_zero(&limbs);
-        limbs[0] = b.select(is_zero, Word::Constant(1), limbs[0]);
+    let least_bits = divisors.map_or(0, |range| range.low.bits() as usize);
+    let (limbs, is_zero) = match least_bits {
+        0 => at_least_one(b, &limbs),
+        _ => (limbs, Word::ZERO),
+    };
+    let width = |at: usize| (ranges.as_ref()).map_or(dividend.width(), |r| r[at].words().into());
+    let (quotient, remainder) = Divisor::new(b, &limbs, least_bits).divide(b, &dividend, &width(0));
+    let quotient = Limbs::select(b, is_zero, &quotient.zeroed(), &quotient);
+    let [dividend, remainder] = [&dividend, &remainder].map(|x| x.resized(b, &width(1)));
+    let remainder = Limbs::select(b, is_zero, &dividend, &remainder);
+    let both = [quotient, remainder].map(|limbs| N::from_limbs(b, &limbs));
+    match ranges {
+        Some(ranges) => [0, 1].map(|at| both[at].within(b, &ranges[at])),
+        None => both,
     }
-    let divisor = Divisor::new(b, &limbs, y.range.low.bits() as usize);
-    let (quotient, remainder) = divisor.divide(b, &x.limbs, quotient_range.words());
-    let quotient = b.select_limbs(is_zero, &padded(&[], quotient.len()), &quotient);
-    let count = remainder_range.words();
-    let remainder = b.select_limbs(is_zero, &x.limbs[..count], &padded(&remainder, count));
-    (
-        Number::new(b, &quotient, quotient_range),
-        Number::new(b, &remainder, remainder_range),
-    )
 }
 
 /// What a division needs of a divisor of n words. One that is 0 gives unspecified words.
-pub struct Divisor {
+pub struct Divisor<L> {
     /// How far it was shifted up.
     pub shift: Word,
     /// 2^(32 n) less the shifted divisor, since the multiplier only adds.
-    complement: Vec<Word>,
+    complement: L,
     /// At most 2^63 / d, and within a part in 2^39 of it, for the shifted divisor d as a fraction.
     reciprocal: Vec<Word>,
 }
 
-impl Divisor {
+impl<L: Whole> Divisor<L> {
     /// The divisor in `limbs`, which has at least `least_bits` bits.
-    pub fn new(b: &mut Builder, limbs: &[Word], least_bits: usize) -> Self {
-        let bits = 32 * limbs.len();
-        if let Some(value) = constant_of(limbs) {
-            let shift = bits - value.bits() as usize;
+    pub fn new(b: &mut Builder, limbs: &L, least_bits: usize) -> Self {
+        let (width, bits) = (limbs.width(), capacity(b, limbs));
+        if let Some(value) = limbs.known().as_deref().and_then(constant_of) {
+            let shift = b.max(bits) - value.bits() as u32;
             let shifted = value << shift;
-            let top: BigInt = (&shifted << 64) >> bits;
+            let top: BigInt = (&shifted << 64) >> b.max(bits);
             return Self {
-                shift: Word::Constant(shift as u32),
-                complement: constant_words(&-shifted, limbs.len()),
+                shift: Word::Constant(shift),
+                complement: constant_words(&-shifted, width.at(0)).into(),
                 reciprocal: constant_words(&(power_of_two(127) / (top + 1)), 2),
             };
         }
         b.step("shift the divisor up, and find the reciprocal of its top");
         let length = bit_len(b, limbs);
-        let most = (bits - least_bits.max(1)) as u32;
-        let shift = b.emit(Op::Subtract, &[Word::Constant(bits as u32), length], most);
-        let shifted = shifted_up(b, limbs, shift, limbs.len());
-        let extended = [&[Word::ZERO], &shifted[..]].concat();
+        let most = b.max(bits) - least_bits.max(1) as u32;
+        let shift = b.emit(Op::Subtract, &[bits, length], most);
+        let shifted = limbs.shifted_up(b, shift, &width);
+        let (low, high) = (shifted.top(b, 1), shifted.top(b, 0));
         Self {
             shift,
-            reciprocal: reciprocal(b, extended[limbs.len() - 1], extended[limbs.len()]),
-            complement: b.subtract_limbs(&[], &shifted, None).0,
+            reciprocal: reciprocal(b, low, high),
+            complement: shifted.zeroed().subtract(b, &shifted, Word::ZERO).0,
         }
     }
 
-    /// `x / divisor`, which the caller has shown to fit in `words` words, and the remainder.
-    pub fn divide(&self, b: &mut Builder, x: &[Word], words: usize) -> (Vec<Word>, Vec<Word>) {
+    /// `x / divisor`, which the caller has shown to fit in `width`, and the remainder.
+    pub fn divide(&self, b: &mut Builder, x: &L, width: &Width) -> (L, L) {
         b.step("shift the dividend up");
-        let shifted = shifted_up(b, x, self.shift, words + self.complement.len());
-        let (quotient, remainder) = self.bring_down(b, &shifted[words..], &shifted[..words]);
+        let own = self.complement.width();
+        let shifted = x.shifted_up(b, self.shift, &width.plus(&own));
+        let high = shifted.part(b, width.index(), &own);
+        let low = shifted.part(b, 0.into(), width);
+        let (quotient, remainder) = self.bring_down(b, &high, &low);
         (quotient, self.unshift(b, &remainder))
     }
 
     /// A remainder by the divisor itself, from one by the shifted divisor.
-    pub fn unshift(&self, b: &mut Builder, remainder: &[Word]) -> Vec<Word> {
+    pub fn unshift(&self, b: &mut Builder, remainder: &L) -> L {
         b.step("shift the remainder down");
-        shifted_down(b, remainder, self.shift)
+        remainder.shifted_down(b, self.shift)
     }
 
     /// floor((2^(64 n) - 1) / shifted divisor), without its top bit, which is 2^(32 n).
-    pub fn long_reciprocal(&self, b: &mut Builder) -> Vec<Word> {
-        let (start, _) = b.subtract_limbs(&self.complement, &[Word::Constant(1)], None);
-        self.bring_down(b, &start, &vec![Word::ONES; start.len()]).0
+    pub fn long_reciprocal(&self, b: &mut Builder) -> L {
+        let one = vec![Word::Constant(1)].into();
+        let (start, _) = self.complement.subtract(b, &one, Word::ZERO);
+        let ones = L::filled(b, Word::ONES, &start.width());
+        self.bring_down(b, &start, &ones).0
     }
 
     /// Divides `high:low` by the shifted divisor, which is above `high`. Gives a word of the
     /// quotient for each of `low`, and the remainder.
-    pub fn bring_down(
-        &self,
-        b: &mut Builder,
-        high: &[Word],
-        low: &[Word],
-    ) -> (Vec<Word>, Vec<Word>) {
+    pub fn bring_down(&self, b: &mut Builder, high: &L, low: &L) -> (L, L) {
         b.step("divide, a word at a time");
-        let count = low.len();
-        if count <= 1 || count * (high.len() + ESTIMATE) <= MOST_UNROLLED {
-            let (mut quotient, mut remainder) = (low.to_vec(), high.to_vec());
+        let (width, known) = (low.width(), low.known());
+        let is_short = |count: usize| match high.width().known() {
+            Some(words) => count <= 1 || count * (words + ESTIMATE) <= MOST_UNROLLED_DIVISION,
+            None => count <= 1,
+        };
+        if let Some(mut quotient) = known.clone().filter(|words| is_short(words.len())) {
+            let mut remainder = high.clone();
             for word in quotient.iter_mut().rev() {
                 (*word, remainder) = self.step(b, &remainder, *word);
             }
-            return (quotient, remainder);
+            return (quotient.into(), remainder);
         }
-        let remainder = b.variables(high);
+        let remainder = high.cell(b);
         // If every word is the same, a quotient that nobody wants need not be kept.
-        let only = low.iter().all(|&word| word == low[0]).then_some(low[0]);
+        let only = match &known {
+            Some(words) => words.iter().all(|&x| x == words[0]).then_some(words[0]),
+            None => (*low == low.zeroed()).then_some(Word::ZERO),
+        };
         let step = |b: &mut Builder, word: Word| {
-            let before = b.read_all(&remainder);
-            let (digit, after) = self.step(b, &before, only.unwrap_or(word));
-            b.write_all(&remainder, &after);
+            let before = L::read(b, &remainder);
+            let (digit, after) = self.step(b, &before, word);
+            after.write(b, &remainder);
             digit
         };
         // The quotient's words take the places of the dividend's.
-        let quotient = if count <= MOST_IN_REGISTERS.min(2 * high.len()) {
-            let queue = b.variables(low);
-            b.repeat(count, |b, _| {
-                let mut words = b.read_all(&queue);
-                words.rotate_right(1);
-                words[0] = step(b, words[0]);
-                b.write_all(&queue, &words);
-            });
-            b.read_all(&queue)
-        } else {
+        let most = QUOTIENT_IN_REGISTERS.min(2 * high.width().typical());
+        let quotient = if let Some(count) = width.known().filter(|&count| count > most) {
             let array = b.temporary(count);
             if only.is_none() {
-                b.store_all(array, 0, low);
+                low.store(b, array, 0.into());
             }
             b.repeat(count, |b, pass| {
                 let place = Index::from(count - 1) - pass;
@@ -164,41 +158,45 @@ impl Divisor {
                 let digit = step(b, word);
                 b.store(array, place, digit);
             });
-            b.load_all(array, 0, count)
+            L::load(b, array, 0.into(), &width)
+        } else {
+            let queue = low.cell(b);
+            b.repeat(width.index(), |b, _| {
+                let words = L::read(b, &queue);
+                let word = only.unwrap_or_else(|| words.top(b, 0));
+                let digit = L::from(vec![step(b, word)]);
+                digit.followed_by(b, &words).write(b, &queue);
+            });
+            L::read(b, &queue)
         };
-        (quotient, b.read_all(&remainder))
+        (quotient, L::read(b, &remainder))
     }
 
     /// The quotient and the remainder of `remainder:word`.
-    fn step(&self, b: &mut Builder, remainder: &[Word], word: Word) -> (Word, Vec<Word>) {
-        let count = remainder.len();
-        let mut dividend = [&[word], remainder].concat();
+    fn step(&self, b: &mut Builder, remainder: &L, word: Word) -> (Word, L) {
+        let width = remainder.width();
+        let dividend = L::from(vec![word]).followed_by(b, remainder);
+        let top = dividend.part(b, width.index() - 1, &2.into());
+        let top = [0, 1].map(|at| top.word(b, at.into()));
         // Short by under 2^-7 for the reciprocal's error and 2^-31 for the words left out.
-        let scaled = whole(
-            b,
-            &dividend[count - 1..],
-            &self.reciprocal,
-            Method::default(),
-        );
+        let scaled = whole(b, &top, &self.reciprocal, Method::default());
         let estimate = b.funnel_right(scaled[2], scaled[3], 31);
 
-        dividend[count] = b.wrapping_subtract(dividend[count], estimate);
-        let mut columns = Columns::new(count + 1);
-        columns.add(0, &dividend, false);
-        columns.add_row(b, row(0, &self.complement, estimate));
-        let rest = columns.finish(b, 0);
+        let highest = vec![b.wrapping_subtract(top[1], estimate)].into();
+        let lessened = dividend.resized(b, &width).followed_by(b, &highest);
+        let rest = lessened.add_multiples(b, &[(&self.complement, estimate)]);
+        let (rest, top) = (rest.resized(b, &width), rest.word(b, width.index()));
 
         // The rest is below twice the divisor, so its top word and this carry sum to 0 or 1.
-        let (less, carry) = b.add_limbs(&rest[..count], &self.complement, None);
-        let (short, _) = b.add(rest[count], Word::ZERO, carry);
+        let (less, short) = rest.add(b, &self.complement, top);
         let mask = b.wrapping_subtract(Word::ZERO, short);
-        let remainder = b.select_limbs(mask, &less, &rest[..count]);
+        let remainder = L::select(b, mask, &less, &rest);
         (b.wrapping_add(estimate, short), remainder)
     }
 }
 
 /// 2^127 / (`high:low` + 1) by Newton's method, which never overshoots as everything rounds down.
-fn reciprocal(b: &mut Builder, low: Word, high: Word) -> Vec<Word> {
+pub fn reciprocal(b: &mut Builder, low: Word, high: Word) -> Vec<Word> {
     /// 2^32 (sqrt(2) - 1), rounded down, less 1.
     const TANGENT: u32 = 0x6a09_e666;
     let top_bit = Word::Constant(1 << 31);

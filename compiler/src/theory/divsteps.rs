@@ -4,16 +4,13 @@
 //! odd, and else to (1 + delta, f, (g + f (g mod 2)) / 2). Thirty steps depend only on the lowest
 //! words, and give a matrix that is then applied to the whole numbers. Their count is fixed.
 
-use crate::ir::Builder;
-use crate::ir::{Op, Variable, Word};
-use crate::limbs::fixed::bits::{
-    is_one, odd_mask, padded, shifted_down, shifted_up, trailing_zeros,
-};
-use crate::limbs::fixed::columns::Columns;
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::product::{Method, add_product, row};
-use crate::ring::modulus::{linear, negated_inverse};
-use crate::theory::division::{self, Divisor};
+use super::division::{Divisor, divide};
+use crate::analysis::width::Width;
+use crate::ir::{Builder, Index, IndexOp, Op, Word};
+use crate::limbs::bits::{is_one, most_bits, odd_mask, trailing_zeros, with_bits};
+use crate::limbs::modular::{self, negated_inverse};
+use crate::limbs::sum::Sum;
+use crate::limbs::{Integer, Limbs, Whole};
 
 /// Steps in a pass. The entries of a row of its matrix sum to at most 2^STEPS in magnitude.
 const STEPS: u32 = 30;
@@ -24,153 +21,162 @@ type Matrix = [[Word; 2]; 2];
 /// The passes that bring g to 0 from any f and g of `bits` bits, with delta starting at 1/2.
 ///
 /// The bound is proved in Wuille's safegcd-bounds.
-fn passes(bits: usize) -> usize {
-    ((45907 * bits as u64 + 30179) / 19929).div_ceil(STEPS.into()) as usize
+fn passes(bits: Index) -> Index {
+    // (45907 bits + 30179) / 19929, in a way that does not overflow.
+    let steps = bits.clone() * 2 + (bits * 6049 + 30179) / 19929;
+    (steps + (STEPS as usize - 1)) / STEPS as usize
 }
 
 /// `x.gcd(y)`, for unsigned numbers.
-pub fn gcd(b: &mut Builder, x: &Number, y: &Number) -> Number {
-    let (long, short) = if x.limbs.len() >= y.limbs.len() {
-        (x, y)
-    } else {
-        (y, x)
-    };
-    let count = long.limbs.len();
-    if short.limbs.is_empty() {
-        return long.clone();
-    }
-    if 2 * short.limbs.len() <= count {
-        // One division is much cheaper than steps on the long number.
-        let (_, remainder) = division::divide(b, long, short);
-        let remainder = Number::unsigned(b, &padded(&remainder.limbs, short.limbs.len()));
-        let common = gcd(b, &remainder, short);
-        let is_zero = b.all_zero(&short.limbs);
-        let limbs = b.select_limbs(is_zero, &long.limbs, &padded(&common.limbs, count));
-        return Number::unsigned(b, &limbs);
+pub fn gcd<N: Integer>(b: &mut Builder, x: &N, y: &N) -> N {
+    let rows = [x, y].map(|x| x.unsigned_limbs(b));
+    let width = rows[0].width().max(&rows[1].width());
+    for (long, short) in [(0, 1), (1, 0)] {
+        let (pair, narrow) = ([x, y], rows[short].width());
+        if narrow.known() == Some(0) {
+            return pair[long].clone();
+        }
+        if narrow.plus(&narrow).is_at_most(&rows[long].width()) {
+            // One division is much cheaper than steps on the long number.
+            let [_, remainder] = divide(b, pair[long], pair[short]);
+            let remainder = remainder.wrapped(b, &narrow);
+            let common = gcd(b, &N::from_limbs(b, &remainder), pair[short]).wrapped(b, &width);
+            let is_zero = rows[short].all_zero(b);
+            let limbs = Limbs::select(b, is_zero, &rows[long], &common);
+            return N::from_limbs(b, &limbs);
+        }
     }
     b.step("take out the common power of two");
-    let bits = x.range.union(&y.range).magnitude_bits();
-    let (x, y) = (x.words(b, count), y.words(b, count));
-    let either: Vec<Word> = x.iter().zip(&y).map(|(&x, &y)| b.or(x, y)).collect();
+    let bits = most_bits(b, &rows[0]).apply(IndexOp::Max, most_bits(b, &rows[1]));
+    let rows = rows.map(|x| x.resized(b, &width));
+    let either = rows[0].zip(b, &rows[1], Builder::or);
     let twos = trailing_zeros(b, &either);
-    let (x, y) = (shifted_down(b, &x, twos), shifted_down(b, &y, twos));
-    let x_is_odd = odd_mask(b, x[0]);
-    let f = b.select_limbs(x_is_odd, &x, &y);
-    let g = b.select_limbs(x_is_odd, &y, &x);
-    let (odd_part, _) = run(b, &f, &g, bits, |_, _| {});
-    let limbs = shifted_up(b, &odd_part, twos, count);
-    Number::unsigned(b, &limbs)
+    let [x, y] = rows.map(|x| x.shifted_down(b, twos));
+    let lowest = x.lowest(b);
+    let x_is_odd = odd_mask(b, lowest);
+    let [f, g] = [(&x, &y), (&y, &x)].map(|(x, y)| Limbs::select(b, x_is_odd, x, y));
+    let (odd_part, _) = run(b, [&f, &g], bits, |_, _| {});
+    let limbs = odd_part.shifted_up(b, twos, &width);
+    N::from_limbs(b, &limbs)
 }
 
 /// `1 / x` for any modulus, or 0 if there is no such residue.
-pub fn invert(b: &mut Builder, x: &[Word], modulus: &[Word]) -> Vec<Word> {
-    let (count, one) = (modulus.len(), Word::Constant(1));
-    let is_odd = odd_mask(b, modulus[0]);
+pub fn invert<N: Integer>(b: &mut Builder, x: &N::Limbs, modulus: &N::Limbs) -> N::Limbs {
+    let (width, one) = (modulus.width(), Word::Constant(1));
+    let lowest = modulus.lowest(b);
+    let is_odd = odd_mask(b, lowest);
     if is_odd == Word::ONES {
-        return divide_odd(b, &[one], x, modulus);
+        return divide_odd(b, &vec![one].into(), x, modulus);
     }
     // For an even modulus x must be odd, and the two change places: z = -1 / modulus, modulo x.
-    let x = padded(x, count);
-    let mut odd = b.select_limbs(is_odd, modulus, &x);
-    let other = b.select_limbs(is_odd, &x, modulus);
-    let either_is_odd = odd_mask(b, odd[0]);
-    odd[0] = b.or(odd[0], one);
+    let x = x.resized(b, &width);
+    let [odd, other] = [(modulus, &x), (&x, modulus)].map(|(x, y)| Limbs::select(b, is_odd, x, y));
+    let lowest = odd.lowest(b);
+    let (either_is_odd, odd) = (odd_mask(b, lowest), with_bits(b, &odd, one));
     let is_even = b.not(is_odd);
-    let mut numerator = vec![is_even; count + 1];
-    numerator[0] = b.or(is_even, one);
+    let numerator = N::Limbs::filled(b, is_even, &width.plus(1));
+    let numerator = with_bits(b, &numerator, one);
     let (z, is_coprime) = solve(b, &numerator, &other, &odd);
-    let inverse = b.variables(&z);
-    let finish = |b: &mut Builder| {
+    let for_even = |b: &mut Builder| {
         b.step("for an even modulus, the inverse is (1 + modulus z) / x");
-        let mut columns = Columns::new(2 * count);
-        columns.add(0, &[one], false);
-        add_product(b, &mut columns, &other, &z, Method::default());
-        let multiple = columns.finish(b, 0);
-        let (quotient, _) = Divisor::new(b, &odd, 1).divide(b, &multiple, count);
-        b.write_all(&inverse, &quotient);
+        let sum = Sum::product(N::from_limbs(b, &other), N::from_limbs(b, &z));
+        let both = width.plus(&width);
+        let multiple = N::sum(b, &sum.plus(1, N::literal(1)), Some(&both)).wrapped(b, &both);
+        Divisor::new(b, &odd, 1).divide(b, &multiple, &width).0
     };
-    match is_odd {
-        Word::ZERO => finish(b),
-        _ => b.if_less(0, is_even, finish),
-    }
-    let (limbs, exists) = (b.read_all(&inverse), b.and(is_coprime, either_is_odd));
-    b.mask_limbs(&limbs, exists)
+    let inverse = if is_odd == Word::ZERO || b.constant_time {
+        let quotient = for_even(b);
+        Limbs::select(b, is_odd, &z, &quotient)
+    } else {
+        let inverse = z.cell(b);
+        b.if_less(0, is_even, |b| for_even(b).write(b, &inverse));
+        Whole::read(b, &inverse)
+    };
+    let exists = b.and(is_coprime, either_is_odd);
+    N::Limbs::masked(&inverse, b, exists)
 }
 
 /// `numerator / x` for an odd modulus, or 0 if `x` has no inverse.
-pub fn divide_odd(b: &mut Builder, numerator: &[Word], x: &[Word], modulus: &[Word]) -> Vec<Word> {
+pub fn divide_odd<L: Whole>(b: &mut Builder, numerator: &L, x: &L, modulus: &L) -> L {
     let (limbs, exists) = solve(b, numerator, x, modulus);
-    b.mask_limbs(&limbs, exists)
+    limbs.masked(b, exists)
 }
 
 /// `numerator / x` modulo the odd `modulus` m, and a mask that says whether there is such a residue.
 ///
 /// It keeps d x = f numerator and e x = g numerator, with d and e from -m up to 2m.
-fn solve(b: &mut Builder, numerator: &[Word], x: &[Word], modulus: &[Word]) -> (Vec<Word>, Word) {
-    let count = modulus.len();
-    let factor = negated_inverse(b, modulus[0]);
-    let pair = [&[], numerator].map(|start| b.variables(&padded(start, count + 1)));
-    let bits = [modulus, x].map(|limbs| Number::unsigned(b, limbs).range.magnitude_bits());
+fn solve<L: Whole>(b: &mut Builder, numerator: &L, x: &L, modulus: &L) -> (L, Word) {
+    let (width, lowest) = (modulus.width(), modulus.lowest(b));
+    let factor = negated_inverse(b, lowest);
+    let pair = [&numerator.zeroed(), numerator].map(|x| x.resized(b, &width.plus(1)).cell(b));
+    let bits = most_bits(b, modulus).apply(IndexOp::Max, most_bits(b, x));
     let follow = |b: &mut Builder, matrix: &Matrix| {
         b.step("apply the matrix to the cofactors");
-        let [d, e] = pair.each_ref().map(|each| b.read_all(each));
-        let (sum, _) = b.add_limbs(&d, &e, None);
-        let (sum, _) = b.add_limbs(&sum, modulus, None);
-        let is_negative = [&d, &e].map(|each| b.sign_mask(each[count]));
+        let [d, e] = pair.each_ref().map(|cell| L::read(b, cell));
+        let (sum, _) = d.add(b, &e, Word::ZERO);
+        let (sum, _) = sum.add(b, modulus, Word::ZERO);
+        let is_negative = [&d, &e].map(|each| sign_of(b, each));
         let not_negative = is_negative.map(|mask| b.not(mask));
-        for (variables, &[u, v]) in pair.iter().zip(matrix) {
+        let lowest = [&d, &e].map(|each| each.lowest(b));
+        for (cell, &[u, v]) in pair.iter().zip(matrix) {
             // Taking m from each that is not negative brings both within m of 0.
             let (of_d, of_e) = (b.and(u, not_negative[0]), b.and(v, not_negative[1]));
             let taken = b.wrapping_add(of_d, of_e);
             // Then less than 2^STEPS times m makes the division exact.
-            let lowest = dot(b, [u, v], [d[0], e[0]]);
+            let lowest = dot(b, [u, v], lowest);
             let added = multiply_add(b, lowest, factor, taken);
             let added = b.and(added, Word::Constant((1 << STEPS) - 1));
             let multiple = b.wrapping_subtract(added, taken);
-            let next = combination(b, &[(&d, u), (&e, v), (modulus, multiple)], &sum);
-            b.write_all(variables, &next);
+            combination(b, [(&d, u), (&e, v), (modulus, multiple)], &sum, &width).write(b, cell);
         }
     };
-    let (common, sign) = run(b, modulus, x, bits[0].max(bits[1]), follow);
+    let (common, sign) = run(b, [modulus, x], bits, follow);
     b.step("reduce the cofactor, and give it the sign of f");
-    let d = b.read_all(&pair[0]);
-    let is_negative = b.sign_mask(d[count]);
-    let d = linear::add_masked(b, &d, modulus, is_negative);
-    let d = linear::reduce_once(b, &d, modulus);
-    (linear::negate_if(b, sign, &d, modulus), is_one(b, &common))
+    let d = L::read(b, &pair[0]);
+    let (is_negative, d) = (sign_of(b, &d), (d.resized(b, &width), d.top(b, 0)));
+    let d = modular::add_masked(b, d, modulus, is_negative);
+    let d = modular::reduce_once(b, d, modulus);
+    (modular::negate_if(b, sign, &d, modulus), is_one(b, &common))
 }
 
-/// Takes steps until g is 0, showing `follow` each matrix. Gives the magnitude and the sign of f.
-fn run(
+fn sign_of(b: &mut Builder, x: &impl Whole) -> Word {
+    let top = x.top(b, 0);
+    b.sign_mask(top)
+}
+
+/// Takes steps from f and g until g is 0, showing `follow` each matrix. Gives the magnitude and the
+/// sign of f.
+fn run<L: Whole>(
     b: &mut Builder,
-    f: &[Word],
-    g: &[Word],
-    bits: usize,
+    start: [&L; 2],
+    bits: Index,
     follow: impl FnOnce(&mut Builder, &Matrix),
-) -> (Vec<Word>, Word) {
-    let count = f.len();
-    let pair: [Vec<Variable>; 2] = [f, g].map(|start| b.variables(&padded(start, count + 1)));
+) -> (L, Word) {
+    let (width, passes) = (start[0].width(), passes(bits));
+    let pair = start.map(|x| x.resized(b, &width.plus(1)).cell(b));
     // -delta - 1/2, which is negative when delta is positive.
     let zeta = b.variable(Word::ONES);
-    b.note(format!("{} division steps", passes(bits) * STEPS as usize));
-    b.repeat(passes(bits), |b, _| {
+    if let Some(passes) = passes.constant() {
+        b.note(format!("{} division steps", passes * STEPS));
+    }
+    b.repeat(passes, |b, _| {
         b.step("take division steps on the lowest words");
-        let [f, g] = pair.each_ref().map(|each| b.read_all(each));
-        let mut state = [b.read(zeta), f[0], g[0]];
+        let [f, g] = pair.each_ref().map(|cell| L::read(b, cell));
+        let mut state = [b.read(zeta), f.lowest(b), g.lowest(b)];
         let ([[p, q], [r, s]], second) = (half_pass(b, &mut state), half_pass(b, &mut state));
         let matrix = second.map(|row| [dot(b, row, [p, r]), dot(b, row, [q, s])]);
         b.write(zeta, state[0]);
         b.step("apply the matrix to f and g");
-        let (sum, _) = b.add_limbs(&f, &g, None);
-        for (variables, &[u, v]) in pair.iter().zip(&matrix) {
-            let next = combination(b, &[(&f, u), (&g, v)], &sum);
-            b.write_all(variables, &next);
+        let (sum, _) = f.add(b, &g, Word::ZERO);
+        for (cell, &[u, v]) in pair.iter().zip(&matrix) {
+            combination(b, [(&f, u), (&g, v)], &sum, &width).write(b, cell);
         }
         follow(b, &matrix);
     });
-    let f = b.read_all(&pair[0]);
-    let (negated, _) = b.subtract_limbs(&[], &f[..count], None);
-    (b.select_limbs(f[count], &negated, &f[..count]), f[count])
+    let f = L::read(b, &pair[0]);
+    let (f, sign) = (f.resized(b, &width), f.top(b, 0));
+    let (negated, _) = f.zeroed().subtract(b, &f, Word::ZERO);
+    (L::select(b, sign, &negated, &f), sign)
 }
 
 /// Takes half of a pass's steps on zeta and the lowest words of f and g. Gives their matrix, negated.
@@ -207,19 +213,20 @@ fn half_pass(b: &mut Builder, [zeta, f, g]: &mut [Word; 3]) -> Matrix {
 /// The sum of `terms`, each a number and a signed word, over 2^STEPS. `sum` is that of the numbers.
 ///
 /// The multiplier is unsigned, so each word is raised by 2^STEPS, and `sum` taken off at the end.
-/// The result's top word must be from -2 to 1.
-fn combination(b: &mut Builder, terms: &[(&[Word], Word)], sum: &[Word]) -> Vec<Word> {
-    let mut columns = Columns::new(sum.len());
-    for &(limbs, factor) in terms {
-        let raised = b.wrapping_add(factor, Word::Constant(1 << STEPS));
-        columns.add_row(b, row(0, limbs, raised));
-    }
-    let total = columns.finish(b, 0);
-    let shifted = shifted_down(b, &total, Word::Constant(STEPS));
-    let (mut limbs, _) = b.subtract_limbs(&shifted, sum, None);
-    let top = sum.len() - 1;
-    limbs[top] = sign_extended(b, limbs[top], 32 - STEPS);
-    limbs
+/// The result's word above `width` must be from -2 to 1.
+fn combination<L: Whole, const K: usize>(
+    b: &mut Builder,
+    terms: [(&L, Word); K],
+    sum: &L,
+    width: &Width,
+) -> L {
+    let raised = terms.map(|(x, factor)| (x, b.wrapping_add(factor, Word::Constant(1 << STEPS))));
+    let total = sum.zeroed().add_multiples(b, &raised);
+    let shifted = total.funnel_right(b, Word::ZERO, Word::Constant(STEPS));
+    let (limbs, _) = shifted.subtract(b, sum, Word::ZERO);
+    let top = limbs.top(b, 0);
+    let top = vec![sign_extended(b, top, 32 - STEPS)].into();
+    limbs.resized(b, width).followed_by(b, &top)
 }
 
 /// The low `bits` bits of `word`, as a signed number.

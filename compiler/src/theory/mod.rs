@@ -1,7 +1,5 @@
-//! Division, inverses, powers and roots.
+//! Division, greatest common divisors, inverses and integer roots, on any whole row.
 
 pub mod division;
 pub mod divsteps;
 pub mod isqrt;
-pub mod power;
-pub mod sqrt;

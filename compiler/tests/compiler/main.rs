@@ -8,6 +8,7 @@ mod machine_code;
 mod moduli;
 mod oracle;
 mod rust;
+mod symbolic;
 mod theory;
 mod theory_moduli;
 mod theory_wide;

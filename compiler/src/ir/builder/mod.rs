@@ -13,6 +13,10 @@ use num_bigint::BigInt;
 
 /// A program under construction.
 pub struct Builder {
+    /// The most words of a chain that the spec allows in one statement.
+    pub split: Option<usize>,
+    /// Whether no branch and no address may depend on an operand where there is another way.
+    pub constant_time: bool,
     program: Program,
     /// The bodies that are open, outermost first.
     open: Vec<Vec<Statement>>,
@@ -34,6 +38,8 @@ impl Default for Builder {
                 steps,
                 ..Program::default()
             },
+            split: None,
+            constant_time: false,
             open: vec![Vec::new()],
             maxima: Vec::new(),
             halves: Vec::new(),

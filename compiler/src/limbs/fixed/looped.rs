@@ -9,13 +9,8 @@ use super::digits::shifted_left;
 use super::product::{Method, add_product, row, whole};
 use crate::ir::Builder;
 use crate::ir::{ArrayId, Index, IndexOp, Variable, Word};
+use crate::target::limbs::{LARGEST_BLOCK, MOST_UNROLLED_PRODUCTS};
 use std::ops::Range;
-
-/// The most products that are written out.
-const MOST_UNROLLED: usize = 36 * 36;
-
-/// The most words in a block: enough to hide the loads, and few enough to leave registers free.
-const LARGEST_BLOCK: usize = 16;
 
 /// Blocks are whole numbers of 16-byte loads.
 const SMALLEST_BLOCK: usize = 4;
@@ -26,13 +21,14 @@ pub fn pays(x: &[Word], y: &[Word], positions: Range<usize>) -> bool {
         let places = 0..limbs.len();
         places.filter(|&at| limbs[at] != Word::ZERO).collect()
     };
-    if x.len() * y.len() <= MOST_UNROLLED {
+    if x.len() * y.len() <= MOST_UNROLLED_PRODUCTS {
         return false;
     }
     let (x, y) = (live(x), live(y));
     let below = |end: usize, at: usize| y.partition_point(|other| at + other < end);
     let in_row = |&at: &usize| below(positions.end, at) - below(positions.start, at);
-    x.len().min(y.len()) > SMALLEST_BLOCK && x.iter().map(in_row).sum::<usize>() > MOST_UNROLLED
+    x.len().min(y.len()) > SMALLEST_BLOCK
+        && x.iter().map(in_row).sum::<usize>() > MOST_UNROLLED_PRODUCTS
 }
 
 /// The size that cuts `words` into equal blocks with little left over.

@@ -82,25 +82,3 @@ impl Number {
         top.copied().unwrap_or(Word::ZERO)
     }
 }
-
-/// A `bool` in both of its forms. The one that nothing reads is removed as dead code.
-#[derive(Clone, Copy, Debug)]
-pub struct Truth {
-    /// 0 or all ones.
-    pub mask: Word,
-    /// 0 or 1.
-    pub bit: Word,
-}
-
-impl Truth {
-    pub fn from_mask(b: &mut Builder, mask: Word) -> Self {
-        let bit = b.and(mask, Word::Constant(1));
-        Self { mask, bit }
-    }
-
-    pub fn from_bit(b: &mut Builder, bit: Word) -> Self {
-        b.narrow(bit, 1);
-        let mask = b.wrapping_subtract(Word::ZERO, bit);
-        Self { mask, bit }
-    }
-}

@@ -6,6 +6,7 @@ use super::looped;
 use crate::analysis::range::Range;
 use crate::ir::Builder;
 use crate::ir::Word;
+use crate::target::limbs::{KARATSUBA_FROM, SMALLEST_SQUARED_HALF};
 use num_bigint::BigInt;
 
 /// Karatsuba needs halves of at least this many limbs.
@@ -24,7 +25,7 @@ impl Method {
     /// What is fastest for a whole product of two numbers of `limbs` limbs.
     pub fn for_limbs(limbs: usize) -> Self {
         Self {
-            karatsuba: u32::from(limbs >= 12) + u32::from(limbs >= 24),
+            karatsuba: KARATSUBA_FROM.iter().filter(|&&from| limbs >= from).count() as u32,
             doubles_operand: false,
         }
     }
@@ -46,7 +47,11 @@ pub fn add_product(b: &mut Builder, columns: &mut Columns, x: &[Word], y: &[Word
     if looped::pays(x, y, 0..columns.len()) {
         let product = looped::product(b, x, y, 0..columns.len());
         columns.add(0, &product, false);
-    } else if method.karatsuba > 0 && is_whole && is_balanced && (x != y || half >= 8) {
+    } else if method.karatsuba > 0
+        && is_whole
+        && is_balanced
+        && (x != y || half >= SMALLEST_SQUARED_HALF)
+    {
         let product = karatsuba(b, x, y, half, method);
         columns.add(0, &product, false);
     } else if x != y {

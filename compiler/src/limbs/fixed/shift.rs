@@ -3,18 +3,11 @@
 //!
 //! Where a function takes `words`, only that many low words of its result need be right.
 
+use super::bits::{moved_by_selects, shifted_right};
 use super::digits::shifted_left;
 use super::number::Number;
-use crate::analysis::range::Range;
-use crate::ir::Builder;
-use crate::ir::Word;
-use num_bigint::BigInt;
-use num_traits::ToPrimitive;
-
-/// A count of bits that is not negative, capped far above any width.
-pub fn capped(count: &BigInt) -> usize {
-    count.to_usize().map_or(1 << 30, |count| count.min(1 << 30))
-}
+use crate::analysis::range::{Range, capped};
+use crate::ir::{Builder, Word};
 
 /// `x << bits`
 pub fn left_by(b: &mut Builder, x: &Number, bits: usize, words: usize) -> Number {
@@ -67,7 +60,7 @@ pub fn right(b: &mut Builder, x: &Number, count: &Number, words: usize) -> Numbe
     if let Some(bits) = count.range.constant() {
         return right_by(b, x, capped(bits), words);
     }
-    let range = right_range(&x.range, &count.range).clip(words);
+    let range = x.range.shift_right_by(&count.range).clip(words);
     let sign = x.sign(b);
     let mut moved = move_down(b, x.limbs.clone(), count, sign);
     moved.resize(range.words() + 1, sign);
@@ -75,34 +68,13 @@ pub fn right(b: &mut Builder, x: &Number, count: &Number, words: usize) -> Numbe
     Number::new(b, &limbs, range)
 }
 
-/// The range of `x >> count`.
-pub fn right_range(x: &Range, count: &Range) -> Range {
-    x.shift_right(capped(&count.low))
-        .union(&x.shift_right(capped(&count.high)))
-}
-
-/// `limbs >> (bits % 32)`, one word shorter.
-fn shifted_right(b: &mut Builder, limbs: &[Word], bits: Word) -> Vec<Word> {
-    limbs
-        .windows(2)
-        .map(|pair| b.funnel_right(pair[0], pair[1], bits))
-        .collect()
-}
-
 /// Moves `limbs` towards index 0 by `count / 32` places, with `fill` coming in behind.
-fn move_down(b: &mut Builder, mut limbs: Vec<Word>, count: &Number, fill: Word) -> Vec<Word> {
-    let mut bit = 5;
-    while 1 << (bit - 5) < limbs.len() {
-        if bit < count.range.magnitude_bits() as u32 {
-            let condition = b.shift_left(count.limbs[0], 31 - bit);
-            let mut moved = limbs[1 << (bit - 5)..].to_vec();
-            moved.resize(limbs.len(), fill);
-            limbs = b.select_limbs(condition, &moved, &limbs);
-        }
-        bit += 1;
-    }
+fn move_down(b: &mut Builder, limbs: Vec<Word>, count: &Number, fill: Word) -> Vec<Word> {
+    let stages = limbs.len().next_power_of_two().ilog2();
+    let live = (count.range.magnitude_bits().saturating_sub(5)).min(stages as usize);
+    let limbs = moved_by_selects(b, limbs, count.limbs[0], live as u32, fill);
     let mut beyond = count.limbs.clone();
-    beyond[0] = b.shift_right(beyond[0], bit);
+    beyond[0] = b.shift_right(beyond[0], 5 + stages);
     let within = b.all_zero(&beyond);
     b.select_limbs(within, &limbs, &vec![fill; limbs.len()])
 }

@@ -1,4 +1,4 @@
-//! Sums of multiples and products, gathered so that one accumulator evaluates them together.
+//! Evaluates a [`Sum`] in one accumulator.
 
 use super::columns::Columns;
 use super::number::Number;
@@ -9,19 +9,9 @@ use crate::ir::Word;
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 
-/// `x * y`, or its negation.
-#[derive(Clone, Debug)]
-pub struct Product {
-    pub negative: bool,
-    pub x: Number,
-    pub y: Number,
-}
+pub use crate::limbs::sum::{Product, Sum};
 
 impl Product {
-    pub fn is_square(&self) -> bool {
-        self.x == self.y
-    }
-
     pub fn range(&self) -> Range {
         let (x, y) = (&self.x.range, &self.y.range);
         let range = if self.is_square() {
@@ -33,59 +23,7 @@ impl Product {
     }
 }
 
-/// A sum that has not been computed yet.
-#[derive(Clone, Debug, Default)]
-pub struct Sum {
-    /// Numbers, each with a constant factor.
-    pub multiples: Vec<(BigInt, Number)>,
-    pub products: Vec<Product>,
-}
-
-impl From<Number> for Sum {
-    fn from(number: Number) -> Self {
-        Self::default().plus(1, number)
-    }
-}
-
 impl Sum {
-    pub fn product(x: Number, y: Number) -> Self {
-        let negative = false;
-        Self {
-            multiples: Vec::new(),
-            products: vec![Product { negative, x, y }],
-        }
-    }
-
-    pub fn difference(x: &Number, y: &Number) -> Self {
-        Self::from(x.clone()).plus(-1, y.clone())
-    }
-
-    /// This sum and `factor * number`.
-    pub fn plus(mut self, factor: impl Into<BigInt>, number: Number) -> Self {
-        self.multiples.push((factor.into(), number));
-        self
-    }
-
-    pub fn join(mut self, other: Self) -> Self {
-        self.multiples.extend(other.multiples);
-        self.products.extend(other.products);
-        self
-    }
-
-    pub fn negate(mut self) -> Self {
-        for (factor, _) in &mut self.multiples {
-            *factor = -&*factor;
-        }
-        for product in &mut self.products {
-            product.negative ^= true;
-        }
-        self
-    }
-
-    pub fn terms(&self) -> usize {
-        self.multiples.len() + self.products.len()
-    }
-
     pub fn range(&self) -> Range {
         let scaled =
             |(factor, x): &(BigInt, Number)| x.range.multiply(&Range::point(factor.clone()));

@@ -5,11 +5,11 @@
 
 use crate::analysis::range::words_of;
 use crate::ir::Builder;
-use crate::ir::{Array, Family, Index, Op, Word};
+use crate::ir::{Array, Index, Op, Word};
 use num_bigint::BigInt;
 
 /// The lanes that share one number.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Group {
     /// How many there are, a power of two.
     pub lanes: u32,
@@ -106,29 +106,9 @@ impl Group {
         part
     }
 
-    /// `x + y`, and the common carry out as 0 or 1.
-    pub fn add(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> (Vec<Word>, Word) {
-        let (sum, carry) = b.add_limbs(x, y, None);
-        let carry = b.capture(carry);
-        let ones = sum.iter().fold(Word::ONES, |all, &word| b.and(all, word));
-        let passes = b.equal(ones, Word::ONES);
-        let (carry_in, carry_out) = self.look_ahead(b, carry, passes);
-        (b.add_limbs(&sum, &[carry_in], None).0, carry_out)
-    }
-
-    /// `x - y`, and the common borrow out as 0 or 1.
-    pub fn subtract(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> (Vec<Word>, Word) {
-        let (difference, borrow) = b.subtract_limbs(x, y, None);
-        let borrow = b.capture(borrow);
-        let passes = b.all_zero(&difference);
-        let (borrow_in, borrow_out) = self.look_ahead(b, borrow, passes);
-        let borrow_in = b.flag(Family::Borrow, borrow_in);
-        (b.subtract_limbs(&difference, &[], borrow_in).0, borrow_out)
-    }
-
     /// The carry into this lane and out of the group, from whether each lane `makes` one and
     /// whether it `passes` one on. No lane does both, so one addition of the votes finds them all.
-    fn look_ahead(&self, b: &mut Builder, makes: Word, passes: Word) -> (Word, Word) {
+    pub fn look_ahead(&self, b: &mut Builder, makes: Word, passes: Word) -> (Word, Word) {
         let (makes, passes) = (self.votes(b, makes), self.votes(b, passes));
         let arriving = b.shift_left(makes, 1);
         let sum = b.wrapping_add(arriving, passes);
@@ -140,23 +120,6 @@ impl Group {
             b.and(mine, 1.into()),
             b.shift_right(leaving, self.lanes - 1),
         )
-    }
-
-    /// Passes up what each lane holds past its L words. Gives the part, and the common word that
-    /// follows the whole number.
-    pub fn settle(&self, b: &mut Builder, words: &[Word]) -> (Vec<Word>, Word) {
-        let (part, excess) = words.split_at(self.words);
-        let incoming = self.of_previous(b, excess);
-        let (part, carry) = self.add(b, part, &incoming);
-        let top = self.of_last(b, excess[0]);
-        (part, b.wrapping_add(top, carry))
-    }
-
-    /// The number in `part` and the common word `top`, which is below twice `modulus`, reduced.
-    pub fn reduce(&self, b: &mut Builder, part: &[Word], top: Word, modulus: &[Word]) -> Vec<Word> {
-        let (difference, borrow) = self.subtract(b, part, modulus);
-        let sign = b.wrapping_subtract(top, borrow);
-        b.select_limbs(sign, part, &difference)
     }
 
     /// `x << (32 count)`, which must fit.

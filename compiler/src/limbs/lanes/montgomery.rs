@@ -11,21 +11,20 @@
 //! Where registers allow, a product takes a whole part of the factor at once, so that Karatsuba's
 //! method applies. Its steps then only reduce.
 
+use super::Part;
 use super::group::Group;
 use crate::ir::Builder;
 use crate::ir::{Flag, Word};
 use crate::limbs::fixed::bits::padded;
 use crate::limbs::fixed::digits::shifted_left;
 use crate::limbs::fixed::product::{Method, whole};
-use std::ops::RangeInclusive;
-
-/// The sizes of part, in words, that are multiplied whole. Smaller ones gain nothing, and larger spill.
-pub const WHOLE_PARTS: RangeInclusive<usize> = 14..=24;
+use crate::limbs::modular::{negated_inverse, reduce_once};
+use crate::target::lanes::WHOLE_PARTS;
 
 /// An odd modulus, ready for Montgomery's reduction by R = 2^(32 x the group's capacity).
 pub struct Montgomery {
     group: Group,
-    modulus: Vec<Word>,
+    modulus: Part,
     /// In the first lane, -1 / modulus modulo 2^32.
     factor: Word,
     /// The next lane up, or the first lane for the last.
@@ -54,21 +53,15 @@ struct Row {
 }
 
 impl Montgomery {
-    pub fn new(b: &mut Builder, group: Group, modulus: &[Word]) -> Self {
-        // Each of Newton's steps doubles the three bits that start out right.
-        let lowest = b.or(modulus[0], 1.into());
-        let inverse = (0..4).fold(lowest, |inverse, _| {
-            let product = b.wrapping_multiply(lowest, inverse);
-            let correction = b.wrapping_subtract(2.into(), product);
-            b.wrapping_multiply(inverse, correction)
-        });
-        let one = b.wrapping_multiply(lowest, inverse);
+    pub fn new(b: &mut Builder, modulus: &Part) -> Self {
+        let lowest = b.or(modulus.words[0], 1.into());
+        let factor = negated_inverse(b, lowest);
         Self {
-            group,
-            zero: b.wrapping_subtract(one, 1.into()),
-            modulus: modulus.to_vec(),
-            factor: b.wrapping_subtract(Word::ZERO, inverse),
-            above: b.wrapping_add(group.index, 1.into()),
+            group: modulus.group,
+            zero: b.wrapping_multiply_add(lowest, factor, 1.into()),
+            modulus: modulus.clone(),
+            factor,
+            above: b.wrapping_add(modulus.group.index, 1.into()),
         }
     }
 
@@ -169,8 +162,8 @@ impl Montgomery {
 
     /// The residue of the number of which each lane holds L + 1 words. It is below twice the modulus.
     fn finish(&self, b: &mut Builder, sum: &[Word]) -> Vec<Word> {
-        let (part, top) = self.group.settle(b, sum);
-        self.group.reduce(b, &part, top, &self.modulus)
+        let total = self.modulus.settle(b, sum);
+        reduce_once(b, total, &self.modulus).words
     }
 
     /// `(layers + row x word + a multiple of the modulus) / 2^32`
@@ -189,7 +182,7 @@ impl Montgomery {
         let quotient = b.wrapping_multiply(lowest, self.factor);
         let quotient = self.group.shuffle(b, quotient, Word::ZERO);
         let extra = b.and(word, row.top);
-        let carry = chain(b, &mut even, &self.modulus, quotient, None);
+        let carry = chain(b, &mut even, &self.modulus.words, quotient, None);
         let (sum, carry) = b.add(odd[top], extra, carry);
         odd[top] = sum;
         let mut beyond = count(b, self.zero, carry.filter(|_| extra != Word::ZERO));
@@ -199,7 +192,7 @@ impl Montgomery {
         beyond = count(b, beyond, carry);
 
         let (lowest, carry) = b.add(even[0], odd[0], None);
-        let carry = chain(b, &mut odd[1..], &self.modulus[1..], quotient, carry);
+        let carry = chain(b, &mut odd[1..], &self.modulus.words[1..], quotient, carry);
         beyond = count(b, beyond, carry);
 
         // The last lane gets the word of the first, which is now 0.

@@ -1,20 +1,39 @@
-//! Lowers a spec with a length that only the host's compiler knows, such as a const generic.
+//! Numbers with a length that only the host's compiler knows, such as a const generic.
 //!
 //! Numbers live in arrays. Every loop over them has a count that depends on the lengths alone and
 //! is marked for unrolling, and every other condition on a position is a guard. Once the lengths
 //! are known, all of that folds away and the arrays become registers.
 
 mod chain;
-mod formula;
-mod montgomery;
 mod number;
 pub mod prepared;
 mod product;
-mod width;
+mod row;
 
-use carry_chain_syntax::{Binary, Error, Length, MAX_LIMBS, Modulus, Op, Shape, Span, Spec};
+pub(crate) use number::Number;
+pub(crate) use row::Row;
 
-use crate::ir::{Index, Program};
+use crate::ir::{Builder, Index};
+use carry_chain_syntax::{Length, MAX_LIMBS, Modulus, Shape, Span, Spec};
+
+/// A constant shift by more words than this is done as a run-time one, which needs no room for them.
+const MOST_PLACES: u32 = 64;
+
+/// [`Builder::unrolled`], with no loop for a count of 0.
+fn unrolled(b: &mut Builder, count: Index, pass: impl FnOnce(&mut Builder, Index)) {
+    if count.constant() != Some(0) {
+        b.unrolled(count, |b, counter| pass(b, counter.into()));
+    }
+}
+
+/// [`Builder::if_less`], with no guard between constants.
+fn guarded(b: &mut Builder, x: Index, y: Index, then: impl FnOnce(&mut Builder)) {
+    match x.constant().zip(y.constant()) {
+        Some((x, y)) if x < y => then(b),
+        Some(_) => {}
+        None => b.if_less(x, y, then),
+    }
+}
 
 /// Whether N or the width of an operand is symbolic.
 pub fn is_generic(spec: &Spec) -> bool {
@@ -22,27 +41,6 @@ pub fn is_generic(spec: &Spec) -> bool {
     let mut shapes = spec.operands.iter().map(|operand| &operand.shape);
     is_symbolic(&spec.limbs)
         || shapes.any(|shape| matches!(shape, Shape::Limbs(length) if is_symbolic(length)))
-}
-
-/// The verified program for a spec that [`is_generic`].
-///
-/// An operand or a result of symbolic length is an array of exactly its words. The body never
-/// writes to an operand's array, and each result has an array of its own.
-pub(crate) fn lower(spec: &Spec) -> Result<Program, Error> {
-    // Chunks already keep to the split, and the pass that cuts runs would count the re-creation of a
-    // chunk's carry as one more link. Only the two halves of a product are left for it to part.
-    let multiplies = spec
-        .nodes
-        .iter()
-        .any(|node| matches!(node.op, Op::Binary(Binary::Multiply, ..)));
-    let split = spec
-        .split
-        .filter(|&limbs| multiplies && limbs * spec.limb_bits == 32);
-    let options = Spec {
-        split,
-        ..spec.clone()
-    };
-    Ok(crate::passes::finish(formula::lower(spec)?, &options))
 }
 
 /// `length` as a count of limbs.

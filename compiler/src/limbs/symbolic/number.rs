@@ -1,288 +1,281 @@
-//! Exact integers in arrays of symbolic width: copying, widening and choosing.
+//! Exact integers of symbolic width.
 
-use carry_chain_syntax::Spec;
-use num_bigint::BigInt;
+use super::chain::chain;
+use super::{Row, guarded, product};
+use crate::analysis::range::{Range, capped};
+use crate::analysis::width::{Needed, Width};
+use crate::ir::{Builder, Family, Word};
+use crate::limbs::fixed::number::Number as Fixed;
+use crate::limbs::sum::Sum;
+use crate::limbs::{Bitwise, Integer, Limbs, Whole};
 use num_traits::Signed;
 
-use super::width::Width;
-use crate::ir::Builder;
-use crate::ir::{Array, ArrayId, Index, Word};
+/// Two tops below this can be added in a word.
+const GREATEST_TOP: i64 = 1 << 29;
 
-/// The integer `words + top * 2^(32 * width)`, with `top` read as signed.
-#[derive(Clone)]
+/// The integer `row + top * 2^(32 * width)`, with `top` read as signed. The row is never empty.
+#[derive(Clone, PartialEq)]
 pub struct Number {
-    /// An array and which number of this width it is there, or `None` if the words are all zero.
-    pub words: Option<(ArrayId, usize)>,
-    pub width: Width,
-    pub top: Word,
+    row: Row,
+    top: Word,
     /// The least and the greatest that `top` can be. They include 0.
-    pub tops: (i64, i64),
+    tops: (i64, i64),
+}
+
+impl From<Row> for Number {
+    fn from(row: Row) -> Self {
+        let row = match row.width().known() {
+            Some(0) => Row::zero(&1.into()),
+            _ => row,
+        };
+        let (top, tops) = (Word::ZERO, (0, 0));
+        Self { row, top, tops }
+    }
+}
+
+/// For a constant, or a number that is not negative.
+impl From<Fixed> for Number {
+    fn from(x: Fixed) -> Self {
+        let unsigned = Self::from(Row::from(x.limbs));
+        match x.range.is_signed() {
+            true => unsigned.with_sign(Word::ONES),
+            false => unsigned,
+        }
+    }
 }
 
 impl Number {
-    /// A number that cannot be negative, and is all in `array`.
-    pub fn unsigned(array: ArrayId, width: &Width) -> Self {
-        Self::part(array, 0, width)
+    fn with_sign(self, top: Word) -> Self {
+        let tops = (-i64::from(top != Word::ZERO), 0);
+        Self { top, tops, ..self }
     }
 
-    /// The number at `place` in an array of numbers of one `width`.
-    pub fn part(array: ArrayId, place: usize, width: &Width) -> Self {
-        Self {
-            words: Some((array, place)),
-            width: width.clone(),
-            top: Word::ZERO,
-            tops: (0, 0),
+    /// No wider than is `needed`.
+    fn fitted(&self, b: &mut Builder, needed: Needed) -> Self {
+        match needed {
+            Some(width) if !self.row.width().plus(1).is_at_most(width) => {
+                self.wrapped(b, width).into()
+            }
+            _ => self.clone(),
         }
     }
 
-    /// The value modulo 2^(32 * width).
-    pub fn without_top(self) -> Self {
-        Self {
-            top: Word::ZERO,
-            tops: (0, 0),
-            ..self
-        }
-    }
-}
-
-/// Builds operations on [`Number`]s.
-pub struct Numbers<'a> {
-    pub b: &'a mut Builder,
-    pub spec: &'a Spec,
-}
-
-impl Numbers<'_> {
-    pub fn index(&self, width: &Width) -> Index {
-        width.index(self.spec)
-    }
-
-    /// [`Builder::unrolled`]
-    pub fn unrolled(&mut self, count: Index, pass: impl FnOnce(&mut Numbers, Index)) {
-        let spec = self.spec;
-        if count.constant() != Some(0) {
-            self.b.unrolled(count, |b, counter| {
-                pass(&mut Numbers { b, spec }, counter.into())
+    /// In `width` words, which are at least as many as it has.
+    fn widened(&self, b: &mut Builder, width: &Width) -> Self {
+        let (row, sign) = (self.wrapped(b, width), self.is_negative(b));
+        let (mut top, tops) = (self.top, self.tops);
+        if self.row.width() != *width && top != sign {
+            let variable = b.variable(top);
+            guarded(b, self.row.width().index(), width.index(), |b| {
+                b.write(variable, sign)
             });
+            top = b.read(variable);
         }
+        Self { row, top, tops }
     }
 
-    /// [`Builder::repeat`]
-    pub fn repeat(&mut self, count: Index, pass: impl FnOnce(&mut Numbers, Word)) {
-        let spec = self.spec;
-        self.b
-            .repeat(count, |b, counter| pass(&mut Numbers { b, spec }, counter));
-    }
-
-    /// [`Builder::if_less`], with no guard between constants.
-    pub fn if_less(&mut self, x: Index, y: Index, then: impl FnOnce(&mut Numbers)) {
-        let spec = self.spec;
-        match x.constant().zip(y.constant()) {
-            Some((x, y)) if x < y => then(self),
-            Some(_) => {}
-            None => self.b.if_less(x, y, |b| then(&mut Numbers { b, spec })),
+    /// With its top moved into its words, so that only a sign is left above them.
+    fn settled(&self, b: &mut Builder) -> Self {
+        if self.tops == (0, 0) {
+            return self.clone();
         }
-    }
-
-    pub fn array(&mut self, width: &Width) -> ArrayId {
-        let length = self.index(width);
-        self.b.array(Array::Scratch(length))
-    }
-
-    /// The word of `x` at `position`, which is below its width.
-    pub fn word(&mut self, x: &Number, position: Index) -> Word {
-        match x.words {
-            Some((array, place)) => self.b.load(array, self.start(x, place) + position),
-            None => Word::ZERO,
-        }
-    }
-
-    fn start(&self, x: &Number, place: usize) -> Index {
-        if place == 0 {
-            0.into()
-        } else {
-            self.index(&x.width) * place
-        }
-    }
-
-    /// A number of `width` whose words come from `word`.
-    pub fn tabulate(
-        &mut self,
-        width: &Width,
-        word: impl FnOnce(&mut Numbers, Index) -> Word,
-    ) -> Number {
-        let array = self.array(width);
-        self.unrolled(self.index(width), |n, position| {
-            let word = word(n, position.clone());
-            n.b.store(array, position, word);
-        });
-        Number::unsigned(array, width)
-    }
-
-    /// The words of `x`, in an array of their own.
-    pub fn copy(&mut self, x: &Number) -> Number {
-        self.tabulate(&x.width, |n, position| n.word(x, position))
-    }
-
-    /// Overwrites the words of `target`, which has the width of `x`.
-    pub fn assign(&mut self, target: &Number, x: &Number) {
-        let (array, place) = target.words.expect("a target has an array");
-        self.unrolled(self.index(&x.width), |n, position| {
-            let word = n.word(x, position.clone());
-            n.b.store(array, n.start(target, place) + position, word);
-        });
-    }
-
-    pub fn zero(&self, width: &Width) -> Number {
-        Number {
-            words: None,
-            width: width.clone(),
-            top: Word::ZERO,
-            tops: (0, 0),
-        }
-    }
-
-    pub fn with_words(&mut self, words: &[Word]) -> Number {
-        let width = Width::constant(self.spec, words.len());
-        if words == [Word::ZERO] {
-            return self.zero(&width);
-        }
-        let array = self.array(&width);
-        self.b.store_all(array, 0, words);
-        Number::unsigned(array, &width)
-    }
-
-    pub fn constant(&mut self, value: &BigInt) -> Number {
-        let count = value.bits().div_ceil(32).max(1) as usize;
-        let (_, mut digits) = (value & ((BigInt::from(1) << (32 * count)) - 1u32)).to_u32_digits();
-        digits.resize(count, 0);
-        let number = self.with_words(&digits.into_iter().map(Word::Constant).collect::<Vec<_>>());
-        if value.is_negative() {
-            Number {
-                top: Word::ONES,
-                tops: (-1, 0),
-                ..number
-            }
-        } else {
-            number
-        }
-    }
-
-    /// All ones if `x` is negative, else 0.
-    pub fn sign(&mut self, x: &Number) -> Word {
-        match x.tops {
-            (0, _) => Word::ZERO,
-            (-1, 0) => x.top,
-            _ => self.b.sign_mask(x.top),
-        }
-    }
-
-    /// `x` modulo 2^(32 * width).
-    pub fn wrap(&mut self, x: &Number, width: &Width) -> Number {
-        match x.words {
-            _ if x.width == *width => return x.clone().without_top(),
-            None if x.tops == (0, 0) => return self.zero(width),
-            Some((array, 0)) if width.is_at_most(&x.width) => {
-                return Number::unsigned(array, width);
-            }
-            _ => {}
-        }
-        let (sign, end, array) = (self.sign(x), self.index(&x.width), self.array(width));
-        self.unrolled(self.index(width), |n, position| {
-            n.b.store(array, position.clone(), sign);
-            if x.top != sign {
-                n.if_less(position.clone(), end.clone() + 1, |n| {
-                    n.b.store(array, position.clone(), x.top)
-                });
-            }
-            n.if_less(position.clone(), end, |n| {
-                let word = n.word(x, position.clone());
-                n.b.store(array, position, word);
-            });
-        });
-        Number::unsigned(array, width)
-    }
-
-    /// `x` in `width` words, which are at least as many as it has.
-    pub fn widen(&mut self, x: &Number, width: &Width) -> Number {
-        let (wide, sign) = (self.wrap(x, width), self.sign(x));
-        if x.width == *width || x.top == sign {
-            return Number {
-                top: x.top,
-                tops: x.tops,
-                ..wide
-            };
-        }
-        let top = self.b.variable(x.top);
-        self.if_less(self.index(&x.width), self.index(width), |n| {
-            n.b.write(top, sign)
-        });
-        Number {
-            top: self.b.read(top),
-            tops: x.tops,
-            ..wide
-        }
-    }
-
-    /// `x` with its top moved into its words, so that only a sign is left above them.
-    pub fn settle(&mut self, x: &Number) -> Number {
-        if x.tops == (0, 0) {
-            return x.clone();
-        }
-        let wide = self.wrap(x, &x.width.plus(&Width::constant(self.spec, 1)));
-        Number {
-            top: self.sign(x),
-            tops: (x.tops.0.max(-1), 0),
-            ..wide
-        }
+        let row = self.wrapped(b, &self.row.width().plus(1));
+        Self::from(row).with_sign(self.is_negative(b))
     }
 
     /// Both in one width.
-    pub fn align(&mut self, x: &Number, y: &Number) -> (Number, Number) {
-        let width = x.width.max(&y.width);
-        (self.widen(x, &width), self.widen(y, &width))
+    fn aligned(b: &mut Builder, pair: [Self; 2]) -> [Self; 2] {
+        let width = pair[0].row.width().max(&pair[1].row.width());
+        pair.map(|x| x.widened(b, &width))
     }
 
-    /// `x` if `mask` is all ones, and `y` if it is 0.
-    pub fn select(&mut self, mask: Word, x: &Number, y: &Number) -> Number {
-        let (x, y) = self.align(x, y);
-        let chosen = self.tabulate(&x.width, |n, position| {
-            let (x, y) = (n.word(&x, position.clone()), n.word(&y, position));
-            n.b.select(mask, x, y)
+    /// `x + y` or `x - y`, with one more added or taken if `extra` is not 0.
+    fn link(b: &mut Builder, family: Family, pair: [Self; 2], extra: Word) -> Self {
+        let pair = pair.map(|x| match x.tops.1 - x.tops.0 < GREATEST_TOP {
+            true => x,
+            false => x.settled(b),
         });
-        let tops = (x.tops.0.min(y.tops.0), x.tops.1.max(y.tops.1));
-        Number {
-            top: self.b.select(mask, x.top, y.top),
-            tops,
-            ..chosen
+        let [x, y] = Self::aligned(b, pair);
+        let (row, carry) = chain(b, family, &x.row, &y.row, extra);
+        let (top, tops) = match family {
+            Family::Carry => (
+                b.wrapping_add(x.top, y.top),
+                (x.tops.0 + y.tops.0, x.tops.1 + y.tops.1 + 1),
+            ),
+            Family::Borrow => (
+                b.wrapping_subtract(x.top, y.top),
+                (x.tops.0 - y.tops.1 - 1, x.tops.1 - y.tops.0),
+            ),
+        };
+        let top = b.wrapping_add(top, carry);
+        Self { row, top, tops }
+    }
+
+    fn product(b: &mut Builder, pair: [&Self; 2], needed: Needed) -> Self {
+        let [x, y] = pair.map(|x| match needed {
+            Some(width) if x.tops != (0, 0) => x.wrapped(b, width).into(),
+            _ => x.settled(b),
+        });
+        let whole = x.row.width().plus(y.row.width());
+        let width = needed.filter(|width| !whole.is_at_most(width));
+        let width = width.unwrap_or(&whole);
+        let is_signed = x.tops != (0, 0) || y.tops != (0, 0);
+        let [x, y] = [x, y].map(|x| match x.tops {
+            (0, 0) => x.row,
+            _ => x.wrapped(b, width),
+        });
+        let row = product::wrapping(b, &x, &y, width);
+        // A settled top was below 2^31, so the product leaves its highest bit for the sign.
+        match is_signed {
+            true => Self::from_signed(b, &row),
+            false => row.into(),
         }
     }
 
-    /// All ones if `x == y`, else 0.
-    pub fn equal(&mut self, x: &Number, y: &Number) -> Word {
-        let (x, y) = self.align(x, y);
-        let tops = self.b.xor(x.top, y.top);
-        let any = self.b.variable(tops);
-        self.unrolled(self.index(&x.width), |n, position| {
-            let (x, y, before) = (
-                n.word(&x, position.clone()),
-                n.word(&y, position),
-                n.b.read(any),
-            );
-            let difference = n.b.xor(x, y);
-            let after = n.b.or(before, difference);
-            n.b.write(any, after);
-        });
-        let any = self.b.read(any);
-        self.b.equal(any, Word::ZERO)
+    /// A count of bits as one word, which is all ones if the count is too large for it.
+    fn count(&self, b: &mut Builder) -> Word {
+        let row = self.unsigned_limbs(b);
+        let (lowest, above) = (row.lowest(b), row.shifted_down(b, Word::Constant(32)));
+        let fits = above.all_zero(b);
+        b.select(fits, lowest, Word::ONES)
+    }
+}
+
+impl Integer for Number {
+    type Limbs = Row;
+
+    fn from_limbs(_: &Builder, limbs: &Row) -> Self {
+        limbs.clone().into()
     }
 
-    /// A word whose lowest bit says whether `x` is negative or too large for `width`.
-    pub fn overflows(&mut self, x: &Number, width: &Width) -> Word {
-        if x.width == *width && x.tops.0 >= -1 && x.tops.1 <= 1 {
-            return x.top;
+    fn from_signed(b: &mut Builder, limbs: &Row) -> Self {
+        let highest = limbs.top(b, 0);
+        Self::from(limbs.clone()).with_sign(b.sign_mask(highest))
+    }
+
+    fn known(&self, b: &Builder) -> Option<Fixed> {
+        let words = self.row.known()?;
+        let unsigned = Fixed::unsigned(b, &words);
+        let top = num_bigint::BigInt::from(self.top.constant()? as i32) << (32 * words.len());
+        match self.top {
+            Word::ZERO => Some(unsigned),
+            _ => Some(Fixed::constant(unsigned.range.constant()? + top)),
         }
-        let wrapped = self.wrap(x, width);
-        let fits = self.equal(x, &wrapped);
-        self.b.not(fits)
+    }
+
+    fn within(&self, b: &mut Builder, range: &Range) -> Self {
+        let width = range.words().max(1).into();
+        let row = self.wrapped(b, &width);
+        let row = match row.known() {
+            Some(_) => row,
+            None => Vec::from_iter((0..width.at(0)).map(|at| row.word(b, at.into()))).into(),
+        };
+        match range.is_signed() {
+            true => Self::from_signed(b, &row),
+            false => row.into(),
+        }
+    }
+
+    fn unsigned_limbs(&self, b: &mut Builder) -> Row {
+        match self.tops.1 {
+            0 => self.row.clone(),
+            _ => self.settled(b).row,
+        }
+    }
+
+    fn wrapped(&self, b: &mut Builder, width: &Width) -> Row {
+        let sign = self.is_negative(b);
+        self.row.extended(b, [self.top, sign], width)
+    }
+
+    fn is_negative(&self, b: &mut Builder) -> Word {
+        match self.tops {
+            (0, _) => Word::ZERO,
+            (-1, 0) => self.top,
+            _ => b.sign_mask(self.top),
+        }
+    }
+
+    fn overflows(&self, b: &mut Builder, width: &Width) -> Word {
+        if self.row.width() == *width && self.tops.0 >= -1 && self.tops.1 <= 1 {
+            return self.top;
+        }
+        let wrapped = self.wrapped(b, width).into();
+        let fits = self.equals(b, &wrapped);
+        b.not(fits)
+    }
+
+    fn equals(&self, b: &mut Builder, other: &Self) -> Word {
+        let [x, y] = Self::aligned(b, [self.clone(), other.clone()]);
+        let (differences, tops) = (x.row.zip(b, &y.row, Builder::xor), b.xor(x.top, y.top));
+        let [any] = differences.fold(b, false, [tops], |b, [any], _, x| [b.or(any, x)]);
+        b.equal(any, Word::ZERO)
+    }
+
+    fn sum(b: &mut Builder, sum: &Sum<Self>, needed: Needed) -> Self {
+        let mut terms = Vec::new();
+        for each in &sum.products {
+            terms.push((each.negative, Self::product(b, [&each.x, &each.y], needed)));
+        }
+        let signs = (sum.multiples.iter()).map(|(factor, x)| (factor.is_negative(), x.clone()));
+        terms.extend(signs);
+        let bit = |b: &Builder, x: &Self| {
+            let known = x.known(b).filter(|x| x.range == Range::new(0, 1));
+            known.map(|x| x.limbs[0])
+        };
+        // Taken from the end: a term that is added comes first, and bits come last.
+        terms.sort_by_key(|(negative, x)| (bit(b, x).is_some(), *negative));
+        terms.reverse();
+        let first = terms.pop_if(|term| !term.0);
+        let mut total = first.map_or(Self::literal(0), |term| term.1);
+        while let Some((negative, term)) = terms.pop() {
+            // In `a + b + c`, a `bool` is the chain's carry in.
+            let is_carry = |other: &(bool, Self)| other.0 == negative && bit(b, &other.1).is_some();
+            let carry = terms.iter().position(is_carry).map(|at| terms.remove(at).1);
+            let extra = carry.and_then(|x| bit(b, &x)).unwrap_or(Word::ZERO);
+            let family = [Family::Carry, Family::Borrow][usize::from(negative)];
+            let pair = [total.fitted(b, needed), term.fitted(b, needed)];
+            total = Self::link(b, family, pair, extra);
+        }
+        total
+    }
+
+    fn bitwise(&self, b: &mut Builder, op: Bitwise, other: &Self, needed: Needed) -> Self {
+        let pair = [self, other].map(|x| match x.fitted(b, needed) {
+            x if matches!(x.tops, (-1.., 0)) => x,
+            x => x.settled(b),
+        });
+        let [x, y] = Self::aligned(b, pair);
+        let row = x.row.zip(b, &y.row, |b, x, y| op.apply(b, x, y));
+        Self::from(row).with_sign(op.apply(b, x.top, y.top))
+    }
+
+    fn choose(b: &mut Builder, condition: Word, pair: [&Self; 2], needed: Needed) -> Self {
+        let pair = pair.map(|x| x.fitted(b, needed));
+        let [x, y] = Self::aligned(b, pair);
+        Self {
+            row: Row::select(b, condition, &x.row, &y.row),
+            top: b.select(condition, x.top, y.top),
+            tops: (x.tops.0.min(y.tops.0), x.tops.1.max(y.tops.1)),
+        }
+    }
+
+    fn shift_left(&self, b: &mut Builder, count: &Self, needed: Needed) -> Self {
+        let (bits, sign) = (count.count(b), self.is_negative(b));
+        if let Some(width) = needed {
+            return self.wrapped(b, width).shifted_up(b, bits, width).into();
+        }
+        let places = capped(&count.value(b).expect("a bounded shift")).div_ceil(32);
+        let width = self.settled(b).row.width().plus(places);
+        Self::from(self.wrapped(b, &width).shifted_up(b, bits, &width)).with_sign(sign)
+    }
+
+    fn shift_right(&self, b: &mut Builder, count: &Self, _: Needed) -> Self {
+        let x = match self.tops {
+            (-1.., 0) => self.clone(),
+            _ => self.settled(b),
+        };
+        let bits = count.count(b);
+        Self::from(x.row.shifted_in(b, bits, x.top)).with_sign(x.top)
     }
 }

@@ -3,48 +3,42 @@
 //! ptxas fuses the halves of a word product only into an aligned pair of registers, so products at
 //! even and at odd positions go to two sums, which are added at the end.
 
-use super::number::{Number, Numbers};
-use super::width::Width;
-use crate::ir::{Array, ArrayId, Family, Index, IndexOp, Word};
+use super::chain::{chain, chunks};
+use super::{Row, unrolled};
+use crate::analysis::width::Width;
+use crate::ir::{Array, ArrayId, Builder, Family, Index, IndexOp, Word};
+use crate::limbs::{Limbs, Whole};
 
 /// The two sums, one after the other in an array.
-pub struct Sums {
+struct Sums {
     array: ArrayId,
     /// The words of each.
     length: Index,
 }
 
 impl Sums {
-    fn place(&self, parity: Index, position: Index) -> Index {
-        parity * self.length.clone() + position
-    }
-}
-
-impl Numbers<'_> {
     /// Zeroed sums for rows that reach position `last` at most, carry included.
-    pub fn sums(&mut self, last: Index) -> Sums {
+    fn new(b: &mut Builder, last: Index) -> Self {
         let length = last + 1;
-        let array = self.b.array(Array::Scratch(length.clone() * 2));
-        self.unrolled(length.clone(), |n, position| {
-            n.b.store(array, position.clone(), Word::ZERO);
-            n.b.store(array, length.clone() + position, Word::ZERO);
+        let array = b.array(Array::Scratch(length.clone() * 2));
+        unrolled(b, length.clone(), |b, position| {
+            b.store(array, position.clone(), Word::ZERO);
+            b.store(array, length.clone() + position, Word::ZERO);
         });
-        Sums { array, length }
+        Self { array, length }
     }
 
     /// The word at `position` of each sum.
-    pub fn column(&mut self, sums: &Sums, position: Index) -> [Word; 2] {
-        [position.clone(), sums.length.clone() + position]
-            .map(|place| self.b.load(sums.array, place))
+    fn column(&self, b: &mut Builder, position: Index) -> [Word; 2] {
+        [position.clone(), self.length.clone() + position].map(|place| b.load(self.array, place))
     }
 
-    /// The words of each sum from `start` on.
-    pub fn halves(&mut self, sums: &Sums, start: Index, width: &Width) -> [Number; 2] {
-        [0, 1].map(|half| {
-            self.tabulate(width, |n, position| {
-                n.column(sums, start.clone() + position)[half]
-            })
-        })
+    /// `width` words of the total from `start` on, with 1 more if `extra` is not 0; and the carry.
+    fn total(&self, b: &mut Builder, start: Index, width: &Width, extra: Word) -> (Row, Word) {
+        let whole = Row::of(self.array, width);
+        let starts = [start.clone(), self.length.clone() + start];
+        let [even, odd] = starts.map(|start| whole.part(b, start, width));
+        chain(b, Family::Carry, &even, &odd, extra)
     }
 
     /// Adds `factor` times the first `count` words of `x`, at position `row`. The last position that
@@ -52,81 +46,105 @@ impl Numbers<'_> {
     ///
     /// `row + count` must not fall from one call to the next. Then the word after each chain has
     /// only ever received carries, one from each call at most, and so it cannot overflow.
-    pub fn add_row(&mut self, sums: &Sums, row: &Index, x: &Number, count: &Index, factor: Word) {
-        let width = self.index(&x.width);
+    fn add_row(&self, b: &mut Builder, row: &Index, x: &Row, count: &Index, factor: Word) {
         for first in 0..2 {
             let pairs = |words: &Index| (words.clone() + (1 - first)) / 2;
             let position = row.clone() + first;
-            let base = sums.place(position.clone() % 2, position);
-            let carry = self.b.variable(Word::ZERO);
-            self.chunks(&pairs(count), &pairs(&width), 2, |n, start, size| {
+            let base = position.clone() % 2 * self.length.clone() + position;
+            let carry = b.variable(Word::ZERO);
+            let counts = [count, &x.width().index()].map(pairs);
+            chunks(b, counts.each_ref(), 2, |b, start, size| {
                 let start = start * 2;
-                let words: Vec<_> = (0..size)
-                    .map(|pair| n.word(x, start.clone() + (first + 2 * pair)))
-                    .collect();
-                let mut sum =
-                    n.b.load_all(sums.array, base.clone() + start.clone(), 2 * size);
-                let before = n.b.read(carry);
-                let mut flag = n.b.flag(Family::Carry, before);
+                let word = |pair| x.word(b, start.clone() + (first + 2 * pair));
+                let words = Vec::from_iter((0..size).map(word));
+                let mut sum = b.load_all(self.array, base.clone() + start.clone(), 2 * size);
+                let before = b.read(carry);
+                let mut flag = b.flag(Family::Carry, before);
                 for (pair, word) in sum.as_chunks_mut().0.iter_mut().zip(words) {
-                    (*pair, flag) = n.b.multiply_add(word, factor, *pair, flag);
+                    (*pair, flag) = b.multiply_add(word, factor, *pair, flag);
                 }
-                let after = n.b.capture(flag);
-                n.b.write(carry, after);
-                n.b.store_all(sums.array, base.clone() + start, &sum);
+                let after = b.capture(flag);
+                b.write(carry, after);
+                b.store_all(self.array, base.clone() + start, &sum);
             });
             let end = base + pairs(count) * 2;
-            let (carries, carry) = (self.b.load(sums.array, end.clone()), self.b.read(carry));
-            let carries = self.b.wrapping_add(carries, carry);
-            self.b.store(sums.array, end, carries);
+            let (carries, carry) = (b.load(self.array, end.clone()), b.read(carry));
+            let carries = b.wrapping_add(carries, carry);
+            b.store(self.array, end, carries);
         }
     }
+}
 
-    /// `x * y` modulo 2^(32 * width).
-    pub fn wrapping_multiply(&mut self, x: &Number, y: &Number, width: &Width) -> Number {
-        let [x, y] = [x, y].map(|x| {
-            if x.tops == (0, 0) {
-                x.clone()
-            } else {
-                self.wrap(x, width)
-            }
-        });
-        let (end, is_whole) = (self.index(width), x.width.plus(&y.width).is_at_most(width));
-        let sums = self.sums(end.clone() + 1);
-        let rows = self.index(&y.width);
-        let rows = if y.width.is_at_most(width) {
-            rows
-        } else {
-            rows.apply(IndexOp::Min, end.clone())
-        };
-        self.unrolled(rows, |n, row| {
-            let (words, room) = (n.index(&x.width), end - row.clone());
-            let count = if is_whole {
-                words
-            } else {
-                words.apply(IndexOp::Min, room)
-            };
-            let factor = n.word(&y, row.clone());
-            n.add_row(&sums, &row, &x, &count, factor);
-        });
-        let [even, odd] = self.halves(&sums, 0.into(), width);
-        self.add(&even, &odd).without_top()
+/// The sum of `rows`, each times its word, modulo 2^(32 `width`).
+pub fn multiples(b: &mut Builder, rows: &[(&Row, Word)], width: &Width) -> Row {
+    let widest = (rows.iter()).fold(Width::from(0), |all, row| all.max(&row.0.width()));
+    let sums = Sums::new(b, widest.max(width).index() + 1);
+    for &(x, factor) in rows {
+        let x = x.resized(b, &widest).indexable(b);
+        sums.add_row(b, &0.into(), &x, &widest.index(), factor);
     }
+    sums.total(b, 0.into(), width, Word::ZERO).0
+}
 
-    /// `x * y`, exactly.
-    pub fn multiply(&mut self, x: &Number, y: &Number) -> Number {
-        let (x, y) = (self.settle(x), self.settle(y));
-        let width = x.width.plus(&y.width);
-        let product = self.wrapping_multiply(&x, &y, &width);
-        if x.tops == (0, 0) && y.tops == (0, 0) {
-            return product;
-        }
-        // A settled top was below 2^31, so the product leaves its highest bit for the sign.
-        let highest = self.word(&product, self.index(&width) - 1);
-        Number {
-            top: self.b.sign_mask(highest),
-            tops: (-1, 0),
-            ..product
-        }
+/// `x * y` modulo 2^(32 `width`).
+pub fn wrapping(b: &mut Builder, x: &Row, y: &Row, width: &Width) -> Row {
+    let [x, y] = [x, y].map(|x| x.indexable(b));
+    let (end, is_whole) = (width.index(), x.width().plus(y.width()).is_at_most(width));
+    let sums = Sums::new(b, end.clone() + 1);
+    let at_most = |count: &Width, limit: Index, fits: bool| match fits {
+        true => count.index(),
+        false => count.index().apply(IndexOp::Min, limit),
+    };
+    let rows = at_most(&y.width(), end.clone(), y.width().is_at_most(width));
+    unrolled(b, rows, |b, row| {
+        let factor = y.word(b, row.clone());
+        let count = at_most(&x.width(), end - row.clone(), is_whole);
+        sums.add_row(b, &row, &x, &count, factor);
+    });
+    sums.total(b, 0.into(), width, Word::ZERO).0
+}
+
+/// [`Whole::montgomery`], with a row of the reduction after each row of the product.
+pub fn montgomery(
+    b: &mut Builder,
+    modulus: &Row,
+    factor: Word,
+    x: &Row,
+    y: Option<&Row>,
+) -> (Row, Word) {
+    let (modulus, width) = (modulus.indexable(b), modulus.width());
+    let (words, low) = (width.index(), x.resized(b, &width).indexable(b));
+    let y = y.map(|y| y.resized(b, &width).indexable(b));
+    let sums = Sums::new(b, words.clone() * 2);
+    if y.is_none() {
+        // No chain ends among these words.
+        low.store(b, sums.array, 0.into());
     }
+    // What the cleared positions carry into the next: a mask, for 0 or 1.
+    let carry = b.variable(Word::ZERO);
+    unrolled(b, words.clone(), |b, row| {
+        if let Some(y) = &y {
+            let word = y.word(b, row.clone());
+            sums.add_row(b, &row, &low, &words, word);
+        }
+        let ([even, odd], before) = (sums.column(b, row.clone()), b.read(carry));
+        let lowest = b.wrapping_add(even, odd);
+        let lowest = b.wrapping_subtract(lowest, before);
+        let multiple = b.wrapping_multiply(lowest, factor);
+        sums.add_row(b, &row, &modulus, &words, multiple);
+        // This position now sums to 0 or to 2^32.
+        let [even, odd] = sums.column(b, row);
+        let any = b.or(even, odd);
+        let after = b.less(Word::ZERO, any);
+        b.write(carry, after);
+    });
+    let ([even, odd], carry) = (sums.column(b, words.clone() * 2), b.read(carry));
+    let (total, carry) = sums.total(b, words.clone(), &width, carry);
+    let top = b.wrapping_add(even, odd);
+    let top = b.wrapping_add(top, carry);
+    if y.is_some() || x.width().is_at_most(&width) {
+        return (total, top);
+    }
+    let high = x.part(b, words, &width);
+    total.add(b, &high, top)
 }

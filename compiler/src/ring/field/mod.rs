@@ -143,12 +143,12 @@ impl Ring for Field {
         Number::constant(self.modulus.clone())
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &[Word]) -> Number {
+    fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
         let range = Range::of_bits(32 * limbs.len()).min(&self.reduced_range());
         Number::new(b, limbs, range)
     }
 
-    fn resume(&self, b: &mut Builder, limbs: &[Word]) -> Number {
+    fn resume(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
         self.enter(b, limbs)
     }
 

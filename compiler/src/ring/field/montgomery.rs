@@ -10,10 +10,12 @@ use crate::ir::Builder;
 use crate::ir::Word;
 use crate::limbs::fixed::columns::{self, Columns};
 use crate::limbs::fixed::digits::Digits;
+use crate::limbs::fixed::montgomery::{self, clear_words, product_rows};
 use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::product::{Method, row, square_rows};
+use crate::limbs::fixed::product::Method;
 use crate::limbs::fixed::shift;
 use crate::limbs::fixed::sum::{Product, Sum};
+use crate::limbs::modular;
 use crate::ring::Reduced;
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
@@ -22,30 +24,24 @@ use num_traits::{Signed, Zero};
 #[derive(Clone)]
 struct Step {
     multiple: BigInt,
-    digits: Digits,
-    /// -1 / multiple, modulo 2^32.
-    factor: u32,
-    /// Whether the word's complement stands in for its negation; see [`Field::interleaved`].
-    complements: bool,
+    step: montgomery::Step,
 }
 
 impl Step {
     fn new(multiple: BigInt, may_shift: impl Fn(usize) -> bool) -> Self {
-        let digits = Digits::recode(&multiple, may_shift);
-        let factor = negated_inverse(words_of(&multiple, 1)[0]);
-        Self {
-            multiple,
-            digits,
-            factor,
+        let step = montgomery::Step {
+            digits: Digits::recode(&multiple, may_shift),
+            factor: negated_inverse(words_of(&multiple, 1)[0]).into(),
             complements: false,
-        }
+        };
+        Self { multiple, step }
     }
 }
 
-/// -1 / `odd`, modulo 2^32. Each of Newton's steps doubles the three bits that start out right.
+/// -1 / `odd`, modulo 2^32.
 pub fn negated_inverse(odd: u32) -> u32 {
-    let refine = |x: u32, _| x.wrapping_mul(2u32.wrapping_sub(odd.wrapping_mul(x)));
-    (0..4).fold(odd, refine).wrapping_neg()
+    let folded = modular::negated_inverse(&mut Builder::default(), odd.into());
+    folded.constant().expect("constants fold")
 }
 
 /// The range of `(total + the multiples that steps add) / R`.
@@ -104,7 +100,10 @@ impl Field {
             // The scaled multiple is a word longer, so the last steps keep the result small.
             let moduli = |steps: &[Step]| range_after(total, steps).high / &self.modulus;
             let unscaled = moduli(&steps);
-            let scaled = Step::new(&self.modulus * last.factor, |position| position == 0);
+            let scaled = Step::new(
+                &self.modulus * negated_inverse(words_of(&self.modulus, 1)[0]),
+                |position| position == 0,
+            );
             steps[..self.radix_words - 1].fill(scaled);
             if moduli(&steps) > unscaled && self.radix_words > 1 {
                 steps[self.radix_words - 2] = last;
@@ -125,11 +124,12 @@ impl Field {
         // If q ends in a limb of 1, a step's factor is -w, and w + -w carries unless w is 0. The
         // complement never carries. It makes the low words all ones rather than 0, which q - 1 + R,
         // added first, makes up for: the whole factor is then its complemented words plus one.
-        let complements = steps[0].factor == u32::MAX && steps[0].digits.dense[0] == Word::ZERO;
+        let complements =
+            steps[0].step.factor == Word::ONES && steps[0].step.digits.dense[0] == Word::ZERO;
         let complements = complements && steps[0].multiple.is_positive();
         steps
             .iter_mut()
-            .for_each(|step| step.complements = complements);
+            .for_each(|each| each.step.complements = complements);
         let extra = if complements {
             steps[0].multiple.clone()
         } else {
@@ -145,36 +145,15 @@ impl Field {
             } else {
                 (y, x)
             };
-            let plain = |(index, &factor)| row(index, &x.limbs, factor).collect();
-            rows.push(if x == y {
-                square_rows(b, &x.limbs)
-            } else {
-                y.limbs.iter().enumerate().map(plain).collect()
-            });
+            rows.push(product_rows(b, &x.limbs, &y.limbs));
         }
         let mut columns = Columns::new(self.radix_words + range.words());
         if complements {
             let start = extra - 1 + power_of_two(32 * self.radix_words);
             columns.add(0, &Number::constant(start).limbs, false);
         }
-        let mut added = 0;
-        let mut factors = Vec::new();
-        for (index, step) in steps.iter().enumerate() {
-            // A step that reaches a word higher than the rows follows the next row, to end beside it.
-            let is_longer = step
-                .digits
-                .dense
-                .iter()
-                .skip(self.words)
-                .any(|&x| x != Word::ZERO);
-            while added <= index + usize::from(is_longer) {
-                for products in rows.iter().filter_map(|rows| rows.get(added)) {
-                    columns.add_row(b, products.iter().copied());
-                }
-                added += 1;
-            }
-            clear_word(b, &mut columns, step, &mut factors);
-        }
+        let each = Vec::from_iter(steps.iter().map(|each| &each.step));
+        let factors = clear_words(b, &mut columns, &rows, &each, self.words);
         finish(b, columns, &steps, &factors, range)
     }
 
@@ -192,50 +171,12 @@ impl Field {
         let mut columns = Columns::new(self.radix_words + range.words());
         columns.absorbs = absorbs;
         columns.add(0, &total.words(b, self.radix_words), false);
-        let mut factors = Vec::new();
-        for step in &steps {
-            clear_word(b, &mut columns, step, &mut factors);
-        }
+        let each = Vec::from_iter(steps.iter().map(|each| &each.step));
+        let factors = clear_words(b, &mut columns, &[], &each, self.words);
         let high = shift::right_by(b, total, 32 * self.radix_words, range.words());
         columns.add(self.radix_words, &high.words(b, range.words()), false);
         finish(b, columns, &steps, &factors, range)
     }
-}
-
-/// Adds the multiple that clears the next word, and notes its factor.
-fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut Vec<Word>) {
-    let position = factors.len();
-    let word = columns.take(b, position);
-    let factor = if step.complements {
-        b.not(word)
-    } else {
-        b.wrapping_multiply(word, Word::Constant(step.factor))
-    };
-    let lowest = step
-        .digits
-        .powers
-        .first()
-        .filter(|power| power.position == 0);
-    if lowest.is_none() {
-        columns.restore(position, word);
-    }
-    columns.add_row(b, row(position, &step.digits.dense, factor));
-    match lowest {
-        None => columns.discard(b, position),
-        // The word less itself, or the word and its complement.
-        Some(power) if power.negative || step.complements => {}
-        // The word and its negation, which carry unless they are 0.
-        Some(_) => {
-            let (_, carry) = b.add(word, factor, None);
-            columns.add_carry(position + 1, carry);
-        }
-    }
-    let previous = factors.last().copied().unwrap_or(Word::ZERO);
-    for power in step.digits.powers.iter().filter(|power| power.position > 0) {
-        let shifted = b.funnel_left(previous, factor, power.bits);
-        columns.add(position + power.position, &[shifted], power.negative);
-    }
-    factors.push(factor);
 }
 
 /// Adds the bits that shifts pushed out of the last factor, and sums what is left.
@@ -249,7 +190,7 @@ fn finish(
     range: Range,
 ) -> Number {
     let count = steps.len();
-    for power in &steps[count - 1].digits.powers {
+    for power in &steps[count - 1].step.digits.powers {
         let spilled = b.funnel_left(factors[count - 1], Word::ZERO, power.bits);
         columns.add(count + power.position, &[spilled], power.negative);
     }

@@ -1,7 +1,7 @@
 //! CUDA C++ through the real compilers: their PTX runs on the emulator, and their host code here.
 
-mod case;
-mod compilers;
+pub mod case;
+pub mod compilers;
 mod expansion;
 mod formulas;
 mod machine;

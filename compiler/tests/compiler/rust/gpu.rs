@@ -109,7 +109,7 @@ fn call(case: &Case) -> String {
 }
 
 /// Compiles the cases, checks each on the emulator, and gives the module.
-fn check(name: &str, cases: &[(Case, String)], items: &str, random: &mut Random) -> String {
+pub fn check(name: &str, cases: &[(Case, String)], items: &str, random: &mut Random) -> String {
     let kernels = cases
         .iter()
         .enumerate()
@@ -125,7 +125,7 @@ fn check(name: &str, cases: &[(Case, String)], items: &str, random: &mut Random)
     module
 }
 
-fn with_macro(case: Case) -> (Case, String) {
+pub fn with_macro(case: Case) -> (Case, String) {
     let call = call(&case);
     (case, call)
 }

@@ -63,7 +63,7 @@ fn bytes(value: &BigUint, size: usize) -> Vec<u8> {
     bytes
 }
 
-fn check(cases: &[Case], random: &mut Random) {
+pub fn check(cases: &[Case], random: &mut Random) {
     let (mut functions, mut run, mut input, mut rows) =
         (String::new(), String::new(), vec![], vec![]);
     for (index, case) in cases.iter().enumerate() {

@@ -55,21 +55,3 @@ fn chunks_keep_to_the_split() {
         assert_eq!(links.max(), Some(most), "{text}");
     }
 }
-
-#[test]
-fn the_rest_asks_for_a_literal() {
-    for (text, blamed) in [
-        ("a >> 1 over N limbs", ">>"),
-        ("a / b over 4 limbs, b: M", "/"),
-        ("a.inv() mod m over N limbs, montgomery", "inv"),
-        ("a * b mod m over N limbs", "m"),
-        (
-            "{ let mut x = a; for _ in 0..3 { x += a; } x } over N limbs",
-            "for",
-        ),
-    ] {
-        let error = rust::function(&parse(text), "f").unwrap_err();
-        assert_eq!(&text[error.span.start..error.span.end], blamed);
-        assert!(error.message.contains("literal"), "{error}");
-    }
-}

@@ -2,33 +2,36 @@
 
 mod chain;
 
-use crate::ir::Builder;
-use crate::ir::{Array, Index, Op, Word};
-use crate::limbs::fixed::bits::{bit_len, padded};
-use crate::limbs::fixed::number::Number;
-use crate::ring::{Held, Ring, Table};
+use super::Ring;
+use super::held::{Held, Table};
+use crate::ir::{Array, Builder, Index, Op, Word};
+use crate::limbs::bits::{bit_len, capacity, scratch, with_bits};
+use crate::limbs::{Integer, Whole};
+use crate::target::theory::{LARGEST_POWER_TABLE, MOST_UNROLLED_CHAIN, PRODUCT_OVERHEAD};
+use crate::target::theory::{WIDEST_SECRET_WINDOW, WIDEST_WINDOW, WIDEST_WORD_WINDOW};
 use chain::{Chain, Step};
 use num_bigint::BigUint;
 
-/// A chain is written out if that takes at most this many products of words.
-const MOST_UNROLLED: usize = 1000;
-
-/// The instructions around the products of one multiplication, counted as products.
-const OVERHEAD: usize = 16;
-
-/// The most words in the table of a window's powers, which each thread keeps in local memory.
-const LARGEST_TABLE: usize = 4096;
-
-/// `x` to the power of an integer that is not negative.
-pub fn power(b: &mut Builder, ring: &dyn Ring, x: &Number, exponent: &Number) -> Number {
-    match exponent.range.constant() {
+/// `x` to the power of an integer that is not negative. Nothing is steered by a `secret` one.
+pub fn power<N: Integer>(
+    b: &mut Builder,
+    ring: &dyn Ring<N>,
+    [x, exponent]: [&N; 2],
+    secret: bool,
+) -> N {
+    match exponent.value(b) {
         Some(exponent) => constant_power(b, ring, x, exponent.magnitude()),
-        None => by_windows(b, ring, x, exponent),
+        None => by_windows(b, ring, [x, exponent], secret),
     }
 }
 
 /// [`power`], for a constant.
-pub fn constant_power(b: &mut Builder, ring: &dyn Ring, x: &Number, exponent: &BigUint) -> Number {
+pub fn constant_power<N: Integer>(
+    b: &mut Builder,
+    ring: &dyn Ring<N>,
+    x: &N,
+    exponent: &BigUint,
+) -> N {
     if *exponent == BigUint::ZERO {
         return ring.one(b);
     }
@@ -38,7 +41,7 @@ pub fn constant_power(b: &mut Builder, ring: &dyn Ring, x: &Number, exponent: &B
         "a power: an addition chain of {squares} squares and {products} products"
     ));
     let copies = products + chain.steps.iter().filter(|step| step.squares > 0).count();
-    if copies > 3 && copies * (ring.products() + OVERHEAD) > MOST_UNROLLED {
+    if copies > 3 && copies * (ring.products() + PRODUCT_OVERHEAD) > MOST_UNROLLED_CHAIN {
         return follow_table(b, ring, x, &chain.steps);
     }
     let mut powers = vec![x.clone()];
@@ -62,7 +65,7 @@ pub fn constant_power(b: &mut Builder, ring: &dyn Ring, x: &Number, exponent: &B
 }
 
 /// Runs `steps` from a table, so that the code has one square and one product.
-fn follow_table(b: &mut Builder, ring: &dyn Ring, x: &Number, steps: &[Step]) -> Number {
+fn follow_table<N: Integer>(b: &mut Builder, ring: &dyn Ring<N>, x: &N, steps: &[Step]) -> N {
     // The place of each power that is wanted again later, counted from 1.
     let (mut places, mut kept) = (vec![0; steps.len() + 1], 0);
     let mut place = |power: Option<usize>| {
@@ -105,24 +108,42 @@ fn follow_table(b: &mut Builder, ring: &dyn Ring, x: &Number, steps: &[Step]) ->
 }
 
 /// The bits in a window, for exponents of up to `bits` bits.
-fn window_for(bits: usize, words: usize) -> usize {
-    // An exponent of one word is most often 65537, which a larger table would slow.
-    let widest = if bits <= 32 { 2 } else { 6 };
-    let windows = (1..=widest).filter(|&window| window == 1 || words << window <= LARGEST_TABLE);
+fn window_for(bits: usize, words: usize, secret: bool) -> usize {
+    let widest = match bits {
+        ..=32 => WIDEST_WORD_WINDOW,
+        _ if secret => WIDEST_SECRET_WINDOW,
+        _ => WIDEST_WINDOW,
+    };
+    let fits = |&window: &usize| window == 1 || words << window <= LARGEST_POWER_TABLE;
     let cost = |&window: &usize| (5 << window) / 4 + bits / window;
-    windows.min_by_key(cost).unwrap_or(1)
+    (1..=widest).filter(fits).min_by_key(cost).unwrap_or(1)
 }
 
-/// Fixed windows from the top, so that the threads of a warp multiply at the same moments.
-fn by_windows(b: &mut Builder, ring: &dyn Ring, x: &Number, exponent: &Number) -> Number {
-    let window = window_for(exponent.range.magnitude_bits(), ring.words());
+/// Fixed windows from the top, so that the threads of a warp multiply at the same moments. For a
+/// `secret` exponent every window that it might have is taken, and the table is read whole.
+fn by_windows<N: Integer>(
+    b: &mut Builder,
+    ring: &dyn Ring<N>,
+    [x, exponent]: [&N; 2],
+    secret: bool,
+) -> N {
+    let limbs = exponent.unsigned_limbs(b);
+    let most = exponent.known(b).map(|known| known.range.magnitude_bits());
+    let typical = most.unwrap_or(32 * limbs.width().typical());
+    let window = window_for(typical, ring.words(), secret);
     b.note(format!("a power: windows of {window} bits"));
     b.step("find the exponent's top window");
-    let mut limbs = padded(&exponent.limbs, exponent.limbs.len() + 1);
-    let words = b.temporary(limbs.len());
-    b.store_all(words, 0, &limbs);
-    limbs[0] = b.or(limbs[0], Word::Constant(1));
-    let length = bit_len(b, &limbs);
+    let padded = limbs.resized(b, &limbs.width().plus(1));
+    let words = scratch(b, 1, &padded.width());
+    padded.store(b, words, 0.into());
+    let length = match most {
+        Some(bits) if secret => Word::Constant(bits as u32),
+        None if secret => capacity(b, &limbs),
+        _ => {
+            let positive = with_bits(b, &padded, Word::Constant(1));
+            bit_len(b, &positive)
+        }
+    };
     // (length - 1) / window, as the high word of (2 length - 2) (2^31 / window + 1).
     let twice = [
         length,
@@ -153,19 +174,27 @@ fn by_windows(b: &mut Builder, ring: &dyn Ring, x: &Number, exponent: &Number) -
         });
     }
 
+    let entry = |b: &mut Builder, digit: Word| match secret {
+        true => table.pick(b, 0.into(), 1 << window, digit),
+        false => table.get(b, digit),
+    };
     let first = digit(b, top);
-    let first = table.get(b, first);
+    let first = entry(b, first);
     held.set(b, &first);
     let next = b.wrapping_add(top, Word::ONES);
     b.repeat(top, |b, pass| {
         held.square(b, window);
         let place = b.wrapping_subtract(next, pass);
         let own = digit(b, place);
-        let any = ring.agree(b, own);
-        b.if_less(0, any, |b| {
-            let factor = table.get(b, own);
+        let multiply = |b: &mut Builder| {
+            let factor = entry(b, own);
             held.multiply(b, &factor);
-        });
+        };
+        if secret {
+            return multiply(b);
+        }
+        let any = ring.agree(b, own);
+        b.if_less(0, any, multiply);
     });
     held.get(b)
 }

@@ -5,16 +5,15 @@
 //! of the modulus that it estimates from the top words. The estimate is never too high and at most 1
 //! too low, so one conditional subtraction ends the step.
 
-use super::group::Group;
-use crate::ir::Builder;
-use crate::ir::{Array, Index, Op, Word};
-use crate::limbs::fixed::integer;
+use crate::ir::{Array, Builder, Index, Op, Word};
+use crate::limbs::bits::bit_len;
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::shift;
-use crate::limbs::fixed::sum::Sum;
-
-/// Significant bits in the reciprocal: enough that a quotient below 2^33 errs by less than 1/8.
-const PRECISION: usize = 40;
+use crate::limbs::lanes::Part;
+use crate::limbs::lanes::group::Group;
+use crate::limbs::sum::Sum;
+use crate::limbs::{Limbs, modular};
+use crate::theory::division::reciprocal;
 
 /// A modulus, ready to divide by.
 #[derive(Clone)]
@@ -23,22 +22,17 @@ pub struct Divisor {
     /// The shift that sets the modulus's top bit: whole parts, and bits besides.
     parts: Word,
     bits: Number,
-    shifted: Vec<Word>,
-    /// `2^(62 + PRECISION) / (the top two words + 1)`
+    shifted: Part,
+    /// 2^127 over the top two words, so nearly that a quotient below 2^33 errs by less than 1/8.
     reciprocal: Number,
 }
 
 impl Divisor {
-    pub fn new(b: &mut Builder, group: Group, modulus: &[Word]) -> Self {
+    pub fn new(b: &mut Builder, part: &Part) -> Self {
         b.step("normalise the modulus");
-        let zeros = modulus.iter().fold(Word::ZERO, |below, &word| {
-            let (own, is_zero) = (
-                b.emit(Op::LeadingZeros, &[word], 32),
-                b.equal(word, 0.into()),
-            );
-            let below = b.and(below, is_zero);
-            b.wrapping_add(own, below)
-        });
+        let (group, modulus) = (part.group, &part.words);
+        let length = bit_len(b, modulus);
+        let zeros = b.wrapping_subtract(Word::Constant(32 * group.words as u32), length);
         let any = modulus.iter().fold(Word::ZERO, |any, &x| b.or(any, x));
         let occupied = group.votes(b, any);
         let empty = b.emit(Op::LeadingZeros, &[occupied], 32);
@@ -49,12 +43,13 @@ impl Divisor {
             group,
             parts: b.wrapping_subtract(empty, Word::Constant(32 - group.lanes)),
             bits: Number::unsigned(b, &[bits]),
-            shifted: Vec::new(),
+            shifted: part.zeroed(),
             reciprocal: Number::constant(0),
         };
-        divisor.shifted = divisor.shift_up(b, modulus);
-        let top = divisor.common_top(b, &divisor.shifted[group.words - 2..]);
-        divisor.reciprocal = reciprocal(b, &top);
+        divisor.shifted.words = divisor.shift_up(b, modulus);
+        let top = divisor.common_top(b, &divisor.shifted.words[group.words - 2..]);
+        let limbs = reciprocal(b, top.limbs[0], top.limbs[1]);
+        divisor.reciprocal = Number::unsigned(b, &limbs);
         divisor
     }
 
@@ -102,9 +97,9 @@ impl Divisor {
         row: impl FnOnce(&mut Builder, Word) -> Option<Sum>,
     ) -> Vec<Word> {
         b.step("divide across lanes");
-        let (group, words) = (self.group, self.group.words);
-        let (negated, _) = group.subtract(b, &[], &self.shifted);
-        let negated = Number::unsigned(b, &negated);
+        let (modulus, words) = (&self.shifted, self.group.words);
+        let (negated, _) = modulus.zeroed().subtract(b, modulus, Word::ZERO);
+        let negated = Number::unsigned(b, &negated.words);
         let start = self.shift_up(b, start);
         let remainder = b.variables(&start);
         b.repeat(count, |b, pass| {
@@ -117,15 +112,15 @@ impl Divisor {
 
             let top = self.common_top(b, &dividend.limbs[words - 1..]);
             let scaled = Sum::product(top, self.reciprocal.clone()).exact(b);
-            let quotient = shift::right_by(b, &scaled, 30 + PRECISION, quotient_words);
+            let quotient = shift::right_by(b, &scaled, 95, quotient_words);
             let lowest = quotient.words(b, 1)[0];
 
             // Adding the negated modulus leaves the quotient in excess above the whole number.
             let sum = Sum::product(negated.clone(), quotient).plus(1, dividend);
             let sum = sum.evaluate(b, words + 2, None).words(b, words + 2);
-            let (part, top) = group.settle(b, &sum);
+            let (part, top) = modulus.settle(b, &sum);
             let top = b.wrapping_subtract(top, lowest);
-            let reduced = group.reduce(b, &part, top, &self.shifted);
+            let reduced = modular::reduce_once(b, (part, top), modulus).words;
             b.write_all(&remainder, &reduced);
         });
         let remainder = b.read_all(&remainder);
@@ -164,26 +159,4 @@ impl Divisor {
         );
         low.into_iter().zip(high).map(|(x, y)| b.or(x, y)).collect()
     }
-}
-
-/// `2^(62 + PRECISION) / (top + 1)`, a bit at a time, for a `top` of exactly 64 bits.
-fn reciprocal(b: &mut Builder, top: &Number) -> Number {
-    let divisor = Sum::from(top.clone()).plus(1, Number::constant(1)).exact(b);
-    let remainder = b.variables(&[Word::ZERO, Word::Constant(1 << 30)]);
-    let quotient = b.variables(&[Word::ZERO; 2]);
-    b.repeat(PRECISION, |b, _| {
-        let [doubled, shifted] = [&remainder, &quotient].map(|variables| {
-            let words = b.read_all(variables);
-            shift::left_by(b, &Number::unsigned(b, &words), 1, 3)
-        });
-        let difference = Sum::difference(&doubled, &divisor).exact(b);
-        let is_short = difference.sign(b);
-        let next = integer::select(b, is_short, &doubled, &difference, 2).words(b, 2);
-        b.write_all(&remainder, &next);
-        let (mut next, bit) = (shifted.words(b, 2), b.wrapping_add(is_short, 1.into()));
-        next[0] = b.or(next[0], bit);
-        b.write_all(&quotient, &next);
-    });
-    let quotient = b.read_all(&quotient);
-    Number::unsigned(b, &quotient)
 }

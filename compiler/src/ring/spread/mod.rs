@@ -1,19 +1,21 @@
 //! A [`Ring`] whose residues are spread over lanes, and are always fully reduced.
 
-use super::division::Divisor;
-use super::group::Group;
-use super::montgomery::Montgomery;
-use crate::ir::Builder;
-use crate::ir::Word;
-use crate::limbs::fixed::number::{Number, Truth};
-use crate::limbs::fixed::sum::{Product, Sum};
-use crate::ring::{Reduced, Ring};
+mod division;
+
+use super::{Reduced, Ring};
+use crate::analysis::width::Width;
+use crate::ir::{Builder, Word};
+use crate::limbs::fixed::number::Number;
+use crate::limbs::lanes::Part;
+use crate::limbs::lanes::group::Group;
+use crate::limbs::lanes::montgomery::Montgomery;
+use crate::limbs::sum::{Product, Sum};
+use crate::limbs::{Limbs, modular};
+use crate::target::lanes::LARGEST_DOUBLED_FACTOR;
+use division::Divisor;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
-
-/// Literals up to this size are multiplied in by additions.
-const SMALL_FACTOR: u32 = 16;
 
 /// Residues are scaled by powers of 2^32. These are the exponents.
 #[derive(Clone, Copy)]
@@ -32,7 +34,7 @@ pub struct Residues<'a> {
     scales: Scales,
     /// The modulus as an integer, whole in each lane.
     whole: Number,
-    modulus: Vec<Word>,
+    modulus: Part,
     montgomery: Montgomery,
     /// Kept if products divide. Otherwise it is needed so seldom that its registers are worth more.
     divisor: Option<Divisor>,
@@ -45,12 +47,13 @@ impl<'a> Residues<'a> {
         b: &mut Builder,
         group: Group,
         scales: Scales,
-        (whole, modulus): (Number, Vec<Word>),
+        (whole, words): (Number, Vec<Word>),
         uniform: &'a [Word],
     ) -> Self {
+        let modulus = Part { group, words };
         Self {
-            montgomery: Montgomery::new(b, group, &modulus),
-            divisor: (scales.working == 0).then(|| Divisor::new(b, group, &modulus)),
+            montgomery: Montgomery::new(b, &modulus),
+            divisor: (scales.working == 0).then(|| Divisor::new(b, &modulus)),
             group,
             scales,
             whole,
@@ -68,42 +71,13 @@ impl<'a> Residues<'a> {
     }
 
     fn divisor(&self, b: &mut Builder) -> Divisor {
-        let fresh = || Divisor::new(b, self.group, &self.modulus);
+        let fresh = || Divisor::new(b, &self.modulus);
         self.divisor.clone().unwrap_or_else(fresh)
     }
 
     /// The modulus, if it is an odd constant.
     fn odd_constant(&self) -> Option<&BigInt> {
         self.whole.range.constant().filter(|m| m.is_odd())
-    }
-
-    fn add(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
-        let (sum, carry) = self.group.add(b, x, y);
-        self.group.reduce(b, &sum, carry, &self.modulus)
-    }
-
-    fn subtract(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
-        let (difference, borrow) = self.group.subtract(b, x, y);
-        self.add_modulus_if(b, &difference, borrow).0
-    }
-
-    /// `x` plus the modulus if the common `bit` is 1, and the carry out.
-    fn add_modulus_if(&self, b: &mut Builder, x: &[Word], bit: Word) -> (Vec<Word>, Word) {
-        let mask = b.wrapping_subtract(Word::ZERO, bit);
-        let addend = b.mask_limbs(&self.modulus, mask);
-        self.group.add(b, x, &addend)
-    }
-
-    /// `factor x`, by doubling and adding, for a positive `factor`.
-    fn multiple(&self, b: &mut Builder, factor: &BigInt, x: &[Word]) -> Vec<Word> {
-        (0..factor.bits() - 1).rev().fold(x.to_vec(), |total, bit| {
-            let doubled = self.add(b, &total, &total);
-            if factor.bit(bit) {
-                self.add(b, &doubled, x)
-            } else {
-                doubled
-            }
-        })
     }
 
     fn multiply(&self, b: &mut Builder, product: &Product) -> Vec<Word> {
@@ -152,20 +126,21 @@ impl<'a> Residues<'a> {
     fn remainder(&self, b: &mut Builder, x: &Number) -> Vec<Word> {
         let group = self.group;
         let one = group.constant(b, &1.into());
-        let one = group.reduce(b, &one, Word::ZERO, &self.modulus);
+        let one = modular::reduce_once(b, (self.modulus.with(one), Word::ZERO), &self.modulus);
         if x.range.constant().is_some_and(One::is_one) {
-            return one;
+            return one.words;
         }
         // Above the words of a negative number stands -1.
         let sign = x.sign(b);
-        let mut total = b.mask_limbs(&one, sign);
-        if x.range.is_signed() {
-            total = self.subtract(b, &self.zero(), &total);
-        }
+        let above = vec![(
+            BigInt::from(-i32::from(x.range.is_signed())),
+            one.masked(b, sign),
+        )];
+        let mut total = modular::combination(b, above, &self.modulus).words;
         let divisor = self.divisor(b);
         for words in x.limbs.chunks(group.capacity()).rev() {
             let part = group.part(b, words);
-            total = divisor.multiply_add(b, &total, [&one, &part], words.len());
+            total = divisor.multiply_add(b, &total, [&one.words, &part], words.len());
         }
         total
     }
@@ -180,12 +155,12 @@ impl Ring for Residues<'_> {
         self.whole.clone()
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &[Word]) -> Number {
-        let part = self.raise(b, limbs.to_vec(), self.scales.working - self.scales.stored);
+    fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+        let part = self.raise(b, limbs.clone(), self.scales.working - self.scales.stored);
         Number::unsigned(b, &part)
     }
 
-    fn leave(&self, b: &mut Builder, x: &Number, _: usize) -> Vec<Word> {
+    fn leave(&self, b: &mut Builder, x: &Number, _: &Width) -> Vec<Word> {
         let x = self.part(b, x);
         self.lower(b, x, self.scales.working - self.scales.stored)
     }
@@ -206,48 +181,26 @@ impl Ring for Residues<'_> {
     }
 
     fn small_factor(&self, literal: &BigInt) -> Option<BigInt> {
-        (literal.is_positive() && *literal <= SMALL_FACTOR.into()).then(|| literal.clone())
+        (literal.is_positive() && *literal <= LARGEST_DOUBLED_FACTOR.into())
+            .then(|| literal.clone())
     }
 
     fn combine(&self, b: &mut Builder, sum: &Sum, _: Reduced) -> Number {
         let mut terms = Vec::new();
         for product in &sum.products {
-            terms.push((product.negative, self.multiply(b, product)));
+            let sign = if product.negative { -1 } else { 1 };
+            terms.push((sign.into(), self.modulus.with(self.multiply(b, product))));
         }
-        b.step("add across lanes");
         for (factor, x) in &sum.multiples {
-            let x = self.part(b, x);
-            terms.push((factor.is_negative(), self.multiple(b, &factor.abs(), &x)));
+            terms.push((factor.clone(), self.modulus.with(x.limbs.clone())));
         }
-        terms.sort_by_key(|(negative, _)| *negative);
-        let mut total = self.zero();
-        for (index, (negative, term)) in terms.into_iter().enumerate() {
-            total = match (negative, index) {
-                (true, _) => self.subtract(b, &total, &term),
-                (false, 0) => term,
-                (false, _) => self.add(b, &total, &term),
-            };
-        }
-        Number::unsigned(b, &total)
+        let total = modular::combination(b, terms, &self.modulus);
+        Number::unsigned(b, &total.words)
     }
 
     fn half(&self, b: &mut Builder, x: &Number) -> Number {
-        b.step("halve, adding the modulus to an odd value");
-        let (group, x) = (self.group, self.part(b, x));
-        let lowest = group.shuffle(b, x[0], Word::ZERO);
-        let odd = b.and(lowest, 1.into());
-        let (mut even, carry) = self.add_modulus_if(b, &x, odd);
-        let above = b.wrapping_add(group.index, 1.into());
-        let (next, is_last) = (
-            group.shuffle(b, even[0], above),
-            b.equal(above, group.lanes.into()),
-        );
-        even.push(b.select(is_last, carry, next));
-        let halved = even
-            .windows(2)
-            .map(|pair| b.funnel_right(pair[0], pair[1], 1));
-        let halved: Vec<Word> = halved.collect();
-        Number::unsigned(b, &halved)
+        let half = modular::half(b, self.modulus.with(x.limbs.clone()), &self.modulus);
+        Number::unsigned(b, &half.words)
     }
 
     fn times_r(&self, b: &mut Builder, x: &Number, _: Reduced) -> Number {
@@ -262,15 +215,9 @@ impl Ring for Residues<'_> {
         Number::unsigned(b, &lowered)
     }
 
-    fn equal(&self, b: &mut Builder, x: &Number, y: &Number) -> Truth {
-        let pairs = self.part(b, x).into_iter().zip(self.part(b, y));
-        let differs = pairs.fold(Word::ZERO, |any, (x, y)| {
-            let difference = b.xor(x, y);
-            b.or(any, difference)
-        });
-        let votes = self.group.votes(b, differs);
-        let mask = b.equal(votes, Word::ZERO);
-        Truth::from_mask(b, mask)
+    fn equal(&self, b: &mut Builder, x: &Number, y: &Number) -> Word {
+        let differences = x.limbs.zip(b, &y.limbs, Builder::xor);
+        self.modulus.with(differences).all_zero(b)
     }
 
     fn agree(&self, b: &mut Builder, count: Word) -> Word {

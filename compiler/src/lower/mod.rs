@@ -1,0 +1,206 @@
+//! From a spec to the limb IR: chooses how its numbers are held, and its ring.
+
+pub mod lanes;
+
+use crate::analysis::width::Width;
+use crate::formula::lower_formula;
+use crate::ir::{Array, ArrayId, Builder, Program, Storage, Word};
+use crate::limbs::fixed::number::Number;
+use crate::limbs::symbolic::{self, Row, prepared};
+use crate::limbs::{Integer, Whole};
+use crate::ring::Ring;
+use crate::ring::field::{Field, Plan};
+use crate::ring::modulus::{AnyModulus, Reducer};
+use crate::ring::setup::Setup;
+use crate::ring::widened::Widened;
+use crate::target::ring::{PRODUCTS_PER_RECIPROCAL, WIDEST_UNROLLED};
+use carry_chain_syntax::{Binary, Error, Kind, Modulus, Op, Shape, Spec, Unary};
+use num_bigint::BigUint;
+
+/// Choices that the compiler makes by itself unless a test or a benchmark forces them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// How to multiply modulo a constant.
+    pub plan: Option<Plan>,
+}
+
+impl Tuning {
+    /// Each way in which the products of `spec`, or its squares, might be done.
+    pub fn candidates(spec: &Spec, is_square: bool) -> Vec<Self> {
+        let field = constant(spec).zip(spec.words(&spec.limbs));
+        let field = field.and_then(|(modulus, radix)| self::field(spec, modulus, radix, None));
+        let plans = field.map_or(Vec::new(), |field| field.candidates(is_square));
+        plans
+            .into_iter()
+            .map(|plan| Self { plan: Some(plan) })
+            .collect()
+    }
+}
+
+/// The verified program for `spec`, with its flags placed.
+///
+/// An operand or a result of symbolic length is an array of exactly its words. The body never
+/// writes to an operand's array, and each result has an array of its own.
+pub fn lower(spec: &Spec) -> Result<Program, Error> {
+    lower_tuned(spec, Tuning::default())
+}
+
+/// [`lower`], with some choices forced.
+pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
+    let mut b = builder(spec);
+    let results = match symbolic::is_generic(spec) {
+        true => in_arrays(&mut b, spec, tuning)?,
+        false => in_registers(&mut b, spec, tuning)?,
+    };
+    Ok(crate::passes::finish(b.finish(results), spec))
+}
+
+/// A builder that keeps to the items of `spec`.
+pub fn builder(spec: &Spec) -> Builder {
+    let mut b = Builder::default();
+    b.split = (spec.split).map(|limbs| limbs as usize * (spec.limb_bits as usize / 32));
+    b.constant_time = spec.constant_time;
+    b
+}
+
+fn in_registers(b: &mut Builder, spec: &Spec, tuning: Tuning) -> Result<Vec<Storage<Word>>, Error> {
+    let words = |shape| width(spec, shape).at(0);
+    let operands = spec.operands.iter();
+    let operands = Vec::from_iter(operands.map(|x| b.operand_words(&x.name, words(&x.shape))));
+    let results = match constant(spec) {
+        Some(modulus) => {
+            let radix = Width::of(spec, &spec.limbs).at(0);
+            let ring = constant_ring(b, spec, modulus, radix, tuning);
+            lower_formula(b, spec, &operands, Some(&*ring))?
+        }
+        None => with_run_time_modulus::<Number>(b, spec, &operands)?,
+    };
+    Ok(results.into_iter().map(Storage::Words).collect())
+}
+
+fn in_arrays(b: &mut Builder, spec: &Spec, tuning: Tuning) -> Result<Vec<Storage<Word>>, Error> {
+    let mut operands: Vec<Row> = Vec::new();
+    for operand in &spec.operands {
+        let width = width(spec, &operand.shape);
+        operands.push(match width.known() {
+            Some(count) => b.operand_words(&operand.name, count).into(),
+            None => {
+                let array = b.array(Array::Scratch(width.index()));
+                b.operand(&operand.name, Storage::Array(array));
+                Row::of(array, &width)
+            }
+        });
+    }
+    let results = match constant(spec) {
+        Some(modulus) => {
+            let inner = constant_ring(b, spec, modulus, words_in(modulus), tuning);
+            let ring = Widened::new(&*inner, &Width::of(spec, &spec.limbs), spec.montgomery);
+            lower_formula(b, spec, &operands, Some(&ring))?
+        }
+        None => with_run_time_modulus::<symbolic::Number>(b, spec, &operands)?,
+    };
+    let mut taken: Vec<ArrayId> = operands.iter().filter_map(Row::array).collect();
+    let store = |row: Row| {
+        if let Some(count) = row.width().known() {
+            return Storage::Words((0..count).map(|at| row.word(b, at.into())).collect());
+        }
+        let is_free =
+            |id: &ArrayId| !taken.contains(id) && b.array_length(*id) == row.width().index();
+        let array = row.array().filter(is_free).unwrap_or_else(|| row.cell(b).0);
+        taken.push(array);
+        Storage::Array(array)
+    };
+    Ok(results.into_iter().map(store).collect())
+}
+
+/// The words of an operand.
+fn width(spec: &Spec, shape: &Shape) -> Width {
+    let modulus = Width::of(spec, &spec.limbs);
+    match shape {
+        Shape::Bool | Shape::Word => 1.into(),
+        Shape::Limbs(length) => Width::of(spec, length),
+        Shape::Prepared => {
+            (0..prepared::NUMBERS).fold(prepared::WORDS.into(), |all, _| modulus.plus(all))
+        }
+    }
+}
+
+/// The results of a spec whose modulus, if it has one, is an operand or is being prepared.
+fn with_run_time_modulus<N: Integer>(
+    b: &mut Builder,
+    spec: &Spec,
+    operands: &[N::Limbs],
+) -> Result<Vec<N::Limbs>, Error> {
+    let width = Width::of(spec, &spec.limbs);
+    let set_up = |b: &mut Builder, limbs: &N::Limbs| {
+        let modulus = limbs.resized(b, &width);
+        Setup::new(b, modulus)
+    };
+    let setup = match &spec.modulus {
+        None => return lower_formula::<N>(b, spec, operands, None),
+        Some(Modulus::Constant(value)) => set_up(b, &Number::constant(value.clone()).limbs.into()),
+        Some(Modulus::Operand(index)) => match spec.operands[*index].shape {
+            Shape::Prepared => Setup::prepared(b, &operands[*index], &width),
+            _ => set_up(b, &operands[*index]),
+        },
+    };
+    if spec.is_prepare() {
+        return Ok(vec![setup.words(b)]);
+    }
+    let ring = AnyModulus::<N>::new(b, setup, reducer(spec));
+    lower_formula(b, spec, operands, Some(&ring))
+}
+
+/// The modulus of a formula, if it is a constant.
+fn constant(spec: &Spec) -> Option<&BigUint> {
+    match &spec.modulus {
+        Some(Modulus::Constant(modulus)) if !spec.is_prepare() => Some(modulus),
+        _ => None,
+    }
+}
+
+fn words_in(modulus: &BigUint) -> usize {
+    (modulus.bits() as usize).div_ceil(32)
+}
+
+/// The arithmetic of a constant modulus, with an R of `radix` words.
+fn constant_ring(
+    b: &mut Builder,
+    spec: &Spec,
+    modulus: &BigUint,
+    radix: usize,
+    tuning: Tuning,
+) -> Box<dyn Ring> {
+    if let Some(field) = field(spec, modulus, radix, tuning.plan) {
+        return Box::new(field);
+    }
+    let limbs = Number::constant(modulus.clone()).words(b, radix);
+    let setup = Setup::new(b, limbs);
+    Box::new(AnyModulus::new(b, setup, reducer(spec)))
+}
+
+/// The arithmetic of a constant modulus that is narrow enough to write out.
+fn field(spec: &Spec, modulus: &BigUint, radix: usize, plan: Option<Plan>) -> Option<Field> {
+    let field = || Field::new(modulus.clone().into(), radix, spec.montgomery, plan).serving(spec);
+    (words_in(modulus) <= WIDEST_UNROLLED).then(field)
+}
+
+fn reducer(spec: &Spec) -> Reducer {
+    let reductions = spec.nodes.iter().map(|node| match node.op {
+        Op::Binary(Binary::Power, ..) | Op::Unary(Unary::IsSquare, _) => PRODUCTS_PER_RECIPROCAL,
+        Op::Binary(Binary::Multiply, ..) | Op::Unary(Unary::ToMontgomery, _)
+            if node.kind == Kind::Residue =>
+        {
+            node.scope.map_or(1, |_| PRODUCTS_PER_RECIPROCAL)
+        }
+        _ => 0,
+    });
+    let are_few = reductions.sum::<usize>() < PRODUCTS_PER_RECIPROCAL;
+    match spec.modulus {
+        _ if spec.montgomery => Reducer::Montgomery,
+        Some(Modulus::Operand(at)) if are_few && spec.operands[at].shape != Shape::Prepared => {
+            Reducer::Division
+        }
+        _ => Reducer::Barrett,
+    }
+}

@@ -1,0 +1,107 @@
+//! What depends on the modulus alone. All of it is emitted, and what goes unused is dead code.
+
+use crate::analysis::range::power_of_two;
+use crate::analysis::width::Width;
+use crate::ir::{Builder, Word};
+use crate::limbs::Whole;
+use crate::limbs::bits::is_one;
+use crate::limbs::modular::negated_inverse;
+use crate::limbs::symbolic::prepared;
+use crate::theory::division::{Divisor, constant_of, constant_words};
+use num_bigint::BigInt;
+
+/// The parts of a prepared value, as [`prepared`] describes them, and a divisor.
+pub struct Setup<L> {
+    pub modulus: L,
+    pub one: L,
+    pub r_squared: L,
+    pub reciprocal: L,
+    pub factor: Word,
+    pub shift: Word,
+    pub divisor: Divisor<L>,
+    /// 1, or 0 if that is the modulus.
+    pub plain_one: L,
+}
+
+impl<L: Whole> Setup<L> {
+    /// The set-up for `modulus`. For a constant it emits nothing.
+    pub fn new(b: &mut Builder, modulus: L) -> Self {
+        let (divisor, width) = (Divisor::new(b, &modulus, 1), modulus.width());
+        let plain_one = plain_one(b, &modulus);
+        let [one, r_squared, reciprocal] = match modulus.known().as_deref().and_then(constant_of) {
+            Some(modulus) => {
+                let (count, shifted): (_, BigInt) = (width.at(0), &modulus << b.max(divisor.shift));
+                let (radix, square) = (power_of_two(32 * count), power_of_two(64 * count));
+                [radix % &modulus, &square % &modulus, (square - 1) / shifted]
+                    .map(|value| constant_words(&value, count).into())
+            }
+            None => {
+                let start = plain_one.shifted_up(b, divisor.shift, &width);
+                let (_, one) = divisor.bring_down(b, &start, &modulus.zeroed());
+                let (_, r_squared) = divisor.bring_down(b, &one, &modulus.zeroed());
+                [
+                    divisor.unshift(b, &one),
+                    divisor.unshift(b, &r_squared),
+                    divisor.long_reciprocal(b),
+                ]
+            }
+        };
+        let lowest = modulus.lowest(b);
+        Self {
+            modulus,
+            one,
+            r_squared,
+            reciprocal,
+            factor: negated_inverse(b, lowest),
+            shift: divisor.shift,
+            divisor,
+            plain_one,
+        }
+    }
+
+    /// The set-up that [`Self::words`] gave, for a modulus of `width`.
+    pub fn prepared(b: &mut Builder, words: &L, width: &Width) -> Self {
+        let places = [
+            prepared::MODULUS,
+            prepared::ONE,
+            prepared::R_SQUARED,
+            prepared::RECIPROCAL,
+        ];
+        let [modulus, one, r_squared, reciprocal] =
+            places.map(|place| words.part(b, width.index() * place, width));
+        let [factor, shift] = [prepared::FACTOR, prepared::SHIFT]
+            .map(|place| words.word(b, width.index() * prepared::NUMBERS + place));
+        if let Some(count) = width.known() {
+            b.narrow(shift, 32 * count as u32 - 1);
+        }
+        Self {
+            one,
+            r_squared,
+            reciprocal,
+            factor,
+            shift,
+            divisor: Divisor::new(b, &modulus, 1),
+            plain_one: plain_one(b, &modulus),
+            modulus,
+        }
+    }
+
+    /// The result of `prepare`.
+    pub fn words(&self, b: &mut Builder) -> L {
+        let mut numbers = [&self.modulus; prepared::NUMBERS];
+        numbers[prepared::ONE] = &self.one;
+        numbers[prepared::R_SQUARED] = &self.r_squared;
+        numbers[prepared::RECIPROCAL] = &self.reciprocal;
+        let mut singles = vec![Word::ZERO; prepared::WORDS];
+        singles[prepared::FACTOR] = self.factor;
+        singles[prepared::SHIFT] = self.shift;
+        (numbers.iter()).rfold(singles.into(), |above, number| {
+            number.followed_by(b, &above)
+        })
+    }
+}
+
+fn plain_one<L: Whole>(b: &mut Builder, modulus: &L) -> L {
+    let is_trivial = is_one(b, modulus);
+    vec![b.select(is_trivial, Word::ZERO, Word::Constant(1))].into()
+}
