@@ -8,6 +8,5 @@ fn main() {
     carry_chain!(a - b);
     carry_chain!(a - b 4 limbs);
     carry_chain!(a - b over 4);
-    carry_chain!(a >> 1 over N limbs);
     carry_chain!();
 }

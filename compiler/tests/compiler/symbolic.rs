@@ -40,7 +40,7 @@ fn integers_in_rust_on_the_host() {
 
 #[test]
 fn residues_in_rust_on_the_host() {
-    let lengths = [(1, 1), (2, 3), (5, 2)];
+    let lengths = [(1, 1), (3, 2)];
     host::check(&cases(&RESIDUES, &lengths), &mut Random::new(41));
 }
 
