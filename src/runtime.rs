@@ -3,8 +3,8 @@
 #[cfg(feature = "build")]
 pub use carry_chain_runtime::build;
 pub use carry_chain_runtime::{
-    Buffer, Call, Device, Element, Error, Kernel, Launch, Module, Operand, Output, Results, Shared,
-    binary, cudarc,
+    Buffer, BufferSlice, BufferSliceMut, Call, Device, Element, Error, InPlace, Kernel, Launch,
+    Module, Operand, Output, Packed, Results, Row, Shared, binary, cudarc,
 };
 
 /// Declares kernels: for each, a PTX module and safe, typed launchers over batches.
@@ -25,7 +25,10 @@ pub use carry_chain_runtime::{
 /// ```
 ///
 /// Each parameter is an [`Operand`] whose rows are `[u32; N]`, `[u64; N]`, `u32` or `bool`, as the
-/// spec declares. Beside the function is a module of the same name:
+/// spec declares, or arrays of them. In place of limbs it takes any other [`Row`] that has the spec's
+/// modulus, length and form, and results of that kind then have the same type.
+///
+/// Beside the function is a module of the same name:
 ///
 /// | Item | Gives |
 /// |---|---|
@@ -48,6 +51,8 @@ pub mod __runtime {
     extern crate std;
 
     pub use carry_chain_macros::kernel;
+    pub use carry_chain_runtime::Holds;
+    pub use carry_chain_runtime::marker::*;
     pub use std::sync::OnceLock;
     pub use std::vec::Vec;
 }

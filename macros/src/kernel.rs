@@ -1,14 +1,15 @@
 //! `kernel!`: for each declaration, a typed launcher and a module of the same name.
 
-use carry_chain_compiler::kernel::plain;
-use carry_chain_syntax::{Length, Shape, Spec};
-use proc_macro2::{Literal, Span, TokenStream, TokenTree};
+use carry_chain_compiler::kernel::Lowered;
+use carry_chain_syntax::{Column, Shape, Spec, catalogue};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Ident, Result, Token, Visibility};
 
+use crate::row::Generics;
 use crate::tokens::Tokens;
 
 const EXAMPLE: &str = "as in `fn sub256(a, b) = a - b over 8 limbs;`";
@@ -92,19 +93,23 @@ impl Declaration {
         let entry = Some(self.name.unraw().to_string())
             .filter(|name| name.is_ascii())
             .unwrap_or("kernel".into());
-        let shapes = self.parameter_shapes(&spec, &tokens)?;
-        let ptx = plain(&spec, &entry, None)
-            .map_err(|error| tokens.error(&error))?
-            .ptx;
-        let operand_types = shapes
-            .into_iter()
-            .map(|shape| self.row_type(&spec, shape))
-            .collect::<Result<Vec<_>>>()?;
-        let result_types = spec
-            .result_shapes()
-            .iter()
-            .map(|shape| self.row_type(&spec, shape))
-            .collect::<Result<Vec<_>>>()?;
+        let operand_columns = self.parameter_columns(&spec, &tokens)?;
+        let located = |error| tokens.error(&error);
+        let lowered = Lowered::new(&spec).map_err(located)?;
+        let ptx = lowered.plain(&entry, None).map_err(located)?.ptx;
+        let is_best = lowered.plain_is_best();
+        let result_columns = spec.result_columns();
+        if spec.is_prepare()
+            || operand_columns
+                .iter()
+                .any(|column| column.scalar == Shape::Prepared)
+        {
+            let message = "a kernel prepares its modulus itself: write `mod m`, without `prepare` or `prepared`";
+            return Err(Error::new(self.name.span(), message));
+        }
+        let mut generics = Generics::new(facade, &spec);
+        let operand_types =
+            Vec::from_iter(operand_columns.iter().map(|column| generics.given(column)));
 
         let Self {
             attributes,
@@ -114,25 +119,35 @@ impl Declaration {
             ..
         } = self;
         let device = Ident::new("device", Span::mixed_site());
-        let results: Vec<_> = (0..result_types.len())
+        let results: Vec<_> = (0..result_columns.len())
             .map(|index| format_ident!("result_{index}", span = Span::mixed_site()))
             .collect();
         let names = parameters
             .iter()
             .map(|parameter| parameter.unraw().to_string());
         let operands = quote!(#(#parameters: impl #facade::Operand<'a, #operand_types>),*);
-        let outputs = quote!(#(#results: impl #facade::Output<'a, #result_types>,)*);
         let bind = quote!(on(#device) #(.operand(#names, #parameters))*);
         // Pairs nest to any depth, so there is no limit on the count of results.
         let nested = results
             .iter()
             .rfold(quote!(()), |rest, result| quote!((#result, #rest)));
-        let returned =
-            |container: TokenStream| tuple(result_types.iter().map(|row| quote!(#container<#row>)));
-        let (vectors, buffers) = (
-            returned(quote!(#facade::__runtime::Vec)),
-            returned(quote!(#facade::Buffer)),
-        );
+        let returning = |container: TokenStream, bound: &str| {
+            let mut generics = generics.clone();
+            let rows = result_columns
+                .iter()
+                .map(|column| generics.returned(column, bound));
+            let returned = tuple(rows.map(|row| quote!(#container<#row>)));
+            let (parameters, bounds) = generics.split();
+            quote!(#parameters(#device: &'a #facade::Device, #operands) -> ::core::result::Result<#returned, #facade::Error> #bounds)
+        };
+        let to_vectors = returning(quote!(#facade::__runtime::Vec), "Row");
+        let to_buffers = returning(quote!(#facade::Buffer), "Packed");
+        let to_places = {
+            let rows = Vec::from_iter(result_columns.iter().map(|column| generics.given(column)));
+            let (parameters, bounds) = generics.split();
+            let outputs = quote!(#(#results: impl #facade::Output<'a, #rows>,)*);
+            quote!(#parameters(#device: &'a #facade::Device, #outputs #operands) -> ::core::result::Result<(), #facade::Error> #bounds)
+        };
         let flat = tuple(results.iter().map(ToTokens::to_token_stream));
         let conditions: Vec<_> = attributes
             .iter()
@@ -149,7 +164,7 @@ impl Declaration {
             #[allow(non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
             #(#attributes)*
             #[doc = #summary]
-            #visibility fn #name<'a>(#device: &'a #facade::Device, #operands) -> ::core::result::Result<#vectors, #facade::Error> {
+            #visibility fn #name #to_vectors {
                 #name::kernel().#bind.run().map(|#nested| #flat)
             }
 
@@ -167,29 +182,29 @@ impl Declaration {
                 /// The untyped kernel behind the launchers.
                 pub fn kernel() -> &'static #facade::Kernel {
                     static KERNEL: #facade::__runtime::OnceLock<#facade::Kernel> = #facade::__runtime::OnceLock::new();
-                    KERNEL.get_or_init(|| #facade::Kernel::declared(SPEC, #entry))
+                    KERNEL.get_or_init(|| #facade::Kernel::declared(SPEC, #entry, PTX, #is_best))
                 }
 
                 /// Returns the results in new buffers on the device.
-                pub fn on_device<'a>(#device: &'a #facade::Device, #operands) -> ::core::result::Result<#buffers, #facade::Error> {
+                pub fn on_device #to_buffers {
                     self::kernel().#bind.run().map(|#nested| #flat)
                 }
 
                 /// Writes the results to places that already have the batch's length.
-                pub fn launch<'a>(#device: &'a #facade::Device, #outputs #operands) -> ::core::result::Result<(), #facade::Error> {
+                pub fn launch #to_places {
                     self::kernel().#bind #(.output(#results))*.launch()
                 }
 
                 /// As `launch`, without the checks of residues and modulus: a bad row gets unspecified limbs.
-                pub fn launch_unchecked<'a>(#device: &'a #facade::Device, #outputs #operands) -> ::core::result::Result<(), #facade::Error> {
+                pub fn launch_unchecked #to_places {
                     self::kernel().#bind #(.output(#results))*.unchecked().launch()
                 }
             }
         })
     }
 
-    /// Checks that the parameters are the operands, in any order, and gives the shape of each.
-    fn parameter_shapes<'a>(&self, spec: &'a Spec, tokens: &Tokens) -> Result<Vec<&'a Shape>> {
+    /// Checks that the parameters are the operands, in any order, and gives the column of each.
+    fn parameter_columns(&self, spec: &Spec, tokens: &Tokens) -> Result<Vec<Column>> {
         let names: Vec<_> = self
             .parameters
             .iter()
@@ -208,43 +223,30 @@ impl Declaration {
                 None => (
                     operand.span,
                     format!(
-                        "`{name}` is not a parameter: add it to the list after `{}`",
-                        self.name
+                        "`{name}` is not a parameter: add it to the list after `{}`{}",
+                        self.name,
+                        catalogue::hint(name)
                     ),
                 ),
             };
             return Err(tokens.error(&carry_chain_syntax::Error::new(span, message)));
         }
-        let shape = |(index, name): (usize, &String)| {
+        let columns = spec.operand_columns();
+        let column = |(index, name): (usize, &String)| {
             let refuse = |fault: &str| {
                 Error::new(self.parameters[index].span(), format!("`{name}` {fault}"))
             };
-            match spec.operands.iter().find(|operand| operand.name == *name) {
+            match spec
+                .operands
+                .iter()
+                .position(|operand| operand.name == *name)
+            {
                 _ if names[..index].contains(name) => Err(refuse("is listed twice: remove one")),
-                Some(operand) => Ok(&operand.shape),
+                Some(position) => Ok(columns[position].clone()),
                 None => Err(refuse("is not used by the spec: use it or remove it")),
             }
         };
-        names.iter().enumerate().map(shape).collect()
-    }
-
-    fn row_type(&self, spec: &Spec, shape: &Shape) -> Result<TokenStream> {
-        Ok(match shape {
-            Shape::Bool => quote!(::core::primitive::bool),
-            Shape::Word => quote!(::core::primitive::u32),
-            Shape::Limbs(Length::Literal(limbs)) => {
-                let (limb, limbs) = (
-                    format_ident!("u{}", spec.limb_bits),
-                    Literal::u32_unsuffixed(*limbs),
-                );
-                quote!([::core::primitive::#limb; #limbs])
-            }
-            Shape::Limbs(Length::Symbolic(_)) | Shape::Prepared => {
-                let message =
-                    "a kernel needs lengths that are numbers, and prepares its modulus itself";
-                return Err(Error::new(self.name.span(), message));
-            }
-        })
+        names.iter().enumerate().map(column).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod expression;
 mod kernel;
+mod row;
 mod tokens;
 
 /// The work of `carry_chain::carry_chain!`, which passes its `$crate` and the target first.

@@ -4,37 +4,43 @@ use std::borrow::Cow;
 
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut};
 
-use crate::buffer::Storage;
-use crate::element::{RawBytes, bytes_of, zeroed};
 use crate::gpu::{self, Memory, MemoryMut};
-use crate::{Buffer, Element, Error};
+use crate::row::{Numbers, RawBytes, bytes_of, zeroed};
+use crate::{Error, Packed, Row};
 
 /// One value for the whole batch: `sub256(&device, &batch, Shared(value))`.
 #[derive(Clone, Copy, Debug)]
 pub struct Shared<T>(pub T);
 
+/// An operand that is now in the place of the result with this index, which then overwrites it:
+/// `sub256::launch(&device, &mut a, InPlace(0), &b)` is `a -= b`.
+#[derive(Clone, Copy, Debug)]
+pub struct InPlace(pub usize);
+
 /// A batch of `T` that a kernel reads: a borrowed slice, vector or array, a [`Shared`] value, a
-/// `&`[`Buffer`], or a borrowed `CudaSlice` or `CudaView` of cudarc.
+/// borrowed [`Buffer`](crate::Buffer) or slice of one, [`InPlace`], or a borrowed `CudaSlice` or
+/// `CudaView` of cudarc.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a batch of `{T}`",
     label = "this operand's rows are `{T}`",
     note = "pass `&[{T}]` or `&Buffer<{T}>`, or `Shared(value)` for one value in every row"
 )]
-pub trait Operand<'a, T: Element> {
+pub trait Operand<'a, T: Row> {
+    /// As [`Row::encode`].
     #[doc(hidden)]
-    fn source(self) -> Source<'a>;
+    fn source(self, size: usize) -> Result<Source<'a>, usize>;
 }
 
-/// A batch of `T` that a kernel writes: a mutably borrowed slice, vector, array, [`Buffer`],
-/// `CudaSlice` or `CudaViewMut`.
+/// A batch of `T` that a kernel writes: a mutably borrowed slice, vector, array,
+/// [`Buffer`](crate::Buffer), slice of a buffer, `CudaSlice` or `CudaViewMut`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot hold a batch of `{T}`",
     label = "this result's rows are `{T}`",
     note = "pass `&mut [{T}]` or `&mut Buffer<{T}>`"
 )]
-pub trait Output<'a, T: Element> {
+pub trait Output<'a, T: Row> {
     #[doc(hidden)]
-    fn sink(self) -> Sink<'a>;
+    fn place(self) -> Place<'a>;
 }
 
 /// Memory that a kernel reads.
@@ -44,12 +50,20 @@ pub enum Source<'a> {
     /// One row, which stands for all of them.
     Shared(Vec<u8>),
     Gpu(&'a dyn Memory),
+    /// The place of the result with this index. By the time of a launch, that is on a GPU.
+    Result(usize),
 }
 
 /// Memory that a kernel writes.
 pub enum Sink<'a> {
     Host(RawBytes<'a>),
     Gpu(&'a mut dyn MemoryMut),
+}
+
+/// Where a result goes.
+pub enum Place<'a> {
+    Direct(Sink<'a>),
+    Converted(Numbers<'a>),
 }
 
 /// One parameter of a launch.
@@ -60,11 +74,12 @@ pub(crate) enum Argument<'a> {
 }
 
 impl Source<'_> {
-    pub(crate) fn size(&self) -> usize {
+    /// Its bytes, if it has rows of its own.
+    pub(crate) fn batch_size(&self) -> Option<usize> {
         match self {
-            Self::Host(bytes) => bytes.len(),
-            Self::Shared(bytes) => bytes.len(),
-            Self::Gpu(memory) => memory.size(),
+            Self::Host(bytes) => Some(bytes.len()),
+            Self::Gpu(memory) => Some(memory.size()),
+            Self::Shared(_) | Self::Result(_) => None,
         }
     }
 
@@ -102,6 +117,7 @@ impl Source<'_> {
                 gpu::download(*memory, first * width, &mut bytes)?;
                 Cow::Owned(bytes)
             }
+            Self::Result(_) => unreachable!("`Batch::operand` gives the result's memory"),
         })
     }
 }
@@ -129,7 +145,20 @@ impl Sink<'_> {
     }
 }
 
+impl Place<'_> {
+    pub(crate) fn reborrow(&mut self) -> Place<'_> {
+        match self {
+            Self::Direct(sink) => Place::Direct(sink.reborrow()),
+            Self::Converted(numbers) => Place::Converted(numbers.reborrow()),
+        }
+    }
+}
+
 impl Argument<'_> {
+    pub(crate) fn value<T: Packed>(value: T) -> Self {
+        Self::Value(bytes_of(&[value]).to_vec())
+    }
+
     pub(crate) fn gpu(&self) -> Option<&dyn Memory> {
         match self {
             Self::Read(source) => source.gpu(),
@@ -139,25 +168,32 @@ impl Argument<'_> {
     }
 }
 
-impl<'a, T: Element> Operand<'a, T> for Shared<T> {
-    fn source(self) -> Source<'a> {
-        Source::Shared(bytes_of(&[self.0]).to_vec())
+impl<'a, T: Row> Operand<'a, T> for Shared<T> {
+    fn source(self, size: usize) -> Result<Source<'a>, usize> {
+        Ok(Source::Shared(T::encode(&[self.0], size)?.into()))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Row> Operand<'a, T> for InPlace {
+    fn source(self, _: usize) -> Result<Source<'a>, usize> {
+        Ok(Source::Result(self.0))
     }
 }
 
 macro_rules! on_the_host {
     ($($type:ty $(where $length:ident)?),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'a, T: Element $(, const $length: usize)?> Operand<'a, T> for &'a $type {
-            fn source(self) -> Source<'a> {
-                Source::Host(Cow::Borrowed(bytes_of(self)))
+        impl<'a, T: Row $(, const $length: usize)?> Operand<'a, T> for &'a $type {
+            fn source(self, size: usize) -> Result<Source<'a>, usize> {
+                T::encode(self, size).map(Source::Host)
             }
         }
 
         #[diagnostic::do_not_recommend]
-        impl<'a, T: Element $(, const $length: usize)?> Output<'a, T> for &'a mut $type {
-            fn sink(self) -> Sink<'a> {
-                Sink::Host(RawBytes::new(self))
+        impl<'a, T: Row $(, const $length: usize)?> Output<'a, T> for &'a mut $type {
+            fn place(self) -> Place<'a> {
+                T::place(self)
             }
         }
     )*};
@@ -166,33 +202,21 @@ macro_rules! on_the_host {
 on_the_host!([T], Vec<T>, [T; N] where N);
 
 macro_rules! on_a_gpu {
-    ($trait:ident :: $method:ident -> $form:ident: $($type:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<'a, T: Element> $trait<'a, T> for $type {
-            fn $method(self) -> $form<'a> {
-                $form::Gpu(self)
+    ($($type:ty),*; writable: $($writable:ty),*) => {
+        $(#[diagnostic::do_not_recommend]
+        impl<'a, T: Packed> Operand<'a, T> for &'a $type {
+            fn source(self, _: usize) -> Result<Source<'a>, usize> {
+                Ok(Source::Gpu(self))
             }
-        }
-    )*};
+        })*
+
+        $(#[diagnostic::do_not_recommend]
+        impl<'a, T: Packed> Output<'a, T> for &'a mut $writable {
+            fn place(self) -> Place<'a> {
+                Place::Direct(Sink::Gpu(self))
+            }
+        })*
+    };
 }
 
-on_a_gpu!(Operand::source -> Source: &'a CudaSlice<T>, &'a CudaView<'_, T>, &'a CudaViewMut<'_, T>);
-on_a_gpu!(Output::sink -> Sink: &'a mut CudaSlice<T>, &'a mut CudaViewMut<'_, T>);
-
-impl<'a, T: Element> Operand<'a, T> for &'a Buffer<T> {
-    fn source(self) -> Source<'a> {
-        match &self.0 {
-            Storage::Host(values) => values.source(),
-            Storage::Gpu(slice) => slice.source(),
-        }
-    }
-}
-
-impl<'a, T: Element> Output<'a, T> for &'a mut Buffer<T> {
-    fn sink(self) -> Sink<'a> {
-        match &mut self.0 {
-            Storage::Host(values) => values.sink(),
-            Storage::Gpu(slice) => slice.sink(),
-        }
-    }
-}
+on_a_gpu!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>; writable: CudaSlice<T>, CudaViewMut<'_, T>);

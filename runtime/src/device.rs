@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
+use carry_chain_compiler::target::Target;
 use carry_chain_ptx::emulator::Options;
 use cudarc::driver::CudaStream;
 
@@ -14,6 +15,9 @@ use crate::health::Health;
 use crate::kernel::Cache;
 use crate::module::Code;
 
+/// The emulator runs the code that a launcher picks for this architecture.
+const EMULATED_ARCH: u32 = 90;
+
 /// A CUDA GPU or the emulator. Clones are cheap, and share their loaded kernels.
 ///
 /// It parses from `auto`, `cuda`, `cuda:N` or `emulator`, and displays as what it is.
@@ -22,10 +26,12 @@ pub struct Device(pub(crate) Arc<State>);
 
 pub(crate) struct State {
     pub backend: Backend,
+    /// What generated code may use.
+    pub target: Target,
     pub health: OnceLock<Health>,
     pub kernels: Cache,
-    /// The last step of a range check.
-    pub first_flag: OnceLock<Code>,
+    /// The kernel of the range checks.
+    pub first_bad: OnceLock<Code>,
 }
 
 pub(crate) enum Backend {
@@ -63,12 +69,33 @@ impl Device {
         Self::new(Backend::Emulator(Options::default()))
     }
 
+    /// The same GPU and stream, or the emulator, with generated code that never uses the tensor cores.
+    ///
+    /// The environment variable `CARRY_CHAIN_TENSOR_CORES=off` does this to every device.
+    #[must_use]
+    pub fn without_tensor_cores(&self) -> Self {
+        let backend = match &self.0.backend {
+            Backend::Gpu(gpu) => Backend::Gpu(gpu.twin()),
+            Backend::Emulator(options) => Backend::Emulator(*options),
+        };
+        Self::with_tensor_cores(backend, false)
+    }
+
     pub(crate) fn new(backend: Backend) -> Self {
+        Self::with_tensor_cores(backend, allows_tensor_cores())
+    }
+
+    fn with_tensor_cores(backend: Backend, tensor_cores: bool) -> Self {
+        let arch = match &backend {
+            Backend::Gpu(gpu) => gpu.arch,
+            Backend::Emulator(_) => EMULATED_ARCH,
+        };
         Self(Arc::new(State {
             backend,
+            target: Target { arch, tensor_cores },
             health: OnceLock::new(),
             kernels: Cache::default(),
-            first_flag: OnceLock::new(),
+            first_bad: OnceLock::new(),
         }))
     }
 
@@ -144,6 +171,25 @@ impl fmt::Display for Device {
 impl fmt::Debug for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Device({self})")
+    }
+}
+
+/// Whether the environment leaves the tensor cores on.
+#[doc(hidden)]
+pub fn allows_tensor_cores() -> bool {
+    let setting = std::env::var("CARRY_CHAIN_TENSOR_CORES").unwrap_or_default();
+    match &*setting.trim().to_lowercase() {
+        "" | "on" | "1" | "true" => true,
+        "off" | "0" | "false" => false,
+        _ => {
+            static SAID: Once = Once::new();
+            SAID.call_once(|| {
+                say(format_args!(
+                    "CARRY_CHAIN_TENSOR_CORES is {setting:?}, not `on` or `off`: taking it as `off`"
+                ))
+            });
+            false
+        }
     }
 }
 

@@ -9,21 +9,21 @@ mod buffer;
 #[cfg(feature = "build")]
 pub mod build;
 mod device;
-mod element;
 mod emulator;
 mod error;
 mod gpu;
 pub mod health;
 mod kernel;
 mod module;
+mod row;
 pub mod tools;
 
-pub use argument::{Operand, Output, Shared};
-pub use buffer::Buffer;
+pub use argument::{InPlace, Operand, Output, Shared};
+pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
 pub use cudarc;
-pub use device::Device;
-pub use element::Element;
+pub use device::{Device, allows_tensor_cores};
 pub use error::Error;
 pub use gpu::driver;
 pub use kernel::{Call, Kernel, Results};
 pub use module::{Launch, Module};
+pub use row::{Element, Holds, Packed, Row, marker};

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use crate::argument::Argument;
-use crate::device::Backend;
-use crate::element::bytes_of;
-use crate::{Device, Element, Error, Operand, Output, binary, emulator, gpu};
+use carry_chain_ptx::emulator::{Notice, Options};
+
+use crate::argument::{Argument, Place, Source};
+use crate::device::{Backend, say};
+use crate::{Device, Error, Operand, Output, Packed, binary, emulator, gpu};
 
 /// A block this small can be launched whatever the count of registers.
 pub(crate) const DEFAULT_BLOCK: u32 = 128;
@@ -49,6 +50,31 @@ impl Device {
     pub fn load_ptx(&self, ptx: &str) -> Result<Module, Error> {
         self.health()?.admit(ptx)?;
         Ok(Module(self.clone(), self.compile(ptx, None)?))
+    }
+
+    /// As [`Self::load_ptx`]. The emulator says where a warp is if it runs for long, and stops it
+    /// after `step_limit` instructions.
+    pub(crate) fn load_ptx_within(
+        &self,
+        ptx: &str,
+        step_limit: Option<u64>,
+    ) -> Result<Module, Error> {
+        let Backend::Emulator(options) = self.0.backend else {
+            return self.load_ptx(ptx);
+        };
+        let notice = Some(Notice {
+            steps: 1 << 27,
+            report: |place| say(format_args!("{place}")),
+        });
+        let code = emulator::Code::load(
+            ptx,
+            Options {
+                step_limit,
+                notice,
+                ..options
+            },
+        )?;
+        Ok(Module(self.clone(), Code::Emulated(Box::new(code))))
     }
 
     /// Loads a cubin or a fat binary, such as those of [`binary`]. Nothing is compiled.
@@ -132,21 +158,24 @@ pub struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     /// Adds a pointer to memory that the kernel only reads.
-    pub fn input<T: Element>(mut self, values: impl Operand<'a, T>) -> Self {
-        self.arguments.push(Argument::Read(values.source()));
+    pub fn input<T: Packed>(mut self, values: impl Operand<'a, T>) -> Self {
+        let source = values.source(0).expect("packed rows are not converted");
+        self.arguments.push(Argument::Read(source));
         self
     }
 
     /// Adds a pointer to memory that the kernel may read and write.
-    pub fn output<T: Element>(mut self, values: impl Output<'a, T>) -> Self {
-        self.arguments.push(Argument::Write(values.sink()));
+    pub fn output<T: Packed>(mut self, values: impl Output<'a, T>) -> Self {
+        let Place::Direct(sink) = values.place() else {
+            unreachable!("packed rows are not converted")
+        };
+        self.arguments.push(Argument::Write(sink));
         self
     }
 
     /// Adds a parameter that is passed by value. A `usize` in a kernel is a `u64` here.
-    pub fn value<T: Element>(mut self, value: T) -> Self {
-        self.arguments
-            .push(Argument::Value(bytes_of(&[value]).to_vec()));
+    pub fn value<T: Packed>(mut self, value: T) -> Self {
+        self.arguments.push(Argument::value(value));
         self
     }
 
@@ -173,6 +202,13 @@ impl<'a> Launch<'a> {
     /// As for [`Self::run`].
     pub unsafe fn run_grid(mut self, blocks: [u32; 3], threads: [u32; 3]) -> Result<(), Error> {
         let Module(device, code) = self.module;
+        let is_in_place =
+            |argument: &Argument<'_>| matches!(argument, Argument::Read(Source::Result(_)));
+        if self.arguments.iter().any(is_in_place) {
+            return Err(Error::Argument(
+                "`InPlace` is for a `Kernel`: a module's kernel can read any `output`".into(),
+            ));
+        }
         let grid = Grid {
             blocks,
             threads,

@@ -11,6 +11,7 @@
 pub mod catalogue;
 mod check;
 mod emit;
+mod column;
 mod error;
 mod evaluate;
 mod expand;
@@ -24,6 +25,7 @@ mod spec;
 mod statement;
 mod types;
 
+pub use column::{Column, Value};
 pub use error::{Error, Span};
 pub use node::*;
 pub use parse::{parse, parse_tokens};

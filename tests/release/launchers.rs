@@ -40,6 +40,8 @@ fn results_need_no_annotation() -> Result<(), Error> {
 #[test]
 fn operands_and_places_need_no_annotation() -> Result<(), Error> {
     let device = Device::emulator();
+    // With these features, something in a call must say what its rows are.
+    #[cfg(not(any(feature = "num-bigint", feature = "ruint")))]
     assert!(sub64(&device, &[], &Vec::new())?.is_empty());
     let counted: Vec<_> = (0..3).map(|row| std::array::from_fn(|_| row)).collect();
     let zeros = device.zeros(3)?;

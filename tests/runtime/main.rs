@@ -25,6 +25,7 @@ mod foreign;
 mod large;
 mod moduli;
 mod own_cudarc;
+mod places;
 mod random_kernels;
 mod ranges;
 mod strings;

@@ -15,13 +15,15 @@ use driver::explain;
 use memory::Loans;
 pub(crate) use memory::{Memory, MemoryMut, download};
 
+use crate::Error;
 use crate::argument::{Argument, Sink, Source};
 use crate::module::Grid;
-use crate::{Element, Error};
 
 pub(crate) struct Gpu {
     stream: Arc<CudaStream>,
     name: String,
+    /// The compute capability, such as 90.
+    pub arch: u32,
     /// Pinned memory is slow to allocate, so it is kept for the next call.
     idle_lanes: Mutex<Vec<pipeline::Lane>>,
 }
@@ -29,11 +31,25 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub fn new(stream: Arc<CudaStream>) -> Result<Self, Error> {
         let name = stream.context().name().map_err(explain)?;
+        let (major, minor) = stream.context().compute_capability().map_err(explain)?;
+        let (arch, idle_lanes) = ((10 * major + minor) as u32, Mutex::default());
         Ok(Self {
             stream,
             name,
-            idle_lanes: Mutex::default(),
+            arch,
+            idle_lanes,
         })
+    }
+
+    /// Another on the same stream.
+    pub fn twin(&self) -> Self {
+        let (stream, name) = (self.stream.clone(), self.name.clone());
+        Self {
+            stream,
+            name,
+            arch: self.arch,
+            idle_lanes: Mutex::default(),
+        }
     }
 
     pub fn stream(&self) -> &Arc<CudaStream> {
@@ -45,8 +61,8 @@ impl Gpu {
     }
 
     /// Waits, since the driver would read pinned memory only when the stream gets that far.
-    pub fn upload<T: Element>(&self, values: &[T]) -> Result<CudaSlice<T>, Error> {
-        let copy = self.stream.clone_htod(values).map_err(explain);
+    pub fn upload(&self, bytes: &[u8]) -> Result<CudaSlice<u8>, Error> {
+        let copy = self.stream.clone_htod(bytes).map_err(explain);
         self.synchronize().and(copy)
     }
 
@@ -56,17 +72,14 @@ impl Gpu {
         self.stream.clone_htod(bytes).map_err(explain)
     }
 
-    pub fn zeros<T: Element>(&self, len: usize) -> Result<CudaSlice<T>, Error> {
-        // cudarc multiplies without a check.
-        if len
-            .checked_mul(size_of::<T>())
-            .is_none_or(|size| size > 1 << 48)
-        {
+    pub fn zeros(&self, size: usize) -> Result<CudaSlice<u8>, Error> {
+        // The driver calls an absurd size invalid.
+        if size > 1 << 48 {
             return Err(explain(DriverError(
                 cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY,
             )));
         }
-        self.stream.alloc_zeros(len).map_err(explain)
+        self.stream.alloc_zeros(size).map_err(explain)
     }
 
     /// Launches once, with host memory copied whole. Waits only if a result is on the host.
@@ -92,12 +105,16 @@ impl Gpu {
         });
         let copies = copies.collect::<Result<Vec<_>, _>>()?;
 
-        let (mut parameters, mut loans) = (Vec::new(), Loans::to(&self.stream));
+        let (mut parameters, mut loans) = (Vec::<Vec<u8>>::new(), Loans::to(&self.stream));
         for (argument, copy) in arguments.iter_mut().zip(&copies) {
             let address = match (argument, copy) {
                 (_, Some(copy)) => copy.address(),
                 (Argument::Read(Source::Gpu(memory)), _) => loans.read(*memory)?,
                 (Argument::Write(Sink::Gpu(memory)), _) => loans.write(*memory)?,
+                (Argument::Read(Source::Result(index)), _) => {
+                    parameters.push(parameters[*index].clone());
+                    continue;
+                }
                 (Argument::Value(bytes), _) => {
                     parameters.push(bytes.clone());
                     continue;

@@ -35,6 +35,7 @@ pub(super) struct Lane {
 }
 
 /// Where the rows of one parameter are.
+#[derive(Clone, Copy)]
 enum Place<'a> {
     /// Already on the GPU. The stride of a shared value is 0.
     Resident { address: u64, stride: usize },
@@ -94,6 +95,7 @@ impl Gpu {
         for (&(ref source, width), copy) in batch.operands.iter().zip(&shared) {
             places.push(match (source, copy) {
                 (Source::Gpu(memory), _) => resident(loans.read(*memory)?, width),
+                (Source::Result(index), _) => places[*index],
                 (Source::Host(bytes), _) => Place::Sent { bytes, width },
                 (Source::Shared(_), copy) => {
                     resident(copy.as_ref().expect("it was uploaded").address(), 0)

@@ -146,14 +146,10 @@ pub fn time_self_check(device: &Device) -> Result<[Duration; 2], Error> {
 
 /// A GPU's target, such as `sm_90`.
 pub fn target(device: &Device) -> Result<String, Error> {
-    let stream = device
-        .stream()
+    let gpu = device
+        .gpu()
         .ok_or_else(|| Error::Argument("the emulator has no target".into()))?;
-    let (major, minor) = stream
-        .context()
-        .compute_capability()
-        .map_err(crate::driver::explain)?;
-    Ok(format!("sm_{major}{minor}"))
+    Ok(format!("sm_{}", gpu.arch))
 }
 
 /// An emulator that stands for a faulty compiler in tests.

@@ -1,12 +1,13 @@
 //! Launches a kernel over arguments that have been checked against it.
 
 use carry_chain_compiler::kernel as generate;
+use carry_chain_syntax::{Modulus, Spec};
 
 use super::cache::{Layout, Loaded};
 use crate::argument::{Argument, Sink, Source};
-use crate::element::zeroed;
 use crate::gpu::Memory;
 use crate::module::{Code, Grid};
+use crate::row::zeroed;
 use crate::{Device, Error};
 
 /// How rows are dealt to blocks.
@@ -37,6 +38,19 @@ pub(crate) struct Batch<'a> {
 }
 
 impl Batch<'_> {
+    /// The rows of an operand, which may be in a result's place.
+    pub(super) fn operand(&self, index: usize) -> Source<'_> {
+        match &self.operands[index].0 {
+            Source::Result(result) => Source::Gpu(
+                self.results[*result]
+                    .0
+                    .gpu()
+                    .expect("other places were copied"),
+            ),
+            source => source.reborrow(),
+        }
+    }
+
     fn on_gpu(&self) -> impl Iterator<Item = (&dyn Memory, usize)> {
         let results = self
             .results
@@ -50,7 +64,9 @@ impl Batch<'_> {
     }
 
     /// What code may assume of these arguments.
-    pub(super) fn layout(&self) -> Result<Layout, Error> {
+    pub(super) fn layout(&self, spec: &Spec) -> Result<Layout, Error> {
+        let is_odd = |index: usize| matches!(&self.operands[index].0, Source::Shared(bytes) if bytes[0] % 2 == 1);
+        let odd_modulus = matches!(spec.modulus, Some(Modulus::Operand(index)) if is_odd(index));
         let mut aligned = true;
         for (memory, width) in self.on_gpu() {
             let address = memory.address();
@@ -66,16 +82,21 @@ impl Batch<'_> {
             .iter()
             .map(|(source, _)| source.is_shared())
             .collect();
-        Ok(Layout { shared, aligned })
+        Ok(Layout {
+            shared,
+            aligned,
+            odd_modulus,
+        })
     }
 
     /// Makes the arguments suit code that was built before they were known.
     pub(super) fn adapt<'n>(
         &mut self,
         built: &Layout,
+        own: &Layout,
         names: impl Iterator<Item = &'n str>,
     ) -> Result<(), Error> {
-        if built.aligned && !self.layout()?.aligned {
+        if built.aligned && !own.aligned {
             return Err(Error::Argument(
                 "code built ahead of time needs views that start on a multiple of 16 bytes".into(),
             ));
@@ -90,7 +111,7 @@ impl Batch<'_> {
                         .for_each(|each| each.copy_from_slice(row));
                     *source = Source::Host(rows.into());
                 }
-                Source::Host(_) | Source::Gpu(_) if shared => {
+                Source::Host(_) | Source::Gpu(_) | Source::Result(_) if shared => {
                     return Err(Error::Argument(format!(
                         "this code was built for one `{name}` in all rows: pass it as shared"
                     )));
@@ -126,7 +147,7 @@ impl Batch<'_> {
             .operands
             .into_iter()
             .map(|(source, _)| Argument::Read(source));
-        let count = Argument::Value((self.rows as u64).to_le_bytes().to_vec());
+        let count = Argument::value(self.rows as u64);
         let mut arguments: Vec<_> = results.chain(operands).chain([count]).collect();
         // SAFETY: the caller's promise.
         unsafe {

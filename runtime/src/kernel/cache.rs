@@ -3,8 +3,10 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use carry_chain_compiler::kernel as generate;
+use carry_chain_compiler::target::Target;
+use carry_chain_syntax::Spec;
 
-use super::{Definition, Geometry, Kernel, undrawn};
+use super::{Definition, Geometry, Kernel, Origin, undrawn};
 use crate::device::lock;
 use crate::health::Health;
 use crate::module::Code;
@@ -17,6 +19,8 @@ pub(super) struct Layout {
     pub shared: Vec<bool>,
     /// Every pointer is a multiple of 16.
     pub aligned: bool,
+    /// The modulus is a shared operand, and is odd.
+    pub odd_modulus: bool,
 }
 
 /// Code with a batch's parameters, ready to launch.
@@ -67,12 +71,15 @@ impl Kernel {
         {
             return Ok(loaded);
         }
-        let flag_free = match device.health()? {
-            Health::Sound => false,
-            Health::OnlyFlagFree(_) => true,
+        let generated = match device.health()? {
+            Health::Sound => self.generate(&layout, device.0.target)?,
+            Health::OnlyFlagFree(_) => {
+                let spec = without_the_flag(&self.0.spec);
+                generate::batch(&spec, &self.0.name, &layout.options(Target::default()))
+                    .map_err(undrawn)?
+            }
             Health::Broken(message) => return Err(Error::FaultyCompiler(message.clone())),
         };
-        let generated = self.generate(&layout, flag_free)?;
         let loaded = Loaded {
             code: device.compile(&generated.ptx, None)?,
             geometry: Geometry::of(&generated),
@@ -86,17 +93,76 @@ impl Kernel {
     pub(super) fn generate(
         &self,
         layout: &Layout,
-        flag_free: bool,
+        target: Target,
     ) -> Result<generate::Kernel, Error> {
-        let mut spec = self.0.spec.clone();
-        if flag_free && !spec.flag_free {
-            (spec.flag_free, spec.split) = (true, None);
+        let (name, options) = (&self.0.name, layout.options(target));
+        match &self.0.origin {
+            Origin::Declared { is_best: true, .. } if *layout == self.unshared() => self.plain(),
+            Origin::Declared { .. } => {
+                generate::batch(&self.0.spec, name, &options).map_err(undrawn)
+            }
+            Origin::Checked(lowered) => lowered.batch(name, &options).map_err(undrawn),
         }
-        let options = generate::Options {
-            shared: layout.shared.clone(),
-            aligned: layout.aligned,
-            ..Default::default()
-        };
-        generate::batch(&spec, &self.0.name, &options).map_err(undrawn)
+    }
+
+    pub(super) fn unshared(&self) -> Layout {
+        Layout {
+            shared: vec![false; self.0.operands.len()],
+            aligned: true,
+            odd_modulus: false,
+        }
+    }
+}
+
+impl Layout {
+    fn options(&self, target: Target) -> generate::Options {
+        let Self {
+            shared,
+            aligned,
+            odd_modulus,
+        } = self.clone();
+        generate::Options {
+            shared,
+            aligned,
+            odd_modulus,
+            target,
+        }
+    }
+}
+
+/// `spec` with the item `flag_free` in place of any `split`, in its text too, which heads its module.
+fn without_the_flag(spec: &Spec) -> Spec {
+    let mut spec = spec.clone();
+    if let Some(start) = spec.split.take().and(spec.text.rfind(", split ")) {
+        let rest = spec.text[start + 1..].find(',');
+        spec.text
+            .drain(start..rest.map_or(spec.text.len(), |rest| start + 1 + rest));
+    }
+    if !std::mem::replace(&mut spec.flag_free, true) {
+        spec.text = format!("{}, flag_free", spec.text.trim_end_matches(','));
+    }
+    spec
+}
+
+#[test]
+fn a_module_without_the_flag_is_headed_by_the_spec_that_it_has() {
+    for (text, wanted) in [
+        ("a + b over 2 limbs", "a + b over 2 limbs, flag_free"),
+        (
+            "(a, split + 1) over 4 limbs, split 0x2",
+            "(a, split + 1) over 4 limbs, flag_free",
+        ),
+        (
+            "a + b over 4 limbs, split 2, carry_out",
+            "a + b over 4 limbs, carry_out, flag_free",
+        ),
+        (
+            "a + b over 2 limbs, flag_free",
+            "a + b over 2 limbs, flag_free",
+        ),
+    ] {
+        let [text, wanted] = [text, wanted].map(|text| carry_chain_syntax::parse(text).unwrap());
+        let module = |spec: &Spec| generate::plain(spec, "k", None).unwrap().ptx;
+        assert_eq!(module(&without_the_flag(&text)), module(&wanted));
     }
 }

@@ -8,10 +8,11 @@ mod range;
 mod results;
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use carry_chain_compiler::kernel as generate;
-use carry_chain_syntax::{self as syntax, Shape, Spec};
+use carry_chain_compiler::target::BLOCK;
+use carry_chain_syntax::{self as syntax, Column, Shape, Spec};
 use num_bigint::BigUint;
 
 pub(crate) use batch::{Batch, Geometry};
@@ -19,8 +20,8 @@ pub(crate) use cache::Cache;
 pub use call::Call;
 pub use results::Results;
 
-use crate::element::bytes_of;
-use crate::{Device, Element, Error};
+use crate::row::bytes_of;
+use crate::{Device, Error, Packed};
 
 /// A formula over batches, from a spec that is known only at run time. `kernel!` is the typed form.
 ///
@@ -33,16 +34,17 @@ struct Definition {
     name: String,
     operands: Vec<Column>,
     results: Vec<Column>,
-    /// Finds the rows that are out of range, in batches that are on a GPU.
-    comparison: OnceLock<Result<Kernel, Error>>,
+    origin: Origin,
 }
 
-/// How the rows of an operand or a result are stored.
-#[derive(Clone, Copy, Debug)]
-struct Column {
-    /// In bytes.
-    width: usize,
-    is_bool: bool,
+/// What was made when the spec was checked, and so need not be made again.
+enum Origin {
+    Checked(Box<generate::Lowered>),
+    /// By `kernel!`: the plain module, and whether it is the fastest when no operand is shared.
+    Declared {
+        ptx: &'static str,
+        is_best: bool,
+    },
 }
 
 impl Kernel {
@@ -55,53 +57,45 @@ impl Kernel {
     #[doc(hidden)]
     pub fn named(text: &str, name: &str) -> Result<Self, Error> {
         let spec = syntax::parse(text).map_err(|errors| draw(&errors, text))?;
-        Self::from_spec(spec, name)
-            .and_then(Self::compiling)
-            .map_err(|error| draw(&[error], text))
+        Self::checked(spec, name).map_err(|error| draw(&[error], text))
     }
 
     /// For `kernel!`, which has compiled this spec already.
     #[doc(hidden)]
-    pub fn declared(text: &str, name: &str) -> Self {
+    pub fn declared(text: &str, name: &str, ptx: &'static str, is_best: bool) -> Self {
         let spec = syntax::parse(text).expect("`kernel!` has checked the spec");
-        Self::from_spec(spec, name).expect("`kernel!` has checked the shapes")
+        Self::define(spec, name, Origin::Declared { ptx, is_best })
     }
 
     /// Reports now what the first call would find.
-    fn compiling(self) -> Result<Self, syntax::Error> {
-        carry_chain_compiler::lower(&self.0.spec).map(|_| self)
-    }
-
-    fn from_spec(spec: Spec, name: &str) -> Result<Self, syntax::Error> {
+    fn checked(spec: Spec, name: &str) -> Result<Self, syntax::Error> {
         if let Some(span) = spec.operands.iter().find_map(|operand| operand.binding) {
+            let message = "a kernel has no bindings: pass the value as an operand";
+            return Err(syntax::Error::new(span, message));
+        }
+        let prepared = spec
+            .operands
+            .iter()
+            .find(|operand| spec.is_prepare() || operand.shape == Shape::Prepared);
+        if prepared.is_some() || spec.is_prepare() {
+            let message = "a kernel prepares its modulus itself: write `mod m`, without `prepare` or `prepared`";
             return Err(syntax::Error::new(
-                span,
-                "a kernel has no bindings: pass the value as an operand",
+                prepared.map_or(spec.modulus_span, |operand| operand.span),
+                message,
             ));
         }
-        let operands = spec
-            .operands
-            .iter()
-            .map(|operand| Column::new(&spec, &operand.shape, operand.span));
-        let operands = operands.collect::<Result<_, _>>()?;
-        let first = spec
-            .operands
-            .first()
-            .map(|operand| operand.span)
-            .unwrap_or_default();
-        let results = spec
-            .result_shapes()
-            .iter()
-            .map(|shape| Column::new(&spec, shape, first))
-            .collect::<Result<_, _>>()?;
-        let (name, comparison) = (name.to_owned(), OnceLock::new());
-        Ok(Self(Arc::new(Definition {
+        let lowered = Box::new(generate::Lowered::new(&spec)?);
+        Ok(Self::define(spec, name, Origin::Checked(lowered)))
+    }
+
+    fn define(spec: Spec, name: &str, origin: Origin) -> Self {
+        Self(Arc::new(Definition {
+            name: name.to_owned(),
+            operands: spec.operand_columns(),
+            results: spec.result_columns(),
             spec,
-            name,
-            operands,
-            results,
-            comparison,
-        })))
+            origin,
+        }))
     }
 
     /// The spec, on one line.
@@ -131,17 +125,26 @@ impl Kernel {
 
     /// This kernel with its modulus, an operand, replaced by the constant with these limbs, least
     /// significant first. The reduction is then chosen for that constant, as for a literal.
-    pub fn with_modulus<T: Element>(&self, limbs: &[T]) -> Result<Self, Error> {
+    pub fn with_modulus<T: Packed>(&self, limbs: &[T]) -> Result<Self, Error> {
         let spec = self
             .0
             .spec
             .with_modulus(&BigUint::from_bytes_le(bytes_of(limbs)));
-        spec.and_then(|spec| Self::from_spec(spec, &self.0.name)?.compiling())
+        spec.and_then(|spec| Self::checked(spec, &self.0.name))
             .map_err(undrawn)
     }
 
     pub(crate) fn plain(&self) -> Result<generate::Kernel, Error> {
-        generate::plain(&self.0.spec, &self.0.name, None).map_err(undrawn)
+        match self.0.origin {
+            Origin::Checked(ref lowered) => lowered.plain(&self.0.name, None).map_err(undrawn),
+            Origin::Declared { ptx, .. } => Ok(generate::Kernel {
+                ptx: ptx.into(),
+                name: self.0.name.clone(),
+                block: BLOCK,
+                rows_per_block: BLOCK,
+                uses_tensor_cores: false,
+            }),
+        }
     }
 
     fn position(&self, name: &str) -> Result<usize, Error> {
@@ -159,58 +162,6 @@ impl Kernel {
 impl fmt::Debug for Kernel {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Kernel").field(&self.spec()).finish()
-    }
-}
-
-impl Column {
-    fn new(spec: &Spec, shape: &Shape, span: syntax::Span) -> Result<Self, syntax::Error> {
-        let width = match shape {
-            Shape::Bool => 1,
-            Shape::Word => 4,
-            Shape::Limbs(syntax::Length::Symbolic(span)) => {
-                return Err(syntax::Error::new(
-                    *span,
-                    "a kernel needs a number here, as in `8`",
-                ));
-            }
-            Shape::Limbs(length) => 4 * spec.words(length).expect("the length is a literal"),
-            Shape::Prepared => {
-                let message = "a kernel prepares its modulus itself: write `mod m`, without `prepare` or `prepared`";
-                return Err(syntax::Error::new(span, message));
-            }
-        };
-        Ok(Self {
-            width,
-            is_bool: *shape == Shape::Bool,
-        })
-    }
-
-    /// A row is one `T`, or a whole number of `u32` or `u64` limbs.
-    fn check_holds<T: Element>(self, what: impl fmt::Display) -> Result<(), Error> {
-        let fits = size_of::<T>() == self.width
-            || (T::IS_LIMB && self.width.is_multiple_of(size_of::<T>()));
-        if fits && T::IS_BOOL == self.is_bool {
-            return Ok(());
-        }
-        let wanted = if self.is_bool {
-            "bool".into()
-        } else {
-            format!("[u32; {}]", self.width / 4)
-        };
-        let given = std::any::type_name::<T>();
-        Err(Error::Argument(format!(
-            "{what} has rows of `{wanted}`, not `{given}`"
-        )))
-    }
-
-    fn rows_in(self, size: usize, what: impl fmt::Display) -> Result<usize, Error> {
-        if size.is_multiple_of(self.width) {
-            return Ok(size / self.width);
-        }
-        let width = self.width;
-        Err(Error::Argument(format!(
-            "{what} has {size} bytes, which is not a whole number of rows of {width}"
-        )))
     }
 }
 

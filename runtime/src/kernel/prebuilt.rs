@@ -4,7 +4,9 @@
 //! how to launch it. So the wrong file is refused, and a file outlives the version that built it.
 
 use carry_chain_compiler::kernel as generate;
+use carry_chain_compiler::target::Target;
 use carry_chain_ptx::ast::Function;
+use carry_chain_syntax::{Binary, Modulus, Op, Unary};
 
 use super::cache::{Layout, Loaded};
 use super::{Geometry, Kernel};
@@ -12,6 +14,9 @@ use crate::module::{DEFAULT_BLOCK, Module};
 use crate::{Device, Error, binary};
 
 const LABEL_START: &str = "carry-chain kernel, format 1\n";
+
+/// About a second of the emulator.
+const LEAST_STEP_LIMIT: u64 = 1 << 25;
 
 struct Label {
     entry: String,
@@ -24,11 +29,17 @@ impl Kernel {
     /// PTX in the fastest layout, for [`binary::cubin`] or [`binary::fatbin`] and then
     /// [`Self::use_binary`]. The operands named in `shared` will be one value for the whole batch.
     pub fn ptx_for_binary(&self, shared: &[&str]) -> Result<String, Error> {
-        let mut layout = self.unshared();
-        for name in shared {
-            layout.shared[self.position(name)?] = true;
-        }
-        Ok(self.labelled(self.generate(&layout, false)?, layout))
+        let layout = self.sharing(shared)?;
+        Ok(self.labelled(self.generate(&layout, Target::default())?, layout))
+    }
+
+    /// The module that a call would run on `target`, if a shared modulus is odd.
+    #[doc(hidden)]
+    pub fn launcher_ptx(&self, shared: &[&str], target: Target) -> Result<String, Error> {
+        let mut layout = self.sharing(shared)?;
+        layout.odd_modulus =
+            matches!(self.0.spec.modulus, Some(Modulus::Operand(index)) if layout.shared[index]);
+        Ok(self.generate(&layout, target)?.ptx)
     }
 
     /// As [`Self::ptx_for_binary`], with the layout of [`Self::ptx`], which others can launch too.
@@ -61,13 +72,14 @@ impl Kernel {
             label.geometry,
             Layout {
                 shared: label.shared,
-                aligned: true,
+                ..self.unshared()
             },
         );
         Ok(())
     }
 
     /// Makes this kernel's calls on `device` run other PTX, with the parameters of [`Self::ptx`].
+    /// The emulator stops it if it runs far longer than the spec could need.
     ///
     /// # Safety
     /// The PTX touches only the rows that its count gives it, and writes only results.
@@ -95,12 +107,30 @@ impl Kernel {
             rows_per_block: block,
         };
         self.supply(
-            device.load_ptx(ptx)?,
+            device.load_ptx_within(ptx, self.most_steps())?,
             entry.name.clone(),
             geometry,
             self.unshared(),
         );
         Ok(())
+    }
+
+    /// Far more instructions than a thread needs for this spec, even if it works a bit at a time.
+    /// Nothing bounds a spec with a loop.
+    fn most_steps(&self) -> Option<u64> {
+        let spec = &self.0.spec;
+        let columns = self.0.operands.iter().chain(&self.0.results);
+        let bits = columns
+            .map(|column| column.value.bits as u64)
+            .fold(32, u64::max);
+        let steps = spec.nodes.iter().map(|node| match node.op {
+            Op::Binary(Binary::Power | Binary::Gcd, ..)
+            | Op::Unary(Unary::Inverse | Unary::Sqrt | Unary::IsSquare, _) => 2 * bits.pow(3),
+            _ => bits.pow(2),
+        });
+        spec.loops
+            .is_empty()
+            .then(|| steps.fold(LEAST_STEP_LIMIT, u64::saturating_add))
     }
 
     fn pick_entry<'a>(&self, mut entries: Vec<&'a Function>) -> Result<&'a Function, Error> {
@@ -146,11 +176,12 @@ impl Kernel {
         );
     }
 
-    fn unshared(&self) -> Layout {
-        Layout {
-            shared: vec![false; self.0.operands.len()],
-            aligned: true,
+    fn sharing(&self, names: &[&str]) -> Result<Layout, Error> {
+        let mut layout = self.unshared();
+        for name in names {
+            layout.shared[self.position(name)?] = true;
         }
+        Ok(layout)
     }
 
     fn labelled(&self, generated: generate::Kernel, layout: Layout) -> String {

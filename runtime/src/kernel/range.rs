@@ -1,35 +1,42 @@
 //! Refuses a residue that is not below the modulus, and a modulus that is zero or wrongly even.
 //!
-//! The host checks rows that it holds. Rows on a GPU are compared there by a generated kernel, and
-//! only the first bad row comes back, for the host to say what is wrong with it.
+//! The host checks rows that it holds. Rows on a GPU are compared there, and only the first bad row
+//! comes back, for the host to say what is wrong with it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use carry_chain_syntax::{Modulus, Shape};
+use carry_chain_syntax::Modulus;
 use rayon::prelude::*;
 
 use super::{Batch, Kernel};
-use crate::argument::{Argument, Source};
+use crate::argument::{Argument, Sink, Source};
 use crate::module::Grid;
-use crate::{Buffer, Device, Error, Operand, Output};
+use crate::row::{RawBytes, bytes_of};
+use crate::{Device, Error};
 
 /// Fewer rows are not worth another thread.
 const ROWS_PER_THREAD: usize = 1 << 14;
-/// The most rows that are fetched from a GPU at once, to be checked on the host.
-const ROWS_PER_FETCH: usize = 1 << 16;
+/// The most bytes of an operand that are fetched from a GPU at once, to be checked on the host.
+const BYTES_PER_FETCH: usize = 1 << 24;
 
-/// Little-endian numbers on the host; the stride of a shared one is 0.
+/// An operand that is checked, or a constant.
 struct Numbers<'a> {
     name: &'a str,
-    bytes: Cow<'a, [u8]>,
-    width: usize,
-    stride: usize,
+    source: Source<'a>,
+    /// Bytes in a number.
+    size: usize,
+    per_row: usize,
+    /// It need only be below twice the modulus.
+    is_lazy: bool,
 }
 
-impl Numbers<'_> {
-    fn row(&self, row: usize) -> &[u8] {
-        &self.bytes[row * self.stride..][..self.width]
-    }
+/// What a call must satisfy.
+struct Check<'a> {
+    modulus: Numbers<'a>,
+    needs_odd: bool,
+    residues: Vec<Numbers<'a>>,
+    rows: usize,
 }
 
 impl Kernel {
@@ -39,88 +46,140 @@ impl Kernel {
         batch: &Batch<'_>,
         device: Option<&Device>,
     ) -> Result<(), Error> {
-        if self.0.spec.modulus.is_none() {
+        let Some(check) = self.check(batch) else {
             return Ok(());
-        }
-        if self
-            .checked_operands()
-            .all(|index| batch.operands[index].0.gpu().is_none())
-        {
-            return self.check_on_host(batch, 0, batch.rows);
-        }
-        let Some(device) = device else {
-            let fetch = |first: usize| {
-                self.check_on_host(batch, first, ROWS_PER_FETCH.min(batch.rows - first))
-            };
-            return (0..batch.rows).step_by(ROWS_PER_FETCH).try_for_each(fetch);
         };
-        match self.first_bad_row(batch, device)? {
-            Some(row) => self.check_on_host(batch, row, 1).and(Err(Error::FaultyCompiler(format!(
-                "{device} and the host disagree on whether row {row} is in range: run `carry-chain doctor`"
-            )))),
-            None => Ok(()),
+        let all = || check.residues.iter().chain([&check.modulus]);
+        if all().all(|numbers| numbers.source.gpu().is_none()) {
+            return check.on_host(0..check.rows, |_| true);
+        }
+        let Some(device) = device.filter(|_| check.modulus.size >= 4) else {
+            let step = (BYTES_PER_FETCH / all().map(Numbers::stride).fold(1, usize::max)).max(1);
+            let mut firsts = (0..check.rows).step_by(step);
+            return firsts.try_for_each(|first| {
+                check.on_host(first..check.rows.min(first + step), |_| true)
+            });
+        };
+        let is_here = |numbers: &Numbers<'_>| {
+            numbers
+                .source
+                .gpu()
+                .or(check.modulus.source.gpu())
+                .is_none()
+        };
+        let bad = check.first_bad_row(device, |numbers| !is_here(numbers))?;
+        if is_here(&check.modulus) {
+            check.on_host(0..bad.unwrap_or(check.rows), is_here)?;
+        }
+        let Some(row) = bad else { return Ok(()) };
+        check.on_host(row..row + 1, |_| true)?;
+        Err(Error::FaultyCompiler(format!(
+            "{device} and the host disagree on whether row {row} is in range: run `carry-chain doctor`"
+        )))
+    }
+
+    fn check<'a>(&'a self, batch: &'a Batch<'_>) -> Option<Check<'a>> {
+        let spec = &self.0.spec;
+        let operand = |index: usize| Numbers {
+            name: &spec.operands[index].name,
+            source: batch.operand(index),
+            size: self.0.operands[index].scalar_size(),
+            per_row: self.0.operands[index].count(),
+            is_lazy: self.0.operands[index].value.lazy,
+        };
+        let residues = (0..spec.operands.len()).filter(|&index| spec.operands[index].is_residue);
+        Some(Check {
+            modulus: match spec.modulus.as_ref()? {
+                Modulus::Constant(modulus) => Numbers::constant(&modulus.to_u32_digits()),
+                Modulus::Operand(index) => operand(*index),
+            },
+            needs_odd: spec.montgomery,
+            residues: residues.map(operand).collect(),
+            rows: batch.rows,
+        })
+    }
+}
+
+impl Numbers<'_> {
+    fn constant(words: &[u32]) -> Self {
+        let (source, size) = (Source::Shared(bytes_of(words).to_vec()), size_of_val(words));
+        Self {
+            name: "",
+            source,
+            size,
+            per_row: 1,
+            is_lazy: false,
         }
     }
 
-    /// The modulus, if it is an operand, and then the residues.
-    fn checked_operands(&self) -> impl Iterator<Item = usize> {
-        let spec = &self.0.spec;
-        let modulus = match spec.modulus {
-            Some(Modulus::Operand(index)) => Some(index),
-            _ => None,
-        };
-        modulus
-            .into_iter()
-            .chain((0..spec.operands.len()).filter(|&index| spec.operands[index].is_residue))
+    fn stride(&self) -> usize {
+        if self.source.is_shared() {
+            0
+        } else {
+            self.size * self.per_row
+        }
     }
 
-    fn check_on_host(&self, batch: &Batch<'_>, first: usize, count: usize) -> Result<(), Error> {
-        let spec = &self.0.spec;
-        let mut numbers = Vec::new();
-        if let Some(Modulus::Constant(modulus)) = &spec.modulus {
-            let bytes = modulus.to_bytes_le();
-            numbers.push(Numbers {
-                name: "",
-                width: bytes.len(),
-                stride: 0,
-                bytes: bytes.into(),
-            });
-        }
-        for index in self.checked_operands() {
-            let (ref source, width) = batch.operands[index];
-            let stride = if source.is_shared() { 0 } else { width };
-            numbers.push(Numbers {
-                name: &spec.operands[index].name,
-                bytes: source.rows(first, count, width)?,
-                width,
-                stride,
-            });
-        }
+    fn fetch(&self, rows: &Range<usize>) -> Result<Fetched<'_>, Error> {
+        let bytes = self
+            .source
+            .rows(rows.start, rows.len(), self.size * self.per_row)?;
+        Ok(Fetched(self, bytes))
+    }
+}
+
+/// Some rows on the host.
+struct Fetched<'a>(&'a Numbers<'a>, Cow<'a, [u8]>);
+
+impl Fetched<'_> {
+    fn row(&self, row: usize) -> &[u8] {
+        &self.1[row * self.0.stride()..][..self.0.size * self.0.per_row]
+    }
+
+    fn is_in_range(&self, row: usize, modulus: &[u8]) -> bool {
+        let mut numbers = self.row(row).chunks(self.0.size);
+        numbers.all(|number| is_below(number, self.0.is_lazy.into(), modulus))
+    }
+}
+
+impl Check<'_> {
+    /// Checks the modulus and the residues that are `wanted`.
+    fn on_host(
+        &self,
+        rows: Range<usize>,
+        wanted: impl Fn(&Numbers<'_>) -> bool,
+    ) -> Result<(), Error> {
+        let moduli = self.modulus.fetch(&rows)?;
+        let residues = self.residues.iter().filter(|numbers| wanted(numbers));
+        let residues = residues.map(|numbers| numbers.fetch(&rows));
+        let residues = residues.collect::<Result<Vec<_>, _>>()?;
         let fault = |offset| {
-            let (modulus, row) = (numbers[0].row(offset), first + offset);
+            let (modulus, row) = (moduli.row(offset), rows.start + offset);
+            let name = || self.modulus.name.into();
             if modulus.iter().all(|&byte| byte == 0) {
                 return Some(Error::ZeroModulus {
-                    operand: numbers[0].name.into(),
+                    operand: name(),
                     row,
                 });
-            } else if spec.montgomery && modulus[0] % 2 == 0 {
+            } else if self.needs_odd && modulus[0] % 2 == 0 {
                 return Some(Error::EvenModulus {
-                    operand: numbers[0].name.into(),
+                    operand: name(),
                     row,
                 });
             }
-            let residue = numbers[1..]
+            let residue = residues
                 .iter()
-                .find(|residue| !is_below(residue.row(offset), modulus))?;
+                .find(|residue| !residue.is_in_range(offset, modulus))?;
             Some(Error::NotReduced {
-                operand: residue.name.into(),
+                operand: residue.0.name.into(),
                 row,
             })
         };
-        let found = if count <= ROWS_PER_THREAD {
-            (0..count).find_map(fault)
+        let mut offsets = 0..rows.len();
+        let found = if rows.len() <= ROWS_PER_THREAD {
+            offsets.find_map(fault)
         } else {
-            (0..count)
+            offsets
                 .into_par_iter()
                 .with_min_len(ROWS_PER_THREAD)
                 .find_map_first(fault)
@@ -128,104 +187,62 @@ impl Kernel {
         found.map_or(Ok(()), Err)
     }
 
-    fn first_bad_row(&self, batch: &Batch<'_>, device: &Device) -> Result<Option<usize>, Error> {
-        let comparison = self
-            .0
-            .comparison
-            .get_or_init(|| Self::named(&self.comparison_spec(), "check_ranges"))
-            .clone()?;
-        let operand = |name: &str| {
-            let (source, width) = &batch.operands[name[1..]
-                .parse::<usize>()
-                .expect("it is named after its index")];
-            (Source::reborrow(source), *width)
-        };
-        let mut is_bad = device.zeros::<bool>(batch.rows)?;
-        let results = vec![(is_bad.sink(), 1)];
-        let compared = Batch {
-            rows: batch.rows,
-            results,
-            operands: comparison.operands().map(operand).collect(),
-        };
-        let loaded = comparison.generated(device, compared.layout()?)?;
-        // SAFETY: the code was generated for these widths and this layout.
-        unsafe { compared.launch(device, &loaded) }?;
-        first_flag(device, &is_bad)
-    }
-
-    /// A spec that is true for a bad row. Operand `i` is called `xi`.
-    fn comparison_spec(&self) -> String {
-        let spec = &self.0.spec;
-        let (modulus, mut tests) = match spec
-            .modulus
-            .as_ref()
-            .expect("only a spec with `mod` is checked")
-        {
-            Modulus::Constant(modulus) => (format!("{modulus:#x}"), vec![]),
-            Modulus::Operand(index) if spec.montgomery => {
-                (format!("x{index}"), vec![format!("(x{index} & 1) == 0")])
+    /// As [`Self::on_host`], on `device`, from which only the answer is copied.
+    fn first_bad_row(
+        &self,
+        device: &Device,
+        wanted: impl Fn(&Numbers<'_>) -> bool,
+    ) -> Result<Option<usize>, Error> {
+        const BLOCK: u32 = 256;
+        let code = match device.0.first_bad.get() {
+            Some(code) => code,
+            None => {
+                let code = device.compile(include_str!("first_bad.ptx"), None)?;
+                device.0.first_bad.get_or_init(|| code)
             }
-            Modulus::Operand(index) => (format!("x{index}"), vec![format!("x{index} == 0")]),
         };
-        let mut items = String::new();
-        for index in self.checked_operands() {
-            if spec.operands[index].is_residue {
-                tests.push(format!("x{index} >= {modulus}"));
-            }
-            items += &match spec.operands[index].shape {
-                Shape::Bool => format!(", x{index}: bool"),
-                Shape::Word => format!(", x{index}: u32"),
-                _ => format!(
-                    ", x{index}: {}",
-                    self.0.operands[index].width * 8 / spec.limb_bits as usize
-                ),
-            };
+        // With no residue, it remains to see that the modulus is above zero.
+        let zero = Numbers::constant(&[0]);
+        let all = self
+            .residues
+            .iter()
+            .chain(self.residues.is_empty().then_some(&zero));
+        let (mut first, modulus) = ([u64::MAX], &self.modulus);
+        for numbers in all.filter(|numbers| wanted(numbers)) {
+            let count = self.rows * numbers.per_row;
+            let sizes = [
+                numbers.per_row,
+                numbers.size,
+                numbers.stride(),
+                modulus.size,
+                modulus.stride(),
+            ];
+            let words = sizes
+                .into_iter()
+                .chain([numbers.is_lazy.into(), self.needs_odd.into()]);
+            let mut arguments = vec![
+                Argument::Write(Sink::Host(RawBytes::new(&mut first))),
+                Argument::Read(numbers.source.reborrow()),
+                Argument::Read(modulus.source.reborrow()),
+                Argument::value(count as u64),
+            ];
+            arguments.extend(words.map(|word| Argument::value(word as u32)));
+            let grid = Grid::linear(count.div_ceil(BLOCK as usize), BLOCK)?;
+            // SAFETY: these are the kernel's parameters, and the memory has those sizes and strides.
+            unsafe { device.launch(code, "first_bad", grid, &mut arguments) }?;
         }
-        let limbs = spec.words(&spec.limbs).unwrap_or(1) * 32 / spec.limb_bits as usize;
-        let limb = if spec.limb_bits == 64 {
-            "u64 limbs"
-        } else {
-            "limbs"
-        };
-        format!("{} over {limbs} {limb}{items}", tests.join(" || "))
+        Ok((first[0] != u64::MAX).then_some(first[0] as usize))
     }
 }
 
-/// The index of the first `true`, found on the device so that only the answer is copied.
-fn first_flag(device: &Device, flags: &Buffer<bool>) -> Result<Option<usize>, Error> {
-    const BLOCK: u32 = 1024;
-    let code = match device.0.first_flag.get() {
-        Some(code) => code,
-        None => {
-            let code = device.compile(include_str!("first_flag.ptx"), None)?;
-            device.0.first_flag.get_or_init(|| code)
-        }
-    };
-    let (mut first, count) = ([u64::MAX], flags.len() as u64);
-    let grid = Grid::linear(flags.len().div_ceil(BLOCK as usize), BLOCK)?;
-    // SAFETY: these are the kernel's parameters.
-    unsafe {
-        let count = Argument::Value(count.to_le_bytes().to_vec());
-        device.launch(
-            code,
-            "first_flag",
-            grid,
-            &mut [
-                Argument::Write(first.sink()),
-                Argument::Read(flags.source()),
-                count,
-            ],
-        )?;
-    }
-    Ok((first[0] < count).then_some(first[0] as usize))
-}
-
-/// Compares little-endian numbers of any two lengths, from the top.
-fn is_below(number: &[u8], bound: &[u8]) -> bool {
+/// Whether `number >> shift` is below `bound`. They are little-endian, of any two lengths.
+fn is_below(number: &[u8], shift: u32, bound: &[u8]) -> bool {
     let byte = |bytes: &[u8], index: usize| bytes.get(index).copied().unwrap_or(0);
+    let shifted =
+        |index| (u16::from_le_bytes([byte(number, index), byte(number, index + 1)]) >> shift) as u8;
     let mut pairs = (0..number.len().max(bound.len()))
         .rev()
-        .map(|index| (byte(number, index), byte(bound, index)));
+        .map(|index| (shifted(index), byte(bound, index)));
     pairs
         .find(|(left, right)| left != right)
         .is_some_and(|(left, right)| left < right)
@@ -234,43 +251,75 @@ fn is_below(number: &[u8], bound: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use carry_chain_testkit::Random;
+    use num_bigint::BigUint;
 
     use super::*;
 
-    /// The comparison kernel is otherwise reached only on a GPU.
     #[test]
-    fn the_comparison_kernel_finds_the_row_that_the_host_finds() {
-        let (device, mut random) = (Device::emulator(), Random::new(1));
-        let specs = [
-            "a + b mod (1 << 96) - 17 over 3 limbs",
-            "a + b mod 0xffff_ffff over 2 u64 limbs, a: u32, b: 1",
-            "if c { a } else { b } mod m over 2 limbs, c: bool",
-            "a - b mod m over 2 limbs, montgomery, b: 1",
-        ];
-        for spec in specs {
-            let kernel = Kernel::declared(spec, "unused");
-            for _ in 0..60 {
-                let mut column = |column: &crate::kernel::Column| {
-                    let mut bytes =
-                        bytemuck::cast_slice::<u32, u8>(&random.words(column.width)).to_vec();
-                    bytes
-                        .iter_mut()
-                        .filter(|_| column.is_bool)
-                        .for_each(|byte| *byte &= 1);
-                    (Source::Host(bytes.into()), column.width)
-                };
-                let batch = Batch {
-                    rows: 4,
-                    results: vec![],
-                    operands: kernel.0.operands.iter().map(&mut column).collect(),
-                };
-                let on_host = (0..4).find(|&row| kernel.check_on_host(&batch, row, 1).is_err());
-                assert_eq!(
-                    kernel.first_bad_row(&batch, &device).unwrap(),
-                    on_host,
-                    "{spec}"
-                );
+    fn the_device_and_the_host_find_the_row_that_big_integers_find() {
+        const ROWS: usize = 3;
+        let (device, random) = (Device::emulator(), &mut Random::new(1));
+        let mut outcomes = [0; ROWS + 1];
+        for _ in 0..1500 {
+            let (size, modulus_size) = (random.pick(&[1, 4, 8, 12]), random.pick(&[4, 8, 12]));
+            let (per_row, [is_lazy, needs_odd, shares_modulus]) =
+                (1 + random.below(2), [(); 3].map(|()| random.below(2) == 0));
+            let mut moduli = [(); ROWS]
+                .map(|()| random.number(modulus_size / 4) | BigUint::from(random.below(8).min(1)));
+            if shares_modulus {
+                moduli = [(); ROWS].map(|()| moduli[0].clone());
             }
+            let bound = |row: usize| &moduli[row] << u32::from(is_lazy);
+            let residues = Vec::from_iter((0..ROWS * per_row).map(|index| {
+                let (bound, excess) = (bound(index / per_row), random.pick(&[0u32, 0, 0, 1, 2]));
+                random.residue(&(bound + excess).max(1u32.into()))
+                    % (BigUint::from(1u32) << (8 * size))
+            }));
+            let is_bad = |&row: &usize| {
+                needs_odd && !moduli[row].bit(0)
+                    || residues[row * per_row..][..per_row]
+                        .iter()
+                        .any(|x| *x >= bound(row))
+            };
+            let wanted = (0..ROWS).find(is_bad);
+            outcomes[wanted.unwrap_or(ROWS)] += 1;
+
+            let bytes = |numbers: &[BigUint], size: usize| {
+                Vec::from_iter(
+                    numbers
+                        .iter()
+                        .flat_map(|x| x.to_bytes_le().into_iter().chain([0; 12]).take(size)),
+                )
+            };
+            let source = match shares_modulus {
+                true => Source::Shared(bytes(&moduli[..1], modulus_size)),
+                false => Source::Host(bytes(&moduli, modulus_size).into()),
+            };
+            let modulus = Numbers {
+                source,
+                size: modulus_size,
+                ..Numbers::constant(&[])
+            };
+            let source = Source::Host(bytes(&residues, size).into());
+            let residues = vec![Numbers {
+                name: "a",
+                source,
+                size,
+                per_row,
+                is_lazy,
+            }];
+            let check = Check {
+                modulus,
+                needs_odd,
+                residues,
+                rows: ROWS,
+            };
+            assert_eq!(check.first_bad_row(&device, |_| true).unwrap(), wanted);
+            assert_eq!(
+                (0..ROWS).find(|&row| check.on_host(row..row + 1, |_| true).is_err()),
+                wanted
+            );
         }
+        assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
     }
 }

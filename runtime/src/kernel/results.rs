@@ -1,9 +1,8 @@
 //! What a call can return.
 
 use super::Kernel;
-use crate::argument::Sink;
-use crate::element::zeroed;
-use crate::{Buffer, Device, Element, Error, Output};
+use crate::argument::Place;
+use crate::{Buffer, Device, Error, Output, Packed, Row};
 
 /// What [`Call::run`](crate::Call::run) returns: for each result a `Vec` on the host or a
 /// [`Buffer`] on the device, in a tuple if there are several. Tuples may be nested.
@@ -11,7 +10,7 @@ pub trait Results: Sized {
     #[doc(hidden)]
     fn allocate(allocator: &mut Allocator<'_>) -> Result<Self, Error>;
     #[doc(hidden)]
-    fn lend<'a>(&'a mut self, sinks: &mut Vec<Sink<'a>>);
+    fn lend<'a>(&'a mut self, places: &mut Vec<Place<'a>>);
 }
 
 /// Walks through the results that need a place.
@@ -23,7 +22,7 @@ pub struct Allocator<'a> {
 }
 
 impl Allocator<'_> {
-    fn next_len<T: Element>(&mut self) -> Result<usize, Error> {
+    fn next_len<T: Row>(&mut self) -> Result<usize, Error> {
         self.next += 1;
         Ok(self
             .kernel
@@ -32,23 +31,23 @@ impl Allocator<'_> {
     }
 }
 
-impl<T: Element> Results for Vec<T> {
+impl<T: Row> Results for Vec<T> {
     fn allocate(allocator: &mut Allocator<'_>) -> Result<Self, Error> {
-        zeroed(allocator.next_len::<T>()?)
+        T::zeros(allocator.next_len::<T>()?)
     }
 
-    fn lend<'a>(&'a mut self, sinks: &mut Vec<Sink<'a>>) {
-        sinks.push(self.sink());
+    fn lend<'a>(&'a mut self, places: &mut Vec<Place<'a>>) {
+        places.push(self.place());
     }
 }
 
-impl<T: Element> Results for Buffer<T> {
+impl<T: Packed> Results for Buffer<T> {
     fn allocate(allocator: &mut Allocator<'_>) -> Result<Self, Error> {
         allocator.device.zeros(allocator.next_len::<T>()?)
     }
 
-    fn lend<'a>(&'a mut self, sinks: &mut Vec<Sink<'a>>) {
-        sinks.push(self.sink());
+    fn lend<'a>(&'a mut self, places: &mut Vec<Place<'a>>) {
+        places.push(self.place());
     }
 }
 
@@ -59,8 +58,8 @@ macro_rules! tuples {
                 Ok(($($part::allocate(_allocator)?,)*))
             }
 
-            fn lend<'a>(&'a mut self, _sinks: &mut Vec<Sink<'a>>) {
-                $(self.$index.lend(_sinks);)*
+            fn lend<'a>(&'a mut self, _places: &mut Vec<Place<'a>>) {
+                $(self.$index.lend(_places);)*
             }
         }
     )*};

@@ -2,6 +2,9 @@
 //! so that the examples build without them.
 #![cfg(test)]
 
+#[cfg(feature = "rows")]
+mod rows;
+
 use ark_ff::{Fp, MontBackend, MontConfig, PrimeField};
 use carry_chain::{Device, Kernel};
 use carry_chain_syntax::catalogue;

@@ -1,0 +1,153 @@
+//! What the rows of an operand or a result hold, for whoever must match a type to them.
+
+use std::fmt;
+
+use num_bigint::{BigInt, BigUint};
+use num_integer::Integer;
+
+use crate::{Kind, Modulus, Shape, Spec};
+
+/// An operand or a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    /// How each scalar is stored.
+    pub scalar: Shape,
+    /// An array's lengths, outermost first. A member of a tower is one value.
+    pub lengths: Vec<usize>,
+    /// What each value is.
+    pub value: Value,
+}
+
+/// A kind of number. Two kinds are equal if and only if they display alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    /// In each scalar; 0 if that is symbolic or prepared.
+    pub bits: usize,
+    /// It is an integer in two's complement.
+    pub signed: bool,
+    /// The modulus of a residue, if that is a constant.
+    pub modulus: Option<BigUint>,
+    /// It is stored multiplied by 2 to this power, which is 0 outside Montgomery's form.
+    pub scale: usize,
+    /// It may be at or above the modulus.
+    pub lazy: bool,
+    /// Each generator's degree, and the reduced coefficients of its power of that degree.
+    pub tower: Vec<(usize, Vec<BigInt>)>,
+}
+
+impl Spec {
+    /// Those of the operands.
+    pub fn operand_columns(&self) -> Vec<Column> {
+        let column = |operand: &crate::Operand| {
+            let role = [
+                operand.is_residue,
+                operand.in_extension,
+                operand.signed,
+                operand.lazy,
+            ];
+            self.column(operand.element_shape(), &operand.dimensions, role)
+        };
+        self.operands.iter().map(column).collect()
+    }
+
+    /// Those of [`Self::result_shapes`].
+    pub fn result_columns(&self) -> Vec<Column> {
+        let outputs = self.outputs.iter().map(|output| {
+            let is_residue = self.node(self.results[output.results.start]).kind == Kind::Residue;
+            let role = [is_residue, output.in_extension, self.signed, self.lazy];
+            self.column(self.scalar_shape(output), &output.dimensions, role)
+        });
+        let others = self.result_shapes().into_iter().skip(self.outputs.len());
+        outputs
+            .chain(others.map(|shape| self.column(shape, &[], [false; 4])))
+            .collect()
+    }
+
+    fn column(
+        &self,
+        scalar: Shape,
+        dimensions: &[usize],
+        [is_residue, in_extension, signed, lazy]: [bool; 4],
+    ) -> Column {
+        let bits = |shape: &Shape| 32 * self.shape_words(shape).unwrap_or(0);
+        let modulus = match &self.modulus {
+            Some(Modulus::Constant(modulus)) if is_residue => Some(modulus.clone()),
+            _ => None,
+        };
+        let reduce = |coefficient: &BigInt| match &modulus {
+            Some(modulus) => coefficient.mod_floor(&modulus.clone().into()),
+            None => coefficient.clone(),
+        };
+        let tower = self.tower.iter().filter(|_| in_extension);
+        let tower = tower.map(|step| (step.degree, step.value.iter().map(reduce).collect()));
+        let is_scaled = is_residue && self.montgomery;
+        let value = Value {
+            bits: if scalar == Shape::Bool {
+                1
+            } else {
+                bits(&scalar)
+            },
+            signed: signed && !is_residue && matches!(scalar, Shape::Limbs(_)),
+            scale: usize::from(is_scaled) * bits(&Shape::Limbs(self.limbs.clone())),
+            lazy: lazy && is_residue,
+            tower: tower.collect(),
+            modulus,
+        };
+        let lengths = dimensions[..dimensions.len() - usize::from(in_extension)].to_vec();
+        Column {
+            scalar,
+            lengths,
+            value,
+        }
+    }
+}
+
+impl Column {
+    /// How many scalars a row has.
+    pub fn count(&self) -> usize {
+        self.lengths.iter().product::<usize>() * self.value.degree()
+    }
+
+    /// Bytes in a scalar.
+    pub fn scalar_size(&self) -> usize {
+        self.value.bits.div_ceil(8)
+    }
+
+    /// Bytes in a row.
+    pub fn size(&self) -> usize {
+        self.count() * self.scalar_size()
+    }
+}
+
+impl Value {
+    /// How many coefficients it has.
+    pub fn degree(&self) -> usize {
+        self.tower.iter().map(|step| step.0).product()
+    }
+
+    /// What each of its coefficients is.
+    pub fn base(&self) -> Self {
+        Self {
+            tower: Vec::new(),
+            ..self.clone()
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (bits, lazy) = (self.bits, if self.lazy { "lazy " } else { "" });
+        match &self.modulus {
+            Some(modulus) => write!(formatter, "{lazy}{bits}-bit residues mod {modulus:#x}"),
+            None if self.signed => write!(formatter, "signed {bits}-bit integers"),
+            None => write!(formatter, "{lazy}unsigned {bits}-bit integers"),
+        }?;
+        if self.scale > 0 {
+            write!(formatter, " in Montgomery form with R = 2^{}", self.scale)?;
+        }
+        let mut tower = self.tower.iter();
+        tower.try_for_each(|(degree, value)| {
+            write!(formatter, ", with a root of degree {degree} of {value:?}")
+        })
+    }
+}
