@@ -1,12 +1,14 @@
 //! `carry-chain emit`: prints code, or builds machine code.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use carry_chain_compiler as compiler;
-use carry_chain_runtime::{Kernel, binary};
+use carry_chain_compiler::target::{Arch, Target};
+use carry_chain_runtime::{Kernel, allows_tensor_cores, binary};
 
+use crate::output::save;
 use crate::{Failure, spec};
 
 /// The targets from Maxwell on, with room for those to come.
@@ -26,7 +28,18 @@ pub struct Arguments {
     name: String,
     /// The target, as in sm_90; for cubin and fatbin, a list [default for ptx: the oldest possible]
     #[arg(long, value_delimiter = ',', value_parser = target)]
-    arch: Vec<u32>,
+    arch: Vec<Arch>,
+    /// For ptx: the module that a launcher would run on the GPU of --arch [default: sm_90]
+    #[arg(long)]
+    launcher: bool,
+    /// With --launcher: this operand is one value for all rows
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "launcher",
+        value_delimiter = ','
+    )]
+    shared: Vec<String>,
     /// Write to this file; several cubins become FILE.sm_90.cubin and so on
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -53,10 +66,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         spec: text,
         name,
         arch,
+        launcher,
+        shared,
         output,
     } = &arguments;
     let spec = spec::parse(text)?;
     let code = match form {
+        _ if *launcher && *form != Form::Ptx => {
+            return Err(Failure::input("--launcher is only for `emit ptx`"));
+        }
         Form::Cubin | Form::Fatbin => return build(&arguments),
         Form::Rust => compiler::rust::function(&spec, name),
         Form::Cuda => compiler::cuda::function(&spec, name),
@@ -65,8 +83,19 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
                 "PTX has one target, and runs on later ones too: give --arch the oldest",
             ));
         }
+        Form::Ptx if *launcher => {
+            let arch = arch.first().map_or(90, |arch| arch.number);
+            let target = Target {
+                arch,
+                tensor_cores: allows_tensor_cores(),
+            };
+            let shared = Vec::from_iter(shared.iter().map(String::as_str));
+            Ok(Kernel::named(text, name)?.launcher_ptx(&shared, target)?)
+        }
         Form::Ptx => {
-            compiler::kernel::plain(&spec, name, arch.first().copied()).map(|kernel| kernel.ptx)
+            let arch = arch.first().copied().unwrap_or(Arch::OLDEST);
+            let arch = Arch::new(arch.number, arch.suffix)?;
+            compiler::kernel::plain_for(&spec, name, arch).map(|kernel| kernel.ptx)
         }
     };
     let code = code.map_err(|error| spec::draw(&[error], text))?;
@@ -86,11 +115,7 @@ fn build(arguments: &Arguments) -> Result<ExitCode, Failure> {
         ));
     };
     let ptx = Kernel::named(&arguments.spec, &arguments.name)?.plain_ptx_for_binary()?;
-    let targets: Vec<_> = arguments
-        .arch
-        .iter()
-        .map(|arch| format!("sm_{arch}"))
-        .collect();
+    let targets: Vec<_> = arguments.arch.iter().map(Arch::to_string).collect();
     let targets: Vec<_> = targets.iter().map(String::as_str).collect();
     // Everything is built before anything is written.
     let files = match targets[..] {
@@ -114,21 +139,6 @@ fn build(arguments: &Arguments) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Replaces a file whole or not at all. A device, a pipe or a link is written through.
-fn save(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let replace = || {
-        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            return std::fs::write(path, bytes);
-        }
-        let folder = path.parent().unwrap_or(path);
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    replace().map_err(|cause| Failure::file(path, cause))
-}
-
 fn identifier(name: &str) -> Result<String, &'static str> {
     let is_identifier = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         && name.starts_with(|c: char| !c.is_ascii_digit())
@@ -138,13 +148,15 @@ fn identifier(name: &str) -> Result<String, &'static str> {
         .ok_or("use ASCII letters, digits and `_`, and do not start with a digit")
 }
 
-/// Reads a target such as `sm_90`.
-pub fn target(name: &str) -> Result<u32, &'static str> {
-    let number = name
-        .trim()
-        .strip_prefix("sm_")
-        .and_then(|number| number.parse().ok());
+/// Reads a target such as `sm_90` or `sm_90a`. It may be one that only a newer ptxas knows.
+pub fn target(name: &str) -> Result<Arch, &'static str> {
+    let name = name.trim();
+    let suffix = name.chars().last().filter(|last| matches!(last, 'a' | 'f'));
+    let digits = name[..name.len() - usize::from(suffix.is_some())].strip_prefix("sm_");
+    let number = digits
+        .and_then(|digits| digits.parse().ok())
+        .filter(|number| TARGETS.contains(number));
     number
-        .filter(|number| TARGETS.contains(number))
+        .map(|number| Arch { number, suffix })
         .ok_or("write a target from sm_50 on, as in sm_90")
 }

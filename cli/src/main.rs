@@ -6,6 +6,7 @@ mod expand;
 mod failure;
 mod input;
 mod lint;
+mod output;
 mod prove;
 mod run;
 mod sass;

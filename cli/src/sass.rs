@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use carry_chain_compiler::kernel;
+use carry_chain_compiler::target::Arch;
 use carry_chain_runtime::{binary, tools};
 
 use crate::{Failure, emit, input, spec};
@@ -25,7 +26,7 @@ pub struct Arguments {
     file: Option<PathBuf>,
     /// The target that a spec is assembled for
     #[arg(long, default_value = "sm_90", value_parser = emit::target, conflicts_with = "file")]
-    arch: u32,
+    arch: Arch,
 }
 
 /// Runs the subcommand.
@@ -37,9 +38,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         }
         (text, None) => {
             let text = text.as_deref().unwrap_or_default();
-            let kernel = kernel::plain(&spec::parse(text)?, "carry_chain", Some(arguments.arch))
+            let arch = Arch::new(arguments.arch.number, arguments.arch.suffix)?;
+            let kernel = kernel::plain_for(&spec::parse(text)?, "carry_chain", arch)
                 .map_err(|error| spec::draw(&[error], text))?;
-            let cubin = binary::cubin(&kernel.ptx, &format!("sm_{}", arguments.arch))?;
+            let cubin = binary::cubin(&kernel.ptx, &arch.to_string())?;
             carry_chain_sass::read(&disassemble(&cubin)?)?
         }
     };

@@ -54,6 +54,89 @@ fn a_refusal_prints_no_code_and_keeps_the_old_file() {
     );
 }
 
+#[test]
+fn targets_may_have_a_suffix() {
+    for target in ["sm_88", "sm_90a", "sm_101", "sm_120f"] {
+        let ptx = carry_chain(&["emit", "ptx", SPEC, "--arch", target]).stdout;
+        assert!(ptx.contains(&format!(".target {target}\n")), "{ptx}");
+    }
+    assert!(
+        carry_chain(&["emit", "ptx", SPEC, "--arch", "sm_75a"])
+            .stderr
+            .contains("not a known target")
+    );
+}
+
+#[test]
+fn a_launchers_module_has_its_layout() {
+    let emit = |more: &[&str]| finish(command(&["emit", "ptx", "a - b over 64 limbs"]).args(more));
+    let [plain, launcher, shared] =
+        [&[][..], &["--launcher"], &["--launcher", "--shared", "b"]].map(|more| emit(more).stdout);
+    assert!(
+        !plain.contains(".shared") && launcher.contains(".shared") && shared.contains(".entry")
+    );
+    assert_ne!(launcher, shared);
+    assert!(
+        emit(&["--launcher", "--shared", "c"])
+            .stderr
+            .contains("`c` is not an operand")
+    );
+    assert_eq!(emit(&["--shared", "b"]).status, 2);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_behind_a_link_is_replaced_whole_or_not_at_all() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    std::fs::create_dir(at("links")).unwrap();
+    std::fs::write(at("old"), "old").unwrap();
+    for (link, target) in [
+        ("links/a", "b"),
+        ("links/b", "../old"),
+        ("dangling", "new"),
+        ("circle", "circle"),
+    ] {
+        std::os::unix::fs::symlink(target, at(link)).unwrap();
+    }
+    let emit = |limit: &str, path: &str| {
+        let script =
+            format!("trap '' XFSZ; ulimit -f {limit}; exec \"$0\" emit ptx '{SPEC}' -o {path}");
+        finish(
+            Command::new("sh")
+                .args(["-c", &script, env!("CARGO_BIN_EXE_carry-chain")])
+                .current_dir(&folder),
+        )
+    };
+    assert_eq!(emit("1", "links/a").status, 2);
+    assert_eq!(std::fs::read(at("old")).unwrap(), b"old");
+    assert!(emit("unlimited", "circle").stderr.contains("circle"));
+
+    let ptx = emit("unlimited", "/dev/stdout").stdout;
+    for (link, file) in [("links/a", "old"), ("dangling", "new")] {
+        assert_eq!(emit("unlimited", link).status, 0);
+        assert!(at(link).is_symlink() && ptx.contains(".entry"));
+        assert_eq!(std::fs::read_to_string(at(file)).unwrap(), ptx);
+    }
+}
+
+#[test]
+fn a_kernel_that_never_ends_is_stopped_with_its_line() {
+    let ptx = ".version 4.0\n.target sm_50\n.address_size 64
+        .entry k(.param .u64 d, .param .u64 a, .param .u64 count) { .reg .u32 i; .reg .pred p; mov.u32 i, 1;
+        again: add.u32 i, i, 2; setp.ne.u32 p, i, 0; @p bra again;
+        ret; }";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, ptx).unwrap();
+    let outcome = finish(
+        command(&["run", "a over 1 limb", "a=1", "--device=emulator", "--ptx"]).arg(file.path()),
+    );
+    assert!(
+        outcome.status == 2 && outcome.stderr.contains("line 5"),
+        "{outcome:?}"
+    );
+}
+
 fn build(folder: &Path, form: &str, targets: &str) -> Outcome {
     let mut emit = command(&[
         "emit",
