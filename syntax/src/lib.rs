@@ -10,8 +10,8 @@
 
 pub mod catalogue;
 mod check;
-mod emit;
 mod column;
+mod emit;
 mod error;
 mod evaluate;
 mod expand;

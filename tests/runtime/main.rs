@@ -22,6 +22,7 @@ macro_rules! on_each_device {
 mod ahead_of_time;
 mod faulty_compiler;
 mod foreign;
+mod forms;
 mod large;
 mod moduli;
 mod own_cudarc;
