@@ -45,8 +45,27 @@
 /// assert_eq!(distance(&[1, 0], &[0, 1]), [u32::MAX, 0]);
 /// ```
 ///
-/// The repository's `docs/language.md` has the whole language, and `docs/rust.md` says how to
-/// compile for a GPU and read the expansion.
+/// # Types
+///
+/// With `struct`, the macro declares a field or an integer with operators, for the host and the GPU.
+/// Each `fn` is compiled as one formula.
+///
+/// ```
+/// # use carry_chain::carry_chain;
+/// carry_chain! {
+///     pub struct Fq mod bn254::Base over 8 limbs, montgomery {
+///         fn cross(a, b, c, d) = a * b - c * d;
+///     }
+/// }
+/// carry_chain! { pub struct I256 over 8 limbs, signed }
+///
+/// let x = Fq::from(5u32);
+/// assert_eq!(Fq::cross(x, x.square(), x, x.inv()).to_string(), "124");
+/// assert_eq!((I256::from(-3) << 200) / (I256::ONE << 199), I256::from(-6));
+/// ```
+///
+/// The repository's `docs/types.md` lists what a type has, `docs/language.md` has the whole
+/// language, and `docs/rust.md` says how to compile for a GPU and read the expansion.
 ///
 /// # Panics
 ///
@@ -54,7 +73,7 @@
 #[macro_export]
 macro_rules! carry_chain {
     ($($spec:tt)*) => {
-        $crate::__carry_chain_for_target!($($spec)*)
+        $crate::__carry_chain_for_target! { $($spec)* }
     };
 }
 

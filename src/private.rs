@@ -4,21 +4,31 @@ pub use carry_chain_macros::expression;
 
 use crate::Prepared;
 
-/// A value of the type `Wanted`, or a reference to one.
+/// A value of the type `Wanted`, a declared type that is stored so, or a reference to either.
+///
+/// `MEANING` is a hash of what the formula takes the limbs to mean. Bare limbs can mean anything.
 #[diagnostic::on_unimplemented(
     message = "this operand must be `{Wanted}`, but it is `{Self}`",
     label = "not `{Wanted}`",
-    note = "declare another width or type with an item such as `b: 8`, `k: u32` or `c: bool`, and write `u64 limbs` for arrays of `u64`"
+    note = "declare another width or type with an item such as `b: 8`, `k: u32` or `c: bool`, and write `u64 limbs` for arrays of `u64`",
+    note = "a declared type must have the formula's modulus, length, sign and form"
 )]
-pub trait Operand<Wanted> {
+pub trait Operand<Wanted, const MEANING: u32> {
     /// A copy, so that a result may overwrite the original.
     fn read(&self) -> Wanted;
 }
 
+/// What can be an element of an array that is an operand.
+///
+/// # Safety
+///
+/// `Self` has the size of `Raw`, and its bytes are a valid `Raw`.
+pub unsafe trait Stored<Raw, const MEANING: u32>: Copy {}
+
 macro_rules! operands {
     ($([$($parameters:tt)*] $wanted:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($parameters)*> Operand<$wanted> for $wanted {
+        impl<const MEANING: u32, $($parameters)*> Operand<$wanted, MEANING> for $wanted {
             #[inline(always)]
             fn read(&self) -> Self {
                 *self
@@ -27,10 +37,42 @@ macro_rules! operands {
     )*};
 }
 
-operands!([] bool, [] u32, [Limb: Copy, const N: usize] [Limb; N], [Limb: Copy, const N: usize] Prepared<N, Limb>);
+// An array of integers has only this one way to be an operand, so that their type can be inferred.
+macro_rules! integers {
+    ($($integer:ty),*) => {$(
+        operands!([] $integer, [const N: usize] [$integer; N]);
+
+        // SAFETY: the two types are the same.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<const MEANING: u32> Stored<$integer, MEANING> for $integer {}
+    )*};
+}
+
+operands!([] bool, [Limb: Copy, const N: usize] Prepared<N, Limb>);
+integers!(u32, u64, i64, u128, i128);
+
+// SAFETY: an array is its elements in a row, and each has the size and the bytes of a `Raw`.
+#[diagnostic::do_not_recommend]
+unsafe impl<Raw, T: Stored<Raw, MEANING>, const N: usize, const MEANING: u32>
+    Stored<[Raw; N], MEANING> for [T; N]
+{
+}
 
 #[diagnostic::do_not_recommend]
-impl<Wanted, T: Operand<Wanted> + ?Sized> Operand<Wanted> for &T {
+impl<Raw, T: Stored<[Raw; M], MEANING>, const M: usize, const N: usize, const MEANING: u32>
+    Operand<[[Raw; M]; N], MEANING> for [T; N]
+{
+    #[inline(always)]
+    fn read(&self) -> [[Raw; M]; N] {
+        // SAFETY: `Stored` promises the size and the bytes, and this needs no alignment.
+        unsafe { core::mem::transmute_copy(self) }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<Wanted, T: Operand<Wanted, MEANING> + ?Sized, const MEANING: u32> Operand<Wanted, MEANING>
+    for &T
+{
     #[inline(always)]
     fn read(&self) -> Wanted {
         T::read(self)
@@ -38,7 +80,9 @@ impl<Wanted, T: Operand<Wanted> + ?Sized> Operand<Wanted> for &T {
 }
 
 #[diagnostic::do_not_recommend]
-impl<Wanted, T: Operand<Wanted> + ?Sized> Operand<Wanted> for &mut T {
+impl<Wanted, T: Operand<Wanted, MEANING> + ?Sized, const MEANING: u32> Operand<Wanted, MEANING>
+    for &mut T
+{
     #[inline(always)]
     fn read(&self) -> Wanted {
         T::read(self)
@@ -73,7 +117,7 @@ pub const fn is_ascending(counts: &[usize]) -> bool {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __carry_chain_for_target {
-    ($($spec:tt)*) => { $crate::__private::expression!($crate gpu $($spec)*) };
+    ($($spec:tt)*) => { $crate::__private::expression! { $crate gpu $($spec)* } };
 }
 
 /// Expands for the target that this crate is compiled for.
@@ -81,5 +125,5 @@ macro_rules! __carry_chain_for_target {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __carry_chain_for_target {
-    ($($spec:tt)*) => { $crate::__private::expression!($crate host $($spec)*) };
+    ($($spec:tt)*) => { $crate::__private::expression! { $crate host $($spec)* } };
 }

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use carry_chain_compiler as compiler;
 use carry_chain_compiler::target::{Arch, Target};
 use carry_chain_runtime::{Kernel, allows_tensor_cores, binary};
+use carry_chain_syntax::{Parsed, parse_any};
 
 use crate::output::save;
 use crate::{Failure, spec};
@@ -20,7 +21,7 @@ pub struct Arguments {
     /// What to write
     #[arg(value_enum)]
     form: Form,
-    /// The formula, as in 'a - b over 8 limbs'
+    /// The formula, as in 'a - b over 8 limbs', or a type, as in 'struct U256 over 8 limbs'
     #[arg(allow_hyphen_values = true)]
     spec: String,
     /// The name of the function or kernel
@@ -70,7 +71,21 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         shared,
         output,
     } = &arguments;
-    let spec = spec::parse(text)?;
+    let spec = match parse_any(text).map_err(|errors| spec::draw(&errors, text))? {
+        Parsed::Formula(spec) => spec,
+        Parsed::Type(declaration) => {
+            let code = match form {
+                Form::Rust => compiler::rust::declaration(&declaration),
+                Form::Cuda => compiler::cuda::declaration(&declaration),
+                _ => {
+                    return Err(Failure::input(
+                        "a type is no kernel: emit it as `rust` or `cuda`",
+                    ));
+                }
+            };
+            return write(&code.map_err(|error| spec::draw(&[error], text))?, output);
+        }
+    };
     let code = match form {
         _ if *launcher && *form != Form::Ptx => {
             return Err(Failure::input("--launcher is only for `emit ptx`"));
@@ -98,7 +113,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             compiler::kernel::plain_for(&spec, name, arch).map(|kernel| kernel.ptx)
         }
     };
-    let code = code.map_err(|error| spec::draw(&[error], text))?;
+    write(&code.map_err(|error| spec::draw(&[error], text))?, output)
+}
+
+fn write(code: &str, output: &Option<PathBuf>) -> Result<ExitCode, Failure> {
     match output {
         Some(path) => save(path, code.as_bytes())?,
         None => io::stdout()

@@ -17,5 +17,5 @@ mod theory;
 pub use limbs::fixed::product::Method;
 pub use limbs::symbolic as generic;
 pub use lower::{Tuning, lower, lower_tuned};
-pub use print::{cuda, ptx, rust};
+pub use print::{cuda, form, ptx, rust};
 pub use ring::field::{Multiple, Order, Plan, Reduction};

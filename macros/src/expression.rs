@@ -3,14 +3,16 @@
 //! The function sits in a module of its own, where no name of the user's can reach it, and the
 //! user's expressions are its arguments, outside the block that holds the module.
 
+use carry_chain_compiler::form::Form;
 use carry_chain_compiler::generic::{self, Requirement};
 use carry_chain_compiler::ir::Index;
 use carry_chain_compiler::rust::{self, Target};
-use carry_chain_syntax::{Length, Shape, Span, Spec};
+use carry_chain_syntax::{Parsed, Shape, Span, Spec};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use crate::tokens::Tokens;
+use crate::declaration;
+use crate::tokens::{Tokens, lex};
 
 /// `input` is `$crate`, then `host` or `gpu`, then what the user wrote.
 pub fn expand(input: TokenStream) -> TokenStream {
@@ -24,17 +26,21 @@ pub fn expand(input: TokenStream) -> TokenStream {
         Target::Host
     };
     let tokens = Tokens::new(input.collect()).with_hygiene();
-    let call = tokens.parse().and_then(|spec| {
-        Call {
-            facade,
-            tokens: &tokens,
-            spec,
+    let expansion = tokens.parse_any().and_then(|parsed| match parsed {
+        Parsed::Type(declaration) => declaration::expand(&facade, &tokens, &declaration, target),
+        Parsed::Formula(spec) => {
+            let tokens = &tokens;
+            Call {
+                facade,
+                tokens,
+                spec,
+            }
+            .expand(target)
         }
-        .expand(target)
     });
-    call.unwrap_or_else(|error| {
-        let errors = error.into_compile_error();
-        quote!({ #errors })
+    expansion.unwrap_or_else(|error| match error.into_compile_error() {
+        errors if tokens.has_struct() => errors,
+        errors => quote!({ #errors }),
     })
 }
 
@@ -56,10 +62,7 @@ impl Call<'_> {
         });
         let function = rust::macro_function(spec, target, &order)
             .map_err(|error| self.tokens.error(&error))?;
-        // The compiler's own lexer, since that of proc-macro2 is slow in a debug build.
-        let function: proc_macro::TokenStream =
-            function.parse().expect("the generated code is Rust");
-        let function = TokenStream::from(function);
+        let function = lex(&function);
 
         let checks = generic::requirements(spec)
             .into_iter()
@@ -96,34 +99,34 @@ impl Call<'_> {
     fn argument(&self, index: usize) -> TokenStream {
         let (operand, facade) = (&self.spec.operands[index], &self.facade);
         let (value, span) = self.blame(operand.binding.unwrap_or(operand.span));
-        let limb = format_ident!("u{}", self.spec.limb_bits);
-        let limb = quote!(::core::primitive::#limb);
-        let wanted = match &operand.shape {
-            Shape::Bool => quote!(::core::primitive::bool),
-            Shape::Word => quote!(::core::primitive::u32),
-            Shape::Limbs(length) => {
-                let length = self.length(length);
-                quote!([#limb; #length])
-            }
-            Shape::Prepared => {
-                let length = self.length(&self.spec.limbs);
-                quote!(#facade::Prepared<{ #length }, #limb>)
-            }
+        let form = Form::operand(&self.spec, index);
+        let primitive = |name: String| {
+            let name = format_ident!("{name}");
+            quote!(::core::primitive::#name)
         };
+        let wanted = if form.is_prepared {
+            let limb = primitive(format!("u{}", self.spec.limb_bits));
+            let length = self.count(&generic::limbs(&self.spec.limbs));
+            quote!(#facade::Prepared<{ #length }, #limb>)
+        } else {
+            let lengths = form.lengths.iter().map(|length| self.count(length));
+            lengths.rfold(
+                primitive(rust::scalar(&form)),
+                |inside, length| quote!([#inside; #length]),
+            )
+        };
+        let meaning = Literal::u32_unsuffixed(form.meaning);
         let value = if operand.binding.is_some() {
             quote_spanned!(span=> (#value))
         } else {
             value
         };
-        let read = quote_spanned!(span=> #facade::__private::Operand::<#wanted>::read(&#value));
+        let read =
+            quote_spanned!(span=> #facade::__private::Operand::<#wanted, #meaning>::read(&#value));
         match operand.shape {
             Shape::Prepared => quote!(#facade::__private::open(#read)),
             _ => read,
         }
-    }
-
-    fn length(&self, length: &Length) -> TokenStream {
-        self.count(&generic::limbs(length))
     }
 
     fn count(&self, count: &Index) -> TokenStream {

@@ -1,6 +1,8 @@
 //! Internal to carry-chain: the procedural macros.
 
+mod declaration;
 mod expression;
+mod hygiene;
 mod kernel;
 mod row;
 mod tokens;

@@ -1,8 +1,6 @@
 //! Hands a macro's input to the parser, and takes the parser's spans back to the user's tokens.
 
-use std::collections::HashMap;
-
-use carry_chain_syntax::{self as syntax, MAX_DEPTH, Span, Spec, Token, TokenKind};
+use carry_chain_syntax::{self as syntax, MAX_DEPTH, Parsed, Span, Spec, Token, TokenKind};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 /// A macro's input. A [`Span`] is a range of positions in it.
@@ -91,23 +89,11 @@ impl Tokens {
         self.origins.push((span, tree));
     }
 
-    /// Keeps apart names that are spelled alike but written by different macros, which may be
-    /// different variables. Taking one variable for two operands is harmless; the reverse is not.
+    /// Keeps apart names that are spelled alike but written by different macros.
     pub fn with_hygiene(mut self) -> Self {
-        let mut contexts = HashMap::new();
         for (token, (span, _)) in self.tokens.iter_mut().zip(&self.origins) {
-            // Stable Rust shows a span's context only here, as in `#4 bytes(10..11)`.
-            let shown = if token.kind == TokenKind::Name {
-                format!("{span:?}")
-            } else {
-                continue;
-            };
-            if let Some((context, _)) = shown
-                .strip_prefix('#')
-                .and_then(|rest| rest.split_once(' '))
-            {
-                let next = contexts.len() as u32;
-                token.hygiene = *contexts.entry(context.to_owned()).or_insert(next);
+            if token.kind == TokenKind::Name {
+                token.hygiene = crate::hygiene::context(*span);
             }
         }
         self
@@ -115,11 +101,23 @@ impl Tokens {
 
     /// The spec that the tokens spell.
     pub fn parse(&self) -> syn::Result<Spec> {
-        syntax::parse_tokens(self.tokens.iter().cloned()).map_err(|errors| {
-            let mut all = self.error(&errors[0]);
-            all.extend(errors[1..].iter().map(|error| self.error(error)));
-            all
-        })
+        syntax::parse_tokens(self.tokens.iter().cloned()).map_err(|errors| self.errors(&errors))
+    }
+
+    /// The spec or the type that the tokens spell.
+    pub fn parse_any(&self) -> syn::Result<Parsed<Spec>> {
+        syntax::parse_any_tokens(self.tokens.iter().cloned()).map_err(|errors| self.errors(&errors))
+    }
+
+    /// Whether the macro stands for items, rather than for an expression.
+    pub fn has_struct(&self) -> bool {
+        self.tokens.iter().any(|token| token.text == "struct")
+    }
+
+    fn errors(&self, errors: &[syntax::Error]) -> syn::Error {
+        let mut all = self.error(&errors[0]);
+        all.extend(errors[1..].iter().map(|error| self.error(error)));
+        all
     }
 
     /// `error`, underlining the user's tokens.
@@ -152,6 +150,12 @@ impl Tokens {
             .filter_map(|index| self.origins[index].1.clone())
             .collect()
     }
+}
+
+/// Generated code, through the compiler's own lexer: that of proc-macro2 is slow in a debug build.
+pub fn lex(code: &str) -> TokenStream {
+    let tokens: proc_macro::TokenStream = code.parse().expect("the generated code is Rust");
+    tokens.into()
 }
 
 /// Whether an invisible group holds one tree or a plain path, which needs no parentheses.

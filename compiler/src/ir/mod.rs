@@ -36,6 +36,8 @@ pub struct Program {
     pub temporaries: Vec<ArrayId>,
     /// Labels for the parts of the algorithm. The first is empty.
     pub steps: Vec<String>,
+    /// What some values are to their algorithm, as a name and a position: `("even", 3)`.
+    pub labels: std::collections::HashMap<Value, (&'static str, usize)>,
     /// Claims for the prover to check.
     pub hints: Vec<Hint>,
 }

@@ -82,6 +82,12 @@ impl Builder {
         self.program.steps.push(label.into());
     }
 
+    /// Has Rust and C++ call `word` by `stem` and `position`, as in `even_3`.
+    pub fn name(&mut self, word: Word, stem: &'static str, position: usize) {
+        let label = word.value().map(|value| (value, (stem, position)));
+        self.program.labels.extend(label);
+    }
+
     /// Tells the prover that `limbs` are one number, between `low` and `high`.
     pub fn hint(&mut self, limbs: &[Word], low: &BigInt, high: &BigInt) {
         let (limbs, low, high) = (limbs.to_vec(), low.clone(), high.clone());

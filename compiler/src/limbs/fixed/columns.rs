@@ -142,8 +142,9 @@ impl Columns {
         for (&(position, x, y), addend) in chain.iter().zip(addends.chunks(2)) {
             let halves;
             (halves, carry) = b.multiply_add(x, y, [addend[0], addend[1]], carry);
-            for (column, half) in self.columns[position..].iter_mut().zip(halves) {
-                column.put(half, Some(parity));
+            for (at, half) in (position..self.len()).zip(halves) {
+                b.name(half, ["even", "odd"][parity], at);
+                self.columns[at].put(half, Some(parity));
             }
         }
         match self.room(b, end).filter(|_| carry.is_some()) {

@@ -72,6 +72,7 @@ fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut
         true => b.not(word),
         false => b.wrapping_multiply(word, step.factor),
     };
+    b.name(factor, "quotient", position);
     let lowest = (step.digits.powers.first()).filter(|power| power.position == 0);
     if lowest.is_none() {
         columns.restore(position, word);

@@ -1,7 +1,9 @@
 //! Finds each `carry_chain!< >;` in CUDA C++ source, and leaves every other byte as it is.
 
+use super::backend::PRELUDE;
+use super::scan::Calls;
 use super::statement;
-use carry_chain_syntax::{Error, Lexer, Span, Token, render, statement_end};
+use carry_chain_syntax::{Error, Span, Token, render, statement_end};
 use std::fmt;
 
 /// Drawing an error reads the source up to it, and nobody reads more than these.
@@ -28,17 +30,17 @@ impl std::error::Error for ExpandError {}
 
 /// Expands each `carry_chain!< d = a - b over 4 limbs >;` in the CUDA C++ `source`.
 ///
-/// The rest of the text is kept, and every line keeps its number. `path` is only the name that
-/// errors give the source: no file is read.
+/// The rest of the text is kept, after a few macros and a `#line`, so that every line keeps its number.
+/// `path` is only the name that errors give the source, ours and the compiler's: no file is read.
 ///
 /// # Errors
 ///
 /// Those of all the faulty statements, drawn on `source`.
 pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
     let (mut output, mut errors) = (String::new(), vec![]);
-    let (mut copied, mut position) = (0, 0);
-    while let Some((name, opener)) = next_call(source, position) {
-        position = opener.span.end;
+    let (mut copied, mut calls) = (0, Calls::new(source));
+    while let Some((name, opener)) = calls.next() {
+        let mut position = opener.span.end;
         let expansion = extent(source, name, &opener).and_then(|end| {
             position = end.end;
             let inside = Span {
@@ -55,6 +57,7 @@ pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
             }
             Err(found) => errors.extend(found),
         }
+        calls.skip_to(position);
         if errors.len() >= MOST_ERRORS {
             break;
         }
@@ -63,25 +66,32 @@ pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
         errors.truncate(MOST_ERRORS);
         return Err(ExpandError(render(&errors, source, path)));
     }
-    Ok(output + &source[copied..])
+    if copied == 0 {
+        return Ok(source.to_owned());
+    }
+    let (mark, rest) = output.split_at(if output.starts_with('\u{feff}') { 3 } else { 0 });
+    Ok([mark, &prelude(source, path), rest, &source[copied..]].concat())
 }
 
-/// The next `carry_chain!` from byte `start` on, and the bracket after it.
-fn next_call(source: &str, start: usize) -> Option<(Span, Token)> {
-    let end = source.len();
-    let (mut name, mut call) = (None, None);
-    for token in Lexer::new(source, Span { start, end }) {
-        if let Some(call) = call
-            && ["<", "(", "[", "{"].contains(&&*token.text)
-        {
-            return Some((call, token));
-        }
-        call = name
-            .filter(|_| token.text == "!")
-            .map(|name: Span| name.to(token.span));
-        name = (token.text == "carry_chain").then_some(token.span);
-    }
-    None
+/// The macros that expansions use, and what gives the lines after them their numbers back.
+fn prelude(source: &str, path: &str) -> String {
+    let quoted = path
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace(char::is_control, "?");
+    let name = if path.is_empty() {
+        String::new()
+    } else {
+        format!(r#" "{quoted}""#)
+    };
+    let end = source
+        .find(['\r', '\n'])
+        .map_or("\n", |at| match &source[at..] {
+            rest if rest.starts_with("\r\n") => "\r\n",
+            rest => &rest[..1],
+        });
+    // The caller may put this after other text.
+    format!("\n{PRELUDE}#line 1{name}\n").replace('\n', end)
 }
 
 /// Where the `>;` is that ends the statement.

@@ -1,10 +1,15 @@
-//! `emit cuda`: a spec as one self-contained function.
+//! A formula as a C++ function: a free one for `emit cuda`, or a member of a type.
 
-use super::body::{Side, body};
-use super::code::{Code, Names};
-use super::place::{Content, Place, Places, check_lengths};
-use crate::ir::Program;
 use carry_chain_syntax::{Error, Span, Spec};
+
+use super::backend::Cpp;
+use super::check::{check, describe, scalar};
+use crate::ir::Program;
+use crate::print::body::Routines;
+use crate::print::code::Code;
+use crate::print::form::Form;
+use crate::print::place::Place;
+use crate::print::spell::{Language, Scope, is_identifier};
 
 /// clang has `__CUDACC__` and the qualifiers only from CUDA's headers.
 const QUALIFIERS: &str = "\
@@ -26,7 +31,7 @@ const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     using virtual void volatile wchar_t while xor xor_eq";
 
 /// The function's own names without their numbers, and the lower-case macros of common headers.
-const TAKEN: &str = "t v array wide bit limb result errno linux unix stdin stdout stderr";
+const TAKEN: &str = "t v array wide both bit limb limbs tag word formulas result errno linux unix stdin stdout stderr";
 
 /// A `__host__ __device__` function called `name`, which takes the results and then the operands.
 ///
@@ -38,98 +43,135 @@ pub fn function(spec: &Spec, name: &str) -> Result<String, Error> {
 
 /// [`function`] for a program that is already lowered, such as one with a forced tuning.
 pub fn function_from(spec: &Spec, program: &Program, name: &str) -> Result<String, Error> {
-    if !is_identifier(name) {
-        let message = format!(
-            "`{name}` cannot name a C++ function: use letters, digits and `_`, and no keyword"
-        );
-        return Err(Error::new(Span::default(), message));
-    }
-    if let Some((span, _)) = spec.symbols.iter().find(|(_, text)| !is_identifier(text)) {
+    check_name(name, "function", Span::default())?;
+    if let Some((span, _)) = (spec.symbols.iter()).find(|x| !is_identifier(&x.1, KEYWORDS)) {
         let message = "a function's length is a literal, or a name for its template parameter";
         return Err(Error::new(*span, message));
     }
-    let symbol = |span| {
-        let symbol = spec.symbols.iter().find(|symbol| symbol.0 == span);
-        symbol.expect("every symbol is listed").1.clone()
+    Ok(define((spec, program), name, Cpp::Lines, None).indented("    "))
+}
+
+/// What a static member function knows of its type.
+pub struct Member<'a> {
+    pub name: &'a str,
+    /// Limbs of these forms are values of the type.
+    pub forms: Option<&'a [Form; 2]>,
+    pub routines: &'a mut Routines,
+    /// Only the type's own code calls it, so it is kept small: short names, and no checks.
+    pub is_builtin: bool,
+}
+
+/// A member gives a lone result as its value, unless that is an array or bare limbs.
+pub fn define(formula: (&Spec, &Program), name: &str, cpp: Cpp, member: Option<Member>) -> Code {
+    let ((spec, program), mut code) = (formula, Code::default());
+    let symbols = spec.symbols.iter().map(|symbol| symbol.1.clone()).collect();
+    let (own, own_forms) = member.as_ref().map_or(("", None), |x| (x.name, x.forms));
+    let is_builtin = member.as_ref().is_some_and(|x| x.is_builtin);
+    let mut scope = Scope::new(formula, Language::Cpp, "", symbols);
+    if is_builtin && !own.starts_with(char::is_lowercase) {
+        scope = scope.brief();
+    }
+    let place = |variable, form: Form| {
+        let is_own = own_forms.is_some_and(|forms| form.is_of(forms));
+        let member = if is_own { ".limbs" } else { "" };
+        Place {
+            variable,
+            form,
+            member,
+        }
     };
-    let names = Names::new(program, "", &symbol);
-    let (operands, results) = Content::of(spec, program);
-    let numbered = results.len() > 1;
-    let results = results.into_iter().enumerate().map(|(index, content)| {
-        let variable = if numbered {
-            format!("result{index}")
+    let operand = |(index, operand): (usize, &crate::ir::Operand)| {
+        place(
+            parameter_name(&operand.name, own),
+            Form::operand(spec, index),
+        )
+    };
+    let operands = Vec::from_iter(program.operands.iter().enumerate().map(operand));
+    let result = |(index, form)| match program.results.len() {
+        1 => place("result".to_owned(), form),
+        _ => place(format!("result{index}"), form),
+    };
+    let results = Vec::from_iter(Form::results(spec).into_iter().enumerate().map(result));
+    let returned = match &results[..] {
+        [only] if !only.member.is_empty() && only.form.outer == 0 => Some(own),
+        [only] if member.is_some() && only.form.lengths.is_empty() => Some(scalar(&only.form)),
+        _ => None,
+    };
+
+    (program.header.iter()).for_each(|line| code.line(format!("// {line}")));
+    let mut generics = Vec::from_iter(scope.symbols.iter().map(|x| format!("unsigned {x}")));
+    let (mut parameters, mut checks) = (Vec::new(), Vec::new());
+    let written = results
+        .iter()
+        .filter(|_| returned.is_none())
+        .map(|place| (place, true));
+    for (place, is_result) in written.chain(operands.iter().map(|place| (place, false))) {
+        let Place { variable, form, .. } = place;
+        let constant = if is_result { "" } else { "const " };
+        if !place.member.is_empty() {
+            let lengths = form.lengths[..form.outer]
+                .iter()
+                .map(|x| format!("[{}]", scope.index(x)));
+            parameters.push(match String::from_iter(lengths) {
+                lengths if lengths.is_empty() => format!("{constant}{own}& {variable}"),
+                lengths => format!("{constant}{own} (&{variable}){lengths}"),
+            });
+            continue;
+        }
+        if !is_builtin {
+            code.line(format!("//   {variable}: {}", describe(form)));
+            checks.extend(
+                check(form, variable, variable, &scope)
+                    .filter(|_| is_result || !form.lengths.is_empty()),
+            );
+        }
+        if form.lengths.is_empty() && !is_result {
+            parameters.push(format!("{} {variable}", scalar(form)));
+            continue;
+        }
+        let reference = if is_result && !form.lengths.is_empty() {
+            "&&"
         } else {
-            "result".to_owned()
+            "&"
         };
-        Some(Place { variable, content })
-    });
-    let operands = operands.into_iter().zip(&program.operands);
-    let operands = operands.map(|(content, operand)| {
-        let variable = parameter_name(&operand.name);
-        Place { variable, content }
-    });
-    let places = Places {
-        operands: operands.collect(),
-        results: results.collect(),
-    };
-
-    let mut code = Code::default();
-    for line in &program.header {
-        code.line(format!("// {line}"));
+        generics.push(format!("class {variable}_type"));
+        parameters.push(format!("{constant}{variable}_type{reference} {variable}"));
     }
-    signature(name, spec, &places, &mut code);
-    check_lengths(spec, &names, &mut code);
-    for Place { variable, content } in places.results.iter().flatten().chain(&places.operands) {
-        if let Some(check) = content.check(variable, variable, &names) {
-            code.line(check);
-        }
+    if !generics.is_empty() {
+        code.list("template <", generics, ">");
     }
-    code.line("#ifdef __CUDA_ARCH__");
-    body(Side::Device, program, &places, &names, &mut code);
-    code.line("#else");
-    body(Side::Host, program, &places, &names, &mut code);
-    code.line("#endif");
+    code.lines(if member.is_some() {
+        "CARRY_CHAIN_INLINE static"
+    } else {
+        QUALIFIERS
+    });
+    code.open(format!(
+        "{} {name}({}) {{",
+        returned.unwrap_or("void"),
+        parameters.join(", ")
+    ));
+    code.lines(&scope.requirements());
+    checks.into_iter().for_each(|check| code.line(check));
+    returned.inspect(|kind| code.line(format!("{kind} result;")));
+    let results = Vec::from_iter(results.into_iter().map(Some));
+    code.append(cpp.body(&scope, (&operands, &results), member.map(|x| x.routines)));
+    returned.inspect(|_| code.line("return result;"));
     code.close("}");
-    Ok(code.indented())
+    code
 }
 
-fn signature(name: &str, spec: &Spec, places: &Places, code: &mut Code) {
-    let lengths = spec.symbols.iter();
-    let mut generics = Vec::from_iter(lengths.map(|(_, length)| format!("unsigned {length}")));
-    let mut parameters = vec![];
-    let results = places.results.iter().flatten().map(|place| (place, true));
-    let operands = places.operands.iter().map(|place| (place, false));
-    for (Place { variable, content }, is_result) in results.chain(operands) {
-        code.line(format!("//   {variable}: {}", content.describe()));
-        let kind = match (content, is_result) {
-            (Content::Bool, false) => "bool".to_owned(),
-            (Content::Word, false) => "unsigned".to_owned(),
-            (Content::Limbs(..), false) => format!("const {variable}_type&"),
-            (Content::Limbs(..), true) => format!("{variable}_type&&"),
-            (_, true) => format!("{variable}_type&"),
-        };
-        if kind.ends_with('&') {
-            generics.push(format!("class {variable}_type"));
-        }
-        parameters.push(format!("{kind} {variable}"));
-    }
-    code.list("template <", generics, ">");
-    QUALIFIERS.lines().for_each(|line| code.line(line));
-    code.open(format!("void {name}({}) {{", parameters.join(", ")));
-}
-
-/// The operand's own name, unless that could be a keyword, a macro or one of ours.
-fn parameter_name(name: &str) -> String {
+/// The operand's own name, unless that could be a keyword, a macro, the `own` type or one of ours.
+fn parameter_name(name: &str, own: &str) -> String {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_plain = stem.bytes().all(|byte| byte.is_ascii_lowercase());
-    if is_plain && is_identifier(name) && !TAKEN.split(' ').any(|word| word == stem) {
+    let is_plain = stem.bytes().all(|byte| byte.is_ascii_lowercase()) && name != own;
+    if is_plain && is_identifier(name, KEYWORDS) && is_identifier(stem, TAKEN) {
         return name.to_owned();
     }
     format!("{name}_in")
 }
 
-fn is_identifier(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_ascii_digit())
-        && text.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
-        && !KEYWORDS.split(' ').any(|keyword| keyword == text)
+pub fn check_name(name: &str, what: &str, span: Span) -> Result<(), Error> {
+    let message =
+        format!("`{name}` cannot name a C++ {what}: use letters, digits and `_`, and no keyword");
+    (is_identifier(name, KEYWORDS).then_some(())).ok_or(Error::new(span, message))
 }

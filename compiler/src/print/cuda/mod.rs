@@ -1,17 +1,16 @@
-//! The IR as CUDA C++: whole functions, and statements expanded in a user's source.
+//! The IR as CUDA C++: whole functions, types, and statements expanded in a user's source.
 //!
-//! Either has two bodies printed from one program: asm statements for the device, and plain C++ for
-//! the host. Neither needs an include, and everything in them is C++11.
+//! Each asm statement stands beside plain C++ that does the same on the host. All of it is standard
+//! C++11, and needs no include.
 
-mod assembly;
-mod body;
-mod code;
+mod backend;
+mod check;
 mod expand;
 mod function;
-mod place;
-mod portable;
-mod side;
+mod scan;
 mod statement;
+mod types;
 
 pub use expand::{ExpandError, expand};
 pub use function::{function, function_from};
+pub use types::declaration;

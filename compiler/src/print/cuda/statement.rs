@@ -1,70 +1,92 @@
-//! One `carry_chain!< >;` as a C++ statement with no directive and no new line.
+//! One `carry_chain!< >;` as C++ with no directive and no new line.
 
-use super::body::{Side, body};
-use super::code::{Code, Names};
-use super::place::{Content, Place, Places, check_lengths, is_integer};
-use super::side;
-use carry_chain_syntax::{Error, Lexer, Span, Statement, Token, TokenKind, parse_statement};
+use std::collections::HashMap;
 
-/// The text that replaces `whole`, whose spec and destinations are `inside`.
+use carry_chain_syntax::{Error, Lexer, Parsed, Span, Statement, Token, TokenKind, parse_cuda};
+
+use super::backend::Cpp;
+use super::check::{check, describe, is_integer, scalar};
+use super::types;
+use crate::ir::Array;
+use crate::print::code::Code;
+use crate::print::form::Form;
+use crate::print::place::Place;
+use crate::print::spell::{Language, Scope};
+
+/// The text that replaces `whole`, whose type or destinations and spec are `inside`.
 pub fn expand(source: &str, whole: Span, inside: Span) -> Result<String, Vec<Error>> {
-    let Statement { destinations, spec } = parse_statement(source, inside)?;
-    let program = crate::lower(&spec)?;
+    let mut output = Output::new(source, whole);
+    match parse_cuda(source, inside)? {
+        Parsed::Formula(statement) => formula(source, whole, &statement, &mut output)?,
+        Parsed::Type(declaration) => output.text = types::define(&declaration, Cpp::Line)?.joined(),
+    }
+    output.catch_up(whole.end);
+    Ok(output.text + ";")
+}
+
+fn formula(
+    source: &str,
+    whole: Span,
+    statement: &Statement,
+    output: &mut Output,
+) -> Result<(), Error> {
+    let Statement { destinations, spec } = statement;
+    let program = crate::lower(spec)?;
     let mut prefix = "_cc_".to_owned();
     while source[whole.start..whole.end].contains(&prefix) {
         prefix += "c_";
     }
-    let symbol = |span: Span| {
-        let index = spec.symbols.iter().position(|symbol| symbol.0 == span);
-        format!("{prefix}length{}", index.expect("every symbol is listed"))
-    };
-    let names = Names::new(&program, &prefix, &symbol);
+    let symbols = (0..spec.symbols.len()).map(|index| format!("{prefix}length{index}"));
+    let scope = Scope::new((spec, &program), Language::Cpp, &prefix, symbols.collect());
 
-    let (operands, results) = Content::of(&spec, &program);
     let mut bindings = Bindings::default();
-    let operands = (spec.operands.iter().zip(operands))
-        .map(|(x, content)| {
-            bindings.place(&x.name, x.binding.unwrap_or(x.span), content, false, &names)
-        })
-        .collect();
-    let results = (destinations.iter().zip(results))
-        .map(|(x, content)| {
-            let text = x.binding.unwrap_or(x.span);
-            (x.name != "_").then(|| bindings.place(&x.name, text, content, true, &names))
-        })
-        .collect();
-    let places = Places { operands, results };
+    let operands = Vec::from_iter(spec.operands.iter().enumerate().map(|(index, x)| {
+        let (text, form) = (x.binding.unwrap_or(x.span), Form::operand(spec, index));
+        bindings.place(&x.name, text, form, false, &scope)
+    }));
+    let results = Vec::from_iter(
+        destinations
+            .iter()
+            .zip(Form::results(spec))
+            .map(|(x, form)| {
+                let text = x.binding.unwrap_or(x.span);
+                (x.name != "_").then(|| bindings.place(&x.name, text, form, true, &scope))
+            }),
+    );
 
-    let mut output = Output::new(source, whole);
-    let mut code = Code::default();
+    // A table's commas need parentheses around them, in case this is a macro's argument.
+    let has_table = program
+        .arrays
+        .iter()
+        .any(|x| !matches!(x, Array::Scratch(_)));
+    let [open, close] = if has_table {
+        ["([&] {", "}());"]
+    } else {
+        [""; 2]
+    };
+    let (mut code, mut after) = (Code::default(), Code::default());
     code.line(format!("do {{ /* {} */", spec.text));
-    for &(span, _) in &spec.symbols {
+    for (length, &(span, _)) in scope.symbols.iter().zip(&spec.symbols) {
         // Braces refuse a length that is negative or too large for the type.
-        let (length, text) = (symbol(span), spell(&tokens(source, span)));
+        let text = spell(&tokens(source, span));
         code.line(format!("constexpr unsigned {length}{{({text})}};"));
     }
-    check_lengths(&spec, &names, &mut code);
+    code.lines(&scope.requirements());
     output.text += &code.joined();
-    let mut after = Code::default();
-    bindings.0.sort_by_key(|binding| binding.text.start);
-    for binding in &bindings.0 {
+    bindings.all.sort_by_key(|binding| binding.text.start);
+    for binding in &bindings.all {
         let mut code = Code::default();
-        binding.declare(source, &names, &mut code, &mut after)?;
+        binding.declare(source, &scope, &mut code, &mut after)?;
         output.catch_up(binding.text.start);
         output.text += &format!(" {}", code.joined());
     }
-
     let mut code = Code::default();
-    let (declarations, is_device) = side::is_device(&names);
-    code.line(format!("{declarations} if ({is_device}) {{"));
-    body(Side::Device, &program, &places, &names, &mut code);
-    code.line("} else {");
-    body(Side::Host, &program, &places, &names, &mut code);
-    code.line("}");
-    code.line(after.joined());
+    code.line(open);
+    code.append(Cpp::Statement.body(&scope, (&operands, &results), None));
+    code.line(close);
+    code.append(after);
     output.text += &format!(" {} }} while (0)", code.joined());
-    output.catch_up(whole.end);
-    Ok(output.text + ";")
+    Ok(())
 }
 
 /// The expansion, among the statement's own comments and line ends, so that a compiler's message
@@ -101,42 +123,48 @@ struct Binding<'a> {
     name: &'a str,
     text: Span,
     variable: String,
-    read: Option<Content>,
-    written: Option<Content>,
+    read: Option<Form>,
+    written: Option<Form>,
 }
 
 #[derive(Default)]
-struct Bindings<'a>(Vec<Binding<'a>>);
+struct Bindings<'a> {
+    all: Vec<Binding<'a>>,
+    positions: HashMap<&'a str, usize>,
+}
 
 impl<'a> Bindings<'a> {
     fn place(
         &mut self,
         name: &'a str,
         text: Span,
-        content: Content,
+        form: Form,
         is_written: bool,
-        names: &Names,
+        scope: &Scope,
     ) -> Place {
-        let known = is_written.then(|| self.0.iter().position(|each| each.name == name));
-        let index = known.flatten().unwrap_or_else(|| {
-            self.0.push(Binding {
+        let position = *self.positions.entry(name).or_insert_with(|| {
+            self.all.push(Binding {
                 name,
                 text,
-                variable: names.local(&format!("place{}", self.0.len())),
+                variable: scope.local(&format!("place{}", self.all.len())),
                 read: None,
                 written: None,
             });
-            self.0.len() - 1
+            self.all.len() - 1
         });
-        let binding = &mut self.0[index];
+        let binding = &mut self.all[position];
         let role = if is_written {
             &mut binding.written
         } else {
             &mut binding.read
         };
-        *role = Some(content.clone());
-        let variable = binding.variable.clone();
-        Place { variable, content }
+        *role = Some(form.clone());
+        let (variable, member) = (binding.variable.clone(), "");
+        Place {
+            variable,
+            form,
+            member,
+        }
     }
 }
 
@@ -145,59 +173,63 @@ impl Binding<'_> {
     fn declare(
         &self,
         source: &str,
-        names: &Names,
+        scope: &Scope,
         code: &mut Code,
         after: &mut Code,
     ) -> Result<(), Error> {
         let (variable, tokens) = (&self.variable, tokens(source, self.text));
-        let mut contents = Vec::from_iter(self.read.iter().chain(&self.written));
-        contents.dedup();
-        match (list(&tokens), contents[0]) {
-            (Some(elements), _) if elements.iter().any(|element| element.is_empty()) => {
-                let message = "this list has an empty element: remove the extra `,`";
+        let mut forms = Vec::from_iter(self.read.iter().chain(&self.written));
+        forms.dedup();
+        if let Some(elements) = list(&tokens) {
+            let mut faults = forms.iter().filter_map(|form| self.fault(form, &elements));
+            if let Some(message) = faults.next() {
                 return Err(Error::new(self.text, message));
             }
-            (Some(elements), &Content::Limbs(_, bytes)) => {
-                contents
-                    .iter()
-                    .try_for_each(|content| self.check_count(content, elements.len()))?;
-                self.declare_list(&elements, bytes, code, after);
-            }
-            (Some(_), content) => return Err(self.not_a_list(content)),
-            (None, content) => {
-                let kind = match content {
-                    _ if self.written.is_some() => "auto&&",
-                    Content::Limbs(..) => "const auto&",
-                    Content::Word => "const auto",
-                    Content::Bool => "const bool",
-                };
-                code.line(format!("{kind} {variable} = ({});", spell(&tokens)));
-            }
+            self.declare_list(&elements, forms[0], code, after);
+        } else {
+            let kind = match forms[0] {
+                _ if self.written.is_some() => "auto&&",
+                Form { bits: 1, .. } => "const bool",
+                Form { lengths, .. } if lengths.is_empty() => "const auto",
+                _ => "const auto&",
+            };
+            code.line(format!("{kind} {variable} = ({});", spell(&tokens)));
         }
-        for check in contents
+        let checks = forms
             .iter()
-            .filter_map(|content| content.check(variable, self.name, names))
-        {
-            code.line(check);
-        }
+            .filter_map(|form| check(form, variable, self.name, scope));
+        checks.for_each(|check| code.line(check));
         Ok(())
     }
 
-    /// Gathers the elements in an array, and scatters it again if it is written.
-    fn declare_list(&self, elements: &[&[Token]], bytes: u32, code: &mut Code, after: &mut Code) {
-        let Self { name, variable, .. } = self;
-        let limb = if bytes == 4 {
-            "unsigned"
-        } else {
-            "unsigned long long"
+    /// Why a list of `elements` cannot have `form`.
+    fn fault(&self, form: &Form, elements: &[&[Token]]) -> Option<String> {
+        let (name, count) = (self.name, elements.len());
+        if elements.iter().any(|element| element.is_empty()) {
+            return Some("this list has an empty element: remove the extra `,`".to_owned());
+        }
+        let [limbs] = &form.lengths[..] else {
+            return Some(format!(
+                "`{name}` is {}, not a list: remove the brackets",
+                describe(form)
+            ));
         };
-        let mut values = vec![];
+        let limbs = limbs.constant().filter(|&limbs| limbs as usize != count)?;
+        Some(format!(
+            "`{name}` needs a list of {limbs}, and this is a list of {count}: give one element for each limb"
+        ))
+    }
+
+    /// Gathers the elements in an array, and scatters it again if it is written.
+    fn declare_list(&self, elements: &[&[Token]], form: &Form, code: &mut Code, after: &mut Code) {
+        let (Self { name, variable, .. }, limb) = (self, scalar(form));
+        code.line(format!("{limb} {variable}[{}] = {{}};", elements.len()));
         for (index, element) in elements.iter().enumerate() {
             let (text, held) = (spell(element), format!("{variable}_{index}"));
             // A literal has no width of its own, and braces refuse one that does not fit.
             if matches!(element, [only] if only.kind == TokenKind::Number) && self.written.is_none()
             {
-                values.push(text);
+                code.line(format!("{variable}[{index}] = {{{text}}};"));
                 continue;
             }
             let kind = if self.written.is_some() {
@@ -208,50 +240,21 @@ impl Binding<'_> {
             code.line(format!("{kind} {held} = ({text});"));
             let message = format!(
                 "each element of '{name}' must be a {}-bit integer",
-                8 * bytes
+                form.bits
             );
             code.line(format!(
                 r#"static_assert({}, "{message}");"#,
-                is_integer(&held, bytes)
+                is_integer(&held, form.bits)
             ));
             if self.read.is_some() {
-                values.push(format!("static_cast<{limb}>({held})"));
+                code.line(format!(
+                    "{variable}[{index}] = static_cast<{limb}>({held});"
+                ));
             }
             if self.written.is_some() {
                 after.line(format!("{held} = {variable}[{index}];"));
             }
         }
-        code.list(
-            &format!("{limb} {variable}[{}] = {{", elements.len()),
-            values,
-            "};",
-        );
-    }
-
-    fn check_count(&self, content: &Content, count: usize) -> Result<(), Error> {
-        match content {
-            Content::Limbs(limbs, _)
-                if limbs.constant().is_none_or(|limbs| limbs as usize == count) =>
-            {
-                Ok(())
-            }
-            Content::Limbs(limbs, _) => {
-                let (name, limbs) = (self.name, limbs.constant().unwrap_or_default());
-                let message = format!(
-                    "`{name}` needs a list of {limbs}, and this is a list of {count}: give one element for each limb"
-                );
-                Err(Error::new(self.text, message))
-            }
-            _ => Err(self.not_a_list(content)),
-        }
-    }
-
-    fn not_a_list(&self, content: &Content) -> Error {
-        let (name, wanted) = (self.name, content.describe());
-        Error::new(
-            self.text,
-            format!("`{name}` is {wanted}, not a list: remove the brackets"),
-        )
     }
 }
 

@@ -1,76 +1,45 @@
-//! Small items that a generated function defines for itself, if it uses them.
+//! Small items that generated code defines for itself, if it uses them.
 
-/// How each is called, and its text.
-const HELPERS: [(&str, &str); 9] = [
-    (
-        "multiply_add(",
-        "#[inline]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Helper {
+    MultiplyAdd,
+    IsBelow,
+    WordsOf,
+    Unrolled,
+}
+
+impl Helper {
+    pub fn text(self) -> &'static str {
+        [MULTIPLY_ADD, IS_BELOW, WORDS_OF, UNROLLED][self as usize]
+    }
+}
+
+const MULTIPLY_ADD: &str = "#[inline]
 fn multiply_add(x: u32, y: u32, low: u32, high: u32, carry: bool) -> (u32, u32, bool) {
     let (low, over) = x.carrying_mul_add(y, low, carry as u32);
     let (high, carry) = high.overflowing_add(over);
     (low, high, carry)
-}",
-    ),
-    (
-        "select(",
-        "#[inline]
-fn select(condition: u32, x: u32, y: u32) -> u32 {
-    y ^ (x ^ y) & (condition as i32 >> 31) as u32
-}",
-    ),
-    (
-        "funnel_left(",
-        "#[inline]
-fn funnel_left(low: u32, high: u32, count: u32) -> u32 {
-    (((high as u64) << 32 | low as u64) << (count % 32) >> 32) as u32
-}",
-    ),
-    (
-        "funnel_right(",
-        "#[inline]
-fn funnel_right(low: u32, high: u32, count: u32) -> u32 {
-    (((high as u64) << 32 | low as u64) >> (count % 32)) as u32
-}",
-    ),
-    (
-        "is_below(",
-        "fn is_below<Limb: ::core::cmp::Ord + ::core::default::Default>(x: &[Limb], y: &[Limb]) -> bool {
-    let (zero, mut is_below) = (Limb::default(), false);
+}";
+
+const IS_BELOW: &str = "fn is_below(x: &[u32], y: &[u32]) -> bool {
+    let mut is_below = false;
     for index in 0..if x.len() < y.len() { y.len() } else { x.len() } {
-        let (x, y) = (x.get(index).unwrap_or(&zero), y.get(index).unwrap_or(&zero));
+        let (x, y) = (x.get(index).unwrap_or(&0), y.get(index).unwrap_or(&0));
         is_below = x < y || (x == y && is_below);
     }
     is_below
-}",
-    ),
-    (
-        "words_of(",
-        "#[inline(always)]
+}";
+
+const WORDS_OF: &str = "#[inline(always)]
 fn words_of<Room>(room: &mut ::core::mem::MaybeUninit<Room>) -> &mut [u32] {
     let count = ::core::mem::size_of::<Room>() / 4;
     // SAFETY: `Room` is made of `u32`s alone, and every caller has zeroed it.
     unsafe { ::core::slice::from_raw_parts_mut(room.as_mut_ptr().cast(), count) }
-}",
-    ),
-    (
-        "lesser(",
-        "#[inline(always)]
-const fn lesser(x: usize, y: usize) -> usize {
-    if x < y { x } else { y }
-}",
-    ),
-    (
-        "greater(",
-        "#[inline(always)]
-const fn greater(x: usize, y: usize) -> usize {
-    if x < y { y } else { x }
-}",
-    ),
-    // LLVM gives up on unrolling a long loop, and its arrays then fall into local memory. Calls are
-    // always inlined, so the passes are written out as one run of calls for each bit of the count.
-    (
-        "unrolled!(",
-        "macro_rules! unrolled {
+}";
+
+/// LLVM gives up on unrolling a long loop, and its arrays then fall into local memory. Calls are
+/// always inlined, so the passes are written out as one run of calls for each bit of the count.
+const UNROLLED: &str = "macro_rules! unrolled {
     ($count:expr, $limit:expr, $pass:expr) => {
         unrolled::run($pass, #[inline(always)] |pass| {
             if const { $count > $limit } {
@@ -100,18 +69,4 @@ mod unrolled {
         )*};
     }
     twice!(x2 x1 1, x4 x2 2, x8 x4 4, x16 x8 8, x32 x16 16, x64 x32 32, x128 x64 64);
-}",
-    ),
-];
-
-/// The definitions that `code` needs. A macro must come before its use, so they go first.
-pub fn needed_by(code: &[String]) -> Vec<String> {
-    let is_used = |call: &str| {
-        code.iter()
-            .any(|line| line.contains(call) && !line.trim_start().starts_with(['/', '"']))
-    };
-    let used = HELPERS.iter().filter(|(call, _)| is_used(call));
-    used.flat_map(|(_, text)| text.lines())
-        .map(str::to_owned)
-        .collect()
-}
+}";

@@ -12,6 +12,10 @@ struct Number {
     carry_chain!< d = x - y /* may hold comments */ \
                   over 4 limbs >;
 
+// A statement must survive as an argument, even once it is expanded.
+#define ONCE(statement) statement
+#define FORWARD(statement) ONCE(statement)
+
 template <int I, int J> __host__ __device__ const unsigned* skip(const unsigned* words) { return words + I + J; }
 
 __host__ __device__ void row(unsigned* __restrict__ out, const unsigned* __restrict__ in) {
@@ -34,7 +38,7 @@ __host__ __device__ void row(unsigned* __restrict__ out, const unsigned* __restr
 
     unsigned *x = out + 12, *y = out + 16;
     for (int i = 0; i < 4; i++) x[i] = a[i], y[i] = b[i];
-    carry_chain!< x, y = (y, x) over 4 limbs >;
+    FORWARD(carry_chain!< x, y = (y, x) over 4 limbs >;)
 
     int signed_limb = int(a[1]);
     carry_chain!< d = a + c over 4 limbs, a = [7, signed_limb, a[2], a[3],], c: bool = 2 > 1, d = out + 20 >;
@@ -51,7 +55,7 @@ __host__ __device__ void row(unsigned* __restrict__ out, const unsigned* __restr
     out[28] = evaluations, out[29] = borrow, out[31] = 0;
 
     Quad q = p;
-    carry_chain!< d = s over 4 limbs, s = [q.w, q.z, q.y, q.x], d = [q.x, q.y, q.z, q.w] >;
+    FORWARD(carry_chain!< d = s + 0 * s over 4 limbs, s = [q.w, q.z, q.y, q.x], d = [q.x, q.y, q.z, q.w] >;)
     out[32] = q.x, out[33] = q.y, out[34] = q.z, out[35] = q.w;
 
     unsigned long long low = 1ull * a[1] << 32 | a[0];
@@ -63,7 +67,7 @@ __host__ __device__ void row(unsigned* __restrict__ out, const unsigned* __restr
     out[36] = unsigned(low), out[37] = unsigned(low >> 32), out[38] = unsigned(high), out[39] = unsigned(high >> 32);
 
     Number number = {{a[0], a[1], a[2], a[3]}};
-    carry_chain!< number = number - b over 4 limbs >;
+    FORWARD(carry_chain!< number = number - b over 4 limbs >;)
     for (int i = 0; i < 4; i++) out[40 + i] = number[i];
 
     awkward(out + 44, a, b, a, b, a, b);

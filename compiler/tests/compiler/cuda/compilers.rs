@@ -131,6 +131,53 @@ impl Compiler {
     }
 }
 
+/// Checks with no warning that clang takes `source` for hosts other than this one.
+pub fn foreign_hosts(source: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("source.cu"), source).unwrap();
+    let plain = ["-xc++", "-D__host__=", "-D__device__="];
+    let cuda = [
+        "-xcuda",
+        "--cuda-host-only",
+        "-nocudainc",
+        "-nocudalib",
+        "-Wno-unknown-cuda-version",
+    ];
+    for target in ["x86_64-pc-windows-msvc", "aarch64-linux-gnu"] {
+        for mode in [&plain[..], &[&cuda[..], &CLANG_QUALIFIERS].concat()] {
+            let mut clang = Command::new(tools::path("bin/clang++"));
+            clang
+                .args(["-target", target, "-std=c++14", "-fsyntax-only"])
+                .args(WARNINGS)
+                .args(mode);
+            clang.args([
+                "-Wgnu",
+                "-Wmicrosoft",
+                "-Wlanguage-extension-token",
+                "source.cu",
+            ]);
+            tools::run(clang.current_dir(&folder));
+        }
+    }
+}
+
+/// What the program that nvcc makes of `source` prints, given `argument`.
+pub fn nvcc_program(source: &str, argument: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("source.cu"), source).unwrap();
+    let mut nvcc = Command::new(tools::path("cuda/bin/nvcc"));
+    nvcc.args([
+        "-arch=compute_75",
+        "-code=compute_75",
+        "source.cu",
+        "-o",
+        "output",
+        "-L",
+    ]);
+    tools::run(nvcc.arg(tools::path("cuda/lib")).current_dir(&folder));
+    tools::run(Command::new(folder.path().join("output")).arg(argument)).0
+}
+
 /// clang has `threadIdx` only from CUDA's headers.
 const KERNEL: &str = r#"
 extern "C" __global__ void kernel(unsigned* out, const unsigned* in, unsigned long long count) {

@@ -1,8 +1,21 @@
 //! What `expand` does to a source's text.
 
-use carry_chain_compiler::cuda::expand;
+use carry_chain_compiler::cuda::{self, ExpandError};
 
 const STATEMENT: &str = "carry_chain!< d = a - b over 2 limbs >;";
+
+/// The expansion without the lines that come before the source's first.
+fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
+    let mut text = cuda::expand(source, path)?;
+    if text != source {
+        let start = if text.starts_with('\u{feff}') { 3 } else { 0 };
+        let line = format!("#line 1 \"{path}\"");
+        let rest = &text[text.find(&line).unwrap() + line.len()..];
+        let end = text.len() - rest.len() + if rest.starts_with("\r\n") { 2 } else { 1 };
+        text.replace_range(start..end, "");
+    }
+    Ok(text)
+}
 
 #[test]
 fn comments_and_strings_are_left_alone() {
@@ -19,6 +32,9 @@ fn comments_and_strings_are_left_alone() {
         r#"char c = '"'; auto s = "@";"#,
         r#"int n = 1'000; auto s = "'@";"#,
         "my_@",
+        "#if 0\n@ don't carry_chain!( \n#if 1\n@\n#else\n@\n#endif\n@\n#endif\n",
+        "#if 1\n#elif X\n@\n#else\n@\n#endif\n # if (false) // why\r\n@\r\n#endif",
+        "#error write @\n",
         "bool b = carry_chain != 0, c = carry_chain < 1;",
     ] {
         let source = source.replace('@', STATEMENT);
@@ -36,6 +52,8 @@ fn a_statement_is_found_after_anything() {
         r#"char c = '"'; @ auto s = "\\"; @"#,
         "int n = 0xf'f; @ /* é */ @ // '",
         "#include <a/b.h>\r\n@\r\n",
+        "// a comment\r@\r#error it's\r@",
+        "#if 0\n#else\n@\n#endif\n@\n#if 0 \\\n || X\n@\n#elif Y\n@\n#endif\n#ifdef X\n@\n#endif",
     ] {
         let found = expand(&source.replace('@', STATEMENT), "x.cu").unwrap();
         assert_eq!(found, source.replace('@', &expansion));
@@ -100,5 +118,14 @@ fn any_prefix_of_a_source_is_expanded_or_refused() {
 
 #[test]
 fn the_expansion_is_deterministic() {
-    insta::assert_snapshot!(expand(STATEMENT, "x.cu").unwrap());
+    insta::assert_snapshot!(cuda::expand(STATEMENT, "x.cu").unwrap());
+}
+
+#[test]
+fn a_path_stays_text() {
+    let found = cuda::expand(STATEMENT, "c:\\\"\n#error").unwrap();
+    assert!(
+        found.contains("\n#line 1 \"c:\\\\\\\"?#error\"\n"),
+        "{found}"
+    );
 }

@@ -6,3 +6,4 @@ mod expansion;
 mod formulas;
 mod machine;
 mod statements;
+mod types;

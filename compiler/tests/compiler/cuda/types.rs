@@ -1,0 +1,253 @@
+//! Declared types through the real compilers, against `Spec::evaluate`.
+
+use std::fmt::Write;
+
+use super::compilers::{Compiler, foreign_hosts, nvcc_program};
+use crate::oracle::{self, parse};
+use carry_chain_compiler::cuda;
+use carry_chain_syntax::{Parsed, TypeSpec, parse_any};
+use carry_chain_testkit::Random;
+use num_bigint::BigUint;
+
+/// C++ on the values `a` and `b` of the type `T`, and the formula that gives the same.
+const COMMON: [(&str, &str); 8] = [
+    ("a + b", "a + b"),
+    ("(T(a) -= b) * 3", "(a - b) * 3"),
+    ("a * b", "a * b"),
+    ("-a.square()", "-(a * a)"),
+    ("a.pow(11) + b.pow(0)", "a.pow(11) + 1"),
+    (
+        "T(a == b) + T(a != a + 1)",
+        "(if a == b { a * 0 + 2 } else { a * 0 + 1 })",
+    ),
+    (
+        "T(-5) + T(0x123456789abcull) + T::one() + T::zero() + a",
+        "0x123456789abc - 4 + a",
+    ),
+    ("through_limbs(a)", "a"),
+];
+const FIELD: [(&str, &str); 3] = [
+    ("a.half()", "a.half()"),
+    ("a.inv()", "a.inv()"),
+    ("a.sqrt()", "a.sqrt()"),
+];
+const TOWER: [(&str, &str); 2] = [("a.half() * 2", "a"), ("a.inv()", "a.inv()")];
+const INTEGER: [(&str, &str); 8] = [
+    ("a / b", "a / b"),
+    ("a % b", "a % b"),
+    ("(a << 37) ^ (b >> 3)", "(a << 37) ^ (b >> 3)"),
+    ("(a & b) | ~a.half()", "(a & b) | !(a >> 1)"),
+    ("a.abs() + b.sqrt()", "a.abs() + b.max(0).isqrt()"),
+    ("a.inv() * a", "a & 1"),
+    (
+        "T((a < b) + 2 * (a >= b) + 4 * (a > b))",
+        "(a < b) + 2 * (a >= b) + 4 * (a > b)",
+    ),
+    ("through_decimal(a)", "a"),
+];
+
+const HELPERS: &str = "
+template <class T> __host__ __device__ T load(const unsigned* in) {
+    T value;
+    for (unsigned i = 0; i < sizeof(T); i++) reinterpret_cast<unsigned char*>(&value)[i] = (unsigned char)(in[i / 4] >> i % 4 * 8);
+    return value;
+}
+template <class T> __host__ __device__ void put(unsigned*& out, const T& value) {
+    const unsigned char* bytes = reinterpret_cast<const unsigned char*>(&value);
+    for (unsigned i = 0; i < sizeof(T); i += 4) *out++ = bytes[i] | bytes[i + 1] << 8 | bytes[i + 2] << 16 | unsigned(bytes[i + 3]) << 24;
+}
+template <class T> __host__ __device__ T through_limbs(const T& value) {
+    typename T::raw_type limbs;
+    T back;
+    value.to_limbs(limbs);
+    return T::from_limbs(back, limbs) ? back : T::one();
+}
+template <class T> __host__ __device__ T through_decimal(const T& value) {
+    char text[T::digits];
+    const char* start = value.to_decimal(text);
+    T back = 0;
+    for (const char* digit = start + (*start == '-'); *digit; digit++) back = back * 10 + (*digit - '0');
+    return *start == '-' ? -back : back;
+}
+";
+
+fn declaration(text: &str) -> TypeSpec {
+    match parse_any(text) {
+        Ok(Parsed::Type(declaration)) => declaration,
+        _ => panic!("{text} is no type"),
+    }
+}
+
+fn expand(source: &str) -> String {
+    cuda::expand(source, "source.cu").unwrap()
+}
+
+/// The first type comes from `emit`, and the others from statements.
+fn check(types: &[(&str, &[(&str, &str)])], compilers: &[Compiler], count: usize) {
+    let (mut random, mut source, mut body) = (Random::new(14), String::new(), String::new());
+    let (mut rows, mut wanted) = (vec![vec![]; count], vec![vec![]; count]);
+    for (index, (text, more)) in types.iter().enumerate() {
+        let declaration = declaration(text);
+        source += &match index {
+            0 => cuda::declaration(&declaration).unwrap(),
+            _ => expand(&format!("carry_chain!< {text} >;\n")),
+        };
+        let pair = parse(&format!("(a, b) {}", declaration.head));
+        let words = oracle::size(&pair, &pair.operands[0].shape) / 4;
+        let pack =
+            |value: &BigUint| Vec::from_iter(value.iter_u32_digits().chain([0; 99]).take(words));
+        let name = &declaration.name;
+        writeln!(body, "{{ typedef {name} T; const T a = load<T>(in), b = load<T>(in + {words}); in += 2 * {words};").unwrap();
+        writeln!(body, "static_assert(sizeof(T) == 4 * {words} && __is_trivially_copyable(T) && alignof(T) == {}, \"\");", 4 << words.trailing_zeros().min(2)).unwrap();
+        let operands = Vec::from_iter((0..count).map(|_| oracle::row(&pair, &mut random)));
+        (rows.iter_mut().zip(&operands)).for_each(|(row, x)| row.extend(x.iter().flat_map(pack)));
+        for (code, formula) in COMMON.iter().chain(*more) {
+            writeln!(body, "put(out, {code});").unwrap();
+            let spec = parse(&format!("(a, b, {formula}) {}", declaration.head));
+            for (wanted, operands) in wanted.iter_mut().zip(&operands) {
+                wanted.push((format!("{name}: {code}"), pack(&spec.evaluate(operands)[2])));
+            }
+        }
+        body += "}\n";
+    }
+    source += &format!(
+        "{HELPERS}__host__ __device__ void row(unsigned* out, const unsigned* in) {{\n{body}}}\n"
+    );
+    for compiler in compilers {
+        let words = wanted[0].iter().map(|result| result.1.len()).sum();
+        for (output, wanted) in compiler.run(&source, words, &rows).iter().zip(&wanted) {
+            let mut rest = &output[..];
+            for (what, wanted) in wanted {
+                assert_eq!(
+                    rest.split_off(..wanted.len()).unwrap(),
+                    wanted,
+                    "{compiler:?}, {what}"
+                );
+            }
+        }
+    }
+}
+
+const SMALL: [(&str, &[(&str, &str)]); 4] = [
+    (
+        "struct Gold mod goldilocks::Fq over 1 u64 limb, montgomery",
+        &FIELD,
+    ),
+    (
+        "struct Bear mod babybear::Fq over 1 limb, montgomery { fn cross(a, b, c) = a * b - c; }",
+        &[("T::cross(a, b, a)", "a * b - a")],
+    ),
+    ("struct I96 over 3 limbs, signed", &INTEGER),
+    (
+        "struct Quartic mod mersenne31::Fq over 1 limb, adjoin i.pow(2) = -1, adjoin u.pow(2) = 2 + i",
+        &TOWER,
+    ),
+];
+
+const LARGE: [(&str, &[(&str, &str)]); 3] = [
+    ("struct Fq mod bn254::Fq over 8 limbs, montgomery", &FIELD),
+    ("struct U256 over 4 u64 limbs", &INTEGER),
+    (
+        "struct Fq2 mod bn254::Fq over 8 limbs, montgomery, adjoin i.pow(2) = -1",
+        &TOWER,
+    ),
+];
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_types_are_right_with_every_compiler() {
+    check(&SMALL, &Compiler::ALL, 32);
+    check(&LARGE[..1], &[Compiler::Nvrtc, Compiler::ClangHost], 8);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_types_are_right() {
+    check(&SMALL, &Compiler::ON_GPU, 1024);
+    check(&LARGE, &Compiler::ON_GPU, 256);
+}
+
+#[test]
+fn a_header_is_small() {
+    for field in ["bn254::Fq", "bn254::Fr"] {
+        let text = format!("struct F mod {field} over 8 limbs, montgomery");
+        let size = cuda::declaration(&declaration(&text)).unwrap().len();
+        assert!(size < 250_000, "{field}: {size}");
+    }
+}
+
+const OPERANDS: &str = "\
+carry_chain!< struct Bear mod babybear::Fq over 1 limb, montgomery >;
+carry_chain!< struct Koala mod koalabear::Fq over 1 limb, montgomery >;
+carry_chain!< struct Bear2 mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(2) = 11 { fn scale(a, k: base) = a * k; } >;
+__host__ __device__ void f(Bear& x, const Bear (&s)[2], Koala& k, Bear2& y) {
+    carry_chain!< x = x * s[0] + s[1] mod babybear::Fq over 1 limb, montgomery, s: [_; 2] >;
+    carry_chain!< y = y * x mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(2) = 11, x: base >;
+    y = Bear2::scale(y, x), k += 1;
+";
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_a_value_of_another_field_or_form_is_refused() {
+    let faults = "    carry_chain!< x = x * k mod babybear::Fq over 1 limb, montgomery >;
+    carry_chain!< x = x * x mod babybear::Fq over 1 limb >;
+    carry_chain!< y = y * y mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(2) = 31 >;
+    carry_chain!< x = x + 1 over 1 limb >;
+    x = x * k;
+}";
+    for compiler in [Compiler::Nvrtc, Compiler::ClangHost] {
+        let messages = compiler.refusal(&expand(&format!("{OPERANDS}{faults}")));
+        for line in 1..=12 {
+            let places = [
+                format!("source.cu({line}): error"),
+                format!("source.cu:{line}:"),
+            ];
+            let is_there =
+                |text: &str| text.contains("error") && places.iter().any(|x| text.starts_with(x));
+            assert_eq!(
+                messages.lines().any(is_there),
+                line >= 8,
+                "{compiler:?}, line {line}:\n{messages:.3000}"
+            );
+        }
+        assert!(messages.contains("the type of 'k' has another modulus"));
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_it_is_standard_cpp_for_windows_and_for_arm() {
+    let function = cuda::function(&parse("a.inv() * b mod m over 2 limbs"), "divide").unwrap();
+    let more = "    unsigned a[2] = {}, m[2] = {7, 0};\n    divide(a, a, a, m);\n}
+carry_chain!< struct I64 over 2 limbs, signed >;
+#define SUBTRACT(d, a) carry_chain!< d = d - a over N limbs >;
+template <int N> __host__ __device__ void g(unsigned* d) { SUBTRACT(d, d + N) }
+void h(unsigned* d) { g<3>(d); }\n";
+    foreign_hosts(&(function + &expand(&format!("{OPERANDS}{more}"))));
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_types_are_elements_of_thrust_and_cub() {
+    assert_eq!(
+        nvcc_program(&expand(include_str!("thrust.cu")), "host"),
+        THRUST
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_types_are_elements_of_thrust_and_cub() {
+    assert_eq!(
+        nvcc_program(&expand(include_str!("thrust.cu")), "device"),
+        THRUST
+    );
+}
+
+/// With x(i) = (i * 7919 % 1000 - 600) << 100 for i below 1000, from Python's integers.
+const THRUST: &str = "\
+-127398885322937054850418672140288000
+-759322709536709411496525220020224
+16059081831535053225
+8256
+";
