@@ -21,9 +21,9 @@ pub struct Arguments {
     /// What to write
     #[arg(value_enum)]
     form: Form,
-    /// The formula, as in 'a - b over 8 limbs', or a type, as in 'struct U256 over 8 limbs'
+    /// The formula, as in 'a - b over 8 limbs', or a type, as in 'struct U256 over 8 limbs', or @FILE
     #[arg(allow_hyphen_values = true)]
-    spec: String,
+    spec: spec::Source,
     /// The name of the function or kernel
     #[arg(long, default_value = "carry_chain", value_parser = identifier)]
     name: String,

@@ -8,19 +8,20 @@ use std::time::{Duration, Instant};
 
 use carry_chain_compiler::kernel;
 use carry_chain_prove::{Counterexample, Launch, Obligation, Options, Timing, Verdict};
-use carry_chain_syntax::{Modulus, Shape, Spec};
+use carry_chain_syntax::{Modulus, Spec};
 use num_bigint::BigUint;
 
 use crate::failure::ignore_closed_pipe;
+use crate::run::Column;
 use crate::{Failure, input, spec};
 
 /// Prove PTX right for all inputs
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 proved, 1 wrong, 2 bad usage or input, 3 undecided.")]
 pub struct Arguments {
-    /// The formula, as in 'a * b mod bn254::Fq over 8 limbs, montgomery'
+    /// The formula, as in 'a * b mod bn254::Fq over 8 limbs, montgomery', or @FILE
     #[arg(allow_hyphen_values = true)]
-    spec: String,
+    spec: spec::Source,
     /// Judge this file in place of the generated code: one kernel with the parameters of `emit ptx`
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
@@ -120,23 +121,18 @@ fn scope(spec: &Spec, launch: Launch) -> String {
 
 /// The operands are written as `run` takes them, and the results as it prints them.
 fn wrong(spec: &Spec, found: &Counterexample) -> Result<String, Failure> {
-    let show = |shape: &Shape, value: &BigUint| match shape {
-        Shape::Bool if value.bits() <= 1 => value.bit(0).to_string(),
-        _ => format!("{value:#x}"),
-    };
     let row = |values: &[BigUint]| {
-        let shapes = spec.result_shapes();
-        Vec::from_iter(
-            shapes
-                .iter()
-                .zip(values)
-                .map(|(shape, value)| show(shape, value)),
-        )
-        .join(",")
+        let columns = Column::of_results(spec).into_iter().zip(values);
+        Vec::from_iter(columns.map(|(column, value)| column.show(value))).join(",")
     };
     let operands = spec.operands.iter().zip(&found.operands);
-    let operands = operands
-        .map(|(operand, value)| format!("{}={}", operand.name, show(&operand.shape, value)));
+    let operands = operands.map(|(operand, value)| {
+        let (name, shown) = (&operand.name, Column::of_operand(spec, operand).show(value));
+        match operand.dimensions[..] {
+            [] => format!("{name}={shown}"),
+            _ => format!("{name}=[{shown}]"),
+        }
+    });
     let mut report = String::new();
     writeln!(report, "  input:    {}", Vec::from_iter(operands).join(" "))?;
     writeln!(report, "  expected: {}", row(&found.expected))?;

@@ -18,9 +18,9 @@ const ELF_MACHINE: (usize, u8) = (18, 190);
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").required(true))]
 pub struct Arguments {
-    /// The formula, as in 'a - b over 8 limbs' (needs ptxas and nvdisasm)
+    /// The formula, as in 'a - b over 8 limbs', or @FILE (needs ptxas and nvdisasm)
     #[arg(group = "input", allow_hyphen_values = true)]
-    spec: Option<String>,
+    spec: Option<spec::Source>,
     /// A cubin, a fat binary, or a listing from cuobjdump or nvdisasm; `-` is standard input
     #[arg(long, group = "input", value_name = "FILE")]
     file: Option<PathBuf>,
@@ -37,7 +37,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             carry_chain_sass::read(&listing).map_err(|cause| Failure::file(path, cause))?
         }
         (text, None) => {
-            let text = text.as_deref().unwrap_or_default();
+            let text = text.as_ref().expect("clap asks for a spec or a file");
             let arch = Arch::new(arguments.arch.number, arguments.arch.suffix)?;
             let kernel = kernel::plain_for(&spec::parse(text)?, "carry_chain", arch)
                 .map_err(|error| spec::draw(&[error], text))?;

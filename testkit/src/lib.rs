@@ -2,6 +2,7 @@
 
 pub mod emulate;
 pub mod formula;
+pub mod operands;
 mod patterns;
 mod random;
 pub mod tools;

@@ -1,9 +1,11 @@
 //! `carry-chain run`: streams rows through a kernel.
 
+mod operand;
 mod progress;
 mod table;
 mod value;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -11,10 +13,11 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use carry_chain_runtime::{Device, Error, Kernel, binary};
-use carry_chain_syntax::Spec;
+use carry_chain_syntax::catalogue;
+use operand::{Operand, Scalar, read_arguments};
 use progress::Progress;
-use table::{Table, same_letters};
-use value::{Column, quote};
+use table::Table;
+pub use value::Column;
 
 use crate::{Failure, spec};
 
@@ -27,10 +30,10 @@ const FIRST_EMULATED_ROWS: usize = 512;
 /// Run a spec on a GPU or the emulator, and print one line of results for each row
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The formula, as in 'a - b over 8 limbs'
+    /// The formula, as in 'a - b over 8 limbs', or @FILE
     #[arg(allow_hyphen_values = true)]
-    spec: String,
-    /// An operand that is the same in all rows: decimal, 0x hex, true or false
+    spec: spec::Source,
+    /// An operand that is the same in all rows: decimal, 0x hex, true, false or [1,2,3]
     #[arg(value_name = "NAME=VALUE")]
     values: Vec<String>,
     /// A table whose header names the other operands, or - for standard input
@@ -46,8 +49,8 @@ pub struct Arguments {
 
 /// Runs the subcommand.
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
-    let kernel = Kernel::new(&arguments.spec)?;
     let spec = spec::parse(&arguments.spec)?;
+    let kernel = Kernel::new(&arguments.spec)?;
     let operands = read_arguments(&spec, &arguments.values)?;
     let table = open_table(arguments.input.as_deref(), &operands)?;
 
@@ -59,11 +62,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     if let Some(path) = &arguments.ptx {
         substitute(&kernel, &device, path)?;
     }
-    let results = spec
-        .result_shapes()
-        .iter()
-        .map(|shape| Column::new(&spec, shape))
-        .collect();
+    let results = Column::of_results(&spec);
     let mut job = Job {
         kernel,
         device,
@@ -73,85 +72,27 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     };
     match table {
         Some((table, path)) => job.stream(table, path)?,
-        None => job.run(1, &|_, name| format!("argument `{name}`"))?,
+        None => job.run(1, &|_| String::new())?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-struct Operand {
-    name: String,
-    values: Column,
-    /// It is an argument, with one value for all rows.
-    is_shared: bool,
-}
-
-fn read_arguments(spec: &Spec, arguments: &[String]) -> Result<Vec<Operand>, Failure> {
-    let operand = |operand: &carry_chain_syntax::Operand| Operand {
-        name: operand.name.clone(),
-        values: Column::new(spec, &operand.shape),
-        is_shared: false,
-    };
-    let mut operands: Vec<_> = spec.operands.iter().map(operand).collect();
-    for argument in arguments {
-        let (name, value) = argument.split_once('=').ok_or_else(|| {
-            Failure::input(format_args!(
-                "{} is not NAME=VALUE: put the spec in quotes, and a table after --input",
-                quote(argument)
-            ))
-        })?;
-        let names: Vec<_> = spec
-            .operands
-            .iter()
-            .map(|operand| operand.name.as_str())
-            .collect();
-        let exact = names.iter().position(|other| *other == name.trim());
-        let index = exact
-            .or_else(|| {
-                names
-                    .iter()
-                    .position(|other| same_letters(other, name.trim()))
-            })
-            .ok_or_else(|| {
-                Failure::input(format_args!(
-                    "{} is not an operand of the spec, which has: {}",
-                    quote(name),
-                    names.join(", ")
-                ))
-            })?;
-        let Operand {
-            name,
-            values,
-            is_shared,
-        } = &mut operands[index];
-        if std::mem::replace(is_shared, true) {
-            return Err(Failure::input(format_args!(
-                "argument `{name}` is given twice"
-            )));
-        }
-        values
-            .push(value)
-            .map_err(|fault| Failure::input(format_args!("argument `{name}`: {fault}")))?;
-    }
-    Ok(operands)
 }
 
 fn open_table<'a>(
     path: Option<&'a Path>,
     operands: &[Operand],
 ) -> Result<Option<(Table, &'a Path)>, Failure> {
-    let names = |shared| {
-        operands
-            .iter()
-            .filter(|operand| operand.is_shared == shared)
-            .map(|operand| &*operand.name)
-            .collect::<Vec<_>>()
+    let names = |is_given| {
+        let scalars = operands.iter().flat_map(|operand| &operand.scalars);
+        let chosen = scalars.filter(|scalar| scalar.given.is_some() == is_given);
+        chosen.map(|scalar| &*scalar.name).collect::<Vec<_>>()
     };
     let (wanted, given) = (names(false), names(true));
     let (table, path) = match (path, wanted.first()) {
         (None, None) => return Ok(None),
         (None, Some(name)) => {
             return Err(Failure::input(format_args!(
-                "operand `{name}` has no value: pass {name}=VALUE, or --input with a column `{name}`"
+                "operand `{name}` has no value: pass {name}=VALUE, or --input with a column `{name}`{}",
+                catalogue::hint(name)
             )));
         }
         (Some(path), None) => {
@@ -219,23 +160,12 @@ impl Job {
         } else {
             FIRST_EMULATED_ROWS.min(most_rows)
         };
-        let shared: Vec<_> = self
-            .operands
-            .iter()
-            .filter(|operand| operand.is_shared)
-            .map(|operand| operand.name.clone())
-            .collect();
         loop {
             let (started, mut numbers) = (Instant::now(), Vec::new());
             // The rows before a bad one are still printed.
             let reading = self.read(&mut table, batch_rows, &mut numbers);
-            self.run(numbers.len(), &|row, name| {
-                let kind = if shared.iter().any(|shared| shared == name) {
-                    "argument"
-                } else {
-                    "column"
-                };
-                format!("{}: row {}, {kind} `{name}`", path.display(), numbers[row])
+            self.run(numbers.len(), &|row| {
+                format!("{}: row {}, ", path.display(), numbers[row])
             })?;
             reading.map_err(|fault| Failure::file(path, fault))?;
             if numbers.len() < batch_rows {
@@ -253,30 +183,36 @@ impl Job {
         count: usize,
         numbers: &mut Vec<u64>,
     ) -> Result<(), String> {
-        let mut columns: Vec<_> = self
-            .operands
-            .iter_mut()
-            .filter(|operand| !operand.is_shared)
-            .collect();
+        let operands = self.operands.iter_mut();
+        let mut columns: Vec<_> = operands.filter(|operand| !operand.is_shared()).collect();
         columns
             .iter_mut()
             .for_each(|operand| operand.values.resize(0));
         while numbers.len() < count {
             let Some(row) = table.next_row()? else { break };
-            for (index, Operand { name, values, .. }) in columns.iter_mut().enumerate() {
-                values
-                    .push(&table.cell(index))
-                    .map_err(|fault| format!("row {row}, column `{name}`: {fault}"))?;
+            let mut cells = (0..).map(|index| table.cell(index));
+            for Operand {
+                values, scalars, ..
+            } in &mut columns
+            {
+                for Scalar { name, given } in scalars {
+                    let text = given.as_deref().map(Cow::from).or_else(|| cells.next());
+                    let pushed = values.push(&text.unwrap_or_default());
+                    pushed.map_err(|fault| format!("row {row}, column `{name}`: {fault}"))?;
+                }
             }
             numbers.push(row);
         }
         Ok(())
     }
 
-    /// Prints the results of the first `rows` rows, up to one that is refused. `place` names a row's operand.
-    fn run(&mut self, rows: usize, place: &dyn Fn(usize, &str) -> String) -> Result<(), Failure> {
+    /// Prints the results of the first `rows` rows, up to one that is refused. `place` names a row.
+    fn run(&mut self, rows: usize, place: &dyn Fn(usize) -> String) -> Result<(), Failure> {
         let (operand, row, fault) = match self.launch(rows) {
             Ok(()) => return Ok(self.progress.advance(rows, || print(&self.results, rows))?),
+            Err(Error::NotReduced { operand, row, .. }) if self.operand(&operand).is_lazy => {
+                (operand, row, "the value is not below twice the modulus")
+            }
             Err(Error::NotReduced { operand, row, .. }) => {
                 (operand, row, "the value is not below the modulus")
             }
@@ -288,22 +224,33 @@ impl Job {
             ),
             Err(error) => return Err(error.into()),
         };
+        let operand = self.operand(&operand);
+        // If any scalar of an array is too large, its largest is.
+        let largest = operand
+            .values
+            .largest(if operand.is_shared() { 0 } else { row });
+        let Scalar { name, given } = &operand.scalars[largest];
+        let kind = if given.is_some() {
+            "argument"
+        } else {
+            "column"
+        };
+        let failure = Failure::input(format_args!("{}{kind} `{name}`: {fault}", place(row)));
         self.run(row, place)?;
-        Err(Failure::input(format_args!(
-            "{}: {fault}",
-            place(row, &operand)
-        )))
+        Err(failure)
+    }
+
+    fn operand(&self, name: &str) -> &Operand {
+        let found = self.operands.iter().find(|operand| operand.name == name);
+        found.expect("the kernel has the spec's operands")
     }
 
     fn launch(&mut self, rows: usize) -> Result<(), Error> {
         let mut call = self.kernel.on(&self.device);
-        for Operand {
-            name,
-            values,
-            is_shared,
-        } in &mut self.operands
-        {
-            values.resize(if *is_shared { 1 } else { rows });
+        for operand in &mut self.operands {
+            let is_shared = operand.is_shared();
+            let Operand { name, values, .. } = operand;
+            values.resize(if is_shared { 1 } else { rows });
             call = match (&*values, is_shared) {
                 (Column::Bools(values), true) => call.shared(name, values),
                 (Column::Bools(values), false) => call.operand(name, values),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use carry_chain_syntax::{Shape, Spec};
+use carry_chain_syntax::{Operand, Output, Shape, Spec};
 use num_bigint::BigUint;
 
 /// A float holds any integer of this many digits exactly.
@@ -14,24 +14,50 @@ const QUOTED_LENGTH: usize = 60;
 #[derive(Clone)]
 pub enum Column {
     Bools(Vec<bool>),
-    /// Numbers of `width` words each, least significant first.
+    /// `count` numbers to a row, of `width` words each, least significant first.
     Numbers {
         words: Vec<u32>,
         width: usize,
+        count: usize,
+        signed: bool,
     },
 }
 
 impl Column {
-    /// An empty column. The spec is a kernel's, so its lengths are literals.
-    pub fn new(spec: &Spec, shape: &Shape) -> Self {
-        let width = match shape {
-            Shape::Bool => return Self::Bools(Vec::new()),
-            Shape::Limbs(length) => spec.words(length).expect("a kernel's lengths are literals"),
-            Shape::Word | Shape::Prepared => 1,
+    /// An empty column for `operand`. The spec is a kernel's, so its lengths are literals.
+    pub fn of_operand(spec: &Spec, operand: &Operand) -> Self {
+        Self::new(
+            spec,
+            &operand.element_shape(),
+            operand.count(),
+            operand.signed,
+        )
+    }
+
+    /// An empty column for each result.
+    pub fn of_results(spec: &Spec) -> Vec<Self> {
+        let column = |output: &Output| {
+            let shape = spec.scalar_shape(output);
+            Self::new(
+                spec,
+                &shape,
+                output.results.len(),
+                spec.signed && shape != Shape::Word,
+            )
         };
-        Self::Numbers {
-            words: Vec::new(),
-            width,
+        let flag = spec.carry_out.then(|| Self::Bools(Vec::new()));
+        spec.outputs.iter().map(column).chain(flag).collect()
+    }
+
+    fn new(spec: &Spec, shape: &Shape, count: usize, signed: bool) -> Self {
+        match shape {
+            Shape::Bool => Self::Bools(Vec::new()),
+            _ => Self::Numbers {
+                words: Vec::new(),
+                width: spec.shape_words(shape).unwrap_or(1),
+                count,
+                signed,
+            },
         }
     }
 
@@ -39,32 +65,38 @@ impl Column {
     pub fn row_size(&self) -> usize {
         match self {
             Self::Bools(_) => 1,
-            Self::Numbers { width, .. } => 4 * width,
+            Self::Numbers { width, count, .. } => 4 * width * count,
         }
     }
 
     /// Cuts the column short, or fills it with zeros.
     pub fn resize(&mut self, rows: usize) {
+        let size = self.row_size();
         match self {
             Self::Bools(values) => values.resize(rows, false),
-            Self::Numbers { words, width } => words.resize(rows * *width, 0),
+            Self::Numbers { words, .. } => words.resize(rows * size / 4, 0),
         }
     }
 
-    /// Appends a value, or says what is wrong with it.
+    /// Appends one scalar, or says what is wrong with it.
     pub fn push(&mut self, text: &str) -> Result<(), String> {
         let text = unquote(text);
         if text.is_empty() {
             return Err("the value is missing".into());
         }
-        let bits = match self {
-            Self::Bools(_) => 1,
-            Self::Numbers { width, .. } => 32 * *width as u64,
+        let value = match *self {
+            Self::Bools(_) => parse(text, 1),
+            Self::Numbers {
+                width,
+                signed: true,
+                ..
+            } => parse_signed(text, 32 * width as u64),
+            Self::Numbers { width, .. } => parse(text, 32 * width as u64),
         };
-        let value = parse(text, bits).map_err(|fault| format!("{} {fault}", quote(text)))?;
+        let value = value.map_err(|fault| format!("{} {fault}", quote(text)))?;
         match self {
             Self::Bools(values) => values.push(value.bit(0)),
-            Self::Numbers { words, width } => {
+            Self::Numbers { words, width, .. } => {
                 let end = words.len() + *width;
                 words.extend(value.iter_u32_digits());
                 words.resize(end, 0);
@@ -73,19 +105,58 @@ impl Column {
         Ok(())
     }
 
-    /// Appends one row's value to `line`.
-    pub fn print(&self, row: usize, line: &mut String) -> std::fmt::Result {
+    /// The words of each number in a row.
+    fn numbers(&self, row: usize) -> impl Iterator<Item = &[u32]> {
         match self {
-            Self::Bools(values) => write!(line, "{}", values[row]),
-            Self::Numbers { words, width } => {
-                let mut words = words[row * width..][..*width]
-                    .iter()
-                    .rev()
-                    .skip_while(|&&word| word == 0);
+            Self::Bools(_) => [].chunks(1),
+            Self::Numbers {
+                words,
+                width,
+                count,
+                ..
+            } => words[row * width * count..][..width * count].chunks(*width),
+        }
+    }
+
+    /// The place of the largest scalar in a row.
+    pub fn largest(&self, row: usize) -> usize {
+        let numbers = self.numbers(row).map(BigUint::from_slice).enumerate();
+        numbers
+            .min_by(|x, y| y.1.cmp(&x.1))
+            .map_or(0, |(place, _)| place)
+    }
+
+    /// Appends one row's scalars to `line`, with commas between.
+    pub fn print(&self, row: usize, line: &mut String) -> std::fmt::Result {
+        let signed = match self {
+            Self::Bools(values) => return write!(line, "{}", values[row]),
+            Self::Numbers { signed, .. } => *signed,
+        };
+        self.numbers(row)
+            .enumerate()
+            .try_for_each(|(place, words)| {
+                line.extend((place > 0).then_some(','));
+                if signed && words[words.len() - 1] >> 31 == 1 {
+                    let radix = BigUint::from(1u32) << (32 * words.len());
+                    return write!(line, "-{:#x}", radix - BigUint::from_slice(words));
+                }
+                let mut words = words.iter().rev().skip_while(|&&word| word == 0);
                 write!(line, "{:#x}", words.next().unwrap_or(&0))?;
                 words.try_for_each(|word| write!(line, "{word:08x}"))
-            }
+            })
+    }
+
+    /// A row that is stored as `value`, as [`Self::print`] shows it.
+    pub fn show(mut self, value: &BigUint) -> String {
+        match &mut self {
+            Self::Bools(_) if value.bits() > 1 => return format!("{value:#x}"),
+            Self::Bools(values) => *values = vec![value.bit(0)],
+            Self::Numbers { words, .. } => *words = value.to_u32_digits(),
         }
+        self.resize(1);
+        let mut line = String::new();
+        self.print(0, &mut line).expect("a string takes any text");
+        line
     }
 }
 
@@ -101,6 +172,27 @@ pub fn quote(text: &str) -> String {
     let shown: String = text.chars().take(QUOTED_LENGTH).collect();
     let rest = if shown.len() < text.len() { "..." } else { "" };
     format!("`{}{rest}`", shown.escape_debug())
+}
+
+/// The two's complement of a number that may start with a minus sign, or be in an accountant's brackets.
+fn parse_signed(text: &str, bits: u64) -> Result<BigUint, String> {
+    let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
+    let negated = text
+        .strip_prefix(['-', '−'])
+        .or_else(bracketed)
+        .map(str::trim);
+    let negated = negated.filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let (magnitude, half) = (
+        parse(negated.unwrap_or(text), bits)?,
+        BigUint::from(1u32) << (bits - 1),
+    );
+    match negated {
+        Some(_) if magnitude <= half && magnitude.bits() > 0 => Ok(half * 2u32 - magnitude),
+        _ if magnitude < half => Ok(magnitude),
+        _ => Err(format!(
+            "is too wide: it does not fit in {bits} bits with a sign"
+        )),
+    }
 }
 
 fn parse(text: &str, bits: u64) -> Result<BigUint, String> {
@@ -176,7 +268,7 @@ fn diagnose(text: &str) -> &'static str {
         .strip_prefix(['-', '−', '('])
         .is_some_and(|rest| is_number(rest.trim_start()))
     {
-        "is negative: operands are unsigned"
+        "is negative, and the operand is not `signed`"
     } else if is_float && (text.contains(['e', 'E']) || text.len() > EXACT_DIGITS) {
         "has been rounded by a spreadsheet: format the column as text and enter the numbers again, or use 0x hex"
     } else if is_float {
@@ -193,13 +285,17 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<String, String> {
-        let (mut column, mut line) = (
-            Column::Numbers {
-                words: vec![],
-                width: 2,
-            },
-            String::new(),
-        );
+        read_as(text, false)
+    }
+
+    fn read_as(text: &str, signed: bool) -> Result<String, String> {
+        let (words, width, count, mut line) = (vec![], 2, 1, String::new());
+        let mut column = Column::Numbers {
+            words,
+            width,
+            count,
+            signed,
+        };
         column.push(text)?;
         column.print(0, &mut line).unwrap();
         Ok(line)
@@ -234,6 +330,26 @@ mod tests {
             read("18446744073709551615").as_deref(),
             Ok("0xffffffffffffffff")
         );
+    }
+
+    #[test]
+    fn a_signed_number_has_a_sign_and_half_the_range() {
+        for text in ["-3", "-0x3", "−3", "(3)", "- 3", "'-3.0"] {
+            assert_eq!(read_as(text, true).as_deref(), Ok("-0x3"), "{text}");
+        }
+        assert_eq!(read_as("-0", true).as_deref(), Ok("0x0"));
+        for end in ["-0x8000000000000000", "0x7fffffffffffffff"] {
+            assert_eq!(read_as(end, true).as_deref(), Ok(end));
+        }
+        for text in [
+            "-0x8000000000000001",
+            "0x8000000000000000",
+            "--3",
+            "-true",
+            "-",
+        ] {
+            assert!(read_as(text, true).is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod doctor;
 mod emit;
 mod expand;
+mod language;
 mod lint;
 mod projects;
 mod prove;

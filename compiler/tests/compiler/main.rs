@@ -2,6 +2,7 @@
 
 mod chains;
 mod cuda;
+mod language;
 mod layouts;
 mod limits;
 mod machine_code;

@@ -1,9 +1,10 @@
 //! Draws operands for a spec, and compares a kernel's results with `Spec::evaluate`.
 
 use carry_chain_compiler::kernel;
-use carry_chain_syntax::{Modulus, Shape, Spec};
+use carry_chain_syntax::{Shape, Spec};
 use carry_chain_testkit::Random;
 use carry_chain_testkit::emulate::Batch;
+pub use carry_chain_testkit::operands::row;
 use num_bigint::BigUint;
 
 pub fn parse(text: &str) -> Spec {
@@ -45,33 +46,6 @@ pub fn batch(spec: &Spec) -> Batch {
         .map(|each| size(spec, &each.shape))
         .collect();
     Batch::new(&results, &operands)
-}
-
-/// One valid value for each operand. Half of the `u32`s are small, as counts are.
-pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
-    let mut draw = |shape: &Shape| match shape {
-        Shape::Bool => BigUint::from(random.below(2)),
-        Shape::Word if random.below(2) == 0 => BigUint::from(random.below(300)),
-        _ => random.number(size(spec, shape) / 4),
-    };
-    let mut values: Vec<BigUint> = spec.operands.iter().map(|each| draw(&each.shape)).collect();
-    let modulus = match &spec.modulus {
-        None => return values,
-        Some(Modulus::Constant(modulus)) => modulus.clone(),
-        Some(Modulus::Operand(index)) => {
-            if spec.montgomery || values[*index] == BigUint::ZERO {
-                values[*index].set_bit(0, true);
-            }
-            values[*index].clone()
-        }
-    };
-    for (value, operand) in values.iter_mut().zip(&spec.operands) {
-        if operand.is_residue {
-            let widest = BigUint::from(1u32) << (8 * size(spec, &operand.shape));
-            *value = random.residue((&modulus).min(&widest));
-        }
-    }
-    values
 }
 
 /// Panics unless `ptx`, launched as `batch`, computes `spec` on each of `rows`.

@@ -1,7 +1,7 @@
 //! What specs evaluate to, against values worked out with Rust's own integers.
 
 use carry_chain_syntax::{Spec, parse, render};
-use carry_chain_testkit::{Random, formula};
+use carry_chain_testkit::{Random, formula, operands};
 use num_bigint::BigUint;
 
 pub fn spec(text: &str) -> Spec {
@@ -179,26 +179,22 @@ fn a_constant_can_replace_the_modulus() {
 #[test]
 fn random_specs_parse_and_their_text_means_the_same() {
     let mut random = Random::new(1);
-    for round in 0..1200 {
+    for round in 0..700 {
         let write = [
             formula::chains,
             formula::products,
             formula::number_theory,
             formula::modular,
-        ][round % 4];
+            formula::signed,
+            formula::arrays,
+            formula::towers,
+        ][round % 7];
         let first = spec(&write(&mut random));
         let second = spec(&first.text);
         assert_eq!(first.text, second.text);
-        let operands: Vec<BigUint> = first
-            .operands
-            .iter()
-            .map(|_| random.below(2).into())
-            .collect();
-        assert_eq!(
-            first.evaluate(&operands),
-            second.evaluate(&operands),
-            "{}",
-            first.text
-        );
+        let row = operands::row(&first, &mut random);
+        for other in [second, first.unrolled(|_| true).unwrap()] {
+            assert_eq!(first.evaluate(&row), other.evaluate(&row), "{}", first.text);
+        }
     }
 }

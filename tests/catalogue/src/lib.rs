@@ -2,6 +2,7 @@
 //! so that the examples build without them.
 #![cfg(test)]
 
+mod language;
 #[cfg(feature = "rows")]
 mod rows;
 

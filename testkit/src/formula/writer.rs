@@ -1,133 +1,24 @@
-//! Random valid specs, as text, and moduli of every shape.
-
-use num_bigint::BigUint;
+//! Random expressions.
 
 use crate::Random;
 
-/// Sums, differences, comparisons, shifts, bit operations, selects, tuples and `let`.
-pub fn chains(random: &mut Random) -> String {
-    integer_spec(random, Level::Chains)
-}
-
-/// As [`chains`], with products, squares, and `/` and `%` by constants.
-pub fn products(random: &mut Random) -> String {
-    integer_spec(random, Level::Products)
-}
-
-/// As [`products`], with run-time division, the number-theory methods, `let mut` and `for`.
-pub fn number_theory(random: &mut Random) -> String {
-    integer_spec(random, Level::NumberTheory)
-}
-
-/// A formula on residues, in plain or Montgomery form, with a constant from [`modulus`].
-pub fn modular(random: &mut Random) -> String {
-    let words = random.pick(&[1, 1, 2, 2, 3, 4, 5, 6, 7, 8, 8, 12]);
-    let modulus = modulus(random, words);
-    let is_odd = modulus.bit(0);
-    let mut writer = Writer::new(random, Level::Products);
-    let expression = writer.residues(is_odd);
-    let words = words + usize::from(writer.one_in(8));
-    let over = match words.is_multiple_of(2) && writer.one_in(5) {
-        true => format!("{} u64 limbs", words / 2),
-        false => format!("{words} limbs"),
-    };
-    let form = if is_odd && writer.one_in(2) {
-        ", montgomery"
-    } else {
-        ""
-    };
-    let bit = if mentions(&expression, "f") {
-        ", f: bool"
-    } else {
-        ""
-    };
-    format!(
-        "{expression} mod {modulus:#x} over {over}{bit}{form}{}",
-        writer.style()
-    )
-}
-
-/// A modulus of at most `words` 32-bit limbs: dense or sparse, odd or even, with or without spare
-/// top bits, near a power of two, or with limbs of 0, 1 and all ones.
-pub fn modulus(random: &mut Random, words: usize) -> BigUint {
-    let bits = 32 * words - random.pick(&[0, 0, 0, 1, 1, 2, 3, 7, 23, 30]);
-    let power = |exponent: usize| BigUint::from(1u32) << exponent;
-    let top = power(bits - 1);
-    let dense = BigUint::new((0..words).map(|_| random.uniform()).collect()) % &top;
-    let small =
-        BigUint::from(random.pick(&[1u64, 3, 19, 189, 977, (1 << 32) + 977, u64::MAX])) % &top;
-    let modulus = match random.below(10) {
-        0 | 1 => top + (dense | power(0)),
-        2 => top + (dense >> 1 << 1),
-        3 => power(bits) - small.max(power(0)),
-        4 => top + small * random.below(2),
-        5 => {
-            let terms = (1..words).map(|word| (power(32 * word), random.below(4)));
-            let fits = terms.filter(|(term, _)| *term < top);
-            fits.fold(power(bits) - 1u32, |sum, (term, choice)| {
-                if choice == 0 { sum - term } else { sum }
-            }) + 2 * random.below(2)
-        }
-        6 => {
-            let zeros = random.below(bits);
-            top + ((dense >> zeros << zeros) | power(0))
-        }
-        7 => top + (dense | (power(random.below(bits)) - 1u32)),
-        _ => (random.number(words) % &top + top) | BigUint::from(random.below(4).min(1)),
-    };
-    modulus.clamp(power(1), power(32 * words) - 1u32)
-}
-
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
+pub enum Level {
     Chains,
     Products,
     NumberTheory,
+    Signed,
 }
 
-fn mentions(expression: &str, name: &str) -> bool {
-    expression
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .any(|word| word == name)
-}
-
-fn integer_spec(random: &mut Random, level: Level) -> String {
-    let mut writer = Writer::new(random, level);
-    let (expression, can_carry) = writer.integers();
-    let mut spec = format!(
-        "{expression} over {} ",
-        writer.random.pick(&[1, 2, 2, 3, 4, 4, 5, 8, 9])
-    );
-    spec += if writer.one_in(6) {
-        "u64 limbs"
-    } else {
-        "limbs"
-    };
-    for name in ["a", "b", "c"] {
-        if mentions(&expression, name) && writer.one_in(3) {
-            spec += &format!(", {name}: {}", 1 + writer.random.below(7));
-        }
-    }
-    for (name, shape) in [("k", "u32"), ("f", "bool")] {
-        if mentions(&expression, name) {
-            spec += &format!(", {name}: {shape}");
-        }
-    }
-    if can_carry && writer.one_in(2) {
-        spec += ", carry_out";
-    }
-    spec + &writer.style()
-}
-
-struct Writer<'a> {
-    random: &'a mut Random,
+pub struct Writer<'a> {
+    pub random: &'a mut Random,
     level: Level,
     /// The names that an expression may use.
-    names: Vec<&'static str>,
+    pub names: Vec<&'static str>,
 }
 
 impl<'a> Writer<'a> {
-    fn new(random: &'a mut Random, level: Level) -> Self {
+    pub fn new(random: &'a mut Random, level: Level) -> Self {
         Self {
             random,
             level,
@@ -135,11 +26,11 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn one_in(&mut self, chances: usize) -> bool {
+    pub fn one_in(&mut self, chances: usize) -> bool {
         self.random.below(chances) == 0
     }
 
-    fn style(&mut self) -> String {
+    pub fn style(&mut self) -> String {
         match self.random.below(6) {
             0 => ", flag_free".into(),
             1 | 2 => format!(", split {}", 1 + self.random.below(4)),
@@ -147,7 +38,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn literal(&mut self) -> String {
+    pub fn literal(&mut self) -> String {
         let words = self.random.pick(&[1, 1, 2, 3, 5]);
         match self.one_in(2) {
             true => self.random.pick(&[0, 1, 2, 3, 4, 8, 10, 977]).to_string(),
@@ -164,7 +55,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A whole expression that uses `a`, and whether `carry_out` can go with it.
-    fn integers(&mut self) -> (String, bool) {
+    pub fn integers(&mut self) -> (String, bool) {
         let depth = self.random.below(3);
         let op = self.random.pick(if self.level == Level::Chains {
             &["+", "-"][..]
@@ -183,7 +74,7 @@ impl<'a> Writer<'a> {
                     true,
                 )
             }
-            5 if self.level == Level::NumberTheory => {
+            5 if self.level >= Level::NumberTheory => {
                 self.names.extend(["x", "x", "y", "y"]);
                 let count = self.random.pick(&["0", "1", "5", "k & 7"]);
                 let (x, y, condition) = (self.integer(1), self.integer(1), self.condition(0));
@@ -222,6 +113,7 @@ impl<'a> Writer<'a> {
             Level::Chains => 12,
             Level::Products => 19,
             Level::NumberTheory => 27,
+            Level::Signed => 37,
         };
         match self.random.below(choices) {
             0 | 1 => format!("({x} + {y})"),
@@ -245,6 +137,9 @@ impl<'a> Writer<'a> {
                 self.literal()
             ),
             19..=22 => format!("({x}.max(0) {} {y}.max(0))", self.random.pick(&["/", "%"])),
+            27..=32 => format!("({x} {} {y})", self.random.pick(&["/", "%"])),
+            33 | 34 => format!("({x}.abs())"),
+            35 | 36 => format!("({x}.pow({}))", self.random.below(4)),
             23 => format!("({x}.max(0).gcd({y}.max(0)))"),
             _ => format!(
                 "({x}.max(0).{}())",
@@ -268,8 +163,39 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// A block that uses `a` and the array `s` of 3.
+    pub fn rounds(&mut self, has_modulus: bool) -> String {
+        let rows = (0..4).map(|_| format!("[{}, -{}, 5]", self.literal(), self.literal()));
+        let table = rows.collect::<Vec<_>>().join(", ");
+        let mut term = |names: &[&'static str]| {
+            self.names = names.to_vec();
+            if has_modulus {
+                self.residue(1, false)
+            } else {
+                self.integer(1)
+            }
+        };
+        let mix = term(&["x", "y"]);
+        let step = term(&[
+            "s[i]",
+            "s[(i + 1) % 3]",
+            "T[r][i]",
+            "T[3 - r][0]",
+            "r",
+            "i",
+            "t",
+        ]);
+        let total = term(&["t", "T[r][j]", "T[j][r % 3]", "j", "s[2]"]);
+        let (start, end) = self.random.pick(&[(0, 4), (1, 3), (2, 3), (3, 3)]);
+        format!(
+            "{{ const T = [{table}]; fn mix(x, y, f, k, e) = x + {mix}; let (mut s, mut t) = (s, a); \
+             for r in {start}..{end} {{ for i in 0..3 {{ s[i] = mix(s[i], {step}, r == 2, r, i); }} \
+             for j in 0..2 {{ t += {total}; }} }} (s, t + mix(s[0], a, f, k, 1)) }}"
+        )
+    }
+
     /// A whole expression on residues that uses `a`.
-    fn residues(&mut self, is_odd: bool) -> String {
+    pub fn residues(&mut self, is_odd: bool) -> String {
         let depth = self.random.below(3);
         let first = format!(
             "(a {} {})",

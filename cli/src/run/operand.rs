@@ -1,0 +1,124 @@
+//! Where each operand's values come from: an argument, or a column of the table.
+
+use std::collections::HashMap;
+
+use carry_chain_syntax::Spec;
+
+use super::table::same_letters;
+use super::value::{Column, quote};
+use crate::Failure;
+
+/// The most names that a message lists.
+const LISTED_NAMES: usize = 24;
+
+pub struct Operand {
+    pub name: String,
+    pub values: Column,
+    pub is_lazy: bool,
+    /// One, unless it is an array.
+    pub scalars: Vec<Scalar>,
+}
+
+pub struct Scalar {
+    /// `a`, or `s[0]`.
+    pub name: String,
+    /// Its value in all rows, if it is an argument.
+    pub given: Option<String>,
+}
+
+impl Operand {
+    /// Whether it has one value for all rows.
+    pub fn is_shared(&self) -> bool {
+        self.scalars.iter().all(|scalar| scalar.given.is_some())
+    }
+
+    /// Takes `value` as that of the scalar at `place`.
+    fn give(&mut self, place: usize, value: &str) -> Result<(), Failure> {
+        let Scalar { name, given } = &mut self.scalars[place];
+        if given.replace(value.to_owned()).is_some() {
+            return Err(Failure::input(format_args!(
+                "argument `{name}` is given twice"
+            )));
+        }
+        let checked = self.values.push(value);
+        self.values.resize(0);
+        checked.map_err(|fault| Failure::input(format_args!("argument `{name}`: {fault}")))
+    }
+
+    /// Takes a list such as `[1, 2, 3]` as all of an array.
+    fn give_all(&mut self, list: &str) -> Result<(), Failure> {
+        let (name, count) = (&self.name, self.scalars.len());
+        let values: Vec<_> = list.split(',').collect();
+        if !list.trim_start().starts_with('[') || values.len() != count {
+            let first = &self.scalars[0].name;
+            return Err(Failure::input(format_args!(
+                "argument `{name}` is an array: pass its {count} values as {name}=[1,2,..], or each as in {first}=1"
+            )));
+        }
+        let is_bracket = |c: char| c == '[' || c == ']' || c.is_whitespace();
+        let mut values = values.into_iter().enumerate();
+        values.try_for_each(|(place, value)| self.give(place, value.trim_matches(is_bracket)))
+    }
+}
+
+/// The operands of `spec`, with the values of `arguments`, each of which is `NAME=VALUE`.
+pub fn read_arguments(spec: &Spec, arguments: &[String]) -> Result<Vec<Operand>, Failure> {
+    let (mut operands, mut names) = (vec![], vec![]);
+    for (index, operand) in spec.operands.iter().enumerate() {
+        let scalars = operand.element_names();
+        if !operand.dimensions.is_empty() {
+            names.push((operand.name.clone(), (index, None)));
+        }
+        let places = (0..).map(|place| (index, Some(place)));
+        names.extend(scalars.iter().cloned().zip(places));
+        operands.push(Operand {
+            name: operand.name.clone(),
+            values: Column::of_operand(spec, operand),
+            is_lazy: operand.lazy,
+            scalars: Vec::from_iter(scalars.into_iter().map(|name| Scalar { name, given: None })),
+        });
+    }
+    let exact: HashMap<_, _> = names.iter().map(|(name, place)| (&**name, place)).collect();
+    for argument in arguments {
+        let (name, value) = argument.split_once('=').ok_or_else(|| {
+            let advice = "put the spec in quotes, and a table after --input";
+            Failure::input(format_args!(
+                "{} is not NAME=VALUE: {advice}",
+                quote(argument)
+            ))
+        })?;
+        let similar = || {
+            names
+                .iter()
+                .find(|other| same_letters(&other.0, name.trim()))
+        };
+        match exact
+            .get(name.trim())
+            .copied()
+            .or_else(|| Some(&similar()?.1))
+        {
+            Some(&(index, Some(place))) => operands[index].give(place, value)?,
+            Some(&(index, None)) => operands[index].give_all(value)?,
+            None => return Err(unknown(name, &operands)),
+        }
+    }
+    for operand in operands.iter_mut().filter(|operand| operand.is_shared()) {
+        for value in operand.scalars.iter().flat_map(|scalar| &scalar.given) {
+            operand.values.push(value).expect("it was checked");
+        }
+    }
+    Ok(operands)
+}
+
+fn unknown(name: &str, operands: &[Operand]) -> Failure {
+    let show = |operand: &Operand| match &operand.scalars[..] {
+        [first, .., last] => format!("{} to {}", first.name, last.name),
+        only => only[0].name.clone(),
+    };
+    let mut names: Vec<_> = operands.iter().take(LISTED_NAMES).map(show).collect();
+    names.extend((operands.len() > LISTED_NAMES).then(|| "...".to_owned()));
+    let (name, names) = (quote(name), names.join(", "));
+    Failure::input(format_args!(
+        "{name} is not an operand of the spec, which has: {names}"
+    ))
+}
