@@ -1,6 +1,7 @@
 //! Runs the compiler's PTX on the emulator, against the spec's meaning on unbounded integers.
 
 mod chains;
+mod constant_time;
 mod cuda;
 mod language;
 mod layouts;

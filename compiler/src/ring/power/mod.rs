@@ -134,7 +134,11 @@ fn by_windows<N: Integer>(
     b.note(format!("a power: windows of {window} bits"));
     b.step("find the exponent's top window");
     let padded = limbs.resized(b, &limbs.width().plus(1));
-    let words = scratch(b, 1, &padded.width());
+    let words = match b.constant_time && !secret {
+        // It steers addresses, so it shares no memory with secrets: then a checker can see that too.
+        true => b.array(Array::Scratch(padded.width().index())),
+        false => scratch(b, 1, &padded.width()),
+    };
     padded.store(b, words, 0.into());
     let length = match most {
         Some(bits) if secret => Word::Constant(bits as u32),
