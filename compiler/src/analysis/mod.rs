@@ -49,9 +49,14 @@ impl Analysis {
             width: Width::of(spec, &spec.limbs),
             is_symbolic: !spec.symbols.is_empty(),
         };
+        // Room for eight factors of the greatest symbolic length.
+        let widest = match analysis.is_symbolic {
+            true => 8 * MAX_LIMBS as usize * (spec.limb_bits as usize / 32),
+            false => 2 * WIDEST_STEP,
+        };
         for index in 0..spec.nodes.len() {
             let interval = match analysis.interval(spec, NodeId(index))? {
-                Interval::Bounded(range) if range.words() > 2 * WIDEST_STEP => Interval::Huge,
+                Interval::Bounded(range) if range.words() > widest => Interval::Huge,
                 interval => interval,
             };
             analysis.intervals.push(interval);
