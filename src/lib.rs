@@ -45,15 +45,19 @@
 //! |---|---|
 //! | none | [`carry_chain!`], [`Prepared`] and [`mod@slice`], all `no_std`: what a kernel crate needs |
 //! | `runtime` (default) | `kernel!`, devices, launchers and `expand_cuda` |
+//! | `cuda-12000` (default) | cudarc's bindings for CUDA 12.0; leave it out to choose others |
+//! | `arkworks`, `ruint`, `num-bigint` | those crates' numbers as the rows of a kernel |
 //! | `build` | `build`, with which a build script compiles a kernel crate to PTX |
 
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, linkage))]
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 mod expression;
+#[cfg(target_arch = "nvptx64")]
+mod libc;
 pub mod slice;
 
 pub use expression::Prepared;
@@ -64,3 +68,11 @@ mod runtime;
 pub use carry_chain_compiler::cuda::{ExpandError, expand as expand_cuda};
 #[cfg(feature = "runtime")]
 pub use runtime::*;
+
+/// Without the runtime, a declared type has no kernel to be a row of.
+#[cfg(not(feature = "runtime"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __row {
+    ($($unused:tt)*) => {};
+}

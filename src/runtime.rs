@@ -45,6 +45,28 @@ macro_rules! kernel {
     };
 }
 
+/// Makes a declared type a row: of the kind that displays as `$kind`, and that `$marker` stands for.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __row {
+    ($name:ty, $kind:literal, [$($parameters:tt)*] $marker:ty) => {
+        // SAFETY: a declared type is its limbs, with no padding, and `from_raw` takes any.
+        unsafe impl $crate::Packed for $name {
+            type Family = $crate::__runtime::Arrays;
+            fn holds() -> $crate::__runtime::Holds {
+                $crate::__runtime::Holds::Values(::core::convert::From::from($kind))
+            }
+        }
+        // SAFETY: as above.
+        unsafe impl $crate::cudarc::driver::DeviceRepr for $name {}
+        // SAFETY: as above.
+        unsafe impl $crate::cudarc::driver::ValidAsZeroBits for $name {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($parameters)*> $crate::__runtime::Takes<$name> for $marker {}
+    };
+}
+
 /// What the expansion of `kernel!` uses.
 #[doc(hidden)]
 pub mod __runtime {

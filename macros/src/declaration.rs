@@ -27,6 +27,7 @@ pub fn expand(
     let [item, rest, raw] = [&parts.item, &parts.rest, &parts.raw].map(|text| lex(text));
     let (name, meanings) = (tokens.get(declaration.name_span), &parts.meanings);
     let module = format_ident!("__carry_chain_{}", declaration.name);
+    let row = crate::row::implement(&quote!(#facade), &name, &declaration.value);
     Ok(quote! {
         #(#conditions)*
         #[allow(unused_imports)]
@@ -42,6 +43,7 @@ pub fn expand(
             #item
             impl #name { #functions }
             #rest
+            #row
 
             #(
                 // SAFETY: the struct is its limbs, and is aligned to no more than its size allows.

@@ -135,3 +135,13 @@ fn marker(facade: &TokenStream, value: &Value, limbs: &TokenStream) -> TokenStre
     };
     quote!(#path::Limbs<#limbs, #path::#form>)
 }
+
+/// Makes the declared type `name`, whose formula `a` is `spec`, a row wherever there is a runtime.
+pub fn implement(facade: &TokenStream, name: &TokenStream, spec: &Spec) -> TokenStream {
+    let value = spec.result_columns().remove(0).value;
+    let (kind, marker) = (
+        value.to_string(),
+        marker(facade, &value, &quote!(__Limb, __N)),
+    );
+    quote!(#facade::__row!(#name, #kind, [__Limb, const __N: ::core::primitive::usize] #marker);)
+}

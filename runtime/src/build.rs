@@ -16,6 +16,7 @@
 //! | `CARRY_CHAIN_RUST_SRC` | rust-src's `library` folder, for a toolchain without that component |
 //! | `CARRY_CHAIN_TARGET_DIR` | a target folder for kernel crates to share, so that `core` is built once |
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -61,7 +62,7 @@ impl KernelCrate {
     }
 
     /// Writes one self-contained PTX file, `file_name` in `OUT_DIR`, and returns its path.
-    /// Cargo runs the build script again when any source of the kernel crate changes.
+    /// Cargo runs the build script again when a source, a manifest or the lock file changes.
     pub fn compile(&self, file_name: &str) -> Result<PathBuf, Error> {
         binary::check_target(&self.target)?;
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or_else(|| {
@@ -82,21 +83,38 @@ impl KernelCrate {
         let mut hasher = DefaultHasher::new();
         (&manifest, &self.target).hash(&mut hasher);
         let ptx = target_dir.join(format!("{:016x}.ptx", hasher.finish()));
-        let archive = self.run_cargo(&manifest, &target_dir, &ptx)?;
+        let (archive, manifests) = self.run_cargo(&manifest, &target_dir, &ptx)?;
 
         let dependencies = archive.with_extension("d");
         let dependencies = fs::read_to_string(&dependencies).map_err(at(&dependencies))?;
-        for source in sources(&dependencies).chain([manifest.display().to_string()]) {
-            println!("cargo::rerun-if-changed={source}");
+        let sources = sources(&dependencies).map(PathBuf::from);
+        for input in sources.chain(settings(&manifests)) {
+            println!("cargo::rerun-if-changed={}", input.display());
         }
         let copy = out_dir.join(file_name);
-        fs::copy(&ptx, &copy).map_err(at(&copy))?;
+        let text = fs::read_to_string(&ptx).map_err(at(&ptx))?;
+        for name in unresolved(&text) {
+            println!(
+                "cargo::warning={file_name} calls `{name}`, which nothing defines, so a driver will refuse it: define it with #[unsafe(no_mangle)]"
+            );
+        }
+        fs::write(&copy, text).map_err(at(&copy))?;
         Ok(copy)
     }
 
-    /// Returns the path of the static library, which is built only for its by-products.
-    fn run_cargo(&self, manifest: &Path, target_dir: &Path, ptx: &Path) -> Result<PathBuf, Error> {
+    /// Returns the path of the static library, which is built only for its by-products, and the
+    /// manifests of the crates that were found by path.
+    fn run_cargo(
+        &self,
+        manifest: &Path,
+        target_dir: &Path,
+        ptx: &Path,
+    ) -> Result<(PathBuf, Vec<PathBuf>), Error> {
         let toolchain = Toolchain::find(self.allows_stable)?;
+        check_supported(
+            &self.target,
+            &toolchain.ask_rustc("--version").unwrap_or_default(),
+        )?;
         let mut emit = OsString::from("--emit=asm=");
         emit.push(ptx);
         let mut cargo = toolchain.command("cargo");
@@ -122,14 +140,18 @@ impl KernelCrate {
             .env("CARGO_PROFILE_RELEASE_LTO", "fat")
             .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
+            // ptxas refuses the debug information of optimised code. The flag overrules a package's own profile.
+            .env("CARGO_PROFILE_RELEASE_DEBUG", "false")
             .env(
                 "CARGO_ENCODED_RUSTFLAGS",
-                format!("-Ctarget-cpu={}", self.target),
+                format!("-Ctarget-cpu={}\x1f-Cdebuginfo=0", self.target),
             )
             // The outer build holds the lock on a build folder of its own.
             .env("CARGO_BUILD_BUILD_DIR", target_dir)
             // Under clippy, the kernel crate is still only compiled.
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            // Features that the host's crates share, `std` among them, must not reach it.
+            .env_remove("CARGO_RESOLVER_FEATURE_UNIFICATION")
             .envs(
                 toolchain
                     .outside_rust_src()?
@@ -140,16 +162,30 @@ impl KernelCrate {
             .output()
             .map_err(at(Path::new("cargo")))?;
         let messages = String::from_utf8_lossy(&done.stdout);
-        let archive = messages.lines().rev().find_map(|line| {
-            let message: serde_json::Value = serde_json::from_str(line).ok()?;
-            Some(PathBuf::from(message["filenames"][0].as_str()?))
+        let messages: Vec<serde_json::Value> =
+            messages.lines().flat_map(serde_json::from_str).collect();
+        let path = |value: &serde_json::Value| value.as_str().map(PathBuf::from);
+        let local = messages.iter().filter(|message| {
+            message["package_id"]
+                .as_str()
+                .is_some_and(|id| id.starts_with("path+"))
         });
-        archive.filter(|_| done.status.success()).ok_or_else(|| {
-            Error::Tool(format!(
-                "{} did not build for nvptx64: see cargo's messages above",
-                manifest.display()
-            ))
-        })
+        let manifests = local
+            .filter_map(|message| path(&message["manifest_path"]))
+            .collect();
+        let archive = messages
+            .iter()
+            .rev()
+            .find_map(|message| path(&message["filenames"][0]));
+        archive
+            .filter(|_| done.status.success())
+            .map(|archive| (archive, manifests))
+            .ok_or_else(|| {
+                Error::Tool(format!(
+                    "{} did not build for nvptx64: see cargo's messages above",
+                    manifest.display()
+                ))
+            })
     }
 }
 
@@ -228,6 +264,48 @@ impl Toolchain {
     }
 }
 
+/// `version` is what `rustc --version` prints.
+fn check_supported(target: &str, version: &str) -> Result<(), Error> {
+    let minor = version
+        .split('.')
+        .nth(1)
+        .and_then(|minor| minor.parse::<u32>().ok());
+    let is_before_volta = target["sm_".len()..]
+        .parse()
+        .is_ok_and(|number: u32| number < 70);
+    if is_before_volta && minor >= Some(97) {
+        return Err(Error::Argument(format!(
+            "{version} cannot build for {target}, since Rust 1.97 and later start at sm_70: raise the target, \
+             or use Rust 1.96 or older with `allow_stable`. `kernel!` runs on such GPUs with any Rust"
+        )));
+    }
+    Ok(())
+}
+
+/// The files beside and above these manifests that cargo reads: workspaces, locks and configuration.
+fn settings(manifests: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let folders = manifests
+        .iter()
+        .flat_map(|manifest| manifest.ancestors().skip(1));
+    let files = folders.flat_map(|folder| {
+        ["Cargo.toml", "Cargo.lock", ".cargo/config.toml"].map(|name| folder.join(name))
+    });
+    files.filter(|file| file.is_file()).collect()
+}
+
+/// The functions that `ptx` only declares, other than those that the driver has.
+fn unresolved(ptx: &str) -> Vec<String> {
+    let functions = carry_chain_ptx::parse(ptx).map_or(Vec::new(), |module| module.functions);
+    let is_defined = |name: &str| {
+        ["vprintf", "malloc", "free", "__assertfail"].contains(&name)
+            || functions
+                .iter()
+                .any(|function| function.name == name && function.body.is_some())
+    };
+    let names = functions.iter().map(|function| function.name.clone());
+    names.filter(|name| !is_defined(name)).collect()
+}
+
 /// The prerequisites in a Makefile's rule, in which a path's own spaces are escaped.
 fn sources(rule: &str) -> impl Iterator<Item = String> {
     let prerequisites = rule
@@ -249,6 +327,24 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn rust_1_97_starts_at_sm_70() {
+        let (old, new) = (
+            "rustc 1.96.1 (abc 2026-05-01)",
+            "rustc 1.97.0-nightly (abc 2026-05-19)",
+        );
+        let refusal = super::check_supported("sm_61", new).unwrap_err();
+        assert!(refusal.to_string().contains("start at sm_70"));
+        for (target, version) in [
+            ("sm_52", old),
+            ("sm_70", new),
+            ("sm_90a", new),
+            ("sm_120", new),
+        ] {
+            assert_eq!(super::check_supported(target, version), Ok(()));
+        }
+    }
+
     #[test]
     fn sources_may_have_spaces_in_their_paths() {
         let sources: Vec<_> =

@@ -34,6 +34,7 @@ fn run(device: &Device, rows: usize) -> Result<(), Error> {
         let low = (&a - &b) & ((BigInt::from(1) << bits) - 1);
         vec![low + (((a >> bits) + (b >> bits)) << bits)]
     })?;
+    kernels.check::<8, 8, 1>("equal", |a, b| vec![(a == b).into()])?;
     kernels.check::<3, 3, 3>("generic_3", |a, b| vec![&a - &b, a * b])?;
     kernels.check::<19, 19, 19>("generic_19", |a, b| vec![&a - &b, a * b])
 }

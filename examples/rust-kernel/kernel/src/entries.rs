@@ -32,6 +32,7 @@ entries! {
     in_place([u32; 6], [u32; 6]) -> [u32; 6] = |a, b: [u32; 6]| crate::in_place(a, b, b[0] % 4);
     sub_reversed([u32; 3], [u32; 3]) -> [u32; 3] = crate::sub_reversed;
     slices([u32; 21], [u32; 21]) -> [u32; 21] = |a, b: [u32; 21]| crate::slices(a, b, b[0] as usize % 22);
+    equal([u32; 8], [u32; 8]) -> [u32; 1] = crate::equal;
     generic_3([u32; 3], [u32; 3]) -> [[u32; 3]; 2] = crate::generic;
     generic_19([u32; 19], [u32; 19]) -> [[u32; 19]; 2] = crate::generic;
 }

@@ -45,6 +45,11 @@ pub fn sub_reversed(a: [u32; 3], [x, y, z]: [u32; 3]) -> [u32; 3] {
     carry_chain!(a - b over 3 limbs, b = [z, y, x])
 }
 
+/// 1 if the numbers are equal, and 0 if not. `==` on arrays calls `memcmp`, which carry-chain supplies.
+pub fn equal(a: [u32; 8], b: [u32; 8]) -> [u32; 1] {
+    [u32::from(a == b)]
+}
+
 /// `a - b` and `a * b` at any width.
 pub fn generic<const N: usize>(a: [u32; N], b: [u32; N]) -> [[u32; N]; 2] {
     [
