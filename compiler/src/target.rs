@@ -119,3 +119,14 @@ pub(crate) mod theory {
     /// The most bits of a square root's logarithm that are found at once, each by a scan of 2^bits.
     pub const WIDEST_DIGIT: usize = 4;
 }
+
+/// For the printers of Rust and C++.
+pub mod printing {
+    /// The most passes written out of a loop over a symbolic length that holds other loops. Longer
+    /// numbers cannot stay in registers anyway.
+    pub const OUTER_PASSES: usize = 64;
+    /// The same for an innermost loop. The Rust helper `unrolled!` takes no more.
+    pub const INNER_PASSES: usize = 255;
+    /// The most constant memory that one formula takes, of the 64 KiB that a whole module shares.
+    pub const CONSTANT_BYTES: usize = 16 << 10;
+}

@@ -67,7 +67,10 @@ impl Call<'_> {
         let checks = generic::requirements(spec)
             .into_iter()
             .map(|each| self.check(&each));
-        let operands = order.iter().map(|&index| self.argument(index));
+        let forms = Form::operands(spec);
+        let operands = order
+            .iter()
+            .map(|&index| self.argument(index, &forms[index]));
         let lengths = spec.symbols.iter().map(|(span, _)| self.tokens.get(*span));
         let call = quote! {
             ({
@@ -96,10 +99,9 @@ impl Call<'_> {
         )
     }
 
-    fn argument(&self, index: usize) -> TokenStream {
+    fn argument(&self, index: usize, form: &Form) -> TokenStream {
         let (operand, facade) = (&self.spec.operands[index], &self.facade);
         let (value, span) = self.blame(operand.binding.unwrap_or(operand.span));
-        let form = Form::operand(&self.spec, index);
         let primitive = |name: String| {
             let name = format_ident!("{name}");
             quote!(::core::primitive::#name)
@@ -111,7 +113,7 @@ impl Call<'_> {
         } else {
             let lengths = form.lengths.iter().map(|length| self.count(length));
             lengths.rfold(
-                primitive(rust::scalar(&form)),
+                primitive(rust::scalar(form)),
                 |inside, length| quote!([#inside; #length]),
             )
         };

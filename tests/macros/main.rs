@@ -8,6 +8,7 @@ mod generic;
 mod hygiene;
 mod misuse;
 mod slices;
+mod types;
 
 fn number(limbs: &[u32]) -> num_bigint::BigUint {
     num_bigint::BigUint::from_slice(limbs)

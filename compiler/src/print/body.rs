@@ -6,11 +6,7 @@ use super::code::Code;
 use super::piece::{Piece, Sort, cut, is_open};
 use super::spell::Scope;
 use crate::ir::{ArrayId, Index, Instruction, Statement, Storage, Value, walk};
-
-/// The most passes written out of a loop over a symbolic length, if it holds other loops and if not.
-/// Longer numbers cannot stay in registers anyway.
-const OUTER_PASSES: usize = 64;
-pub const INNER_PASSES: usize = 255;
+use crate::target::printing::{INNER_PASSES, OUTER_PASSES};
 
 /// The fewest chains of a step that is worth a routine.
 const ROUTINE: usize = 3;

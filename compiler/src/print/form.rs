@@ -1,8 +1,6 @@
 //! How the host language holds an operand or a result.
 
-use std::fmt::Write;
-
-use carry_chain_syntax::{Kind, Length, Modulus, Shape, Spec};
+use carry_chain_syntax::{Column, Shape, Spec, Value};
 
 use crate::ir::Index;
 use crate::limbs::symbolic::{self, prepared};
@@ -24,64 +22,39 @@ pub struct Form {
     pub meaning: u32,
 }
 
-/// What limbs stand for, besides what the spec says.
-#[derive(Clone, Copy, Default)]
-struct Role {
-    is_residue: bool,
-    in_extension: bool,
-    signed: bool,
-    lazy: bool,
-    /// A reduced value can be a lazy operand, but cannot take a lazy result.
-    is_result: bool,
-}
-
 impl Form {
-    /// That of the operand at `index`.
-    pub fn operand(spec: &Spec, index: usize) -> Self {
-        let operand = &spec.operands[index];
-        let role = Role {
-            is_residue: operand.is_residue,
-            in_extension: operand.in_extension,
-            signed: operand.signed,
-            lazy: operand.lazy,
-            is_result: false,
-        };
-        Self::new(spec, &operand.element_shape(), &operand.dimensions, role)
+    /// That of each operand.
+    pub fn operands(spec: &Spec) -> Vec<Self> {
+        let columns = spec.operand_columns().into_iter().zip(&spec.operands);
+        (columns.map(|(column, operand)| Self::new(spec, column, operand.is_residue, false)))
+            .collect()
     }
 
     /// That of each result, the flag of `carry_out` included.
     pub fn results(spec: &Spec) -> Vec<Self> {
-        let outputs = spec.outputs.iter().map(|output| {
-            let is_residue = spec.node(spec.results[output.results.start]).kind == Kind::Residue;
-            let role = Role {
-                is_residue,
-                in_extension: output.in_extension,
-                signed: spec.signed,
-                lazy: spec.lazy,
-                is_result: true,
-            };
-            Self::new(spec, &spec.scalar_shape(output), &output.dimensions, role)
-        });
-        let others = spec.result_shapes().into_iter().skip(spec.outputs.len());
-        let others = others.map(|shape| Self::new(spec, &shape, &[], Role::default()));
-        outputs.chain(others).collect()
+        let form = |column| Self::new(spec, column, spec.modulus.is_some(), true);
+        spec.result_columns().into_iter().map(form).collect()
     }
 
-    /// The two forms that a type's values can have, given its formula `a`.
+    /// The two forms that a type's values can have, given its formula `a`: its own, and that of a
+    /// lazy operand.
     pub fn of_type(value: &Spec) -> [Self; 2] {
         let mut lenient = value.clone();
         lenient.operands[0].lazy = true;
-        [Self::results(value).remove(0), Self::operand(&lenient, 0)]
+        [Self::results(value), Self::operands(&lenient)].map(|mut forms| forms.remove(0))
     }
 
-    fn new(spec: &Spec, shape: &Shape, dimensions: &[usize], role: Role) -> Self {
-        let mut lengths = Vec::from_iter(dimensions.iter().map(|&length| Index::from(length)));
-        let is_native = spec.native_type(shape, false).is_some();
-        let bits = match shape {
-            Shape::Bool => 1,
-            Shape::Word => 32,
-            Shape::Limbs(Length::Literal(limbs)) if is_native => 64 * limbs,
-            Shape::Limbs(length) => {
+    fn new(spec: &Spec, column: Column, is_residue: bool, is_result: bool) -> Self {
+        let Column {
+            scalar,
+            lengths,
+            value,
+        } = column;
+        let (outer, is_native) = (lengths.len(), spec.native_type(&scalar, false).is_some());
+        let coefficients = (!value.tower.is_empty()).then(|| value.degree());
+        let mut lengths = Vec::from_iter(lengths.into_iter().chain(coefficients).map(Index::from));
+        let bits = match &scalar {
+            Shape::Limbs(length) if !is_native => {
                 lengths.push(symbolic::limbs(length));
                 spec.limb_bits
             }
@@ -90,14 +63,25 @@ impl Form {
                 lengths.push(prepared::length(words));
                 32
             }
+            _ => value.bits as u32,
+        };
+        // N may be symbolic, so it is compared as a length. It is also the R of Montgomery's form.
+        let scale =
+            (is_residue && spec.montgomery).then(|| scalar == Shape::Limbs(spec.limbs.clone()));
+        // A reduced value can be a lazy operand, but cannot take a lazy result.
+        let (signed, gives_lazy) = (is_native && value.signed, value.lazy && is_result);
+        let value = Value {
+            bits: 0,
+            scale: 0,
+            ..value
         };
         Self {
             lengths,
-            outer: dimensions.len() - usize::from(role.in_extension),
+            outer,
             bits,
-            signed: is_native && role.signed,
-            is_prepared: *shape == Shape::Prepared,
-            meaning: meaning(spec, shape, role),
+            signed,
+            is_prepared: scalar == Shape::Prepared,
+            meaning: hash(&format!("{value}, {scale:?}, {gives_lazy}")),
         }
     }
 
@@ -133,25 +117,6 @@ impl Form {
         }
         cells
     }
-}
-
-fn meaning(spec: &Spec, shape: &Shape, role: Role) -> u32 {
-    let mut text = match &spec.modulus {
-        Some(Modulus::Constant(modulus)) if role.is_residue => format!("mod {modulus:x}"),
-        _ => format!("signed: {}", role.signed && !role.is_residue),
-    };
-    if role.is_residue && spec.montgomery {
-        // R depends on N, which is otherwise compared as the length.
-        let is_whole = *shape == Shape::Limbs(spec.limbs.clone());
-        _ = write!(text, ", montgomery: {is_whole}");
-    }
-    if role.is_residue && role.lazy {
-        _ = write!(text, ", lazy: {}", role.is_result);
-    }
-    for generator in spec.tower.iter().filter(|_| role.in_extension) {
-        _ = write!(text, ", adjoin {} {:?}", generator.degree, generator.value);
-    }
-    hash(&text)
 }
 
 /// The top 31 bits of FNV-1a, which any compiler's `int` holds.

@@ -15,4 +15,5 @@ mod plain;
 pub mod ptx;
 pub mod rust;
 mod spell;
+mod tables;
 mod types;

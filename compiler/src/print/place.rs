@@ -1,9 +1,10 @@
 //! Between the host language's variables and a program's words.
 
-use super::body::{Backend, INNER_PASSES, Printer};
+use super::body::{Backend, Printer};
 use super::form::Form;
 use super::spell::Scope;
 use crate::ir::{ArrayId, Index, Storage, Value, Word};
+use crate::target::printing::INNER_PASSES;
 
 /// A variable that holds an operand or takes a result.
 #[derive(Clone)]

@@ -9,6 +9,7 @@ use crate::print::piece::Piece;
 use crate::print::place::Place;
 use crate::print::ptx;
 use crate::print::spell::Scope;
+use crate::print::tables::in_constant_memory;
 
 /// What code needs that has no lines of its own for directives, and what a type needs.
 /// clang has `__CUDACC__` and the qualifiers only from CUDA's headers.
@@ -22,6 +23,11 @@ pub const PRELUDE: &str = "\
 #define CARRY_CHAIN_DEVICE(...)
 #define CARRY_CHAIN_HOST(...) __VA_ARGS__
 #define CARRY_CHAIN_PRAGMA(text)
+#endif
+#if defined(__CUDA_ARCH__) && defined(__CUDACC__)
+#define CARRY_CHAIN_CONSTANT __constant__
+#else
+#define CARRY_CHAIN_CONSTANT
 #endif
 #if defined(__CUDACC__)
 #define CARRY_CHAIN_INLINE __host__ __device__ CARRY_CHAIN_DEVICE(__forceinline__) CARRY_CHAIN_HOST(inline)
@@ -151,6 +157,13 @@ impl Backend for Cpp {
                 self.sides(device, host, code);
             }
             Array::Constant(words) => {
+                code.lines(match self {
+                    _ if !in_constant_memory(scope.program).contains(&array) => "",
+                    Self::Lines => {
+                        "#if defined(__CUDA_ARCH__) && defined(__CUDACC__)\n__constant__\n#endif"
+                    }
+                    _ => "CARRY_CHAIN_CONSTANT",
+                });
                 let start = format!("static const unsigned {name}[] = {{");
                 code.list(&start, words.iter().copied().map(ptx::literal), "};");
             }

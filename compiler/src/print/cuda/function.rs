@@ -80,13 +80,9 @@ pub fn define(formula: (&Spec, &Program), name: &str, cpp: Cpp, member: Option<M
             member,
         }
     };
-    let operand = |(index, operand): (usize, &crate::ir::Operand)| {
-        place(
-            parameter_name(&operand.name, own),
-            Form::operand(spec, index),
-        )
-    };
-    let operands = Vec::from_iter(program.operands.iter().enumerate().map(operand));
+    let operands = program.operands.iter().zip(Form::operands(spec));
+    let operands =
+        Vec::from_iter(operands.map(|(x, form)| place(parameter_name(&x.name, own), form)));
     let result = |(index, form)| match program.results.len() {
         1 => place("result".to_owned(), form),
         _ => place(format!("result{index}"), form),

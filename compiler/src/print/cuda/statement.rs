@@ -40,10 +40,9 @@ fn formula(
     let scope = Scope::new((spec, &program), Language::Cpp, &prefix, symbols.collect());
 
     let mut bindings = Bindings::default();
-    let operands = Vec::from_iter(spec.operands.iter().enumerate().map(|(index, x)| {
-        let (text, form) = (x.binding.unwrap_or(x.span), Form::operand(spec, index));
-        bindings.place(&x.name, text, form, false, &scope)
-    }));
+    let operands = Vec::from_iter(spec.operands.iter().zip(Form::operands(spec)).map(
+        |(x, form)| bindings.place(&x.name, x.binding.unwrap_or(x.span), form, false, &scope),
+    ));
     let results = Vec::from_iter(
         destinations
             .iter()

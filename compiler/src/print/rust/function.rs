@@ -43,7 +43,7 @@ impl<'a> Function<'a> {
             }
         };
         let (mut operands, own) = (Vec::<Place>::new(), own.map_or("", |own| own.0));
-        for (index, operand) in program.operands.iter().enumerate() {
+        for (operand, form) in program.operands.iter().zip(Form::operands(spec)) {
             let mut name = operand.name.clone();
             let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
             let mut later_parts = name.split('_').skip(1);
@@ -58,7 +58,7 @@ impl<'a> Function<'a> {
             {
                 name.push('_');
             }
-            operands.push(place(name, Form::operand(spec, index)));
+            operands.push(place(name, form));
         }
         let result = |(index, form)| place(format!("result{index}"), form);
         Self {

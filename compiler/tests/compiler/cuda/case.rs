@@ -3,20 +3,26 @@
 use super::compilers::Compiler;
 use crate::oracle::{self, parse};
 use carry_chain_compiler::cuda;
+use carry_chain_compiler::form::Form as Layout;
 use carry_chain_syntax::{Shape, Spec};
 use carry_chain_testkit::Random;
 use num_bigint::BigUint;
 
 const HELPERS: &str = "
 __host__ __device__ inline void get(bool& x, const unsigned* in) { x = *in; }
-__host__ __device__ inline void get(unsigned& x, const unsigned* in) { x = *in; }
 __host__ __device__ inline void put(unsigned* out, bool x) { *out = x; }
-__host__ __device__ inline void put(unsigned* out, unsigned x) { *out = x; }
+template <class T> __host__ __device__ void get(T& x, const unsigned* in) {
+    x = 0;
+    for (int i = sizeof(T) / 4; i-- != 0;) x = T(x << 16 << 16 | in[i]);
+}
+template <class T> __host__ __device__ void put(unsigned* out, const T& x) {
+    for (unsigned i = 0; i < sizeof(T) / 4; i++) out[i] = unsigned(x >> 32 * i);
+}
 template <class T, int N> __host__ __device__ void get(T (&x)[N], const unsigned* in) {
-    for (int i = 0; i < N; i++) x[i] = T(sizeof(T) == 4 ? in[i] : 1ull * in[2 * i + 1] << 32 | in[2 * i]);
+    for (int i = 0; i < N; i++) get(x[i], in + i * sizeof(T) / 4);
 }
 template <class T, int N> __host__ __device__ void put(unsigned* out, const T (&x)[N]) {
-    for (unsigned i = 0; i < sizeof(x) / 4; i++) out[i] = unsigned(sizeof(T) == 4 ? x[i] : 1ull * x[i / 2] >> i % 2 * 32);
+    for (int i = 0; i < N; i++) put(out + i * sizeof(T) / 4, x[i]);
 }
 ";
 
@@ -53,39 +59,37 @@ impl Case {
         oracle::size(&self.spec, shape).div_ceil(4)
     }
 
-    fn declare(&self, name: &str, shape: &Shape, index: usize) -> String {
-        let words = self.words(shape);
-        match (shape, self.spec.limb_bits) {
-            (Shape::Bool, _) => format!("bool {name};"),
-            (Shape::Word, _) => format!("unsigned {name};"),
-            (_, 32) => format!("unsigned {name}[{words}];"),
-            _ => format!(
-                "unsigned {} {name}[{}];",
-                ["long", "long long"][index % 2],
-                words / 2
-            ),
-        }
+    fn declare(name: &str, layout: &Layout, index: usize) -> String {
+        let scalar = match layout.bits {
+            1 => "bool",
+            32 => "unsigned",
+            64 => ["unsigned long", "unsigned long long"][index % 2],
+            _ => "__uint128_t",
+        };
+        let lengths = layout
+            .lengths
+            .iter()
+            .map(|x| format!("[{}]", x.constant().unwrap()));
+        format!("{scalar} {name}{};", String::from_iter(lengths))
     }
 
     /// Defines `case{number}<N>(out, in)`, which moves both pointers past what it uses.
     fn source(&self, number: usize) -> String {
         let (mut before, mut after) = (String::new(), String::new());
         let (mut results, mut operands) = (vec![], vec![]);
+        let (given, taken) = (Layout::operands(&self.spec), Layout::results(&self.spec));
         for (index, operand) in self.spec.operands.iter().enumerate() {
             let (name, words) = (&operand.name, self.words(&operand.shape));
-            before += &self.declare(name, &operand.shape, index);
+            before += &Self::declare(name, &given[index], index);
             before += &format!(" get({name}, in); in += {words};\n");
             operands.push(name.clone());
         }
         for (index, shape) in self.spec.result_shapes().iter().enumerate() {
             // The first result overwrites an operand where it can.
-            let mut alike = self
-                .spec
-                .operands
-                .iter()
-                .filter(|x| index == 0 && x.shape == *shape);
-            let name = alike.next().map(|x| x.name.clone()).unwrap_or_else(|| {
-                before += &self.declare(&format!("out{index}"), shape, index);
+            let mut alike = (self.spec.operands.iter().zip(&given))
+                .filter(|(_, layout)| index == 0 && **layout == taken[0]);
+            let name = alike.next().map(|x| x.0.name.clone()).unwrap_or_else(|| {
+                before += &Self::declare(&format!("out{index}"), &taken[index], index);
                 format!("out{index}")
             });
             after += &format!("put(out, {name}); out += {};\n", self.words(shape));

@@ -55,6 +55,32 @@ fn number_theory() -> Vec<Case> {
     ])
 }
 
+/// A loop that is too long to write out, with a table.
+const ROUNDS: &str = "{ const T = [TABLE]; let mut x = a; for r in 0..64 { x = (x + T[r]).pow(5); } x } \
+                      mod bn254::Fr over 8 limbs, montgomery";
+
+fn rounds() -> String {
+    let table = Vec::from_iter((1..=64).map(|r| format!("{r} << 200")));
+    ROUNDS.replace("TABLE", &table.join(", "))
+}
+
+fn arrays_and_signs() -> Vec<Case> {
+    alternating([
+        "([s[1][0], s[0][1] * k], s[1][1] < k) over 2 u64 limbs, s: [[_; 2]; 2]",
+        "a * b + k mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(4) = 11, k: base",
+        "[s[0] * s[1], s[1]] mod goldilocks::Fq over 2 limbs, adjoin u.pow(2) = 7, s: [_; 2]",
+        "(a / b, a % b, a.abs(), a < b) over 3 limbs, signed",
+        "(a * b / c, a >> 70) over i128",
+        "a * b - c over i64, carry_out",
+        "(a * b) >> 64 over u64",
+        "a * b + c over u128, a: u64, b: i64",
+        "(a - b).min(c * 3) over 1 limb",
+        "(a * b - a, a == b) mod mersenne31::Fq over 1 limb, a: lazy",
+        "a.pow(e) mod babybear::Fq over 1 limb, e: 1, constant_time",
+        &rounds(),
+    ])
+}
+
 fn symbolic_lengths() -> Vec<Case> {
     let (function, statement) = (Form::Function, Form::Statement);
     vec![
@@ -97,6 +123,32 @@ fn tools_number_theory_is_right_with_every_compiler() {
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
+fn tools_arrays_tables_and_signs_are_right_with_every_compiler() {
+    check(&arrays_and_signs(), &Compiler::ALL, 8);
+}
+
+#[test]
+fn only_a_table_that_a_warp_reads_together_is_in_constant_memory() {
+    let counts = |text: &str| {
+        let code = cuda::function(&parse(text), "f").unwrap();
+        ["static const unsigned", "__constant__"].map(|part| code.matches(part).count())
+    };
+    assert_eq!(counts(&rounds()), [1, 1]);
+    // A square root looks up digits of its operand's logarithm.
+    let [tables, constant] = counts("a.sqrt() mod goldilocks::Fq over 2 limbs");
+    assert!(constant < tables);
+}
+
+#[test]
+fn a_one_word_field_leaves_plain_operations_to_the_compiler() {
+    let has_asm = |text: &str| cuda::function(&parse(text), "f").unwrap().contains("asm(");
+    assert!(!has_asm("a ^ b & !c over 4 limbs"));
+    assert!(!has_asm("a + b mod babybear::Fq over 1 limb"));
+    assert!(has_asm("a + b mod babybear::Fq over 1 limb, constant_time"));
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
 fn tools_the_longest_chains_compile() {
     let texts = ["a - b over 1024 limbs, carry_out", "a + b over 1024 limbs"];
     check(&alternating(texts), &Compiler::ALL, ROWS);
@@ -111,7 +163,12 @@ fn tools_a_template_parameter_can_be_the_length() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_functions_and_statements_are_right() {
-    let chosen = [operations(), number_theory(), symbolic_lengths()];
+    let chosen = [
+        operations(),
+        number_theory(),
+        arrays_and_signs(),
+        symbolic_lengths(),
+    ];
     let random = (0..12).map(|seed| random_formulas(seed, 10));
     std::thread::scope(|scope| {
         for cases in chosen.into_iter().chain(random) {

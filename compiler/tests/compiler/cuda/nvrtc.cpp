@@ -10,8 +10,8 @@ int main(int, char** arguments) {
     nvrtcProgram program;
     if (nvrtcCreateProgram(&program, text, arguments[1], 0, nullptr, nullptr) != NVRTC_SUCCESS)
         return 1;
-    const char* standard = "-std=c++11";
-    const nvrtcResult outcome = nvrtcCompileProgram(program, 1, &standard);
+    const char* options[] = {"-std=c++11", "--device-int128"};
+    const nvrtcResult outcome = nvrtcCompileProgram(program, 2, options);
     nvrtcGetProgramLog(program, text);
     if (outcome != NVRTC_SUCCESS || text[0] != 0) {
         fputs(text, stderr);

@@ -141,6 +141,24 @@ fn random_formulas() {
 }
 
 #[test]
+fn arrays_towers_and_signs() {
+    let mut random = Random::new(25);
+    let writers = [formula::arrays, formula::towers, formula::signed];
+    let native = [
+        "(a * b / c, a >> 70) over i128",
+        "a * b + c over u128, a: u64, b: i64",
+        "a - b over i64, carry_out",
+    ];
+    let texts = (0..12)
+        .map(|index| writers[index % 3](&mut random))
+        .chain(native.map(String::from));
+    check(
+        &Vec::from_iter(texts.map(|text| Case::new(&text, 0, 0))),
+        &mut random,
+    );
+}
+
+#[test]
 fn names_that_the_generated_code_also_uses() {
     let texts = [
         "t0 + t1 + carry + borrow - a_0 + a + select.max(r#fn) + Some + é + è + result0 over 2 limbs",
