@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use carry_chain_runtime::{Device, Error, Kernel, binary};
-use carry_chain_syntax::catalogue;
+use carry_chain_syntax::{self as syntax, Spec, catalogue};
 use operand::{Operand, Scalar, read_arguments};
 use progress::Progress;
 use table::Table;
@@ -50,6 +50,9 @@ pub struct Arguments {
 /// Runs the subcommand.
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let spec = spec::parse(&arguments.spec)?;
+    if let Some(error) = misplaced_qualifier(&spec) {
+        return Err(spec::draw(&[error], &arguments.spec));
+    }
     let kernel = Kernel::new(&arguments.spec)?;
     let operands = read_arguments(&spec, &arguments.values)?;
     let table = open_table(arguments.input.as_deref(), &operands)?;
@@ -75,6 +78,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         None => job.run(1, &|_| String::new())?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A word such as `signed` that was read as a constant of the host, of which `run` has none.
+fn misplaced_qualifier(spec: &Spec) -> Option<syntax::Error> {
+    spec.symbols.iter().find_map(|(span, word)| {
+        let needs = match &**word {
+            "signed" => "a width, as in `a: signed 4`",
+            "lazy" => "a modulus",
+            "base" => "an `adjoin`",
+            "public" => "the item `constant_time`",
+            _ => return None,
+        };
+        Some(syntax::Error::new(*span, format!("`{word}` needs {needs}")))
+    })
 }
 
 fn open_table<'a>(

@@ -107,6 +107,8 @@ fn signs_are_read_and_printed() {
         "a\n7\n-7\n",
     );
     assert_eq!(quotient.as_deref(), Ok("-0x3,0x3\n0x3,0x3\n"));
+    let bare = run("a over 1 limb, a: signed", &["a=1"], "");
+    assert!(bare.unwrap_err().contains("as in `a: signed 4`"));
     let one = "a + b over 1 limb, a: signed 1";
     assert_eq!(
         run(one, &["a=-3", "b=1"], "").as_deref(),

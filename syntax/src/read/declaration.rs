@@ -39,13 +39,13 @@ pub(crate) struct Context<'a> {
 
 impl Context<'_> {
     /// Alone, a qualifier could also be a constant of the host that gives a width. It is that
-    /// if N names it too, or if it would have no meaning.
+    /// if N names it too, or if it would have no meaning, and `signed` always is.
     fn qualifies_alone(&self, word: &Token) -> bool {
         let has_meaning = match &*word.text {
             "lazy" => self.has_modulus,
             "base" => self.has_tower,
             "public" => self.constant_time,
-            _ => true,
+            _ => false,
         };
         has_meaning && !self.limbs.iter().any(|token| token.is(&word.text))
     }

@@ -53,7 +53,7 @@ fn one_operand_can_be_signed() {
         &[&[0, 1 << 31, minus(1), minus(1)]],
     );
     check(
-        "residue(k) mod 13 over 1 limb, k: signed",
+        "residue(k) mod 13 over 1 limb, k: signed _",
         &[&[minus(1)]],
         &[&[12]],
     );

@@ -31,7 +31,7 @@ pub fn signed(random: &mut Random) -> String {
         ("3 limbs, signed", "1"),
         ("2 u64 limbs, signed", "3"),
         ("2 limbs", "signed 3"),
-        ("5 limbs", "signed"),
+        ("5 limbs", "signed _"),
         ("i64", "u128"),
         ("i128", "i64"),
         ("u128", "i128"),

@@ -1,6 +1,6 @@
 //! Extensions and hashes on the emulator, word for word against arkworks, Plonky3 and TACEO's Poseidon2.
 
-use ark_ff::{BigInteger, Field as _, PrimeField};
+use ark_ff::{BigInteger, PrimeField};
 use carry_chain::{Device, Kernel};
 use carry_chain_testkit::Random;
 use num_bigint::BigUint;
@@ -130,7 +130,7 @@ fn small_extensions_agree_with_plonky3() {
     let mut random = Random::new(4);
     let draw = || {
         Quartic::from_basis_coefficients_fn(|_| {
-            Complex::new_complex(draw(&mut random), draw(&mut random))
+            Complex::<Mersenne31>::new_complex(draw(&mut random), draw(&mut random))
         })
     };
     let words = |x: &Quartic| {
