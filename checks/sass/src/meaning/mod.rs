@@ -1,5 +1,6 @@
 //! What one instruction does, in words and as the facts that the other analyses need.
 
+mod compare;
 mod control;
 mod float;
 mod integer;

@@ -1,7 +1,7 @@
 //! The opcodes that are known.
 
 use super::Class::{self, Alu, LocalLoad, LocalStore, Multiply, Other, ShortMultiply};
-use super::{Explainer, control, float, integer, logic, matrix, memory};
+use super::{Explainer, compare, control, float, integer, logic, matrix, memory};
 use How::{Formula, Function, Title};
 
 #[derive(Clone, Copy)]
@@ -53,9 +53,9 @@ const OPCODES: &[Opcode] = opcodes! {
     ISAD | VABSDIFF: Alu, "a sum of absolute differences", Formula("|$1 - $2| + $3");
     IMIN | FMIN | DMIN: Alu, "a minimum", Formula("min($1, $2)");
     IMAX | FMAX | DMAX: Alu, "a maximum", Formula("max($1, $2)");
-    IMNMX | VIMNMX | FMNMX | DMNMX: Alu, "a minimum or maximum", Function(logic::minimum_or_maximum);
-    VIMNMX3 | FMNMX3 | VIADDMNMX: Alu, "a minimum or maximum", Function(logic::minimum_or_maximum);
-    VMNMX: Alu, "a minimum or maximum", Function(logic::video_extreme);
+    IMNMX | VIMNMX | FMNMX | DMNMX: Alu, "a minimum or maximum", Function(compare::minimum_or_maximum);
+    VIMNMX3 | FMNMX3 | VIADDMNMX: Alu, "a minimum or maximum", Function(compare::minimum_or_maximum);
+    VMNMX: Alu, "a minimum or maximum", Function(compare::video_extreme);
     IDP | IDP4A: Other, "a dot product of bytes", Function(integer::dot_product);
 
     LOP | LOP3: Alu, "a bitwise operation", Function(logic::bitwise);
@@ -70,10 +70,10 @@ const OPCODES: &[Opcode] = opcodes! {
     POPC: Other, "a count of one bits", Formula("the count of one bits in $1");
     FLO: Other, "a search for the leading one", Formula("the position of the leading one in $1");
     BREV: Other, "a bit reversal", Formula("$1 with its bits reversed");
-    ISETP | ISET: Alu, "an integer comparison", Function(logic::compare);
-    CSETP: Alu, "a test of the flags", Function(logic::test_flags);
+    ISETP | ISET: Alu, "an integer comparison", Function(compare::compare);
+    CSETP: Alu, "a test of the flags", Function(compare::test_flags);
     SEL | FSEL: Alu, "a selection", Formula("$3 ? $1 : $2");
-    ICMP | FCMP: Alu, "a selection", Function(logic::select_by_sign);
+    ICMP | FCMP: Alu, "a selection", Function(compare::select_by_sign);
     P2R: Alu, "a copy of predicates to a register", Formula("$2, with the predicates ($1) in the bits $3");
     R2P: Alu, "a copy of a register to predicates", Formula("the bits $2 of $1, one for each predicate");
     R2A: Other, "a move to an address register", Formula("$1 << $2");
@@ -85,7 +85,7 @@ const OPCODES: &[Opcode] = opcodes! {
     DFMA: Other, "double precision, fused: rounded once", Function(float::arithmetic);
     HADD2 | HMUL2: Other, "two half-precision floats", Function(float::arithmetic);
     HFMA2: Other, "two half-precision floats, fused", Function(float::half_multiply_add);
-    FSETP | FSET | DSETP | DSET | HSETP2 | HSET2: Other, "a floating-point comparison", Function(logic::compare);
+    FSETP | FSET | DSETP | DSET | HSETP2 | HSET2: Other, "a floating-point comparison", Function(compare::compare);
     MUFU | RCP | RSQ | EX2 | LG2 | SIN | COS: Other, "an approximate function", Function(float::function);
     I2F | I2FP | F2I | F2F | I2I: Other, "a conversion", Function(float::convert);
     F2FP: Other, "a conversion of two floats", Function(float::pack);

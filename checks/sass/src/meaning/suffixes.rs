@@ -1,6 +1,6 @@
 //! What suffixes mean. One that is in no table is said to be unknown.
 
-use super::{Explainer, control, float, logic, matrix, memory};
+use super::{Explainer, compare, control, float, logic, matrix, memory};
 
 /// Each with the opcodes that it is for, where none means any, and its meaning. An empty meaning
 /// is already plain from the formula. The first match counts.
@@ -82,7 +82,7 @@ const GLOSSARY: &[(&str, &[&str], &str)] = &[
 /// The tables of suffixes that choose an operation, which the formula then shows.
 const OPERATIONS: [&[(&str, &str)]; 8] = [
     &logic::OPERATORS,
-    &logic::RELATIONS,
+    &compare::RELATIONS,
     &logic::PERMUTATIONS,
     &float::FUNCTIONS,
     &memory::ATOMICS,

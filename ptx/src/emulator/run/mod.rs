@@ -12,6 +12,7 @@ mod rows;
 mod unset;
 mod warp;
 mod warpgroup;
+mod watch;
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,7 +21,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 
 use self::warp::Warp;
-use self::warpgroup::Watch;
+use self::watch::Watch;
 use super::address::Region;
 use super::code::Code;
 use super::launch::{Bound, volume};

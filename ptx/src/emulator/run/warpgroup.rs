@@ -3,93 +3,17 @@
 //! A warp computes its rows at once, but the accumulators count as unset until the wait. The rest
 //! of this file checks the rules that make the result on a GPU independent of timing.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
 
 use super::Task;
 use super::descriptor::Descriptor;
 use super::fragments::multiply_add;
-use super::rows::{Lanes, each, join};
+use super::rows::{Lanes, join};
 use super::warp::Warp;
-use crate::emulator::address::{SHARED_END, Space};
-use crate::emulator::code::{Access, AsyncProduct, Code, Row, Value};
+use super::watch::Digest;
+use crate::emulator::address::Space;
+use crate::emulator::code::{AsyncProduct, Row, Value};
 use crate::emulator::{Error, ErrorKind};
-
-/// Stands for a sequence of values, to tell whether any has changed.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Digest(u64);
-
-impl Digest {
-    fn with(self, value: u64) -> Self {
-        Self(
-            (self.0 ^ value)
-                .wrapping_add(1)
-                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-                .rotate_left(29),
-        )
-    }
-
-    fn of<'a>(blocks: impl IntoIterator<Item = &'a Lanes>) -> Self {
-        let pairs = blocks.into_iter().flat_map(|block| block.0.as_chunks().0);
-        pairs.fold(Self::default(), |digest, &[low, high]| {
-            digest.with(join(low, high))
-        })
-    }
-}
-
-/// The `wgmma` instructions that a warp has run, with their descriptors.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Trace {
-    count: u64,
-    digest: Digest,
-    last_line: u32,
-}
-
-/// What is checked across the warps of a block.
-pub struct Watch {
-    /// How many proxy fences there have been, plus one.
-    epoch: Cell<u64>,
-    /// The epoch of the last store to each 16 bytes of shared memory.
-    stores: Vec<Cell<u64>>,
-    traces: [Cell<Trace>; 32],
-}
-
-impl Watch {
-    pub fn new(code: &Code) -> Option<Self> {
-        (!code.async_products.is_empty()).then(|| Self {
-            epoch: Cell::new(1),
-            stores: vec![Cell::new(0); SHARED_END as usize / 16],
-            traces: Default::default(),
-        })
-    }
-
-    pub fn proxy_fence(&self) {
-        self.epoch.set(self.epoch.get() + 1);
-    }
-
-    /// Checks that the warps of each warpgroup did the same, and gets ready for another block.
-    pub fn finish_block(&self, block: u64) -> Result<(), Error> {
-        self.proxy_fence();
-        let traces = self.traces.each_ref().map(Cell::take);
-        let Some(odd) = (0..32).find(|&warp| traces[warp] != traces[warp & !3]) else {
-            return Ok(());
-        };
-        let (first, [ours, theirs]) = (odd & !3, [traces[odd], traces[odd & !3]]);
-        let difference = match (ours.count, theirs.count) {
-            (ours, theirs) if ours != theirs => {
-                format!("warp {odd} ran {ours} and warp {first} ran {theirs}")
-            }
-            _ => format!("warp {odd} and warp {first} differ, here or earlier"),
-        };
-        let message = format!(
-            "the four warps of a warpgroup must run the same `wgmma` instructions with the same descriptors, but {difference}"
-        );
-        Err(Error {
-            thread: Some((block, 32 * odd as u32)),
-            ..Error::new(ErrorKind::Diverged, message).at(ours.last_line.max(theirs.last_line))
-        })
-    }
-}
 
 /// A product that has been started and not waited for.
 struct Running {
@@ -121,15 +45,6 @@ pub struct Pipeline {
 }
 
 impl Warp<'_> {
-    pub fn note_store(&self, access: &Access, base: Value, lanes: u32, task: &Task) {
-        let Some(watch) = &task.watch else { return };
-        for lane in each(lanes) {
-            if let (Space::Shared, address) = self.address(access, base, lane) {
-                watch.stores[address as usize / 16].set(watch.epoch.get());
-            }
-        }
-    }
-
     pub fn is_accumulating(&self, row: Row) -> bool {
         let mut running = self.pipeline.running.iter();
         running.any(|product| {
@@ -141,19 +56,6 @@ impl Warp<'_> {
 
     fn race(&self, message: impl Into<String>) -> Error {
         self.fail(ErrorKind::Race, self.rows.active, message)
-    }
-
-    fn trace(&self, operands: &[u64], task: &Task) {
-        if let Some(watch) = &task.watch {
-            watch.traces[self.first_thread as usize / 32].update(|trace| Trace {
-                count: trace.count + 1,
-                digest: operands
-                    .iter()
-                    .copied()
-                    .fold(trace.digest.with(self.at.into()), Digest::with),
-                last_line: self.code.lines[self.at as usize],
-            });
-        }
     }
 
     fn digest(&self, rows: &[Row]) -> Digest {
@@ -189,8 +91,8 @@ impl Warp<'_> {
     ) -> Result<Lanes, Error> {
         let address = |line| descriptor.address(group, line, half);
         let block = self.load_block(0, |line| (Space::Shared, address(line)), task)?;
-        if let Some(Watch { epoch, stores, .. }) = &task.watch
-            && (0..8).any(|line| stores[address(line) as usize / 16] == *epoch)
+        if let Some(watch) = &task.watch
+            && (0..8).any(|line| watch.is_unfenced(address(line)))
         {
             return Err(self.race(
                 "`wgmma` reads shared memory that was written since the last `fence.proxy.async`",
