@@ -64,7 +64,7 @@ fn registers(name: &str, first: usize, count: usize) -> String {
 fn module(body: &str, results: usize) -> String {
     let mut ptx = format!(
         "{HEADER} .shared .align 1024 .b8 tile[{}]; .entry k(.param .u64 output, .param .u64 input) {{ \
-         .reg .b32 r<16>, d<128>, t, lane, base, at; .reg .b64 x, desc, da, db; .reg .pred p; \
+         .reg .b32 r<16>, d<128>, t, lane, base, at; .reg .b64 x, desc, da, db<5>; .reg .pred p; \
          mov.u32 t, %tid.x; mov.u32 lane, %laneid; mov.u32 base, tile; mad.lo.u32 at, t, 64, base; \
          ld.param.u64 x, [input]; mad.wide.u32 x, t, 64, x; \
          and.b32 r0, base, 0x3ffff; shr.u32 r0, r0, 4; cvt.u64.u32 desc, r0;",
@@ -284,13 +284,14 @@ const FENCE: &str = "wgmma.fence.sync.aligned;";
 const COMMIT: &str = "wgmma.commit_group.sync.aligned;";
 const WAIT: &str = "wgmma.wait_group.sync.aligned 0;";
 
-/// Two products in a row, of which the first adds the accumulators only if `adds`.
+/// Two products in a row, of which the first adds the accumulators only if `adds`. The second
+/// has its B 1024 bytes further on.
 fn wgmma(n: usize, types: &str, a: Option<Layout>, b: Layout, adds: bool) -> Case {
     let mut body: String = (0..n / 2)
         .map(|index| format!("mov.b32 d{index}, r{};", index % 16))
         .collect();
     body += &format!(
-        "add.u64 da, desc, {:#x}; add.u64 db, desc, {:#x}; setp.ne.u32 p, {}, 0; {FENCE}",
+        "add.u64 da, desc, {:#x}; add.u64 db0, desc, {:#x}; add.u64 db4, db0, 64; setp.ne.u32 p, {}, 0; {FENCE}",
         a.map_or(0, Layout::bits),
         b.bits(),
         u32::from(adds)
@@ -300,7 +301,8 @@ fn wgmma(n: usize, types: &str, a: Option<Layout>, b: Layout, adds: bool) -> Cas
             registers("d", 0, n / 2),
             a.map_or(registers("r", first, 4), |_| "da".into()),
         );
-        body += &format!("wgmma.mma_async.sync.aligned.m64n{n}k32{types} {d}, {a}, db, {adds};");
+        body +=
+            &format!("wgmma.mma_async.sync.aligned.m64n{n}k32{types} {d}, {a}, db{first}, {adds};");
     }
     let accumulate = accumulate(types);
     Case::new(body + COMMIT + WAIT, n / 2, move |input, thread, index| {
@@ -317,7 +319,7 @@ fn wgmma(n: usize, types: &str, a: Option<Layout>, b: Layout, adds: bool) -> Cas
             };
             accumulate(
                 sum,
-                &mut (0..32).map(|k| (left(k), input.0[b.offset(column, k)])),
+                &mut (0..32).map(|k| (left(k), input.0[256 * first + b.offset(column, k)])),
             )
         })
     })
@@ -385,7 +387,13 @@ fn matrix_instructions_follow_the_manual() {
 #[ignore = "needs NVIDIA's tools"]
 fn tools_ptxas_accepts_each_matrix_case_as_written() {
     for case in cases() {
-        let report = tools::assemble(&case.module(), "sm_90a").report;
+        let assembled = tools::assemble(&case.module(), "sm_90a");
+        if case.body.contains("da, db") {
+            let sass = assembled.sass();
+            let products = sass.iter().filter(|line| line.contains("IGMMA"));
+            assert_eq!(products.count(), 2, "{}", case.body);
+        }
+        let report = assembled.report;
         assert!(!report.contains("serialized"), "{}: {report}", case.body);
     }
 }
@@ -508,6 +516,9 @@ fn a_wgmma_needs_its_fences_and_its_wait() {
     ] {
         check(128, &body, Race, words);
     }
+    let adding = PRODUCT.replace("desc, 0", "desc, 1");
+    let twice = format!("{FENCE} {PRODUCT} {adding} {adding}");
+    check(128, &twice, Unsupported, "ptxas merges");
     let later = PRODUCT.replace("d0, d1, d2, d3", "d4, d5, d6, d7");
     let overlapped =
         format!("{FENCE} {PRODUCT} {COMMIT} {later} {COMMIT} wgmma.wait_group.sync.aligned 1;");

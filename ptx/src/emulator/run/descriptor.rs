@@ -1,7 +1,7 @@
 //! How `wgmma` finds a matrix of bytes in shared memory.
 
 /// A line is a row of A or a column of B, and has 32 bytes in two halves.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Descriptor {
     start: u64,
     /// The distances between lines, between groups of 8 lines, and between a line's halves.

@@ -22,6 +22,7 @@ struct Running {
     /// How many groups had been committed before it.
     group: u64,
     descriptors: Descriptors,
+    adds: bool,
     factors: Digest,
 }
 
@@ -183,6 +184,29 @@ impl Warp<'_> {
         }
     }
 
+    /// ptxas 12.9 and 13.0 at `-O3` keep only one of two like additions, which halves the sum.
+    fn check_not_repeated(&self, index: usize, descriptors: Descriptors) -> Result<(), Error> {
+        let registers = |index: usize| {
+            let product = &self.code.async_products[index];
+            (&product.a_registers, &product.accumulators)
+        };
+        match self.pipeline.running.back() {
+            Some(last)
+                if last.adds
+                    && last.index != index
+                    && last.descriptors == descriptors
+                    && registers(last.index) == registers(index) =>
+            {
+                let message = format!(
+                    "this `wgmma` adds the same product as line {}, and ptxas merges such a pair into one",
+                    last.line
+                );
+                Err(self.fail(ErrorKind::Unsupported, self.rows.active, message))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn start_product(&mut self, index: usize, adds: Row, task: &Task) -> Result<(), Error> {
         let product = &self.code.async_products[index];
         let accumulators = &product.accumulators[..];
@@ -207,6 +231,9 @@ impl Warp<'_> {
             self.require(accumulators)?;
         }
         self.check_fenced(index)?;
+        if adds != 0 {
+            self.check_not_repeated(index, descriptors)?;
+        }
         let factors = self.factors(product, descriptors, task)?;
         let start = |&row| {
             if adds == 0 {
@@ -231,6 +258,7 @@ impl Warp<'_> {
             line: self.code.lines[self.at as usize],
             group: self.pipeline.committed,
             descriptors,
+            adds: adds != 0,
             factors: Digest::of(&factors),
         });
         Ok(())
