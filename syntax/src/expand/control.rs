@@ -2,7 +2,7 @@
 //! pass to the next; it is written out only if something in it needs the value of its index.
 
 use num_bigint::BigInt;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_traits::{ToPrimitive, Zero};
 
 use super::graph::Source;
 use super::scope::Binding;
@@ -17,11 +17,12 @@ const BOUNDS: &str =
 impl<'a> Expander<'a> {
     pub(super) fn conditional(&mut self, choice: &'a If<'a>) -> Outcome {
         let condition = self.expression(&choice.condition)?.single(choice.keyword)?;
-        let step = &self.graph[condition];
-        if !step.is_bool {
+        if !self.graph[condition].is_bool {
             let message = format!("`if` needs a `bool`: {MAKE_A_BOOL}");
             return Err(Error::new(choice.condition.span, message).into());
         }
+        let condition = self.settle(condition)?;
+        let step = &self.graph[condition];
         let is_exact = step.source == Source::Indices || !self.graph.has_modulus;
         let is_false = step
             .constant
@@ -78,16 +79,30 @@ impl<'a> Expander<'a> {
     pub(super) fn repetition(&mut self, written: &'a For<'a>) -> Outcome {
         let start = self.number(&written.start, written.keyword)?;
         let end = self.number(&written.end, written.keyword)?;
-        let count = self.passes(start, end, written);
-        let bounds = [start, count].map(|id| self.graph[id].constant.as_ref());
-        let is_short =
-            bounds[1].is_some_and(|count| *count <= BigInt::from(1) && !count.is_negative());
-        let is_known = self.unrolled.contains(&std::ptr::from_ref(written.keyword));
-        let unrolls = written.index.is_some() && !bounds.contains(&None) && (is_short || is_known);
-        if unrolls || !self.keep(written, start, count)? {
-            self.unrolled
-                .extend((!unrolls).then_some(std::ptr::from_ref(written.keyword)));
-            let span = written.start.span.to(written.end.span);
+        let mut pieces = vec![(start, self.passes(start, end, written))];
+        let (key, span) = (
+            std::ptr::from_ref(written.keyword),
+            written.start.span.to(written.end.span),
+        );
+        while let Some((start, count)) = pieces.pop() {
+            let bounds = [start, count].map(|id| self.graph[id].constant.as_ref());
+            let is_short = bounds[1]
+                .and_then(BigInt::to_u8)
+                .is_some_and(|count| count <= 1);
+            let is_fixed = written.index.is_some() && !bounds.contains(&None);
+            if !(is_fixed && (is_short || self.unrolled.contains(&key))) {
+                match self.keep(written, start, count)? {
+                    None => continue,
+                    Some(Stop::Cut(_, passes)) => {
+                        let first = self.graph.literal(passes, span);
+                        let middle = self.graph.binary(Binary::Add, start, first, span);
+                        let rest = self.graph.binary(Binary::Subtract, count, first, span);
+                        pieces.extend([(middle, rest), (start, first)]);
+                        continue;
+                    }
+                    Some(_) => _ = self.unrolled.insert(key),
+                }
+            }
             let start = self.value_of(start, span, BOUNDS)?;
             let count = self.value_of(count, span, BOUNDS)?;
             self.unroll(written, start, count)?;
@@ -109,8 +124,13 @@ impl<'a> Expander<'a> {
         graph.binary(Binary::Max, length, zero, span)
     }
 
-    /// Expands the body once, as that of a loop, and says whether that was possible.
-    fn keep(&mut self, written: &'a For<'a>, start: NodeId, count: NodeId) -> Outcome<bool> {
+    /// Expands the body once, as that of a loop, unless something in it asks for another way.
+    fn keep(
+        &mut self,
+        written: &'a For<'a>,
+        start: NodeId,
+        count: NodeId,
+    ) -> Outcome<Option<Stop>> {
         let (id, span) = (LoopId(self.graph.loops.len()), written.keyword.span);
         let (position, height) = (self.position, self.scope.height());
         let variables = vec![];
@@ -136,16 +156,18 @@ impl<'a> Expander<'a> {
         let outcome = self.block(&written.body);
         self.scope.leave(height);
         self.position = position;
-        if matches!(outcome, Err(Stop::Unroll(asked)) if asked == id) {
-            self.scope.set(&assigned, before);
-            return Ok(false);
-        }
-        outcome?;
+        match outcome {
+            Err(stop @ (Stop::Unroll(asked) | Stop::Cut(asked, _))) if asked == id => {
+                self.scope.set(&assigned, before);
+                return Ok(Some(stop));
+            }
+            outcome => outcome?,
+        };
         let next = self.rename(&assigned, |slot| Op::AfterLoop(id, slot), span);
         let ends = initial.into_iter().zip(next);
         let variables = ends.map(|(initial, next)| LoopVariable { initial, next });
         self.graph.loops[id.0].0.variables = variables.collect();
-        Ok(true)
+        Ok(None)
     }
 
     fn unroll(&mut self, written: &'a For<'a>, start: BigInt, count: BigInt) -> Outcome<()> {
@@ -156,12 +178,16 @@ impl<'a> Expander<'a> {
         let count = count.max(BigInt::ZERO).to_usize().unwrap_or(usize::MAX);
         self.position.repeated.get_or_insert(written.keyword.span);
         self.spend(count, name.span)?;
-        for pass in 0..count {
-            let index = self.graph.index(&start + pass, name.span);
+        // A body that never runs is still checked, and its operands are still operands.
+        let assigned = self.scope.variables(&written.assigned);
+        let before = (count == 0).then(|| self.scope.values(&assigned));
+        for pass in 0..count.max(1) {
+            let index = self.graph.index(&start + pass, false, name.span);
             self.scope.declare(name, Binding::Fixed(Value::One(index)));
-            self.block(&written.body)?;
+            self.branch(Some(&written.body), count == 0)?;
             self.scope.leave(height);
         }
+        self.scope.set(&assigned, before.unwrap_or_default());
         Ok(())
     }
 

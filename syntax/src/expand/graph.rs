@@ -159,9 +159,9 @@ impl Graph {
         self.leaf(Op::Literal(value.into()), false, span)
     }
 
-    /// A literal that is the value of a loop's index, or a length.
-    pub fn index(&mut self, value: impl Into<BigInt>, span: Span) -> NodeId {
-        let id = self.literal(value, span);
+    /// A literal that is made of loop indices, or is a length.
+    pub fn index(&mut self, value: impl Into<BigInt>, is_bool: bool, span: Span) -> NodeId {
+        let id = self.leaf(Op::Literal(value.into()), is_bool, span);
         self.steps[id.0].source = Source::Indices;
         id
     }

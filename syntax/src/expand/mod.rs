@@ -5,6 +5,7 @@
 mod arrays;
 mod control;
 pub(crate) mod graph;
+mod indices;
 mod scope;
 mod statements;
 pub(crate) mod value;
@@ -33,6 +34,8 @@ enum Stop {
     Error(Error),
     /// This loop must be written out, since something in it needs the value of its index.
     Unroll(LoopId),
+    /// This loop is better as two, of which the first has this many passes.
+    Cut(LoopId, usize),
 }
 
 impl From<Error> for Stop {
@@ -126,7 +129,9 @@ impl<'a> Expander<'a> {
     pub fn whole(&mut self, expression: &'a Expression<'a>) -> Result<Value, Error> {
         self.expression(expression).map_err(|stop| match stop {
             Stop::Error(error) => error,
-            Stop::Unroll(_) => unreachable!("an index is seen only inside its loop"),
+            Stop::Unroll(_) | Stop::Cut(..) => {
+                unreachable!("an index is seen only inside its loop")
+            }
         })
     }
 
@@ -287,9 +292,9 @@ impl<'a> Expander<'a> {
         match (suffix, &value) {
             (Suffix::Index(index), _) => self.element(&value, index),
             (Suffix::Field(token), _) => Ok(field(value, token)?),
-            (Suffix::Length(token), Value::Array(dimensions, _)) => {
-                Ok(Value::One(self.graph.index(dimensions[0], token.span)))
-            }
+            (Suffix::Length(token), Value::Array(dimensions, _)) => Ok(Value::One(
+                self.graph.index(dimensions[0], false, token.span),
+            )),
             (Suffix::Length(token), _) => {
                 let found = value.describe();
                 Err(token

@@ -68,6 +68,22 @@ fn a_loop_that_only_reads_tables_is_kept() {
 }
 
 #[test]
+fn a_loop_is_cut_where_a_condition_on_its_index_changes() {
+    let text = "{ const T = [10, 20, 30, 40]; let mut x = a;
+        for r in 0..9 { if r < 2 || r >= 6 { x *= x; } else { x += T[r - 2]; } } x } mod 101 over 1 limb";
+    let cut = check(text, &[&[2]], &[&[(15u64.pow(8) % 101) as u32]]);
+    assert_eq!(cut.loops.len(), 3);
+    assert!(
+        !cut.nodes
+            .iter()
+            .any(|node| matches!(node.op, Op::Select(..)))
+    );
+
+    let text = "{ let mut x = a; for r in 0..9 { if r % 2 == 0 { x += r; } } for r in 0..0 { x = b; } x } over 1 limb";
+    assert_eq!(check(text, &[&[1], &[5]], &[&[21]]).loops.len(), 1);
+}
+
+#[test]
 fn a_loop_whose_index_is_needed_is_written_out() {
     let s: &[u32] = &[1, 2, 3, 4];
     let cases: [(&str, &[u32]); 4] = [
@@ -84,7 +100,7 @@ fn a_loop_whose_index_is_needed_is_written_out() {
             &[0x1111, 0, 0, 0],
         ),
         (
-            "const T = [5, 6]; for i in 0..4 { if i >= 2 { t[0] += T[i - 2] * s[1]; } }",
+            "const T = [5, 6]; for i in 0..4 { if i % 2 == 1 { t[0] += T[(i - 1) / 2] * s[1]; } }",
             &[22, 0, 0, 0],
         ),
     ];

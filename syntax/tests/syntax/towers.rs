@@ -158,6 +158,10 @@ fn the_method_follows_the_cost() {
     assert_eq!(products(&format!("a * b {complex}")), 3);
     assert_eq!(products(&format!("a * a {complex}")), 2);
     assert_eq!(
+        products(&format!("a * a {complex}, adjoin w.pow(6) = 9 + i")),
+        36
+    );
+    assert_eq!(
         products(&format!("a * b {complex}, adjoin w.pow(6) = 9 + i")),
         54
     );

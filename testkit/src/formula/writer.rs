@@ -186,11 +186,12 @@ impl<'a> Writer<'a> {
             "t",
         ]);
         let total = term(&["t", "T[r][j]", "T[j][r % 3]", "j", "s[2]"]);
+        let skipped = self.random.below(8);
         let (start, end) = self.random.pick(&[(0, 4), (1, 3), (2, 3), (3, 3)]);
         format!(
             "{{ const T = [{table}]; fn mix(x, y, f, k, e) = x + {mix}; let (mut s, mut t) = (s, a); \
              for r in {start}..{end} {{ for i in 0..3 {{ s[i] = mix(s[i], {step}, r == 2, r, i); }} \
-             for j in 0..2 {{ t += {total}; }} }} (s, t + mix(s[0], a, f, k, 1)) }}"
+             for j in 0..2 {{ if r != {skipped} {{ t += {total}; }} }} }} (s, t + mix(s[0], a, f, k, 1)) }}"
         )
     }
 
