@@ -1,7 +1,7 @@
 //! Draws operands for a spec, and compares a kernel's results with `Spec::evaluate`.
 
 use carry_chain_compiler::kernel;
-use carry_chain_syntax::{Shape, Spec};
+use carry_chain_syntax::{Parsed, Shape, Spec, TypeSpec};
 use carry_chain_testkit::Random;
 use carry_chain_testkit::emulate::Batch;
 pub use carry_chain_testkit::operands::row;
@@ -9,6 +9,13 @@ use num_bigint::BigUint;
 
 pub fn parse(text: &str) -> Spec {
     carry_chain_syntax::parse(text).unwrap_or_else(|errors| panic!("{text}: {errors:?}"))
+}
+
+pub fn declaration(text: &str) -> TypeSpec {
+    match carry_chain_syntax::parse_any(text) {
+        Ok(Parsed::Type(declaration)) => declaration,
+        other => panic!("{text}: {other:?}"),
+    }
 }
 
 /// The text of `emit ptx`.

@@ -18,6 +18,7 @@ pub struct Builder {
     /// Whether no branch and no address may depend on an operand where there is another way.
     pub constant_time: bool,
     program: Program,
+    operand_names: std::collections::HashSet<String>,
     /// The bodies that are open, outermost first.
     open: Vec<Vec<Statement>>,
     /// The greatest that each value can be.
@@ -40,6 +41,7 @@ impl Default for Builder {
             },
             split: None,
             constant_time: false,
+            operand_names: Default::default(),
             open: vec![Vec::new()],
             maxima: Vec::new(),
             halves: Vec::new(),
@@ -55,7 +57,7 @@ impl Builder {
     pub fn operand(&mut self, name: &str, storage: Storage<Value>) {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let mut name = if is_plain { name } else { "operand" }.to_owned();
-        while self.program.operands.iter().any(|other| other.name == name) {
+        while !self.operand_names.insert(name.clone()) {
             name.push('x');
         }
         self.program.operands.push(Operand { name, storage });

@@ -64,7 +64,10 @@ pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
     }
     if !errors.is_empty() {
         errors.truncate(MOST_ERRORS);
-        return Err(ExpandError(render(&errors, source, path)));
+        // A lone CR ends a line too. This keeps every byte's position.
+        let parts = source.split("\r\n").map(|part| part.replace('\r', "\n"));
+        let source = Vec::from_iter(parts).join("\r\n");
+        return Err(ExpandError(render(&errors, &source, path)));
     }
     if copied == 0 {
         return Ok(source.to_owned());

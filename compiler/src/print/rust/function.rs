@@ -1,5 +1,7 @@
 //! A formula's signature and body in Rust.
 
+use std::collections::HashSet;
+
 use carry_chain_syntax::{Modulus, Spec};
 
 use super::backend::Rust;
@@ -43,6 +45,8 @@ impl<'a> Function<'a> {
             }
         };
         let (mut operands, own) = (Vec::<Place>::new(), own.map_or("", |own| own.0));
+        let mut taken =
+            HashSet::<String>::from_iter(symbols.iter().cloned().chain([own.to_owned()]));
         for (operand, form) in program.operands.iter().zip(Form::operands(spec)) {
             let mut name = operand.name.clone();
             let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -52,10 +56,7 @@ impl<'a> Function<'a> {
             if is_like_a_value || !is_identifier(&name, KEYWORDS) || !is_identifier(stem, TAKEN) {
                 name.push('_');
             }
-            while operands.iter().any(|x| x.variable == name)
-                || symbols.contains(&name)
-                || name == own
-            {
+            while !taken.insert(name.clone()) {
                 name.push('_');
             }
             operands.push(place(name, form));
@@ -172,9 +173,9 @@ impl<'a> Function<'a> {
                 .zip(&self.operands)
         };
         let alias = |storage, place| array_of(storage).filter(|&array| self.is_alike(place, array));
-        printer.declare(|array| {
-            operands().all(|(storage, place)| alias(storage, place) != Some(array))
-        });
+        let aliases =
+            Vec::from_iter(operands().filter_map(|(storage, place)| alias(storage, place)));
+        printer.declare(|array| !aliases.contains(&array));
         for (storage, place) in operands() {
             let (variable, form) = (&place.variable, &place.form);
             if let Some(array) = alias(storage, place) {

@@ -103,6 +103,8 @@ fn every_faulty_statement_is_drawn_on_the_source() {
     carry_chain!< d = a - b over 4 limbs;
     carry_chain!< d = a - b over 4 limbs >
 }";
+    let drawn = |source: &str| expand(source, "x.cu").unwrap_err().to_string();
+    assert_eq!(drawn(&source.replace('\n', "\r")), drawn(source));
     insta::assert_snapshot!(expand(source, "x.cu").unwrap_err().to_string());
 }
 

@@ -4,6 +4,7 @@ use super::case::{Case, Form, check};
 use super::compilers::Compiler;
 use crate::oracle::parse;
 use carry_chain_compiler::cuda;
+use carry_chain_compiler::ir::{Array, Builder, Storage};
 use carry_chain_testkit::{Random, formula};
 
 /// One warp.
@@ -129,14 +130,20 @@ fn tools_arrays_tables_and_signs_are_right_with_every_compiler() {
 
 #[test]
 fn only_a_table_that_a_warp_reads_together_is_in_constant_memory() {
-    let counts = |text: &str| {
-        let code = cuda::function(&parse(text), "f").unwrap();
-        ["static const unsigned", "__constant__"].map(|part| code.matches(part).count())
-    };
-    assert_eq!(counts(&rounds()), [1, 1]);
-    // A square root looks up digits of its operand's logarithm.
-    let [tables, constant] = counts("a.sqrt() mod goldilocks::Fq over 2 limbs");
-    assert!(constant < tables);
+    assert!(
+        cuda::function(&parse(&rounds()), "f")
+            .unwrap()
+            .contains("__constant__")
+    );
+    let mut b = Builder::default();
+    let (index, table) = (
+        b.operand_words("a", 1)[0],
+        b.array(Array::Constant(vec![3, 5])),
+    );
+    let entry = b.load(table, index);
+    let program = b.finish(vec![Storage::Words(vec![entry])]);
+    let code = cuda::function_from(&parse("a over 1 limb"), &program, "f").unwrap();
+    assert!(code.contains("{3, 5}") && !code.contains("__constant__"));
 }
 
 #[test]

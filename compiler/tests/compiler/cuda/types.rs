@@ -3,9 +3,8 @@
 use std::fmt::Write;
 
 use super::compilers::{Compiler, foreign_hosts, nvcc_program};
-use crate::oracle::{self, parse};
+use crate::oracle::{self, declaration, parse};
 use carry_chain_compiler::cuda;
-use carry_chain_syntax::{Parsed, TypeSpec, parse_any};
 use carry_chain_testkit::Random;
 use num_bigint::BigUint;
 
@@ -70,13 +69,6 @@ template <class T> __host__ __device__ T through_decimal(const T& value) {
     return *start == '-' ? -back : back;
 }
 ";
-
-fn declaration(text: &str) -> TypeSpec {
-    match parse_any(text) {
-        Ok(Parsed::Type(declaration)) => declaration,
-        _ => panic!("{text} is no type"),
-    }
-}
 
 fn expand(source: &str) -> String {
     cuda::expand(source, "source.cu").unwrap()

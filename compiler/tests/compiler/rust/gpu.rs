@@ -10,7 +10,7 @@ use carry_chain_testkit::{Random, formula, tools};
 use num_bigint::BigUint;
 
 use super::cases::{Case, GENERIC, type_of};
-use crate::oracle::{batch, check_rows, parse, row};
+use crate::oracle::{batch, check_rows, declaration, parse, row};
 
 const PRELUDE: &str = "#![no_std]
 #![feature(abi_ptx, asm_experimental_arch, stdarch_nvptx)]
@@ -132,7 +132,7 @@ pub fn with_macro(case: Case) -> (Case, String) {
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
-fn tools_literal_lengths_slices_and_emitted_functions() {
+fn tools_literal_lengths_slices_types_and_emitted_code() {
     let mut random = Random::new(30);
     let writers = [formula::chains, formula::products, formula::modular];
     let mut cases: Vec<_> = (0..30)
@@ -158,8 +158,19 @@ fn tools_literal_lengths_slices_and_emitted_functions() {
         "a - b over 13 limbs, b: 11, carry_out",
         &slices("sub"),
     ));
-    let emitted = rust::function(&cases[31].0.reference(), "emitted").unwrap();
-    tools::assemble(&check("literal", &cases, &emitted, &mut random), "sm_90");
+    cases.push(fixed(
+        "if a == b { a } else { (a * b - a * a).pow(5) + a.inv() + 7 } mod goldilocks::Fq over 2 limbs",
+        "{ let [a, b] = [*a, *b].map(|x| Gold::from_limbs(x).unwrap()); \
+           (if a == b { a } else { Gold::cross(a, b).pow(5) + a.inv() + Gold::from(7) }).to_limbs() }",
+    ));
+    cases.push(fixed(
+        "a.min(b) / (b << 3 >> 3 & 0xffff | 1) over 3 limbs, signed",
+        "{ let [a, b] = [*a, *b].map(I96::from_limbs); (a.min(b) / (b << 3 >> 3 & I96::from(0xffff) | I96::ONE)).raw() }",
+    ));
+    let items = rust::function(&cases[31].0.reference(), "emitted").unwrap()
+        + &rust::declaration(&declaration("struct I96 over 3 limbs, signed")).unwrap()
+        + "chains::carry_chain! { struct Gold mod goldilocks::Fq over 2 limbs, montgomery { fn cross(a, b) = a * b - a * a; } }";
+    tools::assemble(&check("literal", &cases, &items, &mut random), "sm_90");
 }
 
 #[test]

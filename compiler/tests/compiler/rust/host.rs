@@ -10,7 +10,7 @@ use carry_chain_testkit::{Random, formula, tools};
 use num_bigint::BigUint;
 
 use super::cases::{Case, GENERIC, random_generic};
-use crate::oracle::{parse, row, size};
+use crate::oracle::{declaration, parse, row, size};
 
 const ROWS: usize = 60;
 
@@ -156,6 +156,14 @@ fn arrays_towers_and_signs() {
         &Vec::from_iter(texts.map(|text| Case::new(&text, 0, 0))),
         &mut random,
     );
+}
+
+#[test]
+fn an_emitted_type_needs_no_crate() {
+    let text = "struct F mod 97 over 1 limb, montgomery { fn power(a, e: 1) = a.pow(e); }";
+    let run = "let x = F::from(tape.read::<u32>()); tape.write((F::power(x, [3]) - x).to_limbs());";
+    let code = rust::declaration(&declaration(text)).unwrap();
+    assert_eq!(execute(&code, run, &[5, 0, 0, 0]), [23, 0, 0, 0]);
 }
 
 #[test]

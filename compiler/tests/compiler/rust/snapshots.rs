@@ -41,6 +41,20 @@ fn an_unsplit_chain_is_one_statement_with_nothing_extra() {
 }
 
 #[test]
+fn each_row_of_a_product_is_a_short_statement_under_a_comment() {
+    let text = "a * b mod bn254::Fq over 8 limbs, montgomery";
+    let longest = statements(text)
+        .iter()
+        .map(|statement| statement.matches(';').count())
+        .max();
+    assert!(longest.unwrap() < 40);
+    let code = rust::macro_function(&parse(text), Target::Gpu, &[]).unwrap();
+    for part in ["/// a row of 4 products by quotient_", "even_3", "odd_3"] {
+        assert!(code.contains(part), "{part}");
+    }
+}
+
+#[test]
 fn chunks_keep_to_the_split() {
     for (text, most) in [
         ("a - b over N limbs, split 3", 3),
