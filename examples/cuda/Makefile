@@ -1,8 +1,8 @@
-# Needs carry-chain and nvcc on PATH: `make && ./subtract`
+# Needs carry-chain and nvcc on PATH: `make && ./subtract`, or `make amounts && ./amounts`
 
 .DELETE_ON_ERROR:
 
-subtract: subtract.expanded.cu
+subtract amounts: %: %.expanded.cu
 	nvcc $(NVCCFLAGS) $< -o $@
 
 %.expanded.cu: %.cu

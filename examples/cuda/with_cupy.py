@@ -9,9 +9,11 @@ import subprocess
 import cupy
 
 SOURCE = """
-extern "C" __global__ void multiply(unsigned* d, const unsigned* a, const unsigned* b) {
-    const unsigned start = 8 * (blockIdx.x * blockDim.x + threadIdx.x);
-    carry_chain!< d = a * b mod bn254::Fq over 8 limbs, d = d + start, a = a + start, b = b + start >;
+carry_chain!< struct Fq mod bn254::Base over 8 limbs >;
+
+extern "C" __global__ void multiply(Fq* d, const Fq* a, const Fq* b) {
+    const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
+    d[row] = a[row] * b[row];
 }
 """
 MODULUS = 0x30644E72E131A029B85045B68181585D97816A916871CA8D3C208C16D87CFD47

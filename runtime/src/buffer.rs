@@ -44,67 +44,27 @@ impl Device {
     }
 }
 
-impl<T: Packed> Buffer<T> {
-    /// These rows, without a copy. It is an error if the buffer does not have them all.
-    pub fn slice(&self, rows: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T>, Error> {
-        let (rows, bytes) = self.locate(rows)?;
-        Ok(BufferSlice(match &self.0 {
-            Storage::Host(values) => Storage::Host(&values[rows]),
-            Storage::Gpu(memory) => Storage::Gpu(memory.slice(bytes)),
-        }))
+/// `rows` of the `len` that there are as a plain range, and their bytes.
+fn locate<T>(
+    rows: impl RangeBounds<usize>,
+    len: usize,
+) -> Result<(Range<usize>, Range<usize>), Error> {
+    let start = match rows.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(before) => before.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match rows.end_bound() {
+        Bound::Included(last) => last.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    if start > end || end > len {
+        return Err(Error::Argument(format!(
+            "a buffer of {len} rows has no rows {start}..{end}"
+        )));
     }
-
-    /// As [`Self::slice`], for results.
-    pub fn slice_mut(
-        &mut self,
-        rows: impl RangeBounds<usize>,
-    ) -> Result<BufferSliceMut<'_, T>, Error> {
-        let (rows, bytes) = self.locate(rows)?;
-        Ok(BufferSliceMut(match &mut self.0 {
-            Storage::Host(values) => Storage::Host(&mut values[rows]),
-            Storage::Gpu(memory) => Storage::Gpu(memory.slice_mut(bytes)),
-        }))
-    }
-
-    /// The rows before `middle` and the rest, so that one launch can read one part and write the other.
-    pub fn split_at_mut(
-        &mut self,
-        middle: usize,
-    ) -> Result<(BufferSliceMut<'_, T>, BufferSliceMut<'_, T>), Error> {
-        let (_, bytes) = self.locate(..middle)?;
-        let (low, high) = match &mut self.0 {
-            Storage::Host(values) => {
-                let (low, high) = values.split_at_mut(middle);
-                (Storage::Host(low), Storage::Host(high))
-            }
-            Storage::Gpu(memory) => {
-                let (low, high) = memory.split_at_mut(bytes.end);
-                (Storage::Gpu(low), Storage::Gpu(high))
-            }
-        };
-        Ok((BufferSliceMut(low), BufferSliceMut(high)))
-    }
-
-    /// `rows` as a plain range, and their bytes.
-    fn locate(&self, rows: impl RangeBounds<usize>) -> Result<(Range<usize>, Range<usize>), Error> {
-        let (len, size) = (self.len(), size_of::<T>());
-        let start = match rows.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match rows.end_bound() {
-            Bound::Included(last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => len,
-        };
-        if start > end || end > len {
-            return Err(Error::Argument(format!(
-                "a buffer of {len} rows has no rows {start}..{end}"
-            )));
-        }
-        Ok((start..end, start * size..end * size))
-    }
+    Ok((start..end, start * size_of::<T>()..end * size_of::<T>()))
 }
 
 macro_rules! readable {
@@ -131,6 +91,15 @@ macro_rules! readable {
                     Storage::Gpu(memory) => gpu::download(memory, 0, RawBytes::new(&mut values).bytes)?,
                 }
                 Ok(values)
+            }
+
+            /// These rows, without a copy. It is an error if some are not there.
+            pub fn slice(&self, rows: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T>, Error> {
+                let (rows, bytes) = locate::<T>(rows, self.len())?;
+                Ok(BufferSlice(match &self.0 {
+                    Storage::Host(values) => Storage::Host(&values[rows]),
+                    Storage::Gpu(memory) => Storage::Gpu(memory.slice(bytes)),
+                }))
             }
 
             /// The same memory as rows of `K` elements, such as the pairs on a level of a tree.
@@ -170,6 +139,33 @@ readable!(Buffer, BufferSlice<'_>, BufferSliceMut<'_>);
 
 macro_rules! writable {
     ($($type:ty),*) => {$(
+        impl<T: Packed> $type {
+            /// As [`Self::slice`], for results.
+            pub fn slice_mut(&mut self, rows: impl RangeBounds<usize>) -> Result<BufferSliceMut<'_, T>, Error> {
+                let (rows, bytes) = locate::<T>(rows, self.len())?;
+                Ok(BufferSliceMut(match &mut self.0 {
+                    Storage::Host(values) => Storage::Host(&mut values[rows]),
+                    Storage::Gpu(memory) => Storage::Gpu(memory.slice_mut(bytes)),
+                }))
+            }
+
+            /// The rows before `middle` and the rest, so that a launch can read one and write the other.
+            pub fn split_at_mut(&mut self, middle: usize) -> Result<(BufferSliceMut<'_, T>, BufferSliceMut<'_, T>), Error> {
+                let (_, bytes) = locate::<T>(..middle, self.len())?;
+                let (low, high) = match &mut self.0 {
+                    Storage::Host(values) => {
+                        let (low, high) = values.split_at_mut(middle);
+                        (Storage::Host(low), Storage::Host(high))
+                    }
+                    Storage::Gpu(memory) => {
+                        let (low, high) = memory.split_at_mut(bytes.end);
+                        (Storage::Gpu(low), Storage::Gpu(high))
+                    }
+                };
+                Ok((BufferSliceMut(low), BufferSliceMut(high)))
+            }
+        }
+
         #[diagnostic::do_not_recommend]
         impl<'a, T: Packed> Output<'a, T> for &'a mut $type {
             fn place(self) -> Place<'a> {

@@ -4,9 +4,11 @@ use carry_chain_testkit::tools;
 use std::path::Path;
 use std::process::Command;
 
-fn assert_builds(script: &str) {
+const SUBTRACTED: &str = "host: 256 of 256 right";
+
+fn assert_prints(script: &str, words: &str) {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["Makefile", "CMakeLists.txt", "subtract.cu"] {
+    for name in ["Makefile", "CMakeLists.txt", "subtract.cu", "amounts.cu"] {
         let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/cuda");
         std::fs::copy(example.join(name), folder.path().join(name)).unwrap();
     }
@@ -22,17 +24,38 @@ fn assert_builds(script: &str) {
         .env("PATH", std::env::join_paths(path).unwrap())
         .env("LIBRARY_PATH", tools::path("cuda/lib"));
     let (stdout, _) = tools::run(&mut shell);
-    assert!(stdout.contains("host: 256 of 256 right"), "{stdout}");
+    assert!(stdout.contains(words), "{stdout}");
 }
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
 fn tools_make() {
-    assert_builds("make && ./subtract");
+    assert_prints("make && ./subtract", SUBTRACTED);
 }
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
 fn tools_cmake() {
-    assert_builds("cmake -B build && cmake --build build && build/subtract");
+    assert_prints(
+        "cmake -B build && cmake --build build && build/subtract",
+        SUBTRACTED,
+    );
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_thrust_sums_amounts() {
+    assert_prints(
+        "make amounts && ./amounts",
+        "host: the sum of 262144 amounts is right: -",
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_thrust_sums_amounts() {
+    assert_prints(
+        "make amounts && ./amounts",
+        "GPU: the sum of 262144 amounts is right: -",
+    );
 }

@@ -6,15 +6,11 @@ use carry_chain::cudarc::nvrtc;
 use carry_chain::{Device, expand_cuda};
 
 const SOURCE: &str = r#"
-typedef unsigned long long u64;
+carry_chain!< struct U128 over 4 limbs >;
 
-template <int N> __device__ void subtract(u64 (&d)[N], const u64 (&a)[N], const u64 (&b)[N]) {
-    carry_chain!< d = a - b over N u64 limbs >;
-}
-
-extern "C" __global__ void sub128(u64 (*d)[2], const u64 (*a)[2], const u64 (*b)[2], u64 count) {
+extern "C" __global__ void sub128(U128* d, const U128* a, const U128* b, unsigned long long count) {
     const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
-    if (row < count) subtract(d[row], a[row], b[row]);
+    if (row < count) d[row] = a[row] - b[row];
 }
 "#;
 
@@ -26,18 +22,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let ptx = nvrtc::compile_ptx(expand_cuda(SOURCE, "sub128.cu")?)?;
     let module = Device::auto().load_ptx(&ptx.to_src())?;
 
-    let limbs = |number: u128| [number as u64, (number >> 64) as u64];
     let pairs = (0..128).flat_map(|x| (0..128).map(move |y| (1u128 << x, u128::MAX >> y)));
-    let (a, b): (Vec<_>, Vec<_>) = pairs.clone().map(|(a, b)| (limbs(a), limbs(b))).unzip();
-    let mut d = vec![[0u64; 2]; a.len()];
+    let (a, b): (Vec<_>, Vec<_>) = pairs.clone().unzip();
+    let mut d = vec![0u128; a.len()];
     let launch = module.launch("sub128").output(&mut d).input(&a).input(&b);
     // SAFETY: these are the kernel's parameters, and each batch has that many rows.
     unsafe { launch.value(a.len() as u64).run(a.len()) }?;
 
-    assert!(
-        d.into_iter()
-            .eq(pairs.map(|(a, b)| limbs(a.wrapping_sub(b))))
-    );
+    assert!(d.into_iter().eq(pairs.map(|(a, b)| a.wrapping_sub(b))));
     println!("{} differences agree with u128", a.len());
     Ok(())
 }

@@ -1,17 +1,24 @@
 //! Adds points of BN254 in one kernel, and checks every sum against arkworks.
 //!
-//! The limbs go to the device just as arkworks holds them: both use the same Montgomery form.
+//! Our `Fq` has the same bytes as arkworks' own, which the feature `arkworks` takes as they are.
 
 use std::time::Instant;
 
-use ark_bn254::{Fq, G1Affine, G1Projective};
+use ark_bn254::{G1Affine, G1Projective};
 use ark_ec::{AdditiveGroup, AffineRepr, CurveGroup};
-use ark_ff::{BigInt, Field};
-use carry_chain::{Device, Error, kernel};
+use ark_ff::BigInt;
+use carry_chain::{Device, Error, carry_chain, kernel};
+
+carry_chain! { struct Fq mod bn254::Base over 4 u64 limbs, montgomery }
+
+/// Projective coordinates: the point is (x/z, y/z).
+type Point = [Fq; 3];
 
 kernel! {
     /// The complete projective addition law for y^2 = x^3 + 3: it also doubles, and takes infinity.
-    fn add(x1, y1, z1, x2, y2, z2) = {
+    fn add(p, q) = {
+        let (x1, y1, z1) = (p[0], p[1], p[2]);
+        let (x2, y2, z2) = (q[0], q[1], q[2]);
         let xx = x1 * x2;
         let yy = y1 * y2;
         let zz = z1 * z2;
@@ -20,8 +27,8 @@ kernel! {
         let xz = 9 * ((x1 + z1) * (x2 + z2) - xx - zz);
         let minus = yy - 9 * zz;
         let plus = yy + 9 * zz;
-        (xy * minus - yz * xz, plus * minus + 3 * xx * xz, yz * plus + 3 * xx * xy)
-    } mod bn254::Fq over 4 u64 limbs, montgomery;
+        [xy * minus - yz * xz, plus * minus + 3 * xx * xz, yz * plus + 3 * xx * xy]
+    } mod bn254::Base over 4 u64 limbs, montgomery, p: [_; 3], q: [_; 3];
 }
 
 fn main() -> Result<(), Error> {
@@ -42,21 +49,22 @@ fn run(device: &Device, count: usize) -> Result<(), Error> {
         .iter()
         .flat_map(|&p| points.iter().map(move |&q| (p, q)))
         .unzip();
-    let ([x1, y1, z1], [x2, y2, z2]) = (coordinates(&left), coordinates(&right));
+    let [p, q] = [&left, &right].map(|points| Vec::from_iter(points.iter().map(projective)));
 
     let start = Instant::now();
-    let (x, y, z) = add(device, &x1, &y1, &z1, &x2, &y2, &z2)?;
+    let sums = add(device, &p, &q)?;
     println!(
         "added {} pairs of points in {:.1?}, compilation included",
-        x.len(),
+        sums.len(),
         start.elapsed()
     );
 
-    for row in 0..left.len() {
-        let [x, y, z] = [x[row], y[row], z[row]].map(|limbs| Fq::new_unchecked(BigInt(limbs)));
+    for (row, &[x, y, z]) in sums.iter().enumerate() {
         // arkworks divides by z^2 and z^3 where the kernel divides by z.
+        let [x, y, z] = [x * z, y * z.square(), z]
+            .map(|value| ark_bn254::Fq::new_unchecked(BigInt(value.raw())));
         assert_eq!(
-            G1Projective::new_unchecked(x * z, y * z.square(), z),
+            G1Projective::new_unchecked(x, y, z),
             left[row] + right[row],
             "row {row}"
         );
@@ -65,19 +73,11 @@ fn run(device: &Device, count: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// A batch of limbs for each of x, y and z.
-fn coordinates(points: &[G1Affine]) -> [Vec<[u64; 4]>; 3] {
-    let projective = |point: &G1Affine| {
-        point
-            .xy()
-            .map_or([Fq::ZERO, Fq::ONE, Fq::ZERO], |(x, y)| [x, y, Fq::ONE])
-    };
-    [0, 1, 2].map(|axis| {
-        points
-            .iter()
-            .map(|point| projective(point)[axis].0.0)
-            .collect()
-    })
+fn projective(point: &G1Affine) -> Point {
+    match point.xy() {
+        Some((x, y)) => [Fq::from_raw(x.0.0), Fq::from_raw(y.0.0), Fq::ONE],
+        None => [Fq::ZERO, Fq::ONE, Fq::ZERO],
+    }
 }
 
 #[test]

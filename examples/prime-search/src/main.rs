@@ -2,9 +2,11 @@
 
 use std::time::Instant;
 
-use carry_chain::{Device, Error, Shared, kernel};
+use carry_chain::{Device, Error, Shared, carry_chain, kernel};
 use num_bigint_dig::BigUint;
 use num_bigint_dig::prime::probably_prime;
+
+carry_chain! { struct U1024 over 32 limbs }
 
 kernel! {
     /// Whether the odd number `n` is a strong probable prime to `base`. Each row is its own modulus.
@@ -19,9 +21,6 @@ kernel! {
     } mod n over 32 limbs, base: u32;
 }
 
-/// 1024 bits, least significant limb first.
-type Number = [u32; 32];
-
 const BASES: [u32; 4] = [2, 3, 5, 7];
 /// The sieve strikes out the multiples of the odd numbers below this.
 const SIEVE_BOUND: usize = 10_000;
@@ -35,11 +34,12 @@ fn main() -> Result<(), Error> {
 
 /// Searches the `span` numbers from 3^646.
 fn run(device: &Device, span: usize) -> Result<(), Error> {
-    let first: BigUint = std::iter::repeat_n(3u32, 646).product();
-    let offsets = sieve(&first, span);
+    let first = U1024::from(3u32).pow(646u32);
+    let number = |offset: usize| first + U1024::from(offset as u64);
+    let offsets = sieve(first, span);
     let mut survivors: Vec<_> = offsets
         .iter()
-        .map(|&offset| (offset, limbs(&(&first + offset))))
+        .map(|&offset| (offset, number(offset)))
         .collect();
 
     let start = Instant::now();
@@ -64,7 +64,7 @@ fn run(device: &Device, span: usize) -> Result<(), Error> {
     for (offsets, are_prime) in [(primes, true), (composites, false)] {
         for &offset in offsets.iter().step_by(offsets.len().div_ceil(CHECKED)) {
             assert_eq!(
-                probably_prime(&(&first + offset), 0),
+                probably_prime(&BigUint::from_slice(&number(offset).to_limbs()), 0),
                 are_prime,
                 "3^646 + {offset}"
             );
@@ -75,10 +75,11 @@ fn run(device: &Device, span: usize) -> Result<(), Error> {
 }
 
 /// The offsets below `span` at which `first + offset` has no small factor.
-fn sieve(first: &BigUint, span: usize) -> Vec<usize> {
+fn sieve(first: U1024, span: usize) -> Vec<usize> {
     let mut is_left = vec![true; span];
     for divisor in (3..SIEVE_BOUND).step_by(2).chain([2]) {
-        let remainder = limbs(&(first % divisor))[0] as usize;
+        let remainder =
+            carry_chain!(first % d over 1 limb, first: 32, d: u32 = divisor as u32)[0] as usize;
         is_left
             .iter_mut()
             .skip((divisor - remainder) % divisor)
@@ -86,12 +87,6 @@ fn sieve(first: &BigUint, span: usize) -> Vec<usize> {
             .for_each(|is_left| *is_left = false);
     }
     (0..span).filter(|&offset| is_left[offset]).collect()
-}
-
-fn limbs(number: &BigUint) -> Number {
-    let mut bytes = number.to_bytes_le();
-    bytes.resize(size_of::<Number>(), 0);
-    std::array::from_fn(|limb| u32::from_le_bytes(bytes.as_chunks().0[limb]))
 }
 
 #[test]

@@ -3,18 +3,17 @@
 
 use std::time::Instant;
 
-use carry_chain::{Device, Error, kernel};
+use carry_chain::{Device, Error, carry_chain, kernel};
 use rsa::sha2::{Digest, Sha256};
 use rsa::traits::PublicKeyParts;
 use rsa::{BigUint, Pkcs1v15Sign, RsaPrivateKey};
+
+carry_chain! { struct U2048 over 64 limbs }
 
 kernel! {
     /// Each row has its own key `n`, and every key has the usual exponent.
     fn verify(signature, padded, n) = signature.pow(65537) == padded mod n over 64 limbs;
 }
-
-/// 2048 bits, least significant limb first.
-type Number = [u32; 64];
 
 fn main() -> Result<(), Error> {
     let device = Device::auto();
@@ -24,7 +23,7 @@ fn main() -> Result<(), Error> {
 fn run(device: &Device, count: usize) -> Result<(), Error> {
     // Signing is the slow part, so the batch repeats a few cases.
     let cases: Vec<Case> = keys().iter().flat_map(cases).collect();
-    let column = |field: fn(&Case) -> Number| {
+    let column = |field: fn(&Case) -> U2048| {
         cases
             .iter()
             .map(field)
@@ -57,9 +56,9 @@ fn run(device: &Device, count: usize) -> Result<(), Error> {
 }
 
 struct Case {
-    signature: Number,
-    padded: Number,
-    modulus: Number,
+    signature: U2048,
+    padded: U2048,
+    modulus: U2048,
     /// What the rsa crate says.
     is_valid: bool,
 }
@@ -81,9 +80,9 @@ fn cases(key: &RsaPrivateKey) -> [Case; 3] {
         let digest = Sha256::digest(message);
         let tail = [&[0], &scheme().prefix[..], &digest[..]].concat();
         Case {
-            signature: limbs(signature),
-            padded: limbs(&[vec![0, 1], vec![0xff; 254 - tail.len()], tail].concat()),
-            modulus: limbs(&key.n().to_bytes_be()),
+            signature: number(signature),
+            padded: number(&[vec![0, 1], vec![0xff; 254 - tail.len()], tail].concat()),
+            modulus: number(&key.n().to_bytes_be()),
             is_valid: key
                 .to_public_key()
                 .verify(scheme(), &digest, signature)
@@ -109,9 +108,11 @@ fn keys() -> [RsaPrivateKey; 3] {
 }
 
 /// From 256 big-endian bytes.
-fn limbs(bytes: &[u8]) -> Number {
+fn number(bytes: &[u8]) -> U2048 {
     let (words, _) = bytes.as_chunks();
-    std::array::from_fn(|limb| u32::from_be_bytes(words[63 - limb]))
+    U2048::from_raw(std::array::from_fn(|limb| {
+        u32::from_be_bytes(words[63 - limb])
+    }))
 }
 
 #[test]

@@ -7,5 +7,5 @@ fn main() {
     let (wide, narrow) = (vec![[0u32; 8]], vec![[0u32; 4]]);
     let _ = sub256(&device, &wide, &narrow);
     let _ = sub256(&device, &wide, wide[0]);
-    let _ = sub256::launch(&device, &mut narrow.clone(), &wide, &wide);
+    let _ = sub256::launch(&device, &wide, &wide, &wide);
 }

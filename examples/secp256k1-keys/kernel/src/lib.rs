@@ -7,59 +7,61 @@
 
 use carry_chain::carry_chain;
 
-/// 256 bits, least significant limb first.
-pub type Number = [u32; 8];
+carry_chain! { pub struct U256 over 8 limbs }
 
-/// Projective coordinates: the point is (x/z, y/z).
-type Point = (Number, Number, Number);
-
-/// The affine x and y of `key` times the generator; zeros if `key` is a multiple of its order.
-pub fn public_key(mut key: Number) -> [Number; 2] {
-    let generator = carry_chain!((
-        0x79be667e_f9dcbbac_55a06295_ce870b07_029bfcdb_2dce28d9_59f2815b_16f81798,
-        0x483ada77_26a3c465_5da4fbfc_0e1108a8_fd17b448_a6855419_9c47d08f_fb10d4b8,
-        1
-    ) over 8 limbs);
-    let mut sum = carry_chain!((0, 1, 0) over 8 limbs);
-    for _ in 0..256 {
-        let bit;
-        (key, bit) = carry_chain!(key + key over 8 limbs, carry_out);
-        sum = add(sum, sum);
-        let ((x, y, z), (u, v, w)) = (sum, add(sum, generator));
-        sum = carry_chain!((if bit { u } else { x }, if bit { v } else { y }, if bit { w } else { z }) over 8 limbs, bit: bool);
+carry_chain! {
+    /// A coordinate. A point is `[x, y, z]`, which stands for (x/z, y/z).
+    pub struct Fq mod secp256k1::Base over 8 limbs {
+        /// The complete addition law for y^2 = x^3 + 7: it also doubles, and takes the point at infinity.
+        fn add_points(p: [_; 3], q: [_; 3]) = {
+            let (x1, y1, z1) = (p[0], p[1], p[2]);
+            let (x2, y2, z2) = (q[0], q[1], q[2]);
+            let xx = x1 * x2;
+            let yy = y1 * y2;
+            let zz = z1 * z2;
+            let xy = (x1 + y1) * (x2 + y2) - xx - yy;
+            let yz = (y1 + z1) * (y2 + z2) - yy - zz;
+            let xz = 21 * ((x1 + z1) * (x2 + z2) - xx - zz);
+            let minus = yy - 21 * zz;
+            let plus = yy + 21 * zz;
+            [xy * minus - yz * xz, plus * minus + 3 * xx * xz, yz * plus + 3 * xx * xy]
+        };
+        /// Chooses without a branch.
+        fn choose(bit: bool, p: [_; 3], q: [_; 3]) = if bit { p } else { q };
+        /// The generator of the group.
+        fn generator() = [
+            0x79be667e_f9dcbbac_55a06295_ce870b07_029bfcdb_2dce28d9_59f2815b_16f81798,
+            0x483ada77_26a3c465_5da4fbfc_0e1108a8_fd17b448_a6855419_9c47d08f_fb10d4b8,
+            1,
+        ];
     }
-    let (x, y, z) = sum;
-    carry_chain!({ let inverse = z.inv(); (x * inverse, y * inverse) } mod secp256k1::Fq over 8 limbs).into()
 }
 
-/// The complete addition law for y^2 = x^3 + 7: it also doubles, and takes the point at infinity.
-#[inline(always)]
-fn add((x1, y1, z1): Point, (x2, y2, z2): Point) -> Point {
-    carry_chain!({
-        let xx = x1 * x2;
-        let yy = y1 * y2;
-        let zz = z1 * z2;
-        let xy = (x1 + y1) * (x2 + y2) - xx - yy;
-        let yz = (y1 + z1) * (y2 + z2) - yy - zz;
-        let xz = 21 * ((x1 + z1) * (x2 + z2) - xx - zz);
-        let minus = yy - 21 * zz;
-        let plus = yy + 21 * zz;
-        (xy * minus - yz * xz, plus * minus + 3 * xx * xz, yz * plus + 3 * xx * xy)
-    } mod secp256k1::Fq over 8 limbs)
+/// The affine x and y of `key` times the generator; zeros if `key` is a multiple of its order.
+pub fn public_key(mut key: U256) -> [Fq; 2] {
+    let mut sum = [Fq::ZERO, Fq::ONE, Fq::ZERO];
+    for _ in 0..256 {
+        let bit;
+        (key, bit) = key.overflowing_add(key);
+        sum = Fq::add_points(sum, sum);
+        sum = Fq::choose(bit, Fq::add_points(sum, Fq::generator()), sum);
+    }
+    let ([x, y, _], inverse) = (sum, sum[2].inv());
+    [x * inverse, y * inverse]
 }
 
 #[cfg(target_arch = "nvptx64")]
 mod entry {
     use core::arch::nvptx;
 
-    use crate::Number;
+    use crate::{Fq, U256};
 
     /// # Safety
     /// Each pointer is to `count` rows.
     #[unsafe(no_mangle)]
     pub unsafe extern "ptx-kernel" fn public_keys(
-        points: *mut [Number; 2],
-        keys: *const Number,
+        points: *mut [Fq; 2],
+        keys: *const U256,
         count: usize,
     ) {
         // SAFETY: each thread touches only its own row, and only if that is in the batch.
