@@ -151,6 +151,8 @@ pub struct Arithmetic {
     /// For A and for B.
     pub is_signed: [bool; 2],
     pub saturates: bool,
+    /// For [`Fault::BrokenMatrix`](super::Fault::BrokenMatrix).
+    pub is_broken: bool,
 }
 
 /// `mma`: d = a b + c. The lengths give the shape.

@@ -67,6 +67,8 @@ pub enum Fault {
     /// Every `add` and `addc` reads bit 30 of its first operand as 0, so that code without the
     /// flag is wrong too. Small indices and addresses are unharmed.
     BrokenAdder,
+    /// Every `mma` and `wgmma` gives 1 too much in its first column.
+    BrokenMatrix,
 }
 
 /// A loaded module. Its `.global` variables keep their values from one launch to the next.

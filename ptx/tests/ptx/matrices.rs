@@ -2,7 +2,7 @@
 //! GPU in `gpu.rs`.
 
 use carry_chain_ptx::emulator::ErrorKind::{self, *};
-use carry_chain_ptx::emulator::{Argument, Buffer, Error, Kernel, Launch};
+use carry_chain_ptx::emulator::{Argument, Buffer, Error, Fault, Kernel, Launch, Options};
 use carry_chain_testkit::{Random, expand, tools};
 
 /// Two warpgroups.
@@ -396,6 +396,19 @@ fn tools_ptxas_accepts_each_matrix_case_as_written() {
         let report = assembled.report;
         assert!(!report.contains("serialized"), "{}: {report}", case.body);
     }
+}
+
+#[test]
+fn a_broken_matrix_is_wrong_in_its_first_column() {
+    let options = Options {
+        fault: Some(Fault::BrokenMatrix),
+        ..Options::default()
+    };
+    let body = "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32 {a, b, c, d}, {0, 0}, {0}, {1, 2, 3, 4}; \
+        mad.lo.u32 c, c, 10, d; mad.lo.u32 a, a, 10, b; mad.lo.u32 d, a, 100, c;";
+    let ptx = crate::module("", body).replace("sm_75", "sm_80");
+    let sums = crate::run_with(&ptx, Launch::linear(1, 32), options).unwrap();
+    assert_eq!(sums, [2244, 1234, 1234, 1234].repeat(8));
 }
 
 #[test]

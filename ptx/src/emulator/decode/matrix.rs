@@ -2,6 +2,7 @@
 
 use super::{Decoded, Decoder, Form, Refusal};
 use crate::ast::Operand;
+use crate::emulator::Fault;
 use crate::emulator::address::Space;
 use crate::emulator::code::{Arithmetic, AsyncProduct, Kind, Matrix, Product, Row, Transfer};
 use crate::emulator::scalar::Type;
@@ -18,7 +19,7 @@ fn take_all(form: &mut Form, modifiers: &[&str]) -> Decoded {
     has_all.then_some(()).ok_or(Refusal::Unknown)
 }
 
-fn arithmetic(form: &mut Form) -> Decoded<Arithmetic> {
+fn arithmetic(form: &mut Form, fault: Option<Fault>) -> Decoded<Arithmetic> {
     let saturates = form.take("satfinite");
     let mut is_signed = || {
         form.look_up(&[("u8", false), ("s8", true)])
@@ -27,6 +28,7 @@ fn arithmetic(form: &mut Form) -> Decoded<Arithmetic> {
     Ok(Arithmetic {
         is_signed: [is_signed()?, is_signed()?],
         saturates,
+        is_broken: fault == Some(Fault::BrokenMatrix),
     })
 }
 
@@ -99,7 +101,7 @@ impl Decoder<'_, '_> {
             .look_up(&SHAPES)
             .filter(|_| layouts == [Some("row"), Some("col")]);
         let (architecture, height, depth) = shape.ok_or(Refusal::Unknown)?;
-        let arithmetic = arithmetic(form)?;
+        let arithmetic = arithmetic(form, self.builder.fault)?;
         self.needs(form, architecture)?;
         let [d, a, b, c] = form.operands()?;
         let product = Product {
@@ -150,7 +152,7 @@ impl Decoder<'_, '_> {
     fn async_product(&mut self, form: &mut Form) -> Decoded {
         take_all(form, &["s32"])?;
         let columns = form.take_with(columns).ok_or(Refusal::Unknown)?;
-        let arithmetic = arithmetic(form)?;
+        let arithmetic = arithmetic(form, self.builder.fault)?;
         let [d, a, b, adds] = form.operands()?;
         let (a_registers, a_descriptor) = match a {
             Operand::Vector(_) => (self.fragment(a, 4)?, None),

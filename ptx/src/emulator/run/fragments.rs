@@ -78,6 +78,12 @@ pub fn multiply_add(
             }
         },
     );
+    if arithmetic.is_broken {
+        let even_columns = sums.iter_mut().step_by(2).take(height);
+        for sum in even_columns.flat_map(|sums| sums.0.iter_mut().step_by(4)) {
+            *sum = sum.wrapping_add(1);
+        }
+    }
 }
 
 /// Transposes a block as 8 by 8 halfwords.
