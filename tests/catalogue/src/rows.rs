@@ -1,10 +1,10 @@
 //! Other crates' numbers as the rows of a kernel.
 
-use ark_bn254::{Fq, Fr};
+use ark_bn254::{Fq, Fq2, Fq6, Fr};
 use ark_ff::Field;
 use carry_chain::{Device, Error, InPlace, Kernel, Shared, kernel};
 use carry_chain_testkit::Random;
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 use ruint::aliases::{U160, U256, U512};
 
 kernel! {
@@ -12,6 +12,9 @@ kernel! {
     fn power(a, e) = a.pow(e) mod bn254::Base over 4 u64 limbs, montgomery, e: 1;
     fn subtract(a, b) = a - b over 8 limbs, carry_out;
     fn widen(a, b) = a * b over 16 limbs, a: 8, b: 8;
+    fn divide(s) = [s[0] / s[1], s[0] % s[1]] over 3 limbs, signed, s: [_; 2];
+    fn twist(a, k) = a * v * k mod bn254::Base over 8 limbs, montgomery, adjoin i.pow(2) = -1, adjoin v.pow(3) = 9 + i, k: base;
+    fn other_tower(a) = -a mod bn254::Base over 8 limbs, montgomery, adjoin i.pow(2) = 3;
     fn square(a, m) = a * a mod m over 8 limbs;
 }
 
@@ -105,6 +108,31 @@ fn big_integers() -> Result<(), Error> {
     assert_refused(
         scaled.launch(),
         "in Montgomery form with R = 2^256, not `num_bigint",
+    );
+    Ok(())
+}
+
+#[test]
+fn arkworks_towers() -> Result<(), Error> {
+    let (device, k) = (Device::emulator(), Fq::from(5));
+    let a = Fq6::from_base_prime_field_elems(numbers(7).into_iter().take(6).map(Fq::from)).unwrap();
+    let v_k = Fq6::new(0.into(), Fq2::from_base_prime_field(k), 0.into());
+    assert_eq!(twist(&device, &[a], Shared(k))?, [a * v_k]);
+    assert_refused(
+        other_tower(&device, &[a.c0]),
+        "with a root of degree 2 of [3], not",
+    );
+    Ok(())
+}
+
+#[test]
+fn signed_big_integers_in_arrays() -> Result<(), Error> {
+    let (device, least) = (Device::emulator(), BigInt::from(-1) << 95u32);
+    let rows = [[least.clone(), 7.into()], [128.into(), (-129).into()]];
+    assert_eq!(divide(&device, &rows)?, rows.map(|[a, b]| [&a / &b, a % b]));
+    assert_refused(
+        divide(&device, &[[1.into(), -least]]),
+        "does not fit in 96 bits in row 0",
     );
     Ok(())
 }
