@@ -52,6 +52,25 @@ impl Target {
             tensor_cores: true,
         }
     }
+
+    /// Whether it multiplies 16 x 32 matrices of bytes.
+    pub(crate) fn has_mma(self) -> bool {
+        self.tensor_cores && self.arch >= 80
+    }
+
+    /// Only Hopper has `wgmma`, as `sm_90a`.
+    pub(crate) fn has_wgmma(self) -> bool {
+        self.tensor_cores && self.arch == 90
+    }
+
+    /// The shared memory that a kernel may declare. Only `sm_90a` allows more than every GPU does.
+    pub(crate) fn shared_bytes(self) -> usize {
+        if self.has_wgmma() {
+            227 << 10
+        } else {
+            48 << 10
+        }
+    }
 }
 
 /// Whole numbers in one thread. Inline code is compiled before its GPU is known, so these and the
@@ -129,4 +148,42 @@ pub mod printing {
     pub const INNER_PASSES: usize = 255;
     /// The most constant memory that one formula takes, of the 64 KiB that a whole module shares.
     pub const CONSTANT_BYTES: usize = 16 << 10;
+}
+
+/// Reductions on the tensor cores, timed on Hopper with both of its instructions.
+pub(crate) mod tensor {
+    use crate::Method;
+
+    /// Shorter numbers lose: at six words a product takes 11% longer, and a square 27%.
+    pub const FEWEST_WORDS: usize = 8;
+    /// Making the matrix costs about a product, which fewer than these cannot repay.
+    pub const FEWEST_PRODUCTS: usize = 3;
+    /// Tensor cores and the multiplier hardly overlap: a 16 x 16 x 8 tile of bytes costs as much as
+    /// this many wide products.
+    pub const PRODUCTS_PER_TILE: usize = 2;
+    /// An `ldmatrix` costs as much as this many.
+    pub const PRODUCTS_PER_LOAD: usize = 2;
+    /// The least predicted gain, in percent. Over 32 timed kernels from 8 to 128 words, no prediction
+    /// was too high by more, and most were about 10% too low.
+    pub const LEAST_GAIN: u128 = 2;
+    /// What a loop with a run-time count is taken for. If it is shorter, about one product is lost.
+    pub const UNKNOWN_PASSES: usize = 64;
+    /// The words of a part whose sums cross shared memory together, and so are in registers at once.
+    pub const SLAB_WORDS: usize = 16;
+    /// A thread keeps its share of the matrix in registers, up to this many.
+    pub const MOST_RESIDENT_WORDS: usize = 18;
+
+    /// A wider part of a run-time modulus is read from shared memory at each use, which ends spills.
+    pub const WIDEST_RESIDENT_MODULUS: usize = 16;
+    /// Up to these words, more warps gain 2% over more registers.
+    pub const WIDEST_FRUGAL: usize = 12;
+
+    /// How to multiply parts of this many words. The adder has no time for a second level of
+    /// Karatsuba, or for any in a square or beside the matrix loads of four lanes.
+    pub fn method(words: usize, lanes: usize, is_square: bool) -> Method {
+        Method {
+            karatsuba: u32::from(!is_square && words >= 12 && lanes < 4),
+            doubles_operand: words < 16,
+        }
+    }
 }

@@ -64,7 +64,7 @@ pub enum Scope {
     Warp,
     /// The whole block.
     Block,
-    /// The whole block, and its [`DeviceOp::BlockProduct`]s.
+    /// The whole block, and its [`DeviceOp::BlockProducts`].
     BlockAndTensorCores,
 }
 
@@ -102,10 +102,10 @@ pub enum DeviceOp {
     LoadMatrices(Access),
     /// `mma.sync`: reads a 16 x K matrix, a K x 8 one and four sums to add to, for K of 16 or 32.
     WarpProduct,
-    /// `wgmma`: gives a 64 x K matrix times a K x N one in shared memory, as N / 2 sums for each of
-    /// 128 threads. For each 32 of K it reads four words of the first and the low word of a
-    /// descriptor of the second. This is the descriptors' high word.
-    BlockProduct(u32),
+    /// `wgmma`, twice: gives 64 x K matrices times K x N ones in shared memory, each as N / 2 sums
+    /// for each of 128 threads. For each 32 of K it reads four words of the left factor and the low
+    /// word of a descriptor of the right one. This is the descriptors' high word.
+    BlockProducts(u32),
 }
 
 impl Device {
@@ -118,6 +118,15 @@ impl Device {
             words.extend(access.guard.into_iter().flatten());
         }
         words.into_iter()
+    }
+
+    /// Its work on the tensor cores, in products of a 16 x 16 and a 16 x 8 matrix for each warp.
+    pub fn tiles(&self) -> usize {
+        match self.op {
+            DeviceOp::WarpProduct => (self.reads.len() - 4) / 3,
+            DeviceOp::BlockProducts(_) => self.reads.len() / 5 * self.defines.len() / 4,
+            _ => 0,
+        }
     }
 
     /// Whether it matters even if nothing reads its values.

@@ -14,6 +14,9 @@ pub fn ballast(b: &mut Builder, cost: Cost, never_zero: Word, word: Word) -> Wor
     // The quarter stands for the moves and comparisons that ptxas adds.
     let additions = (cost.other + cost.carries) * 5 / 4;
     let missing = additions.saturating_sub(cost.wide + cost.narrow);
+    if missing == 0 {
+        return word;
+    }
     let kept = b.variable(word);
     b.if_less(never_zero, 1, |b| {
         b.step("never runs: these products only steer ptxas's choice of instructions");

@@ -9,11 +9,13 @@ mod spread;
 mod staged;
 mod tile;
 
+pub use crate::lower::Options;
+pub use crate::ring::tensor::Engine;
 pub use crate::target::Staging;
 
 use crate::cost::Cost;
 use crate::ir::{Entry, Program, Scope};
-use crate::lower::lanes;
+use crate::lower::{lanes, tensor};
 use crate::target::{self, Arch, BLOCK, Target};
 use carry_chain_syntax::{Error, Length, Shape, Span, Spec};
 use frame::Frame;
@@ -36,25 +38,6 @@ pub struct Kernel {
     pub uses_tensor_cores: bool,
 }
 
-/// What a launcher knows about its arguments and its GPU.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Options {
-    /// For each operand, whether it is one value for the whole batch. Missing entries are false.
-    pub shared: Vec<bool>,
-    /// Whether every pointer is a multiple of 16.
-    pub aligned: bool,
-    /// Whether the modulus is a shared operand whose value is odd.
-    pub odd_modulus: bool,
-    /// The GPU that will run it.
-    pub target: Target,
-}
-
-impl Options {
-    pub(crate) fn is_shared(&self, operand: usize) -> bool {
-        self.shared.get(operand) == Some(&true)
-    }
-}
-
 /// How rows are given to threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -64,6 +47,8 @@ pub enum Layout {
     Staged(Staging),
     /// This many lanes, a power of two up to 32, share each row of a modular formula.
     Spread(u32),
+    /// The same over 1, 2 or 4 lanes, with its products reduced on the tensor cores.
+    Tensor(Engine, u32),
 }
 
 /// A spec with its program for one thread, which all of its kernels that can share.
@@ -87,13 +72,8 @@ impl Lowered {
 
     /// See [`batch`].
     pub fn batch(&self, name: &str, options: &Options) -> Result<Kernel, Error> {
-        match together(&self.spec, options) {
-            Some(layout) => batch_in(&self.spec, name, options, layout),
-            None => {
-                let staging = staging(&self.program);
-                row_per_thread(&self.spec, self.program.clone(), name, options, staging)
-            }
-        }
+        let code = Code::fastest(&self.spec, options, || Ok(self.program.clone()))?;
+        code.kernel(&self.spec, name, options)
     }
 
     /// Whether [`Self::plain`] is as fast as any kernel, on any GPU, if no operand is shared.
@@ -102,7 +82,10 @@ impl Lowered {
             target: Target::new(90),
             ..Options::default()
         };
-        together(&self.spec, &options).is_none() && staging(&self.program).is_none()
+        let is_alone = lanes::best_count(&self.spec).is_none();
+        is_alone
+            && tensor::candidate(&self.spec, &options).is_none()
+            && staging(&self.program).is_none()
     }
 }
 
@@ -140,15 +123,123 @@ fn plain_around(spec: &Spec, program: Program, name: &str, arch: Arch) -> Result
 
 /// The fastest kernel for `options`. It must be launched with its own block size.
 pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
-    match together(spec, options) {
-        Some(layout) => batch_in(spec, name, options, layout),
-        None => Lowered::new(spec)?.batch(name, options),
-    }
+    Code::fastest(spec, options, || lower(spec))?.kernel(spec, name, options)
 }
 
-/// The layout in which threads compute together, if one beats a row for each thread.
-fn together(spec: &Spec, _options: &Options) -> Option<Layout> {
-    lanes::best_count(spec).map(Layout::Spread)
+/// [`batch`] in `layout`, for tests and tuning. A layout that cannot run `spec` gives way to
+/// [`Layout::PerThread`].
+pub fn batch_in(
+    spec: &Spec,
+    name: &str,
+    options: &Options,
+    layout: Layout,
+) -> Result<Kernel, Error> {
+    let code = match layout {
+        Layout::Tensor(engine, lanes)
+            if let Some(shape) = tensor::shape(spec, options, engine, lanes) =>
+        {
+            Code::Tensor(tensor::lower(spec, shape, options)?, shape)
+        }
+        Layout::Spread(lanes) if lanes::widths(spec).is_some() => {
+            Code::Spread(lanes::lower(spec, lanes, None, options)?, lanes)
+        }
+        Layout::Staged(staging) => Code::Alone(lower(spec)?, Some(staging)),
+        _ => Code::Alone(lower(spec)?, None),
+    };
+    code.kernel(spec, name, options)
+}
+
+/// A small spec and its kernel for each way in which [`batch`] may use the tensor cores of `target`.
+/// Each has the residues `a` and `b`, neither shared, and one result.
+pub fn tensor_probes(target: Target) -> Vec<(Spec, Kernel)> {
+    let options = Options {
+        target,
+        ..Options::default()
+    };
+    let probe = |(engine, lanes, limbs): (Engine, u32, u32)| {
+        let modulus = format!("((1 << {}) / 7 | 1)", 32 * limbs + 2);
+        let text = format!("a * b mod {modulus} over {limbs} limbs, montgomery");
+        let spec = carry_chain_syntax::parse(&text).expect("a valid spec");
+        let kernel = batch_in(
+            &spec,
+            "tensor_probe",
+            &options,
+            Layout::Tensor(engine, lanes),
+        );
+        Some((spec, kernel.ok().filter(|kernel| kernel.uses_tensor_cores)?))
+    };
+    let shapes = [(Engine::Block, 1, 12), (Engine::Warp, 2, 24)];
+    shapes.into_iter().filter_map(probe).collect()
+}
+
+/// A program, with what its layout needs.
+enum Code {
+    Alone(Program, Option<Staging>),
+    Spread(Program, u32),
+    Tensor(Program, crate::ring::tensor::Shape),
+}
+
+impl Code {
+    /// `alone` gives the program for one thread, if that is wanted.
+    fn fastest(
+        spec: &Spec,
+        options: &Options,
+        alone: impl FnOnce() -> Result<Program, Error>,
+    ) -> Result<Self, Error> {
+        let lanes = lanes::best_count(spec);
+        let program = lanes.map_or_else(alone, |lanes| lanes::lower(spec, lanes, None, options))?;
+        let faster = tensor::faster(spec, options, &program, lanes.unwrap_or(1));
+        Ok(match (faster, lanes, staging(&program)) {
+            (Some((program, shape)), ..) => Self::Tensor(program, shape),
+            (None, Some(lanes), _) => Self::Spread(program, lanes),
+            (None, None, staging) => Self::Alone(program, staging),
+        })
+    }
+
+    fn kernel(self, spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
+        let frame = |program| Frame::new(spec, program, options);
+        match self {
+            Self::Alone(program, staging) => {
+                let staged =
+                    staging.and_then(|staging| Some((staging, staged::straight_line(&program)?)));
+                let mut frame = frame(program);
+                match &staged {
+                    Some((staging, code)) => staged::lay_out(&mut frame, code, *staging),
+                    None => frame.per_thread(),
+                }
+                print(
+                    frame.finish(name, staged.map(|_| BLOCK), false),
+                    Arch::OLDEST,
+                    1,
+                    false,
+                )
+            }
+            Self::Spread(program, lanes) => {
+                let (cost, mut frame) = (Cost::of(&program), frame(program));
+                spread::lay_out(&mut frame, spec, cost, lanes, Scope::Warp);
+                print(
+                    frame.finish(name, Some(BLOCK), true),
+                    Arch::OLDEST,
+                    lanes,
+                    false,
+                )
+            }
+            Self::Tensor(program, shape) => {
+                // The adder is as busy as the multiplier here, so there is no ballast.
+                let (mut frame, lanes) = (frame(program), shape.lanes as u32);
+                spread::lay_out(&mut frame, spec, Cost::default(), lanes, Scope::Block);
+                let entry = frame.finish(
+                    name,
+                    Some(BLOCK),
+                    shape.words > target::tensor::WIDEST_FRUGAL,
+                );
+                Ok(Kernel {
+                    uses_tensor_cores: true,
+                    ..print(entry, shape.arch(), lanes, false)?
+                })
+            }
+        }
+    }
 }
 
 /// How to stage the rows of `program`, if they are wide and it waits for memory.
@@ -162,49 +253,6 @@ fn staging(program: &Program) -> Option<Staging> {
     let moved: usize = words.sum();
     let waits_for_memory = Cost::of(program).wide <= target::PRODUCTS_PER_WORD * moved;
     (is_wide && waits_for_memory).then_some(target::STAGING)
-}
-
-/// [`batch`] in `layout`, for tests and tuning. A layout that cannot run `spec` gives way to
-/// [`Layout::PerThread`].
-pub fn batch_in(
-    spec: &Spec,
-    name: &str,
-    options: &Options,
-    layout: Layout,
-) -> Result<Kernel, Error> {
-    match layout {
-        Layout::Spread(lanes) if lanes::widths(spec).is_some() => {
-            let program = lanes::lower(spec, lanes, options)?;
-            let cost = Cost::of(&program);
-            let mut frame = Frame::new(spec, program, options);
-            spread::lay_out(&mut frame, spec, cost, lanes, Scope::Warp);
-            print(
-                frame.finish(name, Some(BLOCK), true),
-                Arch::OLDEST,
-                lanes,
-                false,
-            )
-        }
-        Layout::Staged(staging) => row_per_thread(spec, lower(spec)?, name, options, Some(staging)),
-        _ => row_per_thread(spec, lower(spec)?, name, options, None),
-    }
-}
-
-fn row_per_thread(
-    spec: &Spec,
-    program: Program,
-    name: &str,
-    options: &Options,
-    staging: Option<Staging>,
-) -> Result<Kernel, Error> {
-    let staged = staging.and_then(|staging| Some((staging, staged::straight_line(&program)?)));
-    let mut frame = Frame::new(spec, program, options);
-    match &staged {
-        Some((staging, code)) => staged::lay_out(&mut frame, code, *staging),
-        None => frame.per_thread(),
-    }
-    let entry = frame.finish(name, staged.map(|_| BLOCK), false);
-    print(entry, Arch::OLDEST, 1, false)
 }
 
 /// Lowers a spec whose lengths must all be literals.

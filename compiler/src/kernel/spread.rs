@@ -8,7 +8,7 @@ use super::frame::Frame;
 use crate::cost::Cost;
 use crate::ir::{Access, DeviceOp, Op, Scope, Word};
 use crate::target::{BLOCK, WARP};
-use carry_chain_syntax::{Kind, Modulus, Spec};
+use carry_chain_syntax::{Kind, Modulus, Output, Spec};
 
 /// Fills `frame`, whose program has that `cost`, and takes and gives one lane's part of each residue.
 /// All the threads in `scope` stay if one of them has a row.
@@ -62,8 +62,10 @@ pub fn lay_out(frame: &mut Frame, spec: &Spec, cost: Cost, lanes: u32, scope: Sc
     frame.b.splice(std::mem::take(&mut frame.body));
     // A result may be the array of an operand, which all lanes must have read.
     frame.b.barrier(Scope::Warp);
+    let is_residue =
+        |output: &Output| spec.node(spec.results[output.results.start]).kind == Kind::Residue;
     for (column, words) in frame.results.clone().into_iter().enumerate() {
-        let is_part = spec.node(spec.results[column]).kind == Kind::Residue;
+        let is_part = spec.outputs.get(column).is_some_and(is_residue);
         let (accesses, width) = accesses(frame, column, words.len(), is_part);
         for ((access, limit), unit) in accesses.into_iter().zip(words.chunks(width)) {
             let guard = Some([storing_lane, limit]);

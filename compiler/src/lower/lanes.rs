@@ -3,13 +3,15 @@
 //! Residues are spread over the group. Integers and `bool`s, such as exponents and conditions, are
 //! whole in every lane, so the one-thread code serves them.
 
+use super::Options;
 use crate::analysis::secrets::has_secret_modulus;
 use crate::formula::lower_formula;
 use crate::ir::{Builder, Op, Program, Storage, Word};
-use crate::kernel::Options;
 use crate::limbs::fixed::number::Number;
+use crate::limbs::lanes::Part;
 use crate::limbs::lanes::group::Group;
 use crate::ring::spread::{Residues, Scales};
+use crate::ring::tensor::{self, Fold};
 use crate::target::lanes::{PRODUCTS_PER_RESCALING, WHOLE_PARTS};
 use crate::target::ring::WIDEST_UNROLLED;
 use carry_chain_syntax::{self as syntax, Binary, Error, Kind, Modulus, Shape, Spec, Unary};
@@ -57,7 +59,7 @@ pub fn best_count(spec: &Spec) -> Option<u32> {
 }
 
 /// Roughly how many products of residues a row takes. One in a loop, or a power, counts as many.
-fn products(spec: &Spec) -> usize {
+pub fn products(spec: &Spec) -> usize {
     const MANY: usize = 100;
     let weight = |node: &syntax::Node| match node.op {
         syntax::Op::Binary(Binary::Power, ..) => MANY,
@@ -78,11 +80,17 @@ fn part_words(words: usize, lanes: u32) -> usize {
 /// The program for one of `lanes` lanes, for a spec that has [`widths`].
 ///
 /// It takes and gives only this lane's part of each residue. A modulus that is an operand comes
-/// whole in its place, and its part comes after the last operand.
-pub fn lower(spec: &Spec, lanes: u32, options: &Options) -> Result<Program, Error> {
+/// whole in its place, and its part comes after the last operand. With `tensor`, the modulus is odd.
+pub fn lower(
+    spec: &Spec,
+    lanes: u32,
+    tensor: Option<tensor::Shape>,
+    options: &Options,
+) -> Result<Program, Error> {
     let (words, _) = widths(spec).expect("the caller has asked");
     let b = &mut super::builder(spec);
-    let group = Group::new(b, lanes, part_words(words, lanes));
+    let part = tensor.map_or(part_words(words, lanes), |shape| shape.words);
+    let group = Group::new(b, lanes, part);
     b.note(format!(
         "a row has {lanes} lanes, each with {} words of a residue",
         group.words
@@ -109,6 +117,11 @@ pub fn lower(spec: &Spec, lanes: u32, options: &Options) -> Result<Program, Erro
         }
     };
 
+    let part = Part {
+        group,
+        words: modulus.1.clone(),
+    };
+    let fold = tensor.map(|shape| Fold::new(b, shape, &part));
     let stored = if spec.montgomery { words } else { 0 };
     let formula = |b: &mut Builder, working| {
         let scales = Scales {
@@ -116,7 +129,7 @@ pub fn lower(spec: &Spec, lanes: u32, options: &Options) -> Result<Program, Erro
             stored,
             working,
         };
-        let ring = Residues::new(b, group, scales, modulus.clone(), &uniform);
+        let ring = Residues::new(b, group, scales, modulus.clone(), fold.as_ref(), &uniform);
         lower_formula(b, spec, &operands, Some(&ring))
     };
     // Scaling an operand or a result costs about as much as it saves on a product.
@@ -125,6 +138,7 @@ pub fn lower(spec: &Spec, lanes: u32, options: &Options) -> Result<Program, Erro
         products(spec) > conversions * PRODUCTS_PER_RESCALING[usize::from(spec.montgomery)];
     let results = match modulus.0.limbs[0] {
         _ if !is_worth_scaling => formula(b, stored)?,
+        _ if options.odd_modulus => formula(b, group.capacity())?,
         Word::Constant(lowest) if lowest % 2 == 0 => formula(b, stored)?,
         Word::Value(_) if !spec.montgomery && has_secret_modulus(spec) => formula(b, stored)?,
         lowest @ Word::Value(_) if !spec.montgomery => {

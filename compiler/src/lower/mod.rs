@@ -1,6 +1,10 @@
 //! From a spec to the limb IR: chooses how its numbers are held, and its ring.
 
 pub mod lanes;
+mod options;
+pub mod tensor;
+
+pub use options::Options;
 
 use crate::analysis::width::Width;
 use crate::formula::lower_formula;

@@ -7,6 +7,7 @@ pub mod power;
 pub mod setup;
 pub mod spread;
 pub mod sqrt;
+pub mod tensor;
 pub mod widened;
 
 use crate::analysis::width::Width;

@@ -20,7 +20,7 @@ fn compile(spec: &Spec, options: &Options, layout: Option<Layout>) -> Kernel {
     kernel.unwrap_or_else(|error| panic!("{}: {error}", spec.text))
 }
 
-fn check_kernel(spec: &Spec, kernel: &Kernel, options: &Options, rows: &[Vec<BigUint>]) {
+pub fn check_kernel(spec: &Spec, kernel: &Kernel, options: &Options, rows: &[Vec<BigUint>]) {
     let mut batch = batch(spec);
     (batch.block, batch.rows_per_block) = (kernel.block, kernel.rows_per_block);
     batch.shared[..options.shared.len()].copy_from_slice(&options.shared);

@@ -11,6 +11,7 @@ mod moduli;
 mod oracle;
 mod rust;
 mod symbolic;
+mod tensor;
 mod theory;
 mod theory_moduli;
 mod theory_wide;

@@ -76,6 +76,11 @@ impl Builder {
         self.wrapping_multiply_add(index, Word::Constant(bytes as u32), base)
     }
 
+    /// `base + bytes`
+    pub fn past(&mut self, base: Word, bytes: usize) -> Word {
+        self.wrapping_add(base, Word::Constant(bytes as u32))
+    }
+
     /// `x / divisor % count`, for powers of two.
     pub fn digit(&mut self, x: Word, divisor: usize, count: usize) -> Word {
         let shifted = self.shift_right(x, divisor.ilog2());

@@ -39,7 +39,7 @@ impl Group {
 
     /// The `word` of `lane`, which wraps round the group.
     pub fn shuffle(&self, b: &mut Builder, word: Word, lane: Word) -> Word {
-        if word.constant().is_some() {
+        if word.constant().is_some() || self.lanes == 1 {
             return word;
         }
         b.emit(Op::Shuffle, &[word, lane, self.lanes.into()], u32::MAX)
@@ -109,6 +109,9 @@ impl Group {
     /// The carry into this lane and out of the group, from whether each lane `makes` one and
     /// whether it `passes` one on. No lane does both, so one addition of the votes finds them all.
     pub fn look_ahead(&self, b: &mut Builder, makes: Word, passes: Word) -> (Word, Word) {
+        if self.lanes == 1 {
+            return (Word::ZERO, b.and(makes, 1.into()));
+        }
         let (makes, passes) = (self.votes(b, makes), self.votes(b, passes));
         let arriving = b.shift_left(makes, 1);
         let sum = b.wrapping_add(arriving, passes);

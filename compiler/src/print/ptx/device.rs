@@ -56,7 +56,7 @@ sub.u64 %count, %count, %row;\nmin.u64 %count, %count, {rows};\ncvt.u32.u64 {}, 
                 let depth = 16 * right.len();
                 format!("mma.sync.aligned.m16n8k{depth}.row.col.s32.u8.u8.s32 {operands};")
             }
-            DeviceOp::BlockProduct(high) => block_product(&reads, high, &defines),
+            DeviceOp::BlockProducts(high) => block_products(&reads, high, &defines),
         };
         text.lines().for_each(|line| self.line(line.to_owned()));
     }
@@ -101,13 +101,21 @@ sub.u64 %count, %count, %row;\nmin.u64 %count, %count, {rows};\ncvt.u32.u64 {}, 
 }
 
 /// The products are asynchronous, so they stand between a fence and a wait.
-fn block_product(reads: &[String], high: u32, sums: &[String]) -> String {
-    let shape = format!("m64n{}k32.s32.u8.u8", 2 * sums.len());
+fn block_products(reads: &[String], high: u32, sums: &[String]) -> String {
+    let opcode = format!(
+        "wgmma.mma_async.sync.aligned.m64n{}k32.s32.u8.u8",
+        sums.len()
+    );
     let mut text = "wgmma.fence.sync.aligned;\n".to_owned();
-    for (step, words) in reads.chunks(5).enumerate() {
-        let (sums, left, adds) = (braced(sums), braced(&words[..4]), u8::from(step > 0));
-        text += &format!("mov.b64 %offset, {{{}, {high}}};\n", words[4]);
-        text += &format!("wgmma.mma_async.sync.aligned.{shape} {sums}, {left}, %offset, {adds};\n");
+    for (reads, sums) in reads
+        .chunks(reads.len() / 2)
+        .zip(sums.chunks(sums.len() / 2))
+    {
+        for (step, words) in reads.chunks(5).enumerate() {
+            let (sums, left, adds) = (braced(sums), braced(&words[..4]), u8::from(step > 0));
+            text += &format!("mov.b64 %offset, {{{}, {high}}};\n", words[4]);
+            text += &format!("{opcode} {sums}, {left}, %offset, {adds};\n");
+        }
     }
     text + "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"
 }

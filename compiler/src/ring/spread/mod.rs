@@ -2,6 +2,7 @@
 
 mod division;
 
+use super::tensor::Fold;
 use super::{Reduced, Ring};
 use crate::analysis::width::Width;
 use crate::ir::{Builder, Word};
@@ -36,9 +37,11 @@ pub struct Residues<'a> {
     whole: Number,
     modulus: Part,
     montgomery: Montgomery,
+    /// Takes the place of `montgomery`, if products go to the tensor cores.
+    fold: Option<&'a Fold>,
     /// Kept if products divide. Otherwise it is needed so seldom that its registers are worth more.
     divisor: Option<Divisor>,
-    /// Words that are the same in the whole warp.
+    /// Words that are the same in the whole block.
     uniform: &'a [Word],
 }
 
@@ -48,6 +51,7 @@ impl<'a> Residues<'a> {
         group: Group,
         scales: Scales,
         (whole, words): (Number, Vec<Word>),
+        fold: Option<&'a Fold>,
         uniform: &'a [Word],
     ) -> Self {
         let modulus = Part { group, words };
@@ -58,6 +62,7 @@ impl<'a> Residues<'a> {
             scales,
             whole,
             modulus,
+            fold,
             uniform,
         }
     }
@@ -89,14 +94,19 @@ impl<'a> Residues<'a> {
         }
         if working > 0 && working < capacity {
             let raised = self.group.shift_words_up(b, &y, capacity - working);
-            return self.montgomery.multiply(b, &x, &raised);
+            return self.product(b, &x, &raised);
         }
-        let lowered = if product.is_square() {
-            self.montgomery.square(b, &x)
-        } else {
-            self.montgomery.multiply(b, &x, &y)
-        };
+        let lowered = self.product(b, &x, &y);
         self.raise(b, lowered, capacity - working)
+    }
+
+    /// `x y / 2^(32 capacity)`, fully reduced if `x` is.
+    fn product(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+        match self.fold {
+            Some(fold) => fold.multiply(b, x, y),
+            None if x == y => self.montgomery.square(b, x),
+            None => self.montgomery.multiply(b, x, y),
+        }
     }
 
     /// `x 2^(32 words)`
@@ -106,7 +116,7 @@ impl<'a> Residues<'a> {
             Some(modulus) => {
                 let power = BigInt::from(1) << (32 * (words + self.group.capacity()));
                 let factor = self.group.constant(b, &(power % modulus));
-                self.montgomery.multiply(b, &x, &factor)
+                self.product(b, &x, &factor)
             }
             None => self.divisor(b).shift_words(b, &x, words),
         }
@@ -119,7 +129,7 @@ impl<'a> Residues<'a> {
         }
         let power = BigInt::from(1) << (32 * (self.group.capacity() - words));
         let factor = self.group.constant(b, &power);
-        self.montgomery.multiply(b, &x, &factor)
+        self.product(b, &x, &factor)
     }
 
     /// The plain residue of an integer that is whole in each lane.
@@ -224,6 +234,9 @@ impl Ring for Residues<'_> {
         if count.constant().is_some() || self.uniform.contains(&count) {
             return count;
         }
-        self.group.greatest_in_warp(b, count)
+        match self.fold {
+            Some(fold) => fold.agree(b, count),
+            None => self.group.greatest_in_warp(b, count),
+        }
     }
 }

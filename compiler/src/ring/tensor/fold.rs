@@ -1,0 +1,244 @@
+//! Division by B = 2^(32 L) modulo an odd p, for parts of L words, as a product with a matrix.
+//!
+//! Row j of the matrix is congruent to 2^(8j + 32) / B. So the sum S of the rows, each times byte j
+//! of t, is congruent to 2^32 t / B, and is only a few bits longer than p. One of Montgomery's word
+//! steps takes off those bits and the 2^32.
+
+use super::matrix::Matrix;
+use super::shape::{Engine, Shape};
+use crate::analysis::range::Range;
+use crate::ir::{Access, Builder, Op, Scope, Word};
+use crate::limbs::fixed::columns::Columns;
+use crate::limbs::fixed::product::{add_product, row, square_rows};
+use crate::limbs::lanes::Part;
+use crate::limbs::modular::{negated_inverse, subtract_if_fits};
+use crate::target::tensor::{WIDEST_RESIDENT_MODULUS, method};
+use crate::target::{BLOCK, WARP};
+use num_bigint::BigInt;
+
+/// An odd modulus that a whole block shares, with its matrix. Every lane of a warp, and with
+/// [`Engine::Block`] every thread of the block, must run each operation.
+pub struct Fold {
+    pub shape: Shape,
+    modulus: Part,
+    /// Where its part is in shared memory, if that spares many registers.
+    stored: Option<Word>,
+    /// In the first lane, -1 / modulus modulo 2^32.
+    factor: Word,
+    matrix: Matrix,
+}
+
+impl Fold {
+    /// Builds the matrix, which costs each block about as much as one product.
+    pub fn new(b: &mut Builder, shape: Shape, modulus: &Part) -> Self {
+        let instruction = if shape.engine == Engine::Block {
+            "wgmma"
+        } else {
+            "mma.sync"
+        };
+        b.note(format!(
+            "products are reduced on the tensor cores, by {instruction}"
+        ));
+        let mut fold = Self {
+            shape,
+            modulus: modulus.clone(),
+            stored: None,
+            factor: negated_inverse(b, modulus.words[0]),
+            matrix: Matrix::new(b, shape),
+        };
+        let (thread, groups) = (b.thread(), BLOCK as usize / shape.lanes);
+        b.repeat((4 * shape.words).div_ceil(groups), |b, round| {
+            let group = b.shift_right(thread, shape.lanes.ilog2());
+            let row = b.element(group, round, groups);
+            let first = b.emit(Op::Shuffle, &[row, Word::ZERO, 32.into()], b.max(row));
+            b.if_less(first, 4 * shape.words, |b| fold.make_row(b, row));
+        });
+        if shape.words > WIDEST_RESIDENT_MODULUS && modulus.words[0].constant().is_none() {
+            // Each part starts in other banks.
+            let (bytes, guard) = (
+                4 * shape.words + 16,
+                Some([thread, Word::Constant(shape.lanes as u32)]),
+            );
+            let start = b.reserve(bytes * shape.lanes);
+            let at = b.element(start, modulus.group.index, bytes);
+            for (index, unit) in modulus.words.chunks(4).enumerate() {
+                b.put(
+                    Access {
+                        guard,
+                        ..Access::shared(at, 16 * index)
+                    },
+                    unit,
+                );
+            }
+            fold.stored = Some(at);
+        }
+        fold.matrix.seal(b);
+        fold
+    }
+
+    fn modulus(&self, b: &mut Builder) -> Part {
+        let Some(at) = self.stored else {
+            return self.modulus.clone();
+        };
+        let load = |index| b.fetch(Access::shared(at, 16 * index), 4);
+        self.modulus
+            .with((0..self.shape.words / 4).flat_map(load).collect())
+    }
+
+    /// Row 4i + k is 2^(8k) after L - 1 - i word steps. One step brings it to at most p.
+    fn make_row(&self, b: &mut Builder, row: Word) {
+        b.step("make a row of the matrix");
+        let (words, group) = (self.shape.words, self.modulus.group);
+        let (start, byte) = (b.shift_right(row, 2), b.digit(row, 1, 4));
+        let (bits, is_first) = (b.shift_left(byte, 3), b.equal(group.index, Word::ZERO));
+        let power = b.shift_left(1.into(), bits);
+        let power = b.and(power, is_first);
+        let held = b.variables(&vec![Word::ZERO; words + 1]);
+        b.repeat(words, |b, pass| {
+            let before = b.read_all(&held);
+            let mut after = self.word_step(b, &before, &[], words + 1);
+            let starts = b.equal(pass, start);
+            after[0] = b.select(starts, power, after[0]);
+            b.write_all(&held, &after);
+        });
+        let sum = b.read_all(&held);
+        let (part, _) = self.modulus.settle(b, &sum);
+        self.matrix.set_row(b, row, &part.words);
+    }
+
+    /// The range of what [`Self::divide`] adds to `above`, for this modulus.
+    pub fn range(&self, modulus: &BigInt) -> Range {
+        let (byte, word) = (Range::of_bits(8), Range::of_bits(32));
+        let rows = Range::new(0, modulus * 4 * (self.shape.words - 1));
+        let step = word.multiply(&Range::point(modulus.clone()));
+        // The last four rows are 2^(8k), so they give the top word back.
+        byte.multiply(&rows).add(&word).add(&step).shift_right(32)
+    }
+
+    /// This lane's `count` words of the sum of `high:low` over B and a number that is congruent to
+    /// what that leaves over: the first lane's `low`, over B.
+    pub fn divide(&self, b: &mut Builder, low: &[Word], high: &[Word], count: usize) -> Vec<Word> {
+        let falling = self.matrix.offer(b, low);
+        let (above, _) = b.add_limbs(high, &falling, None);
+        let sum = self.matrix.times(b);
+        b.step("divide by the last word");
+        self.word_step(b, &sum, &above, count)
+    }
+
+    /// `(sum + a multiple of the modulus) / 2^32 + above`
+    fn word_step(&self, b: &mut Builder, sum: &[Word], above: &[Word], count: usize) -> Vec<Word> {
+        let (Part { group, words }, mut columns) = (self.modulus(b), Columns::new(count + 1));
+        columns.add(1, above, false);
+        columns.add(0, sum, false);
+        let lowest = columns.take(b, 0);
+        columns.restore(0, lowest);
+        let quotient = b.wrapping_multiply(lowest, self.factor);
+        let quotient = group.shuffle(b, quotient, Word::ZERO);
+        columns.add_row(b, row(0, &words, quotient));
+        let lowest = columns.take(b, 0);
+        if group.lanes > 1 {
+            // The last lane gets the word of the first, which is now 0.
+            let next = b.wrapping_add(group.index, 1.into());
+            columns.add(group.words, &[group.shuffle(b, lowest, next)], false);
+        }
+        columns.finish(b, 1)
+    }
+
+    /// `x y / R`, fully reduced if `x` is. R is B for each lane, and a pass divides by each.
+    pub fn multiply(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+        let group = self.modulus.group;
+        let mut sum = vec![Word::ZERO; group.words + 1];
+        if group.lanes == 1 {
+            sum = self.pass(b, [x, y], &sum, Word::ZERO);
+        } else {
+            let held = b.variables(&sum);
+            b.repeat(group.lanes as usize, |b, lane| {
+                let before = b.read_all(&held);
+                let after = self.pass(b, [x, y], &before, lane);
+                b.write_all(&held, &after);
+            });
+            sum = b.read_all(&held);
+        }
+        b.step("subtract the modulus, unless that borrows");
+        let sum = self.modulus.settle(b, &sum);
+        // The sum is below p + p (1 + 2^-16) + 1, so it can reach 2p, though it seldom comes close.
+        let modulus = self.modulus(b);
+        let (rest, top) = subtract_if_fits(b, sum, &modulus);
+        let again = |b: &mut Builder| {
+            let modulus = self.modulus(b);
+            subtract_if_fits(b, (rest.clone(), top), &modulus).0.words
+        };
+        if b.constant_time {
+            return again(b);
+        }
+        let [own, limit] = [&rest, &modulus].map(|part| part.words[group.words - 1]);
+        let is_below = b.less(own, limit);
+        let is_below = group.of_last(b, is_below);
+        let is_near = b.select(is_below, top, Word::ONES);
+        let (any, held) = (
+            b.emit(Op::Ballot, &[is_near], u32::MAX),
+            b.variables(&rest.words),
+        );
+        b.if_less(0, any, |b| {
+            let reduced = again(b);
+            b.write_all(&held, &reduced);
+        });
+        b.read_all(&held)
+    }
+
+    /// `(sum + x times the part of y in lane) / B`, in L + 1 words for each lane.
+    fn pass(&self, b: &mut Builder, [x, y]: [&[Word]; 2], sum: &[Word], lane: Word) -> Vec<Word> {
+        b.step(if x == y { "square" } else { "multiply" });
+        let (group, words) = (self.modulus.group, self.shape.words);
+        let part: Vec<Word> = y.iter().map(|&word| group.shuffle(b, word, lane)).collect();
+        let mut columns = Columns::new(2 * words + usize::from(group.lanes > 1));
+        columns.add(0, sum, false);
+        if x == y && group.lanes > 1 {
+            // Each word of the part meets the word at its place once and those above it twice. Over
+            // all lanes and passes that counts every pair rightly, for half of the products.
+            let top = b.sign_mask(x[words - 1]);
+            columns.add(words, &b.mask_limbs(&part[..words - 1], top), false);
+            for (index, products) in square_rows(b, x).into_iter().enumerate() {
+                let products = products.into_iter().take(words - index);
+                columns.add_row(b, products.map(|(at, limb, _)| (at, limb, part[index])));
+            }
+        } else {
+            add_product(
+                b,
+                &mut columns,
+                x,
+                &part,
+                method(words, self.shape.lanes, x == y),
+            );
+        }
+        let product = columns.finish(b, 0);
+        let (low, high) = product.split_at(words);
+        self.divide(b, low, high, words + 1)
+    }
+
+    /// The greatest `count` among the threads that must all take the same branches.
+    pub fn agree(&self, b: &mut Builder, count: Word) -> Word {
+        let greatest = self.modulus.group.greatest_in_warp(b, count);
+        if self.shape.engine != Engine::Block {
+            return greatest;
+        }
+        let (counts, thread) = (b.reserve(16), b.thread());
+        let warp = b.digit(thread, WARP, 4);
+        let own = b.element(counts, warp, 4);
+        let guard = Some([b.digit(thread, 1, WARP), 1.into()]);
+        b.put(
+            Access {
+                guard,
+                ..Access::shared(own, 0)
+            },
+            &[greatest],
+        );
+        b.barrier(Scope::Block);
+        let counts = b.fetch(Access::shared(counts, 0), 4);
+        b.barrier(Scope::Block);
+        counts.into_iter().fold(Word::ZERO, |most, count| {
+            let is_less = b.less(most, count);
+            b.select(is_less, count, most)
+        })
+    }
+}

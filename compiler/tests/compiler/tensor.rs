@@ -1,0 +1,240 @@
+//! Reductions on the tensor cores, on the emulator, against the spec's meaning.
+
+use crate::layouts::check_kernel;
+use crate::oracle::parse;
+use carry_chain_compiler::kernel::{self, Engine, Kernel, Layout, Options};
+use carry_chain_compiler::target::Target;
+use carry_chain_syntax::{Modulus, Spec};
+use carry_chain_testkit::{Random, formula, operands, tools};
+use num_bigint::BigUint;
+
+const ENGINES: [Engine; 2] = [Engine::Warp, Engine::Block];
+
+/// For an odd modulus that all rows share.
+fn options(spec: &Spec, arch: u32) -> Options {
+    let is_modulus = |index| spec.modulus == Some(Modulus::Operand(index));
+    let shared = Vec::from_iter((0..spec.operands.len()).map(is_modulus));
+    Options {
+        odd_modulus: shared.contains(&true),
+        shared,
+        aligned: true,
+        target: Target::new(arch),
+    }
+}
+
+fn compile(spec: &Spec, engine: Engine, lanes: u32) -> Kernel {
+    let kernel = kernel::batch_in(spec, "k", &options(spec, 90), Layout::Tensor(engine, lanes));
+    kernel.unwrap_or_else(|error| panic!("{}: {error}", spec.text))
+}
+
+/// `count` rows modulo `modulus`. The first few have the greatest residues, and those whose product
+/// has a low half of all ones.
+fn rows(spec: &Spec, modulus: &BigUint, count: usize, random: &mut Random) -> Vec<Vec<BigUint>> {
+    let half = BigUint::from(1u32) << (16 * spec.words(&spec.limbs).unwrap());
+    let extremes = [
+        [modulus - 1u32, modulus - 1u32],
+        [&half - 1u32, &half + 1u32],
+    ];
+    let mut rows: Vec<_> = (0..count).map(|_| operands::row(spec, random)).collect();
+    for (number, row) in rows.iter_mut().enumerate() {
+        for (index, operand) in spec.operands.iter().enumerate() {
+            if spec.modulus == Some(Modulus::Operand(index)) {
+                row[index] = modulus.clone();
+            } else if operand.is_residue && operand.count() == 1 {
+                let drawn = extremes
+                    .get(number)
+                    .map_or(&row[index], |pair| &pair[index % 2]);
+                row[index] = drawn % modulus;
+            }
+        }
+    }
+    rows
+}
+
+/// Checks `formula` modulo `modulus`, as a constant and as an operand, on `count` rows.
+fn check(
+    formula: &str,
+    modulus: &BigUint,
+    tail: &str,
+    (engine, lanes): (Engine, u32),
+    count: usize,
+) {
+    for name in [modulus.to_string(), "m".to_owned()] {
+        let spec = parse(&format!("{formula} mod {name} {tail}"));
+        let kernel = compile(&spec, engine, lanes);
+        assert!(kernel.uses_tensor_cores, "{}", spec.text);
+        let rows = rows(&spec, modulus, count, &mut Random::new(count as u64));
+        check_kernel(&spec, &kernel, &options(&spec, 90), &rows);
+    }
+}
+
+/// The greatest, the least of the full width, the least of all, and one with no pattern.
+fn moduli(limbs: usize, random: &mut Random) -> [BigUint; 4] {
+    let one = BigUint::from(1u32);
+    let drawn = BigUint::new((0..limbs).map(|_| random.uniform()).collect());
+    let least = (&one << (32 * limbs - 32)) + 2u32;
+    [
+        (&one << (32 * limbs)) - 1u32,
+        least | &one,
+        3u32.into(),
+        drawn | one,
+    ]
+}
+
+#[test]
+fn products_are_right_at_the_extremes_of_each_width() {
+    let mut random = Random::new(1);
+    for engine in ENGINES {
+        for (limbs, lanes) in [(8, 1), (11, 1), (32, 1), (39, 2)] {
+            for modulus in moduli(limbs, &mut random) {
+                let tail = format!("over {limbs} limbs, montgomery");
+                check("(a * b, a * a)", &modulus, &tail, (engine, lanes), 33);
+            }
+        }
+    }
+}
+
+#[test]
+fn products_are_right_over_a_quad() {
+    let mut random = Random::new(2);
+    for limbs in [45, 128] {
+        for modulus in moduli(limbs, &mut random) {
+            let tail = format!("over {limbs} limbs, montgomery");
+            check("(a * b, a * a)", &modulus, &tail, (Engine::Warp, 4), 9);
+        }
+    }
+}
+
+#[test]
+fn rows_that_branch_apart_stay_in_step() {
+    let mut random = Random::new(3);
+    let looped = "{ let mut x = a; for _ in 0..k & 3 { x = x * x - b * a + 1; } (x, x == a) }";
+    for engine in ENGINES {
+        for (formula, lanes, form, count) in [
+            (looped, 1, ", montgomery", 130),
+            (looped, 2, "", 1),
+            ("a.pow(k & 255) - (a * b).half()", 1, "", 97),
+            (
+                "(residue(k) * a.pow(11)).to_montgomery()",
+                2,
+                ", montgomery, flag_free",
+                65,
+            ),
+            (
+                "a.from_montgomery().pow(k & 15)",
+                1,
+                ", constant_time, split 3",
+                31,
+            ),
+        ] {
+            let [.., modulus] = moduli(7, &mut random);
+            let modulus = modulus >> random.pick(&[0, 3]) | BigUint::from(1u32);
+            let tail = format!("over 7 limbs, k: u32{form}");
+            check(formula, &modulus, &tail, (engine, lanes), count);
+        }
+    }
+}
+
+#[test]
+fn random_formulas_are_right() {
+    let (mut random, mut served) = (Random::new(4), 0);
+    for _ in 0..40 {
+        let draw = random.pick(&[formula::modular, formula::arrays, formula::towers]);
+        let spec = parse(&draw(&mut random));
+        let kernel = compile(&spec, random.pick(&ENGINES), 1);
+        if let (Some(Modulus::Constant(modulus)), true) = (&spec.modulus, kernel.uses_tensor_cores)
+        {
+            let rows = rows(&spec, modulus, 20, &mut random);
+            check_kernel(&spec, &kernel, &options(&spec, 90), &rows);
+            served += 1;
+        }
+    }
+    assert!(served >= 10, "only {served} could use the tensor cores");
+}
+
+#[test]
+fn the_probes_are_right_and_cover_each_instruction() {
+    for (arch, instructions) in [
+        (75, &[][..]),
+        (80, &["mma.sync"]),
+        (90, &["wgmma.mma", "mma.sync"]),
+    ] {
+        let probes = kernel::tensor_probes(Target::new(arch));
+        assert_eq!(probes.len(), instructions.len());
+        for ((spec, kernel), instruction) in probes.iter().zip(instructions) {
+            let Some(Modulus::Constant(modulus)) = &spec.modulus else {
+                panic!("{}", spec.text);
+            };
+            assert!(kernel.ptx.contains(instruction));
+            let rows = rows(spec, modulus, 5, &mut Random::new(5));
+            check_kernel(spec, kernel, &options(spec, arch), &rows);
+        }
+    }
+}
+
+const PRODUCTS: &str = "{ let mut x = a; for _ in 0..128 { x = x * b; } x }";
+const SQUARES: &str = "{ let mut x = a; for _ in 0..128 { x = x * x; } x }";
+
+/// Each of these was timed both ways on Hopper, or cannot use the tensor cores.
+#[test]
+fn launchers_choose_the_tensor_cores_where_they_are_faster() {
+    let chosen = |text: &str, change: fn(&mut Options)| {
+        let spec = parse(text);
+        let mut options = options(&spec, 90);
+        change(&mut options);
+        kernel::batch(&spec, "k", &options)
+            .unwrap()
+            .uses_tensor_cores
+    };
+    let poseidon = include_str!("../../../examples/specs/poseidon2-bn254.spec");
+    assert!(chosen(poseidon, |_| {}));
+    for (formula, modulus, limbs, is_faster) in [
+        (PRODUCTS, "bn254::Fq", 8, true),
+        (SQUARES, "bn254::Fq", 8, true),
+        (PRODUCTS, "bls12_381::Fq", 12, true),
+        (SQUARES, "bls12_381::Fq", 12, true),
+        (PRODUCTS, "m", 32, true),
+        ("a.pow(e)", "m", 64, true),
+        ("a.pow(e)", "m", 128, true),
+        ("a * b", "bn254::Fq", 8, false),
+        ("a * b * a * b * a", "bn254::Fq", 8, false),
+        ("a.sqrt()", "bn254::Fq", 8, false),
+        (PRODUCTS, "pallas::Fq", 8, false),
+        (PRODUCTS, "m", 6, false),
+        (PRODUCTS, "m", 72, false),
+    ] {
+        let text = format!("{formula} mod {modulus} over {limbs} limbs, montgomery");
+        assert_eq!(chosen(&text, |_| {}), is_faster, "{text}");
+    }
+    let power = "a.pow(e) mod m over 16 limbs";
+    assert!(chosen(power, |_| {}) && chosen(power, |options| options.target.arch = 120));
+    assert!(!chosen(power, |options| options.target.arch = 75));
+    assert!(!chosen(power, |options| options.target.tensor_cores = false));
+    assert!(!chosen(power, |options| options.odd_modulus = false));
+    assert!(!chosen(&format!("{power}, montgomery"), |options| options
+        .shared
+        .clear()));
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_tensor_kernels_assemble_for_their_targets() {
+    for (arch, target, instruction) in [
+        (80, "sm_80", "IMMA"),
+        (90, "sm_90a", "IGMMA"),
+        (120, "sm_120", "IMMA"),
+    ] {
+        let spec = parse(&format!(
+            "{SQUARES} mod bls12_381::Fq over 12 limbs, montgomery"
+        ));
+        let kernel = kernel::batch(&spec, "k", &options(&spec, arch)).unwrap();
+        let assembled = tools::assemble(&kernel.ptx, target);
+        assert!(!assembled.uses_local_memory(), "{}", assembled.report);
+        assert!(
+            assembled
+                .sass()
+                .iter()
+                .any(|line| line.starts_with(instruction))
+        );
+    }
+}
