@@ -122,17 +122,19 @@ fn scope(spec: &Spec, launch: Launch) -> String {
 /// The operands are written as `run` takes them, and the results as it prints them.
 fn wrong(spec: &Spec, found: &Counterexample) -> Result<String, Failure> {
     let row = |values: &[BigUint]| {
-        let columns = Column::of_results(spec).into_iter().zip(values);
-        Vec::from_iter(columns.map(|(column, value)| column.show(value))).join(",")
+        let columns = spec.result_columns().into_iter().zip(values);
+        Vec::from_iter(columns.map(|(column, value)| Column::new(&column).show(value))).join(",")
     };
-    let operands = spec.operands.iter().zip(&found.operands);
-    let operands = operands.map(|(operand, value)| {
-        let (name, shown) = (&operand.name, Column::of_operand(spec, operand).show(value));
-        match operand.dimensions[..] {
-            [] => format!("{name}={shown}"),
-            _ => format!("{name}=[{shown}]"),
-        }
-    });
+    let operands = spec.operands.iter().zip(spec.operand_columns());
+    let operands = operands
+        .zip(&found.operands)
+        .map(|((operand, column), value)| {
+            let (name, shown) = (&operand.name, Column::new(&column).show(value));
+            match operand.dimensions[..] {
+                [] => format!("{name}={shown}"),
+                _ => format!("{name}=[{shown}]"),
+            }
+        });
     let mut report = String::new();
     writeln!(report, "  input:    {}", Vec::from_iter(operands).join(" "))?;
     writeln!(report, "  expected: {}", row(&found.expected))?;

@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     if let Some(path) = &arguments.ptx {
         substitute(&kernel, &device, path)?;
     }
-    let results = Column::of_results(&spec);
+    let results = spec.result_columns().iter().map(Column::new).collect();
     let mut job = Job {
         kernel,
         device,

@@ -64,6 +64,7 @@ impl Operand {
 /// The operands of `spec`, with the values of `arguments`, each of which is `NAME=VALUE`.
 pub fn read_arguments(spec: &Spec, arguments: &[String]) -> Result<Vec<Operand>, Failure> {
     let (mut operands, mut names) = (vec![], vec![]);
+    let columns = spec.operand_columns();
     for (index, operand) in spec.operands.iter().enumerate() {
         let scalars = operand.element_names();
         if !operand.dimensions.is_empty() {
@@ -73,7 +74,7 @@ pub fn read_arguments(spec: &Spec, arguments: &[String]) -> Result<Vec<Operand>,
         names.extend(scalars.iter().cloned().zip(places));
         operands.push(Operand {
             name: operand.name.clone(),
-            values: Column::of_operand(spec, operand),
+            values: Column::new(&columns[index]),
             is_lazy: operand.lazy,
             scalars: Vec::from_iter(scalars.into_iter().map(|name| Scalar { name, given: None })),
         });

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use carry_chain_syntax::{Operand, Output, Shape, Spec};
+use carry_chain_syntax::Shape;
 use num_bigint::BigUint;
 
 /// A float holds any integer of this many digits exactly.
@@ -24,39 +24,15 @@ pub enum Column {
 }
 
 impl Column {
-    /// An empty column for `operand`. The spec is a kernel's, so its lengths are literals.
-    pub fn of_operand(spec: &Spec, operand: &Operand) -> Self {
-        Self::new(
-            spec,
-            &operand.element_shape(),
-            operand.count(),
-            operand.signed,
-        )
-    }
-
-    /// An empty column for each result.
-    pub fn of_results(spec: &Spec) -> Vec<Self> {
-        let column = |output: &Output| {
-            let shape = spec.scalar_shape(output);
-            Self::new(
-                spec,
-                &shape,
-                output.results.len(),
-                spec.signed && shape != Shape::Word,
-            )
-        };
-        let flag = spec.carry_out.then(|| Self::Bools(Vec::new()));
-        spec.outputs.iter().map(column).chain(flag).collect()
-    }
-
-    fn new(spec: &Spec, shape: &Shape, count: usize, signed: bool) -> Self {
-        match shape {
+    /// An empty column. It is a kernel's, so its lengths are literals.
+    pub fn new(column: &carry_chain_syntax::Column) -> Self {
+        match column.scalar {
             Shape::Bool => Self::Bools(Vec::new()),
             _ => Self::Numbers {
                 words: Vec::new(),
-                width: spec.shape_words(shape).unwrap_or(1),
-                count,
-                signed,
+                width: column.value.bits / 32,
+                count: column.count(),
+                signed: column.value.signed,
             },
         }
     }

@@ -1,20 +1,26 @@
 //! The operations on integers that are written in terms of others.
 
+use std::collections::HashMap;
+
 use num_traits::{Signed, ToPrimitive};
 
 use super::nodes::Nodes;
 use crate::{Binary, Kind, NodeId, Op, Spec, Unary};
 
-/// Whether each node so far may be negative. Where it says no, interval arithmetic agrees.
 #[derive(Default)]
-pub(super) struct Signs(Vec<bool>);
+pub(super) struct Signs {
+    /// Whether each node so far may be negative. Where it says no, interval arithmetic agrees.
+    negative: Vec<bool>,
+    /// For each magnitude, a cheaper node of the same value whose range includes negatives.
+    unclamped: HashMap<NodeId, NodeId>,
+}
 
 impl Signs {
     fn may_be_negative(&mut self, nodes: &Nodes, spec: &Spec, id: NodeId) -> bool {
         use {Binary::*, Unary::*};
-        for node in &nodes.nodes[self.0.len()..] {
-            let of = |id: NodeId| self.0[id.0];
-            self.0.push(match node.op {
+        for node in &nodes.nodes[self.negative.len()..] {
+            let of = |id: NodeId| self.negative[id.0];
+            self.negative.push(match node.op {
                 _ if node.kind != Kind::Integer => false,
                 Op::Operand(index) | Op::Element(index, _) => spec.operands[index].signed,
                 Op::Literal(ref value) => value.is_negative(),
@@ -26,7 +32,7 @@ impl Signs {
                 Op::Binary(_, x, y) | Op::Select(_, x, y) => of(x) || of(y),
             });
         }
-        self.0[id.0]
+        self.negative[id.0]
     }
 
     /// Whether `x` is negative, and its magnitude.
@@ -38,7 +44,14 @@ impl Signs {
         let is_negative = nodes.binary(Binary::Less, x, zero);
         let magnitude = negate_if(nodes, is_negative, x);
         // This changes no value, but lets interval arithmetic see that none is negative.
-        (is_negative, nodes.binary(Binary::Max, magnitude, zero))
+        let clamped = nodes.binary(Binary::Max, magnitude, zero);
+        self.unclamped.insert(clamped, magnitude);
+        (is_negative, clamped)
+    }
+
+    /// `x`, for a user that needs its value but not its range.
+    pub fn unclamped(&self, x: NodeId) -> NodeId {
+        *self.unclamped.get(&x).unwrap_or(&x)
     }
 
     /// `x / y` or `x % y`, rounded toward zero.

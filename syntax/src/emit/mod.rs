@@ -174,6 +174,7 @@ impl Emitter<'_> {
         for (index, domain) in self.rules.operand_domains {
             self.spec.operands[index].is_residue = domain == Domain::Residues;
         }
+        let results = Vec::from_iter(results.into_iter().map(|id| self.signs.unclamped(id)));
         self.nodes.finish(&results, self.spec);
     }
 
