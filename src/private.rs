@@ -8,10 +8,9 @@ use crate::Prepared;
 ///
 /// `MEANING` is a hash of what the formula takes the limbs to mean. Bare limbs can mean anything.
 #[diagnostic::on_unimplemented(
-    message = "this operand must be `{Wanted}`, but it is `{Self}`",
+    message = "this operand must be `{Wanted}`, or a type with the formula's modulus, length and form, but it is `{Self}`",
     label = "not `{Wanted}`",
-    note = "declare another width or type with an item such as `b: 8`, `k: u32` or `c: bool`, and write `u64 limbs` for arrays of `u64`",
-    note = "a declared type must have the formula's modulus, length, sign and form"
+    note = "declare another width or type with an item such as `b: 8`, `k: u32` or `c: bool`, and write `u64 limbs` for arrays of `u64`"
 )]
 pub trait Operand<Wanted, const MEANING: u32> {
     /// A copy, so that a result may overwrite the original.

@@ -49,6 +49,7 @@ pub fn expand(
                 // SAFETY: the struct is its limbs, and is aligned to no more than its size allows.
                 unsafe impl Stored<#raw, #meanings> for #name {}
 
+                #[diagnostic::do_not_recommend]
                 impl Operand<#raw, #meanings> for #name {
                     #[inline(always)]
                     fn read(&self) -> #raw {

@@ -10,6 +10,7 @@ use carry_chain_compiler::rust::{self, Target};
 use carry_chain_syntax::{Parsed, Shape, Span, Spec};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 
 use crate::declaration;
 use crate::tokens::{Tokens, lex};
@@ -75,7 +76,7 @@ impl Call<'_> {
         let call = quote! {
             ({
                 #(#checks)*
-                { #[allow(clippy::manual_div_ceil)] mod carry_chain { #function } carry_chain::compute }
+                { #[allow(clippy::all, clippy::pedantic)] mod carry_chain { #function } carry_chain::compute }
             })(#(#operands,)* #([(); #lengths],)*)
         };
         Ok(if spec.is_prepare() {
@@ -118,13 +119,12 @@ impl Call<'_> {
             )
         };
         let meaning = Literal::u32_unsuffixed(form.meaning);
-        let value = if operand.binding.is_some() {
-            quote_spanned!(span=> (#value))
-        } else {
-            value
+        // With the name's own span, an error underlines it. A binding's would draw lints.
+        let reference = match operand.binding {
+            Some(_) => quote_spanned!(span=> &(#value)),
+            None => quote_spanned!(value.span()=> &#value),
         };
-        let read =
-            quote_spanned!(span=> #facade::__private::Operand::<#wanted, #meaning>::read(&#value));
+        let read = quote_spanned!(span=> #facade::__private::Operand::<#wanted, #meaning>::read(#reference));
         match operand.shape {
             Shape::Prepared => quote!(#facade::__private::open(#read)),
             _ => read,

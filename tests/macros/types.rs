@@ -147,12 +147,27 @@ fn a_type_can_be_constant_time_or_local() {
     );
 }
 
-#[no_implicit_prelude]
-mod without_a_prelude {
-    ::carry_chain::carry_chain! { struct Small mod 7 over 1 limb }
+#[allow(dead_code, non_camel_case_types, non_upper_case_globals)]
+mod crowded {
+    struct u32;
+    struct Option;
+    const limbs: () = ();
+    mod core {}
+    mod formulas {}
 
-    #[::core::prelude::v1::test]
+    macro_rules! field {
+        ($visibility:vis $name:ident, $modulus:expr) => {
+            ::carry_chain::carry_chain! {
+                $visibility struct $name mod $modulus over 1 limb { fn add(a, Small) = a + 2 * Small; }
+            }
+        };
+    }
+    field!(pub(crate) Small, 8 - 1);
+    field!(T, 8);
+
+    #[test]
     fn a_type_depends_on_no_name_in_scope() {
-        ::core::assert!((-Small::ONE).raw() == [6]);
+        assert_eq!((-Small::ONE + Small::ONE.half()).raw(), [3]);
+        assert_eq!(T::add(T::ONE + T::ONE, T::ONE).raw(), [4]);
     }
 }
