@@ -116,7 +116,8 @@ fn examine(
     compilers: &[Compiler],
     tally: &mut Tally,
 ) -> Result<(), Failure> {
-    let probes = Probe::all()?;
+    let mut probes = Probe::all()?;
+    probes.extend(Probe::tensor(device));
     writeln!(out, "\nRight answers on {device}:")?;
     let (mut has_heading, mut notes) = (false, Vec::new());
     for compiler in compilers {
@@ -217,7 +218,7 @@ mod tests {
             .lines()
             .find(|line| line.starts_with("  emulator "))
             .unwrap();
-        assert!(row.contains("WRONG") && row.ends_with("  39/39"), "{table}");
+        assert!(row.contains("WRONG") && row.contains("  39/39"), "{table}");
         assert!(
             table.contains("gave 0x5824f2430ed810fa and not 0x5824f2440ed810fa"),
             "{table}"

@@ -11,7 +11,7 @@ use cudarc::driver::CudaStream;
 
 use crate::Error;
 use crate::gpu::{Gpu, Memory, driver};
-use crate::health::Health;
+use crate::health::Findings;
 use crate::kernel::Cache;
 use crate::module::Code;
 
@@ -28,7 +28,7 @@ pub(crate) struct State {
     pub backend: Backend,
     /// What generated code may use.
     pub target: Target,
-    pub health: OnceLock<Health>,
+    pub findings: Arc<Findings>,
     pub kernels: Cache,
     /// The kernel of the range checks.
     pub first_bad: OnceLock<Code>,
@@ -91,9 +91,9 @@ impl Device {
             Backend::Emulator(_) => EMULATED_ARCH,
         };
         Self(Arc::new(State {
+            findings: Findings::of(&backend),
             backend,
             target: Target { arch, tensor_cores },
-            health: OnceLock::new(),
             kernels: Cache::default(),
             first_bad: OnceLock::new(),
         }))

@@ -1,6 +1,7 @@
 //! The self-check, against an emulator that imitates a faulty compiler.
 
-use carry_chain::{Device, Error, kernel};
+use carry_chain::{Device, Error, Shared, kernel};
+use carry_chain_compiler::target::Target;
 use carry_chain_runtime::health::{Compiler, Fault, Probe, faulty_emulator};
 
 use crate::{assert_refused, batch, big, limbs};
@@ -8,6 +9,7 @@ use crate::{assert_refused, batch, big, limbs};
 kernel! {
     fn add(a, b) = a + b + 5 over 4 limbs, split 3;
     fn add_without_flag(a, b) = a + b over 4 limbs, flag_free;
+    fn power(a, m) = a.pow(65537) mod m over 24 limbs;
 }
 
 #[test]
@@ -39,11 +41,43 @@ fn a_compiler_that_fails_without_the_flag_too_is_refused() {
     );
 }
 
+#[test]
+fn faulty_tensor_cores_are_avoided() {
+    let mut m = batch::<24>(3, 1)[0];
+    (m[0], m[23]) = (m[0] | 1, 1 << 31);
+    let a = Vec::from_iter(batch::<24>(4, 5).iter().map(|a| limbs(&(big(a) % big(&m)))));
+    let powers = Vec::from_iter(
+        a.iter()
+            .map(|a| limbs(&big(a).modpow(&65537u32.into(), &big(&m)))),
+    );
+    let module = power::kernel()
+        .launcher_ptx(&["m"], Target::new(90))
+        .unwrap();
+    assert!(
+        module.contains("mma"),
+        "the test needs a kernel that would use them"
+    );
+
+    let faulty = faulty_emulator(Fault::BrokenMatrix);
+    for probe in Probe::tensor(&faulty) {
+        let answers = Compiler::Driver(None).run(&faulty, &probe).unwrap();
+        assert!(answers.iter().any(|answer| !answer.is_right()));
+    }
+    assert!(Probe::tensor(&faulty.without_tensor_cores()).is_empty());
+    for device in [faulty.without_tensor_cores(), faulty, Device::emulator()] {
+        assert_eq!(power(&device, &a, Shared(m)).unwrap(), powers);
+    }
+}
+
 on_each_device!(a_sound_compiler_passes_every_probe);
 
 fn a_sound_compiler_passes_every_probe(device: &Device) {
     device.load_ptx(add::PTX).unwrap();
-    for probe in Probe::all().unwrap() {
+    for probe in Probe::all()
+        .unwrap()
+        .into_iter()
+        .chain(Probe::tensor(device))
+    {
         let answers = Compiler::Driver(None).run(device, &probe).unwrap();
         assert!(
             answers.len() > 30 && answers.iter().all(|answer| answer.is_right()),

@@ -1,12 +1,13 @@
 //! Checks this machine's compilers on carry chains with known answers: in short before the first
-//! JIT on each GPU, and in full for `carry-chain doctor`.
+//! JIT on each GPU, and in full for `carry-chain doctor`. The tensor cores are checked before their first use.
 
 mod chains;
 mod probe;
+mod tensor;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use carry_chain_ptx::ast::StatementKind;
@@ -19,45 +20,90 @@ use crate::module::Module;
 use crate::{Device, Error, binary};
 
 /// What the self-check found. A fault has the message that reports it.
-#[derive(Clone)]
 pub(crate) enum Health {
     Sound,
     OnlyFlagFree(String),
     Broken(String),
 }
 
+/// What has been found of one GPU, or of one emulator.
+#[derive(Default)]
+pub(crate) struct Findings {
+    chains: OnceLock<Health>,
+    tensor_cores_work: OnceLock<bool>,
+    /// Held during a check, so that each runs and warns once.
+    checking: Mutex<()>,
+}
+
+impl Findings {
+    /// All devices on one GPU share theirs.
+    pub fn of(backend: &Backend) -> Arc<Self> {
+        static OF_GPUS: Mutex<BTreeMap<usize, Arc<Findings>>> = Mutex::new(BTreeMap::new());
+        match backend {
+            Backend::Gpu(gpu) => lock(&OF_GPUS)
+                .entry(gpu.stream().context().ordinal())
+                .or_default()
+                .clone(),
+            Backend::Emulator(_) => Arc::default(),
+        }
+    }
+
+    /// A check that could not run is tried again the next time.
+    fn once<'a, T>(
+        &self,
+        found: &'a OnceLock<T>,
+        check: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<&'a T, Error> {
+        let _checking = found.get().is_none().then(|| lock(&self.checking));
+        match found.get() {
+            Some(found) => Ok(found),
+            None => check().map(|result| found.get_or_init(|| result)),
+        }
+    }
+}
+
 impl Device {
     /// Runs the self-check, once for each GPU in the process.
     pub(crate) fn health(&self) -> Result<&Health, Error> {
-        static OF_GPUS: Mutex<BTreeMap<usize, Health>> = Mutex::new(BTreeMap::new());
-        if let Some(health) = self.0.health.get() {
-            return Ok(health);
-        }
-        let mut of_gpus = lock(&OF_GPUS);
-        let ordinal = self.stream().map(|stream| stream.context().ordinal());
-        let known = ordinal
-            .and_then(|ordinal| of_gpus.get(&ordinal))
-            .or(self.0.health.get());
-        let health = match known {
-            Some(health) => health.clone(),
-            None => self.self_check()?,
+        let findings = &self.0.findings;
+        findings.once(&findings.chains, || self.self_check())
+    }
+
+    /// The same for the tensor cores, with a warning if they cannot be used.
+    pub(crate) fn tensor_cores_work(&self) -> Result<bool, Error> {
+        let findings = &self.0.findings;
+        let check = || {
+            for probe in Probe::tensor(self) {
+                let fault = match self.first_fault(&probe) {
+                    Ok(None) => continue,
+                    Ok(Some(answer)) => answer.to_string(),
+                    Err(Error::Load(refusal)) => refusal,
+                    Err(error) => return Err(error),
+                };
+                say(format_args!(
+                    "the tensor cores of {self} fail their self-check: {fault}. Kernels will use the slower integer multiplier. Update the driver, or set CARRY_CHAIN_TENSOR_CORES=off."
+                ));
+                return Ok(false);
+            }
+            Ok(true)
         };
-        of_gpus.extend(ordinal.map(|ordinal| (ordinal, health.clone())));
-        Ok(self.0.health.get_or_init(|| health))
+        findings.once(&findings.tensor_cores_work, check).copied()
+    }
+
+    fn first_fault(&self, probe: &Probe) -> Result<Option<Answer>, Error> {
+        let answers = Compiler::Driver(None).run(self, probe)?;
+        Ok(answers.into_iter().find(|answer| !answer.is_right()))
     }
 
     fn self_check(&self) -> Result<Health, Error> {
-        let first_fault = |probe: Probe| {
-            let answers = Compiler::Driver(None).run(self, &probe)?;
-            Ok::<_, Error>(answers.into_iter().find(|answer| !answer.is_right()))
-        };
-        let Some(fault) = first_fault(Probe::written(&chains::CHAINS[..chains::SHORT_LIST]))?
+        let Some(fault) =
+            self.first_fault(&Probe::written(&chains::CHAINS[..chains::SHORT_LIST]))?
         else {
             return Ok(Health::Sound);
         };
         let report = format!("the compiler of {self} gets carry chains wrong: {fault}");
         let advice = "Update the driver, or run `carry-chain doctor` to see whether code built ahead of time is right";
-        Ok(match first_fault(Probe::generated("flag_free")?)? {
+        Ok(match self.first_fault(&Probe::generated("flag_free")?)? {
             None => {
                 say(format_args!(
                     "{report}. Generated kernels will use slower `flag_free` code, which passes. {advice}."
@@ -114,7 +160,11 @@ impl Compiler {
         probe.run(&match self {
             Self::Driver(level) => Module(device.clone(), device.compile(&probe.ptx, level)?),
             Self::Ptxas(level) => {
-                let cubin = binary::cubin_at_level(&probe.ptx, &target(device)?, level)?;
+                // Code for one architecture alone must be assembled for that.
+                let own = target(device)?;
+                let specific = Some(format!("{own}a"))
+                    .filter(|name| probe.ptx.contains(&format!(".target {name}")));
+                let cubin = binary::cubin_at_level(&probe.ptx, &specific.unwrap_or(own), level)?;
                 // SAFETY: ptxas has just written it.
                 unsafe { device.load_binary(&cubin) }?
             }

@@ -1,6 +1,7 @@
 //! A module whose right answers are known, and how to run it.
 
 use super::chains::{self, CHAINS, Chain, Operands};
+use super::tensor::Product;
 use crate::kernel::Geometry;
 use crate::module::Module;
 use crate::{Error, Kernel};
@@ -9,13 +10,14 @@ use crate::{Error, Kernel};
 pub struct Probe {
     /// The module's text.
     pub ptx: String,
-    kind: Kind,
+    pub(super) kind: Kind,
 }
 
-enum Kind {
+pub(super) enum Kind {
     Written(Vec<(&'static Chain, Operands)>),
     /// The generator's code for [`FORMULA`], with these items, on the operands of every chain.
     Generated(&'static str, Geometry),
+    Tensor(Box<Product>),
 }
 
 const FORMULA: &str = "(a + b, a - b, a * b) over 4 limbs";
@@ -56,7 +58,7 @@ impl std::fmt::Display for Answer {
 }
 
 impl Probe {
-    /// Every probe.
+    /// Every probe of carry chains.
     pub fn all() -> Result<Vec<Self>, Error> {
         let generated = ["generated", "split 1", "flag_free"]
             .into_iter()
@@ -102,6 +104,7 @@ impl Probe {
         match self.kind {
             Kind::Written(ref rows) => run_written(module, rows),
             Kind::Generated(group, geometry) => run_generated(module, group, geometry),
+            Kind::Tensor(ref product) => product.run(module),
         }
     }
 }

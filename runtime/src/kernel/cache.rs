@@ -72,7 +72,16 @@ impl Kernel {
             return Ok(loaded);
         }
         let generated = match device.health()? {
-            Health::Sound => self.generate(&layout, device.0.target)?,
+            Health::Sound => match self.generate(&layout, device.0.target)? {
+                fastest if !fastest.uses_tensor_cores || device.tensor_cores_work()? => fastest,
+                _ => self.generate(
+                    &layout,
+                    Target {
+                        tensor_cores: false,
+                        ..device.0.target
+                    },
+                )?,
+            },
             Health::OnlyFlagFree(_) => {
                 let spec = without_the_flag(&self.0.spec);
                 generate::batch(&spec, &self.0.name, &layout.options(Target::default()))
