@@ -3,7 +3,7 @@
 use carry_chain_ptx::ast::{Instruction, Operand};
 
 /// Which way an instruction understands the flag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Family {
     Add,
     Subtract,

@@ -1,8 +1,8 @@
 //! Internal to carry-chain: finds faults in hand-written carry chains.
 //!
 //! A front end (`cuda`, `rust` or `ptx`) turns each function into the same control-flow `graph`,
-//! and `asm` checks each statement's operands on the way. `flag` then walks backwards from every
-//! instruction that reads the carry flag, and `borrow` forwards from every captured borrow.
+//! and `asm` checks each statement's operands on the way. `flag` then follows the carry flag to
+//! every instruction that reads it, and `borrow` follows every captured borrow.
 
 mod asm;
 mod borrow;
@@ -18,7 +18,8 @@ mod rust;
 mod silence;
 mod sources;
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 pub use finding::{Finding, Level};
 pub use rule::Rule;
@@ -53,39 +54,76 @@ impl Language {
     }
 }
 
-/// The findings for one of `sources`, in the order of the text. The headers that it includes and
-/// the files that its line information names are added to `sources`.
-///
-/// The error says why the file is not `language` at all.
-pub fn check(
-    sources: &mut Sources,
-    file: usize,
-    language: Language,
-) -> Result<Vec<Finding>, Box<Finding>> {
-    let work = || match language {
-        Language::Cuda => cuda::check(sources, file),
-        Language::Rust => rust::check(sources, file),
-        Language::Ptx => ptx::check(sources, file),
-    };
-    let mut findings = std::thread::scope(|scope| {
+/// What [`check`] found.
+pub struct Report {
+    /// In the order of the text, each with the language that it was found in.
+    pub findings: Vec<(Finding, Language)>,
+    /// Whether every file is of its language. For one that is not, a finding says why.
+    pub is_complete: bool,
+}
+
+/// Checks some of `sources` together. The headers that they include, which are looked for in
+/// `folders` too, and the files that their line information names are added to `sources`.
+pub fn check(sources: &mut Sources, files: &[(usize, Language)], folders: &[PathBuf]) -> Report {
+    std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let thread = builder.spawn_scoped(scope, work).expect("a thread starts");
-        thread
-            .join()
+        let thread = builder.spawn_scoped(scope, || check_here(sources, files, folders));
+        (thread.expect("a thread starts").join())
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })?;
-    silence::apply(sources, file, &mut findings);
+    })
+}
+
+fn check_here(sources: &mut Sources, files: &[(usize, Language)], folders: &[PathBuf]) -> Report {
+    let cuda = Vec::from_iter(
+        files
+            .iter()
+            .filter(|it| it.1 == Language::Cuda)
+            .map(|it| it.0),
+    );
+    let (found, refused) = cuda::check(sources, &cuda, folders);
+    let [mut findings, mut refusals] = [found, refused]
+        .map(|list| Vec::from_iter(list.into_iter().map(|it| (it, Language::Cuda))));
+    for &(file, language) in files {
+        let outcome = match language {
+            Language::Cuda => continue,
+            Language::Rust => rust::check(sources, file),
+            Language::Ptx => ptx::check(sources, file),
+        };
+        match outcome {
+            Ok(found) => findings.extend(found.into_iter().map(|it| (it, language))),
+            Err(refusal) => refusals.push((*refusal, language)),
+        }
+    }
+    silence::apply(sources, files, &mut findings);
+    let is_complete = refusals.is_empty();
+    findings.append(&mut refusals);
     // Unrolling, macros and `#if` all show the same code more than once.
-    findings.sort_by_key(|finding| (finding.place, finding.rule, finding.level));
-    findings.dedup_by_key(|finding| (finding.place, finding.rule));
-    Ok(findings)
+    findings.sort_by_key(|(finding, _)| (finding.place, finding.rule, finding.level));
+    findings.dedup_by_key(|(finding, _)| (finding.place, finding.rule));
+    // These two speak of a file's style, and at every use would bury the faults.
+    let mut said = HashSet::new();
+    findings.retain(|(Finding { rule, place, .. }, _)| {
+        !matches!(rule, Rule::VolatileChain | Rule::Undecided) || said.insert((*rule, place.file))
+    });
+    Report {
+        findings,
+        is_complete,
+    }
 }
 
 /// The checks that follow values from one instruction to another.
-fn analyse(functions: Vec<graph::Function>, findings: &mut Vec<Finding>) {
-    let program = graph::Program::new(functions);
-    flag::check(&program, findings);
-    for function in &program.functions {
+fn analyse(program: &graph::Program, findings: &mut Vec<Finding>) {
+    flag::check(program, findings);
+    for (function, &touches_flag) in program.functions.iter().zip(&program.touches_flag) {
+        if let Some(site) = function.unparsed.as_ref().filter(|_| touches_flag) {
+            let message = "this could not be parsed, so what passes between asm statements in this function is uncertain";
+            findings.push(Finding::new(
+                Rule::NotAnalysed,
+                Level::Warning,
+                site,
+                message,
+            ));
+        }
         borrow::check(function, findings);
     }
 }

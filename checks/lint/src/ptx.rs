@@ -7,7 +7,7 @@ use carry_chain_ptx::ast::{Location, Position, Statement, StatementKind};
 use carry_chain_ptx::{Module, Scoped};
 
 use crate::finding::Site;
-use crate::graph::{Builder, Context, Function, Linkage};
+use crate::graph::{Builder, Context, Function, Linkage, Program};
 use crate::instruction::Role;
 use crate::{Finding, Place, Sources};
 
@@ -48,10 +48,7 @@ pub fn check(sources: &mut Sources, file: usize) -> Result<Vec<Finding>, Box<Fin
         } else {
             Linkage::Outlined
         };
-        let mut builder = Builder::new(
-            Function::new(&function.name, "", linkage, Site::default()),
-            Vec::new(),
-        );
+        let mut builder = Builder::new(Function::new(&function.name, "", linkage, Site::default()));
         builder.instructions(
             &statements,
             &Body::new(&statements, &mut lines),
@@ -60,7 +57,7 @@ pub fn check(sources: &mut Sources, file: usize) -> Result<Vec<Finding>, Box<Fin
         functions.push(builder.finish());
     }
     let mut findings = Vec::new();
-    crate::analyse(functions, &mut findings);
+    crate::analyse(&Program::new(functions), &mut findings);
     Ok(findings)
 }
 

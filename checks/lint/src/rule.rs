@@ -21,11 +21,12 @@ pub enum Rule {
     UnscopedName,
     NotAnalysed,
     UnknownRule,
+    Undecided,
 }
 
 impl Rule {
     /// Each rule with the name that is printed and that silences it.
-    pub const ALL: [(Self, &'static str); 15] = [
+    pub const ALL: [(Self, &'static str); 16] = [
         (Self::NoProducer, "no-producer"),
         (Self::MissingCc, "missing-cc"),
         (Self::MixedFlag, "mixed-flag"),
@@ -41,6 +42,7 @@ impl Rule {
         (Self::UnscopedName, "unscoped-name"),
         (Self::NotAnalysed, "not-analysed"),
         (Self::UnknownRule, "unknown-rule"),
+        (Self::Undecided, "undecided"),
     ];
 
     /// As in [`Self::ALL`].
@@ -66,6 +68,7 @@ impl Rule {
             Self::UnscopedName => "A register or label is declared outside braces",
             Self::NotAnalysed => "The linter could not follow this code",
             Self::UnknownRule => "A comment silences no rule",
+            Self::Undecided => "The source alone does not show whether the flag is right",
         }
     }
 
@@ -107,6 +110,9 @@ impl Rule {
             }
             Self::NotAnalysed => "a fault in this code would go unreported",
             Self::UnknownRule => "the comment silences nothing",
+            Self::Undecided => {
+                "it depends on what the compiler knows and the linter does not, and may well be right"
+            }
         }
     }
 
@@ -160,10 +166,13 @@ impl Rule {
             Self::UnscopedName if is_rust => "put the template between `{{` and `}}`",
             Self::UnscopedName => "put the template between `{` and `}`",
             Self::NotAnalysed if language == Language::Ptx => "check that ptxas accepts the file",
-            Self::NotAnalysed if is_rust => {
+            Self::Undecided if language == Language::Ptx => "keep the chain in straight-line code",
+            Self::NotAnalysed | Self::Undecided if is_rust => {
                 "compile it to PTX with `-C debuginfo=line-tables-only`, and lint that"
             }
-            Self::NotAnalysed => "compile it with `nvcc -ptx -lineinfo`, and lint the PTX",
+            Self::NotAnalysed | Self::Undecided => {
+                "compile it with `nvcc -ptx -lineinfo`, and lint the PTX"
+            }
             Self::UnknownRule => {
                 "use the name that a finding shows in brackets, as in `carry-chain: allow(early-clobber)`"
             }

@@ -2,15 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Finding, Level, Rule, Sources};
+use crate::{Finding, Language, Level, Rule, Sources};
 
 const MARKER: &str = "carry-chain: allow(";
 
-/// Drops the findings that a comment allows, and reports the comments in `file` that name no rule.
-pub fn apply(sources: &Sources, file: usize, findings: &mut Vec<Finding>) {
-    let mut unknown = Vec::new();
-    let mut allowed = HashMap::from([(file, read(sources, file, &mut unknown))]);
-    findings.retain(|finding| {
+/// Drops the findings that a comment allows, and reports the comments in `files` that name no rule.
+pub fn apply(
+    sources: &Sources,
+    files: &[(usize, Language)],
+    findings: &mut Vec<(Finding, Language)>,
+) {
+    let (mut unknown, mut allowed) = (Vec::new(), HashMap::new());
+    for &(file, language) in files {
+        let mut found = Vec::new();
+        allowed.insert(file, read(sources, file, &mut found));
+        unknown.extend(found.into_iter().map(|finding| (finding, language)));
+    }
+    findings.retain(|(finding, _)| {
         !finding.extents.iter().any(|&extent| {
             let in_file = allowed.entry(extent.file);
             let in_file = in_file.or_insert_with(|| read(sources, extent.file, &mut Vec::new()));

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use annotate_snippets::Renderer;
-use carry_chain_lint::{Finding, Language, Level, Place, Rule, Sources};
+use carry_chain_lint::{Language, Level, Sources};
 
 use crate::Failure;
 use crate::failure::ignore_closed_pipe;
@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Files (.cu, .cuh and other C or C++, .rs, .ptx), or folders to search for them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Look for `#include`d files in this folder too
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    includes: Vec<PathBuf>,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -52,6 +55,8 @@ enum Denied {
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let mut lint = Lint::default();
     arguments.files.iter().for_each(|path| lint.argument(path));
+    let report = carry_chain_lint::check(&mut lint.sources, &lint.files, &arguments.includes);
+    let is_complete = report.is_complete && lint.unread.is_empty();
 
     let is_coloured = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let renderer = if is_coloured {
@@ -60,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Renderer::plain()
     };
     let mut stdout = io::stdout().lock();
-    let (sources, mut findings) = (&lint.sources, lint.findings.iter());
+    let (sources, mut findings) = (&lint.sources, report.findings.iter());
     let printed = match arguments.format {
         Format::Text => findings.try_for_each(|(finding, language)| {
             writeln!(
@@ -73,14 +78,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             writeln!(stdout, "{}", json::line(finding, *language, sources))
         }),
         Format::Sarif => {
-            let log = json::sarif(&lint.findings, &lint.unread, !lint.is_incomplete, sources);
+            let log = json::sarif(&report.findings, &lint.unread, is_complete, sources);
             writeln!(stdout, "{log}")
         }
     };
     ignore_closed_pipe(printed)?;
 
     let count = |level| {
-        lint.findings
+        report
+            .findings
             .iter()
             .filter(|it| it.0.level == level)
             .count()
@@ -97,13 +103,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         ]
         .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
         summary += &format!("{files}: {errors}, {warnings}, {notes}\n");
-        if !lint.findings.is_empty() {
+        if !report.findings.is_empty() {
             summary += "To silence a rule, write `// carry-chain: allow(RULE)` in or above the statement.\n";
         }
     }
     // Without standard error, the status is all that can be said.
     let _ = io::stderr().write_all(summary.as_bytes());
-    Ok(ExitCode::from(if lint.is_incomplete {
+    Ok(ExitCode::from(if !is_complete {
         2
     } else {
         u8::from(errors > 0 || (warnings > 0 && arguments.deny.is_some()))
@@ -113,13 +119,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
 #[derive(Default)]
 struct Lint {
     sources: Sources,
-    files: HashSet<usize>,
-    findings: Vec<(Finding, Language)>,
-    /// Several files may include one header.
-    reported: HashSet<(Place, Rule, Level)>,
+    files: Vec<(usize, Language)>,
+    listed: HashSet<usize>,
     /// A line for each file that could not be read.
     unread: Vec<String>,
-    is_incomplete: bool,
 }
 
 impl Lint {
@@ -165,25 +168,12 @@ impl Lint {
                 "cannot tell its language: the name should end in .cu, .cuh, .cpp, .h, .rs or .ptx",
             ),
         };
-        if !self.files.insert(file) {
-            return;
+        if self.listed.insert(file) {
+            self.files.push((file, language));
         }
-        let findings =
-            carry_chain_lint::check(&mut self.sources, file, language).unwrap_or_else(|refusal| {
-                self.is_incomplete = true;
-                vec![*refusal]
-            });
-        let is_new = |it: &Finding| self.reported.insert((it.place, it.rule, it.level));
-        self.findings.extend(
-            findings
-                .into_iter()
-                .filter(is_new)
-                .map(|finding| (finding, language)),
-        );
     }
 
     fn refuse(&mut self, path: &Path, cause: impl std::fmt::Display) {
         self.unread.push(format!("{}: {cause}", path.display()));
-        self.is_incomplete = true;
     }
 }

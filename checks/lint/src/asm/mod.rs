@@ -71,7 +71,9 @@ impl Statement {
                     statement: self.site.statement,
                     ..site.clone()
                 };
-                findings.push(Finding::not_analysed(
+                findings.push(Finding::new(
+                    Rule::NotAnalysed,
+                    Level::Warning,
                     &site,
                     "this part of the template is not a string that can be read here",
                 ));
@@ -117,6 +119,7 @@ impl Statement {
                 .iter()
                 .for_each(|output| builder.assign(output.clone(), own(&register)));
         }
+        builder.mark(Step::Boundary);
     }
 
     fn site_in(&self, template: &Template, bytes: Range<usize>) -> Site {

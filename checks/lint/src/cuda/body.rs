@@ -4,40 +4,12 @@ use tree_sitter::{Node, Parser};
 
 use super::outline::Definition;
 use super::prepare::Prepared;
-use super::token::{Kind, Token};
+use super::token::Token;
 use crate::finding::Site;
-use crate::graph::{Builder, CallKind, Function, Linkage, Step, Target};
-use crate::{Finding, Level, expression};
+use crate::graph::{Builder, Function, Step, Target};
+use crate::{Finding, expression};
 
 const MAX_DEPTH: usize = 4096;
-
-/// Calls that no compiler inlines.
-const LIBRARY_CALLS: [&str; 6] = [
-    "printf",
-    "vprintf",
-    "malloc",
-    "free",
-    "assert",
-    "__assertfail",
-];
-
-/// What looks like a call but is an instruction or two. So is any name that starts with `__` or one of these.
-const BUILTINS: [&str; 14] = [
-    "abs",
-    "atomic",
-    "clock",
-    "const_cast",
-    "llmax",
-    "llmin",
-    "make_",
-    "max",
-    "min",
-    "reinterpret_cast",
-    "static_cast",
-    "ull",
-    "umax",
-    "umin",
-];
 
 /// Adds the function, and the lambdas in it that have names.
 pub fn lower(
@@ -50,7 +22,10 @@ pub fn lower(
     let tree = parser
         .parse(&prepared.text, None)
         .expect("the parser has a language");
-    let builder = Builder::new(definition.function, definition.parameters);
+    let mut builder = Builder::new(definition.function);
+    for (field, value) in definition.initialisers {
+        builder.assign(field, value);
+    }
     let mut walk = Walk {
         prepared,
         builder,
@@ -67,41 +42,34 @@ pub fn lower(
         walk.builder.mark(Step::Unknown);
         statement.lower(&mut walk.builder, walk.findings);
     }
-    let function = walk.builder.finish();
-    if let Some(site) = walk.unparsed {
-        let mut finding = Finding::not_analysed(
-            &site,
-            "this could not be parsed, so what passes between asm statements in this function is uncertain",
-        );
-        finding.level = Level::Warning;
-        findings.push(finding);
-    }
+    let mut function = walk.builder.finish();
+    function.unparsed = walk.unparsed;
     functions.push(function);
 }
 
-struct Walk<'a> {
-    prepared: Prepared,
-    builder: Builder,
+pub struct Walk<'a> {
+    pub prepared: Prepared,
+    pub builder: Builder,
     functions: &'a mut Vec<Function>,
-    findings: &'a mut Vec<Finding>,
+    pub findings: &'a mut Vec<Finding>,
     depth: usize,
     unparsed: Option<Site>,
 }
 
 impl Walk<'_> {
-    fn tokens(&self, node: Node) -> &[Token] {
+    pub fn tokens(&self, node: Node) -> &[Token] {
         self.prepared.tokens_in(node.byte_range())
     }
 
     /// The expression in a field, or nothing if there is none.
-    fn text(&self, node: Node, field: &str) -> String {
+    pub fn text(&self, node: Node, field: &str) -> String {
         let child = node.child_by_field_name(field);
         child
             .map(|child| expression::spell(self.tokens(child)))
             .unwrap_or_default()
     }
 
-    fn site(&self, node: Node) -> Site {
+    pub fn site(&self, node: Node) -> Site {
         let tokens = self.tokens(node);
         let before = self.prepared.tokens_in(0..node.start_byte()).last();
         match (tokens.first().or(before), tokens.last().or(before)) {
@@ -110,13 +78,13 @@ impl Walk<'_> {
         }
     }
 
-    fn field(&mut self, node: Node, field: &str) {
+    pub fn field(&mut self, node: Node, field: &str) {
         node.child_by_field_name(field)
             .into_iter()
             .for_each(|child| self.visit(child));
     }
 
-    fn children(&mut self, node: Node) {
+    pub fn children(&mut self, node: Node) {
         node.children(&mut node.walk())
             .for_each(|child| self.visit(child));
     }
@@ -168,13 +136,15 @@ impl Walk<'_> {
             "binary_expression" | "assignment_expression" => self.operation(node),
             "update_expression" => {
                 self.children(node);
-                self.builder.update(self.text(node, "argument"), Vec::new());
-            }
-            "init_declarator" => {
-                self.field(node, "value");
+                let operator = if self.text(node, "operator") == "--" {
+                    "-"
+                } else {
+                    "+"
+                };
                 self.builder
-                    .assign(self.declared(node), self.text(node, "value"));
+                    .update(self.text(node, "argument"), operator, "1");
             }
+            "declaration" => self.declaration(node),
             "sizeof_expression" | "static_assert_declaration" => {}
             _ => self.children(node),
         }
@@ -222,26 +192,36 @@ impl Walk<'_> {
             (_, "=") => self
                 .builder
                 .assign(self.text(node, "left"), self.text(node, "right")),
-            _ => self
-                .builder
-                .update(self.text(node, "left"), vec![self.text(node, "right")]),
+            _ => self.builder.update(
+                self.text(node, "left"),
+                operator.trim_end_matches('='),
+                &self.text(node, "right"),
+            ),
         }
     }
 
     fn repeat(&mut self, node: Node) {
         self.field(node, "initializer");
-        let bound = match node.kind() {
-            "for_range_loop" => self.text(node, "right"),
-            _ => self.text(node, "condition"),
-        };
-        if matches!(&*bound, "0" | "false") {
+        let test = self.text(node, "condition");
+        if matches!(&*test, "0" | "false") {
             self.builder.begin(Target::Switch, None);
             self.field(node, "body");
             return self.builder.end();
         }
-        let bound = (!matches!(&*bound, "" | "1" | "true")).then(|| self.trip_count(node, bound));
+        let bound = match node.kind() {
+            "for_range_loop" => Some(self.text(node, "right")),
+            _ => (!matches!(&*test, "" | "1" | "true")).then(|| self.trip_count(node, &test)),
+        };
+        let is_tested_first = bound.is_some() && node.kind() != "do_statement";
+        if is_tested_first && (test.contains("++") || test.contains("--")) {
+            self.field(node, "condition");
+        }
         self.builder
-            .begin_loop(bound.is_some() && node.kind() != "do_statement", None);
+            .begin_loop(is_tested_first.then_some(&test), None);
+        if node.kind() == "for_range_loop" {
+            self.builder
+                .declare(self.declared(node), Default::default(), bound.clone());
+        }
         self.field(node, "body");
         self.builder.end_loop_body();
         self.field(node, "update");
@@ -252,79 +232,50 @@ impl Walk<'_> {
             .first()
             .map(Token::site)
             .unwrap_or_default();
-        self.builder.end_loop(bound, may_be_unrolled, keyword);
+        self.builder.end_loop(
+            bound.as_deref().map(|bound| (&*test, bound)),
+            may_be_unrolled,
+            keyword,
+        );
     }
 
     /// In `for (p = base; p < base + 4; ...)`, only the 4 counts.
-    fn trip_count(&self, node: Node, condition: String) -> String {
+    fn trip_count(&self, node: Node, condition: &str) -> String {
         let initializer = self.text(node, "initializer");
         let start = initializer
             .split_once(" = ")
             .map(|halves| halves.1.trim_end_matches(" ;"));
         let length = start.and_then(|start| condition.split_once(&format!(" {start} + ")));
-        length
-            .map(|halves| halves.1.to_owned())
-            .unwrap_or(condition)
+        length.map_or(condition, |halves| halves.1).to_owned()
     }
 
     fn switch(&mut self, node: Node) {
         self.field(node, "condition");
         let (subject, mut fork) = (self.text(node, "condition"), self.builder.fork());
         self.builder.begin(Target::Switch, None);
+        let body = node.child_by_field_name("body");
+        let cases = body.map_or(Vec::new(), |body| {
+            Vec::from_iter(body.children(&mut body.walk()))
+        });
+        let test = |walk: &Self, case: Node| {
+            let value = (case.kind() == "case_statement").then(|| walk.text(case, "value"));
+            value.map(|value| (!value.is_empty()).then(|| format!("( {subject} ) == ( {value} )")))
+        };
+        let any = Vec::from_iter(cases.iter().filter_map(|&case| test(self, case)?)).join(" || ");
         let mut has_default = false;
-        if let Some(body) = node.child_by_field_name("body") {
-            for case in body.children(&mut body.walk()) {
-                if case.kind() == "case_statement" {
-                    let value = self.text(case, "value");
-                    has_default |= value.is_empty();
-                    self.builder
-                        .case(&mut fork, &format!("{subject} == {value}"), true);
-                }
-                self.visit(case);
+        for case in cases {
+            if let Some(test) = test(self, case) {
+                has_default |= test.is_none();
+                self.builder
+                    .case(&mut fork, test.as_ref().unwrap_or(&any), test.is_some());
             }
+            self.visit(case);
         }
         if !has_default {
-            self.builder.arm(&mut fork, &format!("{subject} == "), true);
+            self.builder.arm(&mut fork, &any, false);
         }
         self.builder.end();
         self.builder.join(fork);
-    }
-
-    fn call(&mut self, node: Node) {
-        self.children(node);
-        let is_placeholder = self.text(node, "function") == "__asm_statement";
-        if is_placeholder
-            && let Some(statement) = self.prepared.statements.remove(&node.start_byte())
-        {
-            return statement.lower(&mut self.builder, self.findings);
-        }
-        let Some(callee) = node.child_by_field_name("function") else {
-            return;
-        };
-        let tokens = self.tokens(callee);
-        let has_arguments = tokens.last().is_some_and(|last| last.text.starts_with('>'));
-        let end = tokens
-            .iter()
-            .rposition(|token| has_arguments && token.is("<"))
-            .unwrap_or(tokens.len());
-        let Some(name) = tokens[..end].last().filter(|name| name.kind == Kind::Word) else {
-            return;
-        };
-        let is_builtin = name.text.starts_with("__")
-            || BUILTINS
-                .iter()
-                .any(|builtin| name.text.starts_with(builtin))
-            || expression::is_integer_type(&name.text)
-            || matches!(callee.kind(), "primitive_type")
-            || tokens.iter().any(|token| token.is("std"));
-        let kind = match callee.kind() {
-            "field_expression" => CallKind::Method,
-            _ if LIBRARY_CALLS.contains(&&*name.text) => CallKind::Instruction,
-            _ if is_builtin => CallKind::Builtin,
-            _ => CallKind::Function,
-        };
-        let (name, site) = (name.text.clone(), self.site(node));
-        self.builder.call(&name, kind, site);
     }
 
     /// One that is kept in a variable is a function. Any other is taken to run where it stands, as `static_for` would run it.
@@ -338,13 +289,11 @@ impl Walk<'_> {
             .parent()
             .filter(|parent| parent.kind() == "init_declarator")
         {
-            let function = Function::new(
-                &self.declared(declaration),
-                &self.builder.function().scope,
-                Linkage::Inlined,
-                site,
-            );
-            let outer = std::mem::replace(&mut self.builder, Builder::new(function, Vec::new()));
+            let function = self
+                .builder
+                .function()
+                .closure(&self.declared(declaration), site);
+            let outer = std::mem::replace(&mut self.builder, Builder::new(function));
             self.field(node, "body");
             self.functions
                 .push(std::mem::replace(&mut self.builder, outer).finish());

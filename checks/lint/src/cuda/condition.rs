@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use super::macros::Macros;
 use super::token::{self, Kind, Token};
-use crate::{Finding, expression};
+use crate::Finding;
+use crate::expression::Term;
 
 /// The macros that the command line defines, with their values.
 pub type Settings = BTreeMap<Rc<str>, i64>;
 
 const MAX_TRIALS: usize = 20_000;
-const MAX_TOKENS: usize = 10_000;
+const DEFINED: &str = "defined . ";
 
 /// What nvcc defines for device code.
 pub fn nvcc() -> Settings {
@@ -29,16 +30,9 @@ pub fn nvcc() -> Settings {
         .collect()
 }
 
-enum Term {
-    Number(i64),
-    /// A macro that the source does not define.
-    Value(Rc<str>),
-    Defined(Rc<str>),
-    Operator(Rc<str>),
-}
-
 /// A condition in which only the settings are left to decide.
-pub struct Condition(Vec<Term>);
+#[derive(Clone)]
+pub struct Condition(Rc<str>);
 
 impl Condition {
     /// `is_open` says whether a macro of the source is only a default, which a setting replaces.
@@ -54,66 +48,72 @@ impl Condition {
                 follows(1, "defined") || (follows(1, "(") && follows(2, "defined"));
             tokens[index].is_final = is_asked_after || is_open(&tokens[index].text);
         }
-        let mut tokens = macros.expand(tokens)?;
-        tokens.truncate(MAX_TOKENS);
-        let (mut terms, mut index) = (Vec::new(), 0);
+        let tokens = macros.expand(tokens)?;
+        let (mut words, mut index) = (Vec::new(), 0);
         while let Some(token) = tokens.get(index) {
             let is_call =
                 token.kind == Kind::Word && tokens.get(index + 1).is_some_and(|next| next.is("("));
             let argument = tokens.get(index + 1 + usize::from(is_call));
-            terms.push(match (token.kind, &*token.text, argument) {
-                (_, "defined", Some(name)) if macros.defined.contains_key(&name.text) => {
-                    Term::Number(1)
-                }
-                (_, "defined", Some(name)) => Term::Defined(name.text.clone()),
-                (_, "true" | "false", _) => Term::Number(token.is("true").into()),
-                (Kind::Word, ..) => Term::Value(token.text.clone()),
-                (Kind::Number, text, _) => {
-                    Term::Number(expression::integer(text).unwrap_or(1) as i64)
-                }
-                _ => Term::Operator(token.text.clone()),
+            words.push(match argument.filter(|_| token.is("defined")) {
+                Some(name) if macros.defined.contains_key(&name.text) => "1".to_owned(),
+                Some(name) => format!("{DEFINED}{}", name.text),
+                None => token.text.to_string(),
             });
             index = match is_call {
                 true => token::closing(&tokens, index + 1) + 1,
                 false => index + 1 + usize::from(token.is("defined")),
             };
         }
-        Ok(Self(terms))
+        Ok(Self(words.join(" ").into()))
     }
 
     pub fn holds(&self, settings: &Settings) -> bool {
-        Reader {
-            terms: &self.0,
-            settings,
-        }
-        .choice()
-            != 0
+        holds(&Term::parse(&self.0), settings)
     }
 
     /// The macros whose settings it depends on.
-    pub fn names(&self) -> impl Iterator<Item = &Rc<str>> {
-        self.0.iter().filter_map(|term| match term {
-            Term::Value(name) | Term::Defined(name) => Some(name),
-            _ => None,
-        })
+    pub fn names(&self) -> Vec<&str> {
+        let term = Term::parse(&self.0);
+        term.names()
+            .map(|name| name.trim_start_matches(DEFINED))
+            .collect()
     }
 }
 
-/// Settings as near as may be to `settings`, under which `wanted` holds and none of `earlier` does.
-pub fn satisfy(wanted: &Condition, earlier: &[Condition], settings: &Settings) -> Option<Settings> {
-    let all = || earlier.iter().chain([wanted]);
-    let names: BTreeSet<_> = all().flat_map(Condition::names).collect();
-    let mut values = BTreeSet::from([None, Some(1)]);
-    for term in all().flat_map(|condition| &condition.0) {
-        if let &Term::Number(number) = term {
-            values.extend([number.wrapping_sub(1), number, number.wrapping_add(1)].map(Some));
-        }
+fn holds(term: &Term, settings: &Settings) -> bool {
+    term.holds(|leaf| match leaf {
+        Term::Name(name) => match name.strip_prefix(DEFINED) {
+            Some(name) => settings.contains_key(name).into(),
+            None => settings.get(*name).copied().unwrap_or(0),
+        },
+        _ => 0,
+    })
+}
+
+/// Settings as near as may be to `settings`, under which each condition has the outcome beside it.
+pub fn satisfy(wanted: &[(Condition, bool)], settings: &Settings) -> Option<Settings> {
+    // Only the conditions that fail are searched, with those that a change to them may upset.
+    let (mut bound, mut free): (Vec<_>, Vec<_>) =
+        wanted.iter().partition(|it| it.0.holds(settings) != it.1);
+    let mut names = BTreeSet::new();
+    let mut terms = Vec::new();
+    while let Some((condition, outcome)) = bound.pop() {
+        names.extend(condition.names());
+        terms.push((Term::parse(&condition.0), *outcome));
+        bound.extend(free.extract_if(.., |it| {
+            it.0.names().iter().any(|name| names.contains(name))
+        }));
     }
+    let mut values = BTreeSet::from([None, Some(1)]);
+    values.extend(terms.iter().flat_map(|it| it.0.boundaries()).map(Some));
     // Breadth first, so that the fewest settings change.
     let mut trials = vec![(0, settings.clone())];
     for trial in 0..MAX_TRIALS {
         let (first_free, settings) = trials.get(trial)?.clone();
-        if wanted.holds(&settings) && !earlier.iter().any(|condition| condition.holds(&settings)) {
+        if terms
+            .iter()
+            .all(|(term, outcome)| holds(term, &settings) == *outcome)
+        {
             return Some(settings);
         }
         for (position, &name) in names.iter().enumerate().skip(first_free) {
@@ -123,81 +123,10 @@ pub fn satisfy(wanted: &Condition, earlier: &[Condition], settings: &Settings) -
             for &value in others.take(MAX_TRIALS.saturating_sub(trials.len())) {
                 let mut changed = settings.clone();
                 changed.remove(name);
-                changed.extend(value.map(|value| (name.clone(), value)));
+                changed.extend(value.map(|value| (name.into(), value)));
                 trials.push((position + 1, changed));
             }
         }
     }
     None
-}
-
-/// Evaluates without complaint: a condition that the compiler would refuse has some value.
-struct Reader<'a> {
-    terms: &'a [Term],
-    settings: &'a Settings,
-}
-
-impl Reader<'_> {
-    fn eat(&mut self, operator: &str) -> bool {
-        let is_next = matches!(self.terms, [Term::Operator(next), ..] if **next == *operator);
-        self.terms = &self.terms[usize::from(is_next)..];
-        is_next
-    }
-
-    fn choice(&mut self) -> i64 {
-        let condition = self.binary(0);
-        if !self.eat("?") {
-            return condition;
-        }
-        let (then, _, otherwise) = (self.choice(), self.eat(":"), self.choice());
-        if condition != 0 { then } else { otherwise }
-    }
-
-    fn binary(&mut self, weakest: usize) -> i64 {
-        type Operation = fn(i64, i64) -> i64;
-        const OPERATORS: [(usize, &str, Operation); 18] = [
-            (0, "||", |a, b| (a != 0 || b != 0).into()),
-            (1, "&&", |a, b| (a != 0 && b != 0).into()),
-            (2, "|", |a, b| a | b),
-            (3, "^", |a, b| a ^ b),
-            (4, "&", |a, b| a & b),
-            (5, "==", |a, b| (a == b).into()),
-            (5, "!=", |a, b| (a != b).into()),
-            (6, "<", |a, b| (a < b).into()),
-            (6, ">", |a, b| (a > b).into()),
-            (6, "<=", |a, b| (a <= b).into()),
-            (6, ">=", |a, b| (a >= b).into()),
-            (7, "<<", |a, b| a.wrapping_shl(b as u32)),
-            (7, ">>", |a, b| a.wrapping_shr(b as u32)),
-            (8, "+", i64::wrapping_add),
-            (8, "-", i64::wrapping_sub),
-            (9, "*", i64::wrapping_mul),
-            (9, "/", |a, b| a.checked_div(b).unwrap_or(0)),
-            (9, "%", |a, b| a.checked_rem(b).unwrap_or(0)),
-        ];
-        let mut left = self.unary();
-        while let Some((level, _, apply)) = OPERATORS
-            .iter()
-            .find(|it| it.0 >= weakest && self.eat(it.1))
-        {
-            left = apply(left, self.binary(level + 1));
-        }
-        left
-    }
-
-    fn unary(&mut self) -> i64 {
-        match self.terms.split_off_first() {
-            Some(Term::Number(number)) => *number,
-            Some(Term::Value(name)) => self.settings.get(name).copied().unwrap_or(0),
-            Some(Term::Defined(name)) => self.settings.contains_key(name).into(),
-            Some(Term::Operator(operator)) => match &**operator {
-                "!" => (self.unary() == 0).into(),
-                "~" => !self.unary(),
-                "-" => self.unary().wrapping_neg(),
-                "(" => (self.choice(), self.eat(")")).0,
-                _ => self.unary(),
-            },
-            None => 0,
-        }
-    }
 }

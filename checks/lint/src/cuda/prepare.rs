@@ -3,12 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::head;
 use super::preprocess::{self, ROLLED};
 use super::statement;
 use super::token::{self, Kind, Token};
 use crate::asm::Statement;
 
 const HEAD: &str = "void f() {";
+/// The parser knows these in some places only, and they say nothing of the flag.
+const ATTRIBUTES: [&str; 5] = [
+    "__align__",
+    "__attribute__",
+    "__builtin_align__",
+    "__declspec",
+    "alignas",
+];
 
 /// A body in which each asm statement is a call with its operands' expressions as arguments.
 #[derive(Default)]
@@ -60,6 +69,25 @@ impl Prepared {
                 } else {
                     token::closing(body, index + 1)
                 };
+            } else if (&*token.text, next(1), next(2)) == ("#", "pragma", "unroll") {
+                // nvcc takes this from a macro too.
+                let has_count = body
+                    .get(index + 3)
+                    .is_some_and(|count| count.kind == Kind::Number);
+                self.rolled
+                    .extend((next(3) == "1").then_some(self.text.len() + 1));
+                index += 2 + usize::from(has_count);
+            } else if (ATTRIBUTES.contains(&&*token.text) || is_attribute(body, index))
+                && next(1) == "("
+            {
+                index = token::closing(body, index + 1);
+            } else if let Some(open) = head::class_body(body, index) {
+                // The outline has its members.
+                self.push(token.respelled(Kind::Word, "int"));
+                index = token::closing(body, open);
+                if body.get(index + 1).is_some_and(|next| next.is(";")) {
+                    self.push(token.respelled(Kind::Word, "__class"));
+                }
             } else if (&*token.text, next(1), next(2)) == ("carry_chain", "!", "<") {
                 // What it expands to is one whole chain a statement.
                 let rest = &body[index..];
@@ -108,4 +136,10 @@ impl Prepared {
 /// A macro such as `UNROLL`, from a header that is not here.
 fn is_loop_hint(token: &Token) -> bool {
     token.kind == Kind::Word && !token.text.contains(char::is_lowercase)
+}
+
+/// A macro such as `ALIGN(16)` before a declaration, from a header that is not here.
+fn is_attribute(body: &[Token], index: usize) -> bool {
+    body[index].text.to_ascii_lowercase().contains("align")
+        && matches!(&body[index + 1..], [_, count, _, next, ..] if count.kind == Kind::Number && next.kind == Kind::Word)
 }

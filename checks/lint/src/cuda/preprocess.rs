@@ -5,29 +5,16 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use super::condition::{self, Condition, Settings};
+use super::includes::Includes;
+use super::items::{self, Branch, Item};
 use super::macros::{Macro, Macros};
-use super::token::{self, Kind, Token};
+use super::token::{Kind, Token};
 use crate::{Finding, Place, Sources, expression};
 
 /// Stands for `#pragma unroll 1`.
 pub const ROLLED: &str = "__carry_chain_rolled";
 
 const MAX_RUNS: usize = 512;
-const MAX_NESTING: usize = 256;
-
-enum Item {
-    Text(Vec<Token>),
-    /// What follows the `#`.
-    Directive(Vec<Token>),
-    Choice(Vec<Branch>),
-}
-
-struct Branch {
-    place: Place,
-    condition: Vec<Token>,
-    items: Vec<Item>,
-    has_asm: bool,
-}
 
 /// One run's result.
 #[derive(Default)]
@@ -35,9 +22,16 @@ pub struct Unit {
     pub tokens: Vec<Token>,
     /// The macros that nothing uses, expanded with holes for their arguments.
     pub unused_macros: Vec<(Token, Vec<Token>)>,
+    /// The files that it has read.
+    pub included: HashSet<usize>,
+    /// Whether it met an `#error`, so that nobody compiles with its settings.
+    pub is_forbidden: bool,
 }
 
 pub struct Preprocessor {
+    includes: Includes,
+    /// The files in which every branch is to be reached, asm or no asm.
+    listed: HashSet<usize>,
     file: usize,
     items: HashMap<usize, Rc<[Item]>>,
     /// The branches to reach, with settings that should do it.
@@ -55,23 +49,32 @@ struct Run<'a> {
     macros: Macros,
     /// The macros that the source asked after before it defined them.
     defaults: HashSet<Rc<str>>,
-    included: HashSet<usize>,
+    /// The conditions that lead to here, with their outcomes.
+    way: Vec<(Condition, bool)>,
     unexpanded: Vec<Token>,
     unit: Unit,
 }
 
 impl Preprocessor {
-    pub fn new(file: usize) -> Self {
-        let waiting = VecDeque::from([(Place::default(), condition::nvcc())]);
-        let (items, tried, is_reached) = Default::default();
+    pub fn new(includes: Includes, listed: &[usize]) -> Self {
+        let (file, items, waiting, tried, is_reached, runs) = Default::default();
         Self {
+            includes,
+            listed: listed.iter().copied().collect(),
             file,
             items,
             waiting,
             tried,
             is_reached,
-            runs: 0,
+            runs,
         }
+    }
+
+    /// Goes on to another file. The branches that earlier ones have reached stay so.
+    pub fn start(&mut self, file: usize) {
+        (self.file, self.runs) = (file, 0);
+        self.waiting = VecDeque::from([(Place::default(), condition::nvcc())]);
+        self.tried.clear();
     }
 
     /// The next run that reaches something new.
@@ -83,13 +86,13 @@ impl Preprocessor {
             }
         };
         self.runs += 1;
-        let (macros, defaults, included, unexpanded, unit) = Default::default();
+        let (macros, defaults, way, unexpanded, unit) = Default::default();
         let mut run = Run {
             sources,
             settings,
             macros,
             defaults,
-            included,
+            way,
             unexpanded,
             unit,
         };
@@ -108,12 +111,12 @@ impl Preprocessor {
     }
 
     fn include(&mut self, file: usize, run: &mut Run) -> Result<(), Box<Finding>> {
-        if !run.included.insert(file) {
+        if !run.unit.included.insert(file) {
             return Ok(());
         }
         if let Entry::Vacant(entry) = self.items.entry(file) {
             let text = run.sources.text(file).map_or("", |text| text);
-            entry.insert(read(text, file)?.into());
+            entry.insert(items::read(text, file)?.into());
         }
         self.run(&self.items[&file].clone(), run)
     }
@@ -123,21 +126,31 @@ impl Preprocessor {
             match item {
                 Item::Text(tokens) => run.unexpanded.extend_from_slice(tokens),
                 Item::Choice(branches) => {
+                    let depth = run.way.len();
                     if let Some(branch) = self.choose(branches, run)? {
                         self.run(&branch.items, run)?;
                     }
+                    run.way.truncate(depth);
                 }
                 Item::Directive(tokens) => match (&*tokens[0].text, &tokens[1..]) {
                     ("define", rest @ [name, ..]) => run.define(name, Macro::new(rest))?,
                     ("undef", [name, ..]) => run.define(name, None)?,
-                    ("include", [name]) if name.kind == Kind::String => {
-                        let folder = run.sources.path(name.place.file).with_file_name("");
-                        if let Ok(header) =
-                            run.sources.open(&folder.join(name.text.trim_matches('"')))
+                    ("include", rest @ [first, ..]) => {
+                        let name = run.macros.expand(
+                            rest.iter()
+                                .filter(|_| first.kind == Kind::Word)
+                                .cloned()
+                                .collect(),
+                        )?;
+                        let name = if name.is_empty() { rest } else { &name };
+                        let spelling = String::from_iter(name.iter().map(|token| &*token.text));
+                        if let Some(header) =
+                            self.includes.find(run.sources, first.place.file, &spelling)
                         {
                             self.include(header, run)?;
                         }
                     }
+                    ("error", _) => run.unit.is_forbidden = true,
                     ("pragma", words) if forbids_unrolling(&expression::spell(words)) => {
                         run.unexpanded.push(tokens[0].respelled(Kind::Word, ROLLED));
                     }
@@ -154,19 +167,21 @@ impl Preprocessor {
         branches: &'a [Branch],
         run: &mut Run,
     ) -> Result<Option<&'a Branch>, Box<Finding>> {
-        let (mut taken, mut earlier) = (None, Vec::new());
+        let mut taken = None;
         for branch in branches {
             let settled = Condition::new(&branch.condition, &mut run.macros, |_| false)?;
             let open = Condition::new(&branch.condition, &mut run.macros, |name| {
                 run.defaults.contains(name)
             })?;
-            run.defaults.extend(settled.names().cloned());
-            let is_wanted = branch.has_asm || branch.place.file == self.file;
+            run.defaults
+                .extend(settled.names().into_iter().map(Rc::from));
+            let is_wanted = branch.has_asm || self.listed.contains(&branch.place.file);
+            run.way.push((open, true));
             if taken.is_none() && settled.holds(&run.settings) {
-                taken = Some(branch);
+                taken = Some((branch, run.way.len()));
                 self.is_reached.insert(branch.place, true);
             } else if is_wanted && self.is_reached.get(&branch.place) != Some(&true) {
-                let settings = condition::satisfy(&open, &earlier, &run.settings);
+                let settings = condition::satisfy(&run.way, &run.settings);
                 if settings.is_some() && branch.has_asm {
                     self.is_reached.insert(branch.place, false);
                 }
@@ -179,9 +194,13 @@ impl Preprocessor {
                     None => {}
                 }
             }
-            earlier.push(open);
+            run.way.last_mut().expect("it was just pushed").1 = false;
         }
-        Ok(taken)
+        Ok(taken.map(|(branch, depth)| {
+            run.way.truncate(depth);
+            run.way[depth - 1].1 = true;
+            branch
+        }))
     }
 }
 
@@ -229,77 +248,4 @@ impl Run<'_> {
 /// Whether the words of a pragma keep a loop rolled.
 pub fn forbids_unrolling(pragma: &str) -> bool {
     matches!(pragma, "unroll 1" | "unroll ( 1 )" | "nounroll")
-}
-
-/// A file as a tree of its conditionals.
-fn read(text: &str, file: usize) -> Result<Vec<Item>, Box<Finding>> {
-    let refusal =
-        |place: Place, message: &str| Box::new(Finding::not_analysed(&place.into(), message));
-    let tokens = token::read(text, file)
-        .map_err(|place| refusal(place, "this comment or string is never closed"))?;
-    // For each `#if` that is open, the items before it and its branches so far.
-    let mut open: Vec<(Vec<Item>, Vec<Branch>)> = Vec::new();
-    let mut items = Vec::new();
-    for line in tokens.chunk_by(|_, next| !next.starts_line) {
-        if line.iter().any(Token::is_asm) {
-            let branches = open.iter_mut().filter_map(|choice| choice.1.last_mut());
-            branches.for_each(|branch| branch.has_asm = true);
-        }
-        let (name, rest) = match (line, items.last_mut()) {
-            ([hash, name, rest @ ..], _) if hash.is("#") => (name, rest),
-            ([hash], _) if hash.is("#") => continue,
-            (_, Some(Item::Text(text))) => {
-                text.extend_from_slice(line);
-                continue;
-            }
-            _ => {
-                items.push(Item::Text(line.to_vec()));
-                continue;
-            }
-        };
-        let place = line[0].place.to(line[line.len() - 1].place);
-        let word = |kind, text| name.respelled(kind, text);
-        let mut condition = match &*name.text {
-            "if" | "elif" | "endif" => vec![],
-            "ifdef" | "elifdef" => vec![word(Kind::Word, "defined")],
-            "ifndef" | "elifndef" => vec![word(Kind::Other, "!"), word(Kind::Word, "defined")],
-            "else" => vec![word(Kind::Number, "1")],
-            _ => {
-                items.push(Item::Directive(line[1..].to_vec()));
-                continue;
-            }
-        };
-        condition.extend_from_slice(rest);
-        let (before, mut branches) = match name.text.starts_with("if") {
-            true if open.len() == MAX_NESTING => {
-                return Err(refusal(
-                    place,
-                    &format!("`#if` is nested more than {MAX_NESTING} deep"),
-                ));
-            }
-            true => (std::mem::take(&mut items), Vec::new()),
-            false => open
-                .pop()
-                .ok_or_else(|| refusal(place, "this has no `#if`"))?,
-        };
-        if let Some(last) = branches.last_mut() {
-            last.items = std::mem::take(&mut items);
-        }
-        if name.is("endif") {
-            items = before;
-            items.push(Item::Choice(branches));
-        } else {
-            branches.push(Branch {
-                place,
-                condition,
-                items: Vec::new(),
-                has_asm: false,
-            });
-            open.push((before, branches));
-        }
-    }
-    match open.last() {
-        Some((_, branches)) => Err(refusal(branches[0].place, "this has no `#endif`")),
-        None => Ok(items),
-    }
 }

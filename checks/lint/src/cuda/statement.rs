@@ -37,6 +37,11 @@ pub fn read(tokens: &[Token], open: usize, is_in_device_code: bool) -> Option<St
     }
     sections.push(&inside[start..]);
 
+    // PTX has no registers to clobber.
+    let mut clobbers = sections.get(3).copied().unwrap_or_default().iter();
+    if clobbers.any(|it| it.kind == Kind::String && !matches!(&*it.text, "\"memory\"" | "\"cc\"")) {
+        return None;
+    }
     let mut template = template(sections[0]);
     let mut operands: Vec<Operand> = Vec::new();
     for (section, is_output) in sections[1..].iter().zip([true, false]) {

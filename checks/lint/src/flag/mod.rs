@@ -1,317 +1,204 @@
-//! Judges where each reader of the carry flag gets it from.
+//! Follows the carry flag from where it is set to where it is read.
+//!
+//! Not every path through source code can be taken: `if (i == 0)` in a loop that will be unrolled
+//! is no branch at all. So each function is run on a small set of *worlds*. A world has the flag's
+//! history, the values of the constants and counters that steer it, and the facts that its branches
+//! have assumed. A call is run once for each set of values that it is given, and leaves a summary.
+//! A fault is an error if every world has it, or if only run-time data sets its world apart.
 
-mod search;
+mod binding;
+mod call;
+mod live;
+mod plan;
+mod report;
+mod scope;
+mod verdict;
+mod walk;
+mod world;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
-use self::search::{Doubt, Origin, Path};
-use crate::finding::Site;
-use crate::graph::{Arithmetic, Linkage, Point, Program, Step};
-use crate::instruction::Family;
+use self::plan::Plans;
+use self::scope::{Scope, Solver};
+use self::walk::Walk;
+use self::world::{Doubt, Trace, Value, Values, World};
+use crate::expression::Term;
+use crate::graph::{Linkage, Program};
 use crate::{Finding, Level, Rule};
 
-pub fn check(program: &Program, findings: &mut Vec<Finding>) {
-    let mut noted = HashSet::new();
-    for (function, body) in program.functions.iter().enumerate() {
-        for (index, node) in body.nodes.iter().enumerate() {
-            let Some(arithmetic) = node.arithmetic().filter(|it| it.role.reads_flag) else {
-                continue;
-            };
-            let reader = Reader {
-                program,
-                at: (function, index),
-                arithmetic,
-            };
-            let Some(origins) = search::origins(program, reader.at, arithmetic.role.family) else {
-                findings.push(Finding::not_analysed(
-                    &node.site,
-                    "too many paths lead here to follow the flag along them",
-                ));
-                break;
-            };
-            let verdicts = origins
-                .iter()
-                .map(|(origin, path)| reader.judge(*origin, path));
-            for verdict in weigh(verdicts.collect()) {
-                // A function of volatile statements is one matter, however many it has.
-                let is_new = |finding: &Finding| {
-                    finding.level != Level::Note || noted.insert(verdict.function)
-                };
-                findings.extend(verdict.finding.filter(is_new));
-            }
-        }
-    }
-}
+/// Past these, values are given up: a fault that needs them is then undecided.
+const MAX_CONTEXTS: usize = 2048;
+const MAX_STEPS: usize = 2_000_000;
+/// How deep a template may call itself.
+const MAX_RECURSION: usize = 40;
 
-/// What one path says.
-struct Verdict {
-    finding: Option<Finding>,
-    /// Whether it ends at a producer of the right family.
-    is_supplied: bool,
-    doubt: Doubt,
-    has_branched: bool,
-    /// The function in which the two ends are put together.
+/// A function, and what is known at its start.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Context<'a> {
     function: usize,
+    values: Values<'a>,
 }
 
-impl Verdict {
-    fn is_fault(&self) -> bool {
-        self.finding
-            .as_ref()
-            .is_some_and(|finding| finding.level != Level::Note)
-    }
-
-    fn is(&self, rule: Rule) -> bool {
-        self.finding
-            .as_ref()
-            .is_some_and(|finding| finding.rule == rule)
-    }
+/// One world in which an instruction takes the flag.
+#[derive(Clone)]
+struct Sighting<'a> {
+    world: World<'a>,
+    /// The doubt that the instruction is reached at all, from the functions on the way to it.
+    floor: Doubt,
+    /// Whether those functions set the flag on other paths.
+    is_partial: bool,
 }
 
-/// Keeps the faults that some run must meet. A doubtful one counts only if no path is likelier.
-fn weigh(verdicts: Vec<Verdict>) -> Vec<Verdict> {
-    let (mut faults, sound): (Vec<_>, Vec<_>) = verdicts.into_iter().partition(Verdict::is_fault);
-    let is_sound = sound.iter().any(|verdict| verdict.is_supplied);
-    if is_sound {
-        faults.retain(|fault| fault.doubt != Doubt::Grave);
-        for fault in faults
-            .iter_mut()
-            .filter(|fault| fault.doubt == Doubt::Slight)
-        {
-            fault
-                .finding
-                .iter_mut()
-                .for_each(|finding| finding.level = Level::Warning);
-        }
-    } else if faults
-        .iter()
-        .any(|fault| fault.is_supplied || fault.doubt != Doubt::Grave)
-    {
-        let least = faults
-            .iter()
-            .filter(|fault| fault.is_supplied)
-            .map(|fault| fault.doubt)
-            .min();
-        faults.retain(|fault| {
-            fault.doubt != Doubt::Grave || (fault.is_supplied && Some(fault.doubt) == least)
-        });
-    }
-    if faults.iter().any(|fault| fault.is(Rule::FlagAcrossLoop)) {
-        // One fix mends the first pass too, and a branch may be what starts the chain there.
-        faults.retain(|fault| {
-            let is_first_pass = fault.is(Rule::NoProducer) && fault.has_branched;
-            !(fault.is(Rule::FlagAcrossStatements) || is_first_pass)
-        });
-    }
-    if is_sound || faults.iter().any(|fault| fault.is_supplied) {
-        for fault in faults.iter_mut().filter(|fault| fault.is(Rule::NoProducer)) {
-            fault
-                .finding
-                .iter_mut()
-                .for_each(|finding| finding.message += " on some path");
+impl<'a> Sighting<'a> {
+    fn new(world: World<'a>) -> Self {
+        Self {
+            world,
+            floor: Doubt::None,
+            is_partial: false,
         }
     }
-    if faults.is_empty() { sound } else { faults }
 }
 
-struct Reader<'a> {
+struct Reading<'a> {
+    reader: Trace,
+    sightings: Vec<Sighting<'a>>,
+}
+
+/// What a function does in a context.
+struct Summary<'a> {
+    exits: Vec<World<'a>>,
+    /// The instructions that take the caller's flag.
+    demands: Vec<(Trace, Sighting<'a>)>,
+}
+
+struct Analysis<'a, 's> {
     program: &'a Program,
-    at: Point,
-    arithmetic: &'a Arithmetic,
+    solver: &'s Solver<'a>,
+    plans: Plans<'a>,
+    is_live: Vec<Vec<bool>>,
+    /// `None` while it is being made.
+    summaries: HashMap<Context<'a>, Option<Rc<Summary<'a>>>>,
+    /// For each function, how many contexts it has had, and how many of them are under way.
+    counts: Vec<(usize, usize)>,
+    steps: usize,
+    findings: Vec<Finding>,
 }
 
-impl Reader<'_> {
-    fn judge(&self, origin: Origin, path: &Path) -> Verdict {
-        let source = self.program.node(path.at).arithmetic();
-        let producer = source.filter(|_| origin == Origin::Producer);
-        let is_matched = producer.is_some_and(|it| it.role.family == self.arithmetic.role.family);
-        let finding = match (origin, producer) {
-            (_, Some(producer)) if is_matched => self.survival(producer, path),
-            (_, Some(producer)) => Some(self.mixed(producer, path)),
-            (Origin::Spent, _) => Some(self.missing_cc(path)),
-            (Origin::Entry, _) => Some(self.entry(path)),
-            (Origin::Call, _) => Some(self.across_call(path.at, Level::Error, "", path)),
-            (Origin::UnseenCall, _) => {
-                let level = if self.arithmetic.is_volatile {
-                    Level::Warning
-                } else {
-                    Level::Error
-                };
-                Some(self.across_call(path.at, level, ", whose body is not in sight", path))
-            }
-            _ => None,
-        };
-        Verdict {
-            finding,
-            is_supplied: is_matched || origin == Origin::Unknown,
-            doubt: path.doubt,
-            has_branched: path.has_branched,
-            function: path.reader_calls.last().unwrap_or(&self.at).0,
+pub fn check(program: &Program, findings: &mut Vec<Finding>) {
+    let (solver, count) = (Solver::new(program), program.functions.len());
+    let mut analysis = Analysis {
+        program,
+        solver: &solver,
+        plans: Plans::new(program),
+        is_live: live::find(program),
+        summaries: HashMap::new(),
+        counts: vec![(0, 0); count],
+        steps: 0,
+        findings: Vec::new(),
+    };
+    let touching = (0..count).filter(|&function| program.touches_flag[function]);
+    let (called, roots): (Vec<_>, Vec<_>) = touching.partition(|&function| {
+        program.is_called[function] && program.functions[function].linkage != Linkage::Kernel
+    });
+    roots
+        .iter()
+        .for_each(|&function| analysis.begin(function, true));
+    findings.append(&mut analysis.findings);
+    // The callers have shown what these are used for. What is wrong whoever calls them still counts.
+    called
+        .iter()
+        .for_each(|&function| analysis.begin(function, false));
+    analysis.findings.retain(|it| {
+        it.level == Level::Error
+            || !matches!(
+                it.rule,
+                Rule::Undecided | Rule::MissingCc | Rule::NoProducer
+            )
+    });
+    findings.append(&mut analysis.findings);
+}
+
+impl<'a> Analysis<'a, '_> {
+    fn is_spent(&self) -> bool {
+        self.steps > MAX_STEPS
+    }
+
+    /// Runs a function for any arguments.
+    fn begin(&mut self, index: usize, is_root: bool) {
+        let function = &self.program.functions[index];
+        self.steps = 0;
+        let is_open = is_root && function.linkage < Linkage::Outlined;
+        let parameters = function
+            .parameters
+            .iter()
+            .filter(|it| is_open && function.writers(&it.name).is_empty());
+        let plan = self.plans.of(index).unwrap_or_default();
+        let symbols =
+            parameters.filter(|it| plan.tracked.contains_key(&*it.name) && !it.is_reference);
+        let symbols = symbols.chain(&function.templates).map(|it| &*it.name);
+        let values = symbols
+            .map(|name| ((name, ""), Value::Constant(Term::Symbol(name))))
+            .collect();
+        self.run(
+            Context {
+                function: index,
+                values,
+            },
+            is_root,
+        );
+    }
+
+    /// `None` where a function calls itself without end.
+    fn summary(&mut self, mut context: Context<'a>) -> Option<Rc<Summary<'a>>> {
+        let (function, (contexts, depth)) = (context.function, self.counts[context.function]);
+        if !self.summaries.contains_key(&context) && (contexts >= MAX_CONTEXTS || self.is_spent()) {
+            context.values.clear();
         }
+        if let Some(summary) = self.summaries.get(&context) {
+            return summary.clone();
+        } else if depth == MAX_RECURSION {
+            return None;
+        }
+        self.summaries.insert(context.clone(), None);
+        self.counts[function] = (contexts + 1, depth + 1);
+        let summary = Some(Rc::new(self.run(context.clone(), false)));
+        self.counts[function].1 = depth;
+        self.summaries.insert(context, summary.clone());
+        summary
     }
 
-    fn site(&self, point: Point, calls: impl Iterator<Item = Point>) -> Site {
-        let calls = calls.map(|call| &self.program.node(call).site);
-        self.program.node(point).site.through(calls)
-    }
-
-    fn own_site(&self, path: &Path) -> Site {
-        self.site(self.at, path.reader_calls.iter().rev().copied())
-    }
-
-    /// A finding on the reader, with a label on `other`.
-    fn report(
-        &self,
-        kind: (Rule, Level),
-        path: &Path,
-        fault: &str,
-        other: Point,
-        label: &str,
-    ) -> Finding {
-        let calls = if other == path.at {
-            &path.origin_calls[..]
-        } else {
-            &[]
+    fn run(&mut self, context: Context<'a>, is_root: bool) -> Summary<'a> {
+        let Context { function, values } = context;
+        let (program, solver) = (self.program, self.solver);
+        let scope = Scope {
+            program,
+            solver,
+            function: &program.functions[function],
         };
-        let message = format!("`{}` {fault}", self.arithmetic.mnemonic);
-        Finding::between(
-            kind,
-            &self.own_site(path),
-            message,
-            &self.site(other, calls.iter().copied()),
-            label,
-        )
-    }
-
-    fn survival(&self, producer: &Arithmetic, path: &Path) -> Option<Finding> {
-        let is_volatile = producer.is_volatile && self.arithmetic.is_volatile;
-        let is_loose = path.crosses_statements && !is_volatile;
-        let on_producer =
-            |kind, fault| self.report(kind, path, fault, path.at, "the flag is set here");
-        Some(match (path.back_edge, path.call) {
-            (Some(back_edge), _) if path.is_loop_rolled || is_loose => {
-                let fault = match is_loose {
-                    true => {
-                        "needs the flag to survive a loop's back edge, between statements that are not volatile"
-                    }
-                    false => {
-                        "needs the flag to survive the back edge of a loop that is not unrolled"
-                    }
-                };
-                self.report(
-                    (Rule::FlagAcrossLoop, Level::Error),
-                    path,
-                    fault,
-                    back_edge,
-                    "this loop",
-                )
-            }
-            _ if is_loose => on_producer(
-                (Rule::FlagAcrossStatements, Level::Error),
-                "takes the flag from another asm statement, and they are not both volatile",
-            ),
-            (_, Some(call)) => {
-                self.across_call(call, Level::Warning, ", which is not declared inline", path)
-            }
-            _ if path.crosses_statements => on_producer(
-                (Rule::VolatileChain, Level::Note),
-                "takes the flag from another volatile statement",
-            ),
-            _ => return None,
-        })
-    }
-
-    fn mixed(&self, producer: &Arithmetic, path: &Path) -> Finding {
-        let fault = match producer.role.family {
-            Family::Add => format!("takes the carry of `{}` for a borrow", producer.mnemonic),
-            Family::Subtract => format!("takes the borrow of `{}` for a carry", producer.mnemonic),
+        let plan = self.plans.of(function).unwrap_or_default();
+        let mut walk = Walk {
+            analysis: self,
+            scope,
+            function,
+            plan,
+            readings: BTreeMap::new(),
+            passes: HashMap::new(),
         };
-        self.report(
-            (Rule::MixedFlag, Level::Error),
-            path,
-            &fault,
-            path.at,
-            "the flag is set here",
-        )
-    }
-
-    fn across_call(&self, call: Point, level: Level, remark: &str, path: &Path) -> Finding {
-        let Step::Call(callee) = &self.program.node(call).step else {
-            unreachable!("the search stopped at a call")
-        };
-        let fault = format!(
-            "needs the flag to survive a call to `{:.80}`{remark}",
-            callee.name
-        );
-        self.report(
-            (Rule::FlagAcrossCall, level),
-            path,
-            &fault,
-            call,
-            "the call",
-        )
-    }
-
-    fn missing_cc(&self, path: &Path) -> Finding {
-        let (at, calls) = path
-            .plain
-            .as_ref()
-            .map_or((path.at, &path.origin_calls), |(at, calls)| (*at, calls));
-        let culprit = self
-            .program
-            .node(at)
-            .arithmetic()
-            .map_or("", |it| &it.mnemonic);
-        let message = format!(
-            "`{culprit}` has no `.cc`, but `{}` reads the flag after it",
-            self.arithmetic.mnemonic
-        );
-        let (site, kind) = (
-            self.site(at, calls.iter().copied()),
-            (Rule::MissingCc, Level::Error),
-        );
-        Finding::between(
-            kind,
-            &site,
-            message,
-            &self.own_site(path),
-            "the flag is read here",
-        )
-    }
-
-    fn entry(&self, path: &Path) -> Finding {
-        let function = &self.program.functions[path.at.0];
-        let is_called = !self.program.callers[path.at.0].is_empty();
-        let is_helper = function.linkage == Linkage::Inlined
-            || (function.linkage == Linkage::Ordinary && is_called);
-        let (kind, fault) = match (is_helper, self.arithmetic.is_volatile) {
-            _ if path.plain.is_some() && !(is_helper && is_called) => return self.missing_cc(path),
-            (false, _) => (
-                (Rule::NoProducer, Level::Error),
-                "reads a carry flag that nothing has set",
-            ),
-            (true, true) => (
-                (Rule::VolatileChain, Level::Note),
-                "takes the flag from the code that calls it",
-            ),
-            (true, false) => (
-                (Rule::FlagAcrossStatements, Level::Error),
-                "takes the flag from the code that calls it, in a statement that is not volatile",
-            ),
-        };
-        let (site, message) = (
-            self.own_site(path),
-            format!("`{}` {fault}", self.arithmetic.mnemonic),
-        );
-        match function.site.frames.is_empty() {
-            true => Finding::new(kind.0, kind.1, &site, message),
-            false => Finding::between(
-                kind,
-                &site,
-                message,
-                &function.site,
-                "coming from the start of this",
-            ),
+        let mut exits = world::merge(walk.run(values));
+        let mut demands = Vec::new();
+        for reading in walk.readings.into_values() {
+            verdict::judge(scope, reading, is_root, &mut self.findings, &mut demands);
+        }
+        let fields = scope.function.fields();
+        for exit in &mut exits {
+            exit.lose(|subject| !call::is_shared(subject));
+            exit.values
+                .retain(|slot, _| !slot.1.is_empty() || fields.iter().any(|it| it.name == slot.0));
+        }
+        Summary {
+            exits: world::merge(exits),
+            demands,
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Arithmetic, Call, CallKind, Condition, Effect, Function, Linkage, Node, Step};
-use crate::expression;
+use super::{Arithmetic, Call, Condition, Effect, Function, Linkage, Node, Step, Test, Type};
 use crate::finding::Site;
 use crate::instruction::{Family, Role};
 
@@ -30,6 +29,8 @@ struct Region {
     continues: Vec<usize>,
     /// The conditions under which it is left early.
     exits: Vec<String>,
+    /// The nodes that test whether a loop runs.
+    tests: Vec<usize>,
 }
 
 /// A branch whose arms are being laid down.
@@ -40,24 +41,34 @@ pub struct Fork {
 }
 
 pub struct Builder {
-    function: Function,
+    pub(super) function: Function,
     /// The nodes from which control reaches whatever comes next.
-    open: Vec<usize>,
+    pub(super) open: Vec<usize>,
     regions: Vec<Region>,
     conditions: Vec<String>,
-    labels: HashMap<String, usize>,
-    jumps: Vec<(usize, String)>,
+    pub(super) labels: HashMap<String, usize>,
+    pub(super) jumps: Vec<(usize, String)>,
+    /// The earliest node of anything that has been left by a jump, for each branch that is open.
+    left: Vec<usize>,
     /// How many braces the asm statements so far have left open.
     pub asm_depth: usize,
 }
 
 impl Builder {
-    pub fn new(mut function: Function, parameters: Vec<String>) -> Self {
+    pub fn new(mut function: Function) -> Self {
         function
             .run_time
             .extend(THREAD_VARIABLES.map(str::to_owned));
-        if function.linkage >= Linkage::Outlined {
-            function.run_time.extend(parameters);
+        for parameter in &function.parameters {
+            // An array's length, which is all that a loop takes from it, is a constant.
+            if function.linkage >= Linkage::Outlined && parameter.ty.name != Type::ARRAY {
+                function.run_time.insert(parameter.name.clone());
+            }
+            if parameter.ty.may_be_class() {
+                function
+                    .objects
+                    .insert(parameter.name.clone(), parameter.ty.clone());
+            }
         }
         let mut builder = Self {
             function,
@@ -66,6 +77,7 @@ impl Builder {
             conditions: Vec::new(),
             labels: HashMap::new(),
             jumps: Vec::new(),
+            left: Vec::new(),
             asm_depth: 0,
         };
         builder.begin(Target::Body, None);
@@ -102,11 +114,22 @@ impl Builder {
         }));
     }
 
-    /// A change to `destination` that depends on `reads`.
-    pub fn update(&mut self, destination: String, mut reads: Vec<String>) {
-        reads.push(destination.clone());
+    /// `destination += operand`, or the like.
+    pub fn update(&mut self, destination: String, operator: &str, operand: &str) {
+        let value = format!("{destination} {operator} ( {operand} )");
+        self.assign(destination, value);
+    }
+
+    /// A new variable, which may hold anything that `source` leads to.
+    pub fn declare(&mut self, name: String, ty: Type, source: Option<String>) {
+        self.function.locals.insert(name.clone());
+        match ty.may_be_class() {
+            true => self.function.objects.insert(name.clone(), ty),
+            false => self.function.objects.remove(&name),
+        };
+        let (writes, reads) = (vec![name], Vec::from_iter(source));
         self.mark(Step::Compute(Effect {
-            writes: vec![destination],
+            writes,
             reads,
             ..Effect::default()
         }));
@@ -135,14 +158,8 @@ impl Builder {
         );
     }
 
-    pub fn call(&mut self, name: &str, kind: CallKind, site: Site) {
-        self.push(
-            Step::Call(Call {
-                name: name.to_owned(),
-                kind,
-            }),
-            site,
-        );
+    pub fn call(&mut self, call: Call, site: Site) {
+        self.push(Step::Call(Box::new(call)), site);
     }
 
     pub fn label(&mut self, name: String, site: Site) {
@@ -156,12 +173,14 @@ impl Builder {
         self.jumps
             .extend(labels.into_iter().map(|label| (node, label)));
         self.open.clear();
+        self.note_leaving(0);
     }
 
     pub fn fork(&mut self) -> Fork {
         let from = self.mark(Step::Nothing);
         self.open.clear();
         self.conditions.push(String::new());
+        self.left.push(usize::MAX);
         Fork {
             from,
             ends: Vec::new(),
@@ -178,58 +197,61 @@ impl Builder {
     /// Starts an arm that the one before may fall into.
     pub fn case(&mut self, fork: &mut Fork, condition: &str, holds: bool) {
         let falling = std::mem::replace(&mut self.open, vec![fork.from]);
-        let (text, is_negated) = expression::condition(condition);
         self.conditions.pop();
-        self.conditions.push(text.clone());
-        let is_in_loop = self
-            .regions
-            .iter()
-            .any(|region| region.target == Target::Loop);
-        let holds = holds != is_negated;
-        fork.arms.push(self.mark(Step::Assume(Condition {
+        self.conditions.push(condition.to_owned());
+        fork.arms.push(self.assume(condition, holds, Test::Branch));
+        self.open.extend(falling);
+    }
+
+    fn assume(&mut self, text: &str, holds: bool, test: Test) -> usize {
+        let (text, nodes) = (text.to_owned(), 0..0);
+        self.mark(Step::Assume(Condition {
             text,
             holds,
-            is_in_loop,
-            is_predicate: false,
-        })));
-        self.open.extend(falling);
+            test,
+            nodes,
+            leaves: false,
+        }))
     }
 
     /// Lays down `then` under a predicate register.
     pub fn guarded(&mut self, predicate: &str, holds: bool, then: impl FnOnce(&mut Self)) {
-        let assume = |holds| {
-            Step::Assume(Condition {
-                text: predicate.to_owned(),
-                holds,
-                is_in_loop: false,
-                is_predicate: true,
-            })
-        };
-        let from = self.open.clone();
-        let skipped = self.mark(assume(!holds));
-        self.open = from;
-        self.mark(assume(holds));
+        self.function.run_time.insert(predicate.to_owned());
+        let mut fork = self.fork();
+        self.arm(&mut fork, predicate, !holds);
+        self.arm(&mut fork, predicate, holds);
         then(self);
-        self.open.push(skipped);
+        self.join(fork);
     }
 
     pub fn join(&mut self, fork: Fork) {
         self.open.extend(fork.ends);
         self.conditions.pop();
-        // A branch that has nothing to do with the flag must not cast doubt on the paths through it.
-        let matters = |node: &Node| {
-            node.touches_flag() || matches!(node.step, Step::Call(_) | Step::BackEdge(_))
-        };
-        if !self.function.nodes[fork.from..].iter().any(matters) {
-            for arm in fork.arms {
-                self.function.nodes[arm].step = Step::Nothing;
+        let left = self.left.pop().unwrap_or(usize::MAX);
+        self.note_leaving(left);
+        self.enclose(&fork.arms, fork.from, left < fork.from);
+    }
+
+    fn note_leaving(&mut self, head: usize) {
+        self.left
+            .last_mut()
+            .into_iter()
+            .for_each(|left| *left = head.min(*left));
+    }
+
+    /// Tells some tests that they govern all from `start` to here.
+    fn enclose(&mut self, tests: &[usize], start: usize, leaves: bool) {
+        let end = self.function.nodes.len();
+        for &test in tests {
+            if let Step::Assume(condition) = &mut self.function.nodes[test].step {
+                (condition.nodes, condition.leaves) = (start..end, leaves);
             }
         }
     }
 
     pub fn begin(&mut self, target: Target, label: Option<String>) {
         let head = self.mark(Step::Nothing);
-        let (breaks, continues, exits) = Default::default();
+        let (breaks, continues, exits, tests) = Default::default();
         self.regions.push(Region {
             target,
             label,
@@ -237,6 +259,7 @@ impl Builder {
             breaks,
             continues,
             exits,
+            tests,
         });
     }
 
@@ -246,13 +269,19 @@ impl Builder {
     }
 
     /// A loop's test is laid down after its body, so that leaving it crosses no back edge.
-    pub fn begin_loop(&mut self, may_be_skipped: bool, label: Option<String>) {
-        let from = self.open.clone();
-        let skipped = may_be_skipped.then(|| self.mark(Step::SkipLoop));
-        self.open = from;
+    /// `test` must hold for the first pass too.
+    pub fn begin_loop(&mut self, test: Option<&str>, label: Option<String>) {
+        let mut tests = Vec::new();
+        if let Some(test) = test {
+            let from = self.open.clone();
+            tests.push(self.assume(test, false, Test::Skip));
+            self.open = from;
+            tests.push(self.assume(test, true, Test::Loop));
+        }
         self.mark(Step::EnterLoop);
         self.begin(Target::Loop, label);
-        self.innermost().breaks.extend(skipped);
+        self.innermost().breaks.extend(tests.first());
+        self.innermost().tests = tests;
     }
 
     /// Where `continue` goes.
@@ -261,31 +290,38 @@ impl Builder {
         self.open.extend(continues);
     }
 
-    /// `bound` decides how often it runs. Without one, only `break` ends it.
-    pub fn end_loop(&mut self, bound: Option<String>, may_be_unrolled: bool, site: Site) {
+    /// `test` must hold for another pass, and the second text decides how many there are. Without
+    /// them, only `break` ends it.
+    pub fn end_loop(&mut self, test: Option<(&str, &str)>, may_be_unrolled: bool, site: Site) {
         self.end_loop_body();
-        let leaving = if bound.is_some() {
-            self.open.clone()
-        } else {
-            Vec::new()
-        };
-        let bound = bound.unwrap_or_else(|| self.innermost().exits.join(" "));
+        let (from, mut tests) = (
+            self.open.clone(),
+            std::mem::take(&mut self.innermost().tests),
+        );
+        tests.extend(test.map(|test| self.assume(test.0, true, Test::Loop)));
+        let exits = self.innermost().exits.join(" ");
+        let bound = test.map_or(exits, |test| test.1.to_owned());
         let back_edge = self.push(Step::BackEdge(may_be_unrolled.then_some(bound)), site);
         let head = self.innermost().head;
         self.function.nodes[head].previous.push(back_edge);
-        self.open = leaving;
+        self.open.clear();
+        if let Some((test, _)) = test {
+            self.open = from;
+            tests.push(self.assume(test, false, Test::Loop));
+        }
+        self.enclose(&tests, head, false);
         self.end();
     }
 
     /// A closure that is handed to a function, which may run it any constant number of times.
     pub fn begin_callback(&mut self) {
-        self.begin_loop(false, None);
+        self.begin_loop(None, None);
         self.begin(Target::Body, None);
     }
 
     pub fn end_callback(&mut self, site: Site) {
         self.end();
-        self.end_loop(Some(String::new()), true, site);
+        self.end_loop(Some(("", "")), true, site);
     }
 
     fn innermost(&mut self) -> &mut Region {
@@ -301,6 +337,8 @@ impl Builder {
         if let Some(region) = self.region(targets, label) {
             region.breaks.extend(open);
             region.exits.extend(condition);
+            let head = region.head;
+            self.note_leaving(head);
         }
     }
 
@@ -308,6 +346,8 @@ impl Builder {
         let open = std::mem::take(&mut self.open);
         if let Some(region) = self.region(&[Target::Loop], label) {
             region.continues.extend(open);
+            let head = region.head;
+            self.note_leaving(head);
         }
     }
 
@@ -316,109 +356,5 @@ impl Builder {
             Some(_) => region.label.as_deref() == label,
             None => targets.contains(&region.target),
         })
-    }
-
-    pub fn finish(mut self) -> Function {
-        self.end();
-        for (node, label) in std::mem::take(&mut self.jumps) {
-            if let Some(&target) = self.labels.get(&label) {
-                self.function.nodes[target].previous.push(node);
-            }
-        }
-        let leaving = std::mem::take(&mut self.open);
-        self.link();
-        for (from, to) in self.unmarked_back_edges() {
-            let nodes = &mut self.function.nodes;
-            nodes[to].previous.retain(|&node| node != from);
-            let site = nodes[if nodes[from].site.frames.is_empty() {
-                to
-            } else {
-                from
-            }]
-            .site
-            .clone();
-            self.open = vec![from];
-            let back_edge = self.push(Step::BackEdge(None), site);
-            self.function.nodes[to].previous.push(back_edge);
-        }
-        self.open = leaving;
-        self.mark(Step::Nothing);
-        self.link();
-        self.trace_variables();
-        self.function
-    }
-
-    /// Makes `next` agree with `previous`.
-    fn link(&mut self) {
-        let nodes = &mut self.function.nodes;
-        nodes.iter_mut().for_each(|node| node.next.clear());
-        for to in 0..nodes.len() {
-            for index in 0..nodes[to].previous.len() {
-                let from = nodes[to].previous[index];
-                nodes[from].next.push(to);
-            }
-        }
-    }
-
-    /// The edges that close a loop of jumps. Compilers also jump backwards where there is no loop.
-    fn unmarked_back_edges(&self) -> Vec<(usize, usize)> {
-        let nodes = &self.function.nodes;
-        let (mut is_seen, mut is_on_path) = (vec![false; nodes.len()], vec![false; nodes.len()]);
-        let (mut path, mut edges) = (vec![(0, nodes[0].next.iter())], Vec::new());
-        while let Some((from, successors)) = path.last_mut() {
-            let from = *from;
-            (is_seen[from], is_on_path[from]) = (true, true);
-            match successors.next() {
-                Some(&to) if !is_seen[to] => path.push((to, nodes[to].next.iter())),
-                Some(&to) if is_on_path[to] && !matches!(nodes[from].step, Step::BackEdge(_)) => {
-                    edges.push((from, to))
-                }
-                Some(_) => {}
-                None => {
-                    is_on_path[from] = false;
-                    path.pop();
-                }
-            }
-        }
-        edges
-    }
-
-    /// Finds who writes each variable, and spreads `run_time` along assignments.
-    fn trace_variables(&mut self) {
-        let Function {
-            nodes,
-            run_time,
-            writers,
-            ..
-        } = &mut self.function;
-        let mut feeds: HashMap<&str, Vec<&str>> = HashMap::new();
-        for (index, effect) in nodes
-            .iter()
-            .enumerate()
-            .filter_map(|(index, node)| Some((index, node.effect()?)))
-        {
-            for written in &effect.writes {
-                writers.entry(written.clone()).or_default().push(index);
-                for read in effect
-                    .reads
-                    .iter()
-                    .flat_map(|read| expression::variables(read))
-                {
-                    feeds
-                        .entry(read)
-                        .or_default()
-                        .extend(expression::variables(written).next());
-                }
-            }
-        }
-        let mut waiting: Vec<String> = run_time.iter().cloned().collect();
-        while let Some(variable) = waiting.pop() {
-            let fed = feeds
-                .remove(variable.as_str())
-                .unwrap_or_default()
-                .into_iter()
-                .map(str::to_owned);
-            waiting.extend(fed.filter(|fed| run_time.insert(fed.clone())));
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use carry_chain_ptx::ast::{Instruction, Operand, Statement, StatementKind};
 
-use super::{Arithmetic, Builder, CallKind, Effect, Step, Target};
+use super::{Arithmetic, Builder, Call, CallKind, Effect, Step, Target};
 use crate::finding::Site;
 use crate::instruction::{self, Role};
 
@@ -65,8 +65,7 @@ impl Builder {
                 "ret" => builder.leave(&[Target::Body], None),
                 "exit" | "trap" => builder.jump([], Site::default()),
                 "call" => builder.call(
-                    target().unwrap_or_default(),
-                    CallKind::Instruction,
+                    Call::new(target().unwrap_or_default(), CallKind::Instruction),
                     context.site(index),
                 ),
                 _ => {

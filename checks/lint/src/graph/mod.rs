@@ -1,12 +1,17 @@
 //! Functions as control-flow graphs, the same for every language.
 
 mod builder;
+mod finish;
 mod instructions;
+mod program;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
 
 pub use builder::{Builder, Target};
 pub use instructions::Context;
+pub use program::{Class, Classes, Point, Program, Type, Variable};
 
 use crate::expression;
 use crate::finding::Site;
@@ -30,8 +35,21 @@ pub struct Function {
     pub name: String,
     /// The class or module that it is in, whose own names come first.
     pub scope: String,
+    /// The classes that it sees.
+    pub classes: Rc<Classes>,
     pub linkage: Linkage,
     pub site: Site,
+    pub templates: Vec<Variable>,
+    pub parameters: Vec<Variable>,
+    pub is_host_only: bool,
+    /// Whether it sees the variables of the function that it is in.
+    pub is_closure: bool,
+    /// The variables that its body declares.
+    pub locals: HashSet<String>,
+    /// The variables and parameters that may be of a class.
+    pub objects: HashMap<String, Type>,
+    /// The first thing in it that could not be parsed.
+    pub unparsed: Option<Site>,
     /// The entry is first and the exit last. Empty if the body plays no part in any chain.
     pub nodes: Vec<Node>,
     /// The variables that no inlining or unrolling can make constant.
@@ -50,16 +68,14 @@ pub struct Node {
 pub enum Step {
     Nothing,
     Compute(Effect),
-    /// Where an asm statement starts.
+    /// Where an asm statement starts or ends.
     Boundary,
     /// An asm statement that could not be read.
     Unknown,
-    Call(Call),
+    Call(Box<Call>),
     /// One arm of a branch.
     Assume(Condition),
     EnterLoop,
-    /// The way round a loop that runs no times.
-    SkipLoop,
     /// With what ends the loop, or `None` if it is never unrolled.
     BackEdge(Option<String>),
 }
@@ -85,15 +101,35 @@ pub struct Arithmetic {
     pub is_hand_written: bool,
 }
 
+#[derive(Default)]
 pub struct Call {
     pub name: String,
     pub kind: CallKind,
+    /// The object whose method it is.
+    pub receiver: Option<String>,
+    /// The class of that, or what stands before `::`.
+    pub class: Type,
+    pub templates: Vec<String>,
+    pub arguments: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+impl Call {
+    pub fn new(name: &str, kind: CallKind) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum CallKind {
+    #[default]
     Function,
     Method,
+    /// The declaration of an object.
+    Constructor,
     /// A cast, an intrinsic or a macro, unless the program defines a function of that name.
     Builtin,
     /// A `call` in PTX, or something like `printf` that always becomes one.
@@ -103,9 +139,19 @@ pub enum CallKind {
 pub struct Condition {
     pub text: String,
     pub holds: bool,
-    pub is_in_loop: bool,
-    /// Whether it is a register of the PTX.
-    pub is_predicate: bool,
+    pub test: Test,
+    /// The whole branch or loop.
+    pub nodes: Range<usize>,
+    /// Whether control may jump out of that.
+    pub leaves: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Test {
+    Branch,
+    Loop,
+    /// The way round a loop that runs no times.
+    Skip,
 }
 
 impl Node {
@@ -141,8 +187,89 @@ impl Function {
         }
     }
 
+    /// One that is written inside this.
+    pub fn closure(&self, name: &str, site: Site) -> Self {
+        Self {
+            is_closure: true,
+            classes: self.classes.clone(),
+            templates: self.templates.clone(),
+            ..Self::new(name, &self.scope, Linkage::Inlined, site)
+        }
+    }
+
     pub fn is_run_time(&self, text: &str) -> bool {
         expression::variables(text).any(|variable| self.run_time.contains(variable))
+    }
+
+    /// The nodes that write a variable.
+    pub fn writers(&self, variable: &str) -> &[usize] {
+        self.writers.get(variable).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a name is its own, and hides those of its class.
+    pub fn declares(&self, name: &str) -> bool {
+        let mut inputs = self.templates.iter().chain(&self.parameters);
+        self.locals.contains(name) || inputs.any(|input| input.name == name)
+    }
+
+    /// The expression that an operand of an asm statement still holds at a node, or else the operand.
+    pub fn source<'a>(&'a self, operand: &'a str, node: usize) -> &'a str {
+        match *self.writers(operand) {
+            [first, ref later @ ..]
+                if operand.contains('@')
+                    && first < node
+                    && later.first().is_none_or(|&it| it >= node) =>
+            {
+                let copy = self.nodes[first].effect().filter(|effect| effect.is_copy);
+                copy.map_or(operand, |copy| &copy.reads[0])
+            }
+            _ => operand,
+        }
+    }
+
+    /// The expression that receives an operand of an asm statement, or else the operand.
+    pub fn destination<'a>(&'a self, operand: &'a str) -> &'a str {
+        let last = self
+            .writers(operand)
+            .last()
+            .filter(|_| operand.contains('@'));
+        let later = self.nodes[last.copied().unwrap_or(self.nodes.len())..].iter();
+        let mut effects = later
+            .take_while(|it| !matches!(it.step, Step::Boundary))
+            .filter_map(Node::effect);
+        let copy =
+            effects.find(|it| it.is_copy && it.reads[0] == operand && !it.writes[0].contains('@'));
+        copy.map_or(operand, |copy| &copy.writes[0])
+    }
+
+    /// Whether nothing reads what a node writes.
+    pub fn is_discarded(&self, node: usize) -> bool {
+        let written = self.nodes[node]
+            .effect()
+            .and_then(|effect| effect.writes.first());
+        let mut reads = self.nodes[node + 1..]
+            .iter()
+            .filter_map(Node::effect)
+            .flat_map(|it| &it.reads);
+        written.is_some_and(|written| !reads.any(|read| expression::mentions(read, written)))
+    }
+
+    /// Whether it is one asm statement and no call or loop, which every compiler inlines.
+    pub fn is_one_step(&self) -> bool {
+        let count = |is_counted: fn(&Step) -> bool| {
+            self.nodes.iter().filter(|it| is_counted(&it.step)).count()
+        };
+        count(|step| matches!(step, Step::Boundary)) == 2
+            && count(|step| matches!(step, Step::Call(_) | Step::BackEdge(_))) == 0
+            && count(|step| {
+                matches!(
+                    step,
+                    Step::Compute(Effect {
+                        arithmetic: Some(_),
+                        ..
+                    })
+                )
+            }) <= 2
     }
 
     /// Whether the node only turns the flag into a number, as `addc c, 0, 0` does.
@@ -189,74 +316,5 @@ impl Function {
             }
         }
         true
-    }
-}
-
-/// A node of a program, as function and node.
-pub type Point = (usize, usize);
-
-/// Functions with their calls resolved.
-pub struct Program {
-    pub functions: Vec<Function>,
-    /// What each call may mean. There are several where a name is overloaded.
-    callees: HashMap<Point, Vec<usize>>,
-    /// For each function, the calls that can mean no other.
-    pub callers: Vec<Vec<Point>>,
-    /// For each function, whether it or something that it calls reads or sets the flag.
-    pub touches_flag: Vec<bool>,
-}
-
-impl Program {
-    pub fn new(functions: Vec<Function>) -> Self {
-        let mut named: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (index, function) in functions.iter().enumerate() {
-            named.entry(&function.name).or_default().push(index);
-        }
-        let mut callees = HashMap::new();
-        let mut callers = vec![Vec::new(); functions.len()];
-        let mut possible_callers = vec![Vec::new(); functions.len()];
-        let mut touching = Vec::new();
-        for (caller, function) in functions.iter().enumerate() {
-            for (index, node) in function.nodes.iter().enumerate() {
-                touching.extend(node.touches_flag().then_some(caller));
-                let Step::Call(call) = &node.step else {
-                    continue;
-                };
-                let mut candidates = named.get(call.name.as_str()).cloned().unwrap_or_default();
-                let is_near = |&callee: &usize| functions[callee].scope == function.scope;
-                if call.kind == CallKind::Method {
-                    candidates.retain(|&callee| !functions[callee].scope.is_empty());
-                } else if candidates.iter().any(is_near) {
-                    candidates.retain(is_near);
-                }
-                if let [only] = candidates[..] {
-                    callers[only].push((caller, index));
-                }
-                candidates
-                    .iter()
-                    .for_each(|&callee| possible_callers[callee].push(caller));
-                callees.insert((caller, index), candidates);
-            }
-        }
-        let mut touches_flag = vec![false; functions.len()];
-        while let Some(function) = touching.pop() {
-            if !std::mem::replace(&mut touches_flag[function], true) {
-                touching.extend(&possible_callers[function]);
-            }
-        }
-        Self {
-            functions,
-            callees,
-            callers,
-            touches_flag,
-        }
-    }
-
-    pub fn node(&self, (function, node): Point) -> &Node {
-        &self.functions[function].nodes[node]
-    }
-
-    pub fn callees(&self, call: Point) -> &[usize] {
-        &self.callees[&call]
     }
 }

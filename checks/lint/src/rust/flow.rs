@@ -1,12 +1,12 @@
 //! Rust's items and expressions as control flow.
 
 use syn::visit::{self, Visit};
-use syn::{Attribute, BinOp, Expr, Label, Lifetime, Pat};
+use syn::{Attribute, BinOp, Expr, ExprRange, Label, Lifetime, Pat, PathArguments, RangeLimits};
 
 use super::Walk;
 use super::tokens::spell;
 use crate::expression;
-use crate::graph::{CallKind, Function, Linkage, Target};
+use crate::graph::{Call, CallKind, Target, Type};
 
 /// The modules whose functions are an instruction or two.
 const BUILTIN_MODULES: [&str; 7] = ["core", "std", "ptr", "mem", "hint", "nvptx", "array"];
@@ -31,7 +31,11 @@ fn name(label: Option<&Label>) -> Option<String> {
 impl Walk {
     fn bind(&mut self, pattern: &Pat, value: &str) {
         for name in bound_names(pattern) {
-            self.builder.assign(name, value.to_owned());
+            self.builder
+                .declare(name.clone(), Type::default(), Some(value.to_owned()));
+            if matches!(pattern, Pat::Ident(_) | Pat::Type(_)) {
+                self.builder.assign(name, value.to_owned());
+            }
         }
     }
 
@@ -127,9 +131,8 @@ impl<'ast> Visit<'ast> for Walk {
     fn visit_local(&mut self, local: &'ast syn::Local) {
         let Some(init) = &local.init else { return };
         if let (Expr::Closure(closure), [name]) = (&*init.expr, &bound_names(&local.pat)[..]) {
-            let function =
-                Function::new(name, &self.scope, Linkage::Inlined, self.site(&local.pat));
-            return self.define(function, Vec::new(), |walk| walk.visit_expr(&closure.body));
+            let function = self.builder.function().closure(name, self.site(&local.pat));
+            return self.define(function, |walk| walk.visit_expr(&closure.body));
         }
         self.configured(&local.attrs, |walk| {
             walk.visit_expr(&init.expr);
@@ -178,28 +181,60 @@ impl<'ast> Visit<'ast> for Walk {
 
     fn visit_expr_for_loop(&mut self, repeat: &'ast syn::ExprForLoop) {
         self.visit_expr(&repeat.expr);
-        let bound = spell(&repeat.expr);
-        self.builder.begin_loop(true, name(repeat.label.as_ref()));
-        self.bind(&repeat.pat, &bound);
+        let (bound, label) = (spell(&repeat.expr), name(repeat.label.as_ref()));
+        let mut test = String::new();
+        let counter = match (&*repeat.pat, &*repeat.expr) {
+            (
+                Pat::Ident(counter),
+                Expr::Range(ExprRange {
+                    start: Some(start),
+                    limits,
+                    end: Some(end),
+                    ..
+                }),
+            ) => {
+                self.bind(&repeat.pat, &spell(start));
+                let operator = if matches!(limits, RangeLimits::Closed(_)) {
+                    "<="
+                } else {
+                    "<"
+                };
+                test = format!("{} {operator} ( {} )", counter.ident, spell(end));
+                Some(counter.ident.to_string())
+            }
+            _ => None,
+        };
+        self.builder.begin_loop(Some(&test), label);
+        for name in bound_names(&repeat.pat)
+            .into_iter()
+            .filter(|_| counter.is_none())
+        {
+            self.builder
+                .declare(name, Type::default(), Some(bound.clone()));
+        }
         self.visit_block(&repeat.body);
+        self.builder.end_loop_body();
+        let count = if counter.is_some() { &test } else { &bound };
+        counter
+            .into_iter()
+            .for_each(|counter| self.builder.update(counter, "+", "1"));
         self.builder
-            .end_loop(Some(bound), true, self.site(&repeat.for_token));
+            .end_loop(Some((&test, count)), true, self.site(&repeat.for_token));
     }
 
     fn visit_expr_while(&mut self, repeat: &'ast syn::ExprWhile) {
-        self.builder.begin_loop(true, name(repeat.label.as_ref()));
+        let test = spell(&repeat.cond);
+        self.builder
+            .begin_loop(Some(&test), name(repeat.label.as_ref()));
         self.visit_block(&repeat.body);
         self.builder.end_loop_body();
         self.visit_expr(&repeat.cond);
-        self.builder.end_loop(
-            Some(spell(&repeat.cond)),
-            true,
-            self.site(&repeat.while_token),
-        );
+        self.builder
+            .end_loop(Some((&test, &test)), true, self.site(&repeat.while_token));
     }
 
     fn visit_expr_loop(&mut self, repeat: &'ast syn::ExprLoop) {
-        self.builder.begin_loop(false, name(repeat.label.as_ref()));
+        self.builder.begin_loop(None, name(repeat.label.as_ref()));
         self.visit_block(&repeat.body);
         self.builder
             .end_loop(None, true, self.site(&repeat.loop_token));
@@ -247,7 +282,8 @@ impl<'ast> Visit<'ast> for Walk {
                 .subtract(spell(left), spell(right), self.site(operation));
         }
         if operator.ends_with('=') && !matches!(&*operator, "==" | "!=" | "<=" | ">=") {
-            self.builder.update(spell(left), vec![spell(right)]);
+            self.builder
+                .update(spell(left), operator.trim_end_matches('='), &spell(right));
         }
     }
 
@@ -263,8 +299,18 @@ impl<'ast> Visit<'ast> for Walk {
             &*name,
             "add" | "sub" | "offset" | "read" | "write" | "len" | "get"
         ) {
-            self.builder
-                .call(&name, CallKind::Method, self.site(&call.method));
+            let method = Call {
+                receiver: Some(spell(&call.receiver)),
+                templates: call
+                    .turbofish
+                    .iter()
+                    .flat_map(|it| &it.args)
+                    .map(spell)
+                    .collect(),
+                arguments: call.args.iter().map(spell).collect(),
+                ..Call::new(&name, CallKind::Method)
+            };
+            self.builder.call(method, self.site(&call.method));
         }
     }
 
@@ -287,15 +333,19 @@ impl<'ast> Visit<'ast> for Walk {
         };
         if !modules.iter().any(is_library) {
             let is_builtin = name.starts_with(|c: char| c == '_' || c.is_uppercase());
-            self.builder.call(
-                name,
-                if is_builtin {
-                    CallKind::Builtin
-                } else {
-                    CallKind::Function
-                },
-                self.site(call),
-            );
+            let kind = if is_builtin {
+                CallKind::Builtin
+            } else {
+                CallKind::Function
+            };
+            let mut function = Call::new(name, kind);
+            function.arguments = call.args.iter().map(spell).collect();
+            if let Some(PathArguments::AngleBracketed(list)) =
+                path.path.segments.last().map(|it| &it.arguments)
+            {
+                function.templates = list.args.iter().map(spell).collect();
+            }
+            self.builder.call(function, self.site(call));
         }
     }
 }

@@ -8,10 +8,10 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{Attribute, Block, FnArg, Macro, Signature, Type};
+use syn::{Attribute, Block, FnArg, GenericParam, Macro, Signature, Type};
 
 use crate::finding::Site;
-use crate::graph::{Builder, CallKind, Function, Linkage, Step};
+use crate::graph::{self, Builder, Call, CallKind, Function, Linkage, Program, Step, Variable};
 use crate::{Finding, Place, Sources, asm, expression, instruction};
 
 pub fn check(sources: &mut Sources, file: usize) -> Result<Vec<Finding>, Box<Finding>> {
@@ -39,7 +39,7 @@ pub fn check(sources: &mut Sources, file: usize) -> Result<Vec<Finding>, Box<Fin
     }
     let syntax: syn::File = syn::parse2(tokens)
         .map_err(|error| refusal(error.span(), format!("this is not valid Rust: {error}")))?;
-    let builder = Builder::new(Function::default(), Vec::new());
+    let builder = Builder::new(Function::default());
     let mut walk = Walk {
         file,
         builder,
@@ -48,7 +48,7 @@ pub fn check(sources: &mut Sources, file: usize) -> Result<Vec<Finding>, Box<Fin
         findings: Vec::new(),
     };
     walk.visit_file(&syntax);
-    crate::analyse(walk.functions, &mut walk.findings);
+    crate::analyse(&Program::new(walk.functions), &mut walk.findings);
     Ok(walk.findings)
 }
 
@@ -71,13 +71,8 @@ impl Walk {
         place(self.file, code.span()).into()
     }
 
-    fn define(
-        &mut self,
-        function: Function,
-        parameters: Vec<String>,
-        body: impl FnOnce(&mut Self),
-    ) {
-        let outer = std::mem::replace(&mut self.builder, Builder::new(function, parameters));
+    fn define(&mut self, function: Function, body: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.builder, Builder::new(function));
         body(self);
         self.functions
             .push(std::mem::replace(&mut self.builder, outer).finish());
@@ -104,22 +99,37 @@ impl Walk {
         } else {
             Linkage::Ordinary
         };
-        // An array's length, which is all that a loop takes from it, is a constant.
-        let is_array = |ty: &Type| match ty {
-            Type::Reference(reference) => matches!(*reference.elem, Type::Array(_)),
-            _ => matches!(ty, Type::Array(_)),
-        };
-        let parameters = signature.inputs.iter().flat_map(|input| match input {
-            FnArg::Typed(typed) if !is_array(&typed.ty) => flow::bound_names(&typed.pat),
-            _ => Vec::new(),
-        });
-        let function = Function::new(
+        let mut function = Function::new(
             &signature.ident.to_string(),
             &self.scope,
             linkage,
             self.site(&signature.ident),
         );
-        self.define(function, parameters.collect(), |walk| {
+        let variable = |name: String| Variable {
+            name,
+            ..Variable::default()
+        };
+        for parameter in &signature.generics.params {
+            function.templates.extend(match parameter {
+                GenericParam::Const(constant) => Some(variable(constant.ident.to_string())),
+                GenericParam::Type(ty) => Some(variable(ty.ident.to_string())),
+                GenericParam::Lifetime(_) => None,
+            });
+        }
+        for input in &signature.inputs {
+            let FnArg::Typed(typed) = input else { continue };
+            let (ty, is_reference) = match &*typed.ty {
+                Type::Reference(reference) => (&*reference.elem, reference.mutability.is_some()),
+                ty => (ty, false),
+            };
+            let mut parameter = variable(flow::bound_names(&typed.pat).pop().unwrap_or_default());
+            parameter.is_reference = is_reference;
+            if matches!(ty, Type::Array(_)) {
+                graph::Type::ARRAY.clone_into(&mut parameter.ty.name);
+            }
+            function.parameters.push(parameter);
+        }
+        self.define(function, |walk| {
             body.into_iter().for_each(|body| walk.visit_block(body))
         });
     }
@@ -133,7 +143,7 @@ impl Walk {
         for body in groups.skip(1).step_by(2) {
             let function =
                 Function::new(&format!("{name}!"), "", Linkage::Inlined, self.site(name));
-            self.define(function, Vec::new(), |walk| {
+            self.define(function, |walk| {
                 walk.statements(tokens::transcribe(body.stream()), body.span())
             });
         }
@@ -204,15 +214,15 @@ impl Walk {
             let is_call = matches!(&*name, "println" | "print" | "vprintf" | "dbg");
             match &*name {
                 "panic" | "unreachable" | "todo" | "unimplemented" => self.builder.jump([], site),
-                _ => self.builder.call(
-                    &format!("{name}!"),
-                    if is_call {
+                _ => {
+                    let kind = if is_call {
                         CallKind::Instruction
                     } else {
                         CallKind::Builtin
-                    },
-                    site,
-                ),
+                    };
+                    self.builder
+                        .call(Call::new(&format!("{name}!"), kind), site)
+                }
             }
         }
     }

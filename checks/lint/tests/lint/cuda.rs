@@ -56,12 +56,12 @@ __global__ void looped(unsigned* x, int count) {
 template <int N> __device__ void unrolled(unsigned* x) {
     asm volatile("add.cc.u32 %0, %0, 1;" : "+r"(x[0]));
     for (int i = 1; i < N; i++)
-        asm volatile("addc.cc.u32 %0, %0, 0;" : "+r"(x[i])); //~ note volatile-chain
+        asm volatile("addc.cc.u32 %0, %0, 0;" : "+r"(x[i]));
 }
 #define asm asm volatile
 __global__ void redefined(unsigned* x) {
     asm("add.cc.u32 %0, %0, 1;" : "+r"(x[0]));
-    asm("addc.u32 %0, %0, 0;" : "+r"(x[1])); //~ note volatile-chain
+    asm("addc.u32 %0, %0, 0;" : "+r"(x[1]));
 }"#,
     );
 }

@@ -1,20 +1,25 @@
 //! Each case is source whose lines say, after `//~`, what must be found on them. Nothing else may be.
 
 mod cuda;
+mod files;
 mod generated;
 mod ptx;
 mod rust;
+mod templates;
 
-use carry_chain_lint::{Language, Sources, check};
+use carry_chain_lint::{Language, Report, Sources, check};
 use std::path::Path;
 
 /// Each finding as its file's name, its line, and `LEVEL RULE`.
 fn findings(path: &Path, text: &str) -> Vec<(String, usize, String)> {
     let mut sources = Sources::default();
     let file = sources.add(path, text);
-    let found = check(&mut sources, file, Language::of(path).unwrap())
-        .unwrap_or_else(|refusal| vec![*refusal]);
-    let describe = |finding: &carry_chain_lint::Finding| {
+    let report = check(&mut sources, &[(file, Language::of(path).unwrap())], &[]);
+    describe(&report, &sources)
+}
+
+fn describe(report: &Report, sources: &Sources) -> Vec<(String, usize, String)> {
+    let describe = |(finding, _): &(carry_chain_lint::Finding, _)| {
         let name = sources
             .path(finding.place.file)
             .file_name()
@@ -27,7 +32,7 @@ fn findings(path: &Path, text: &str) -> Vec<(String, usize, String)> {
             format!("{} {}", finding.level.name(), finding.rule.name()),
         )
     };
-    found.iter().map(describe).collect()
+    report.findings.iter().map(describe).collect()
 }
 
 /// The findings that `text` asks for.
@@ -51,4 +56,12 @@ fn assert_marked(name: &str, text: &str) {
     ] {
         assert_eq!(findings(Path::new(name), &text), wanted);
     }
+}
+
+/// For text whose statements are all volatile, which need not mark the note that says so.
+#[track_caller]
+fn assert_faults(name: &str, text: &str) {
+    let mut found = findings(Path::new(name), text);
+    found.retain(|finding| finding.2 != "note volatile-chain");
+    assert_eq!(found, marked(name, text));
 }

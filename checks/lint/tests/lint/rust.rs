@@ -44,3 +44,21 @@ fn what_is_not_rust_is_reported() {
         "fn f( { asm!(\"addc.u32 {0}, 0, 0;\") //~ error not-analysed",
     );
 }
+
+#[test]
+fn constants_and_counters_choose_the_instruction() {
+    crate::assert_faults(
+        "x.rs",
+        r#"
+#[inline]
+unsafe fn limb<const FIRST: bool>(x: &mut u32) {
+    if FIRST { asm!("add.cc.u32 {0}, {0}, 1;", inout(reg32) *x) } else { asm!("addc.cc.u32 {0}, {0}, 1;", inout(reg32) *x) }
+}
+pub unsafe extern "ptx-kernel" fn right(x: &mut [u32; 4]) {
+    for i in 0..4 { if i == 0 { limb::<true>(&mut x[i]) } else { limb::<false>(&mut x[i]) } }
+}
+pub unsafe extern "ptx-kernel" fn wrong(x: &mut [u32; 4]) {
+    for i in 0..4 { limb::<false>(&mut x[i]) } //~ error no-producer
+}"#,
+    );
+}

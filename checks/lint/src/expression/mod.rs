@@ -1,10 +1,21 @@
 //! An expression of the host language is known only by its tokens, joined by spaces: `a [ i ]`.
 //! That is enough to see that two are the same, and that a write to `i` changes this one.
 
-/// Without the parentheses and integer casts around it.
+mod term;
+
+pub use term::Term;
+
+/// Without the parentheses and integer casts around it, and with one spelling for a field.
 pub fn spell(tokens: &[impl AsRef<str>]) -> String {
     let tokens: Vec<&str> = tokens.iter().map(AsRef::as_ref).collect();
-    bare(&tokens).join(" ")
+    let text = bare(&tokens).join(" ");
+    match text.contains("->") {
+        true => format!(" {text}")
+            .replace(" this -> ", " ")
+            .replace(" -> ", " . ")[1..]
+            .to_owned(),
+        false => text,
+    }
 }
 
 fn bare<'t, 'a>(mut tokens: &'t [&'a str]) -> &'t [&'a str] {
@@ -42,30 +53,13 @@ pub fn is_integer_type(word: &str) -> bool {
         || (matches!(stem, "u" | "i") && matches!(&word[1..], "8" | "16" | "32" | "64" | "128"))
 }
 
-/// A condition in a form that its negation shares, and whether it is that negation.
-pub fn condition(text: &str) -> (String, bool) {
-    let tokens: Vec<&str> = text.split(' ').collect();
-    let (mut tokens, mut is_negated) = (bare(&tokens), false);
-    while let ["!" | "not", rest @ ..] = tokens
-        && (rest.len() == 1 || is_group(rest))
-    {
-        (tokens, is_negated) = (bare(rest), !is_negated);
-    }
-    let is_loose = |token: &&&str| matches!(**token, "==" | "!=" | "&&" | "||" | "&" | "|" | "?");
-    let text = tokens.join(" ");
-    match tokens.iter().filter(is_loose).collect::<Vec<_>>()[..] {
-        [&"!="] => (text.replace("!=", "=="), !is_negated),
-        _ => (text, is_negated),
-    }
-}
-
 /// The variables in it, without the names of fields and methods.
 pub fn variables(text: &str) -> impl Iterator<Item = &str> {
     let previous = std::iter::once("").chain(text.split(' '));
     let is_name = |word: &str| word.starts_with(|c: char| c.is_alphabetic() || "_%$".contains(c));
     let words = previous.zip(text.split(' '));
     words.filter_map(move |(previous, word)| {
-        (is_name(word) && word != "%" && !matches!(previous, "." | "->")).then_some(word)
+        (is_name(word) && word != "%" && previous != ".").then_some(word)
     })
 }
 
