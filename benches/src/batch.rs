@@ -1,6 +1,7 @@
 //! Whole generated kernels over ordinary arrays, as the runtime launches them.
 
 use carry_chain_compiler::kernel::{self, Kernel};
+use carry_chain_compiler::target::Target;
 use carry_chain_syntax::{Shape, Spec};
 use cudarc::driver::{CudaFunction, CudaSlice, PushKernelArg};
 use num_bigint::BigUint;
@@ -66,11 +67,17 @@ impl Problem {
         })
     }
 
-    /// The kernel that a launcher would use.
+    /// The kernel that a launcher would use on a GPU without tensor cores.
     pub fn fastest(&self, toolchain: &Toolchain) -> Result<Compiled> {
+        self.launched_on(Target::default(), toolchain)
+    }
+
+    /// The kernel that a launcher would use on `target`.
+    pub fn launched_on(&self, target: Target, toolchain: &Toolchain) -> Result<Compiled> {
         let options = kernel::Options {
             shared: self.operands.iter().map(Column::is_shared).collect(),
             aligned: true,
+            target,
             ..Default::default()
         };
         Compiled::new(kernel::batch(&self.spec, "timed", &options)?, toolchain)
@@ -100,6 +107,7 @@ impl Problem {
 
 pub struct Compiled {
     pub cubin: Cubin,
+    pub uses_tensor_cores: bool,
     block: u32,
     rows_per_block: usize,
 }
@@ -107,7 +115,8 @@ pub struct Compiled {
 impl Compiled {
     fn new(kernel: Kernel, toolchain: &Toolchain) -> Result<Self> {
         Ok(Self {
-            cubin: toolchain.assemble(&kernel.ptx, &kernel.name, None)?,
+            cubin: (toolchain.suiting(&kernel.ptx)).assemble(&kernel.ptx, &kernel.name, None)?,
+            uses_tensor_cores: kernel.uses_tensor_cores,
             block: kernel.block,
             rows_per_block: kernel.rows_per_block as usize,
         })

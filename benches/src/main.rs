@@ -11,6 +11,7 @@ mod jobs;
 mod looped;
 mod report;
 mod rows;
+mod tensor;
 mod toolchain;
 mod wide;
 
@@ -84,6 +85,8 @@ enum SectionName {
     Fields,
     /// Wide products, powers and inverses
     Wide,
+    /// One modulus, with and without the tensor cores
+    Tensor,
     /// Whole jobs with their transfers, against GMP
     Jobs,
 }
@@ -139,6 +142,7 @@ impl Selection {
                 SectionName::Bandwidth => Box::new(bandwidth::Bandwidth::compile(plan)),
                 SectionName::Fields => Box::new(fields::Fields::compile(plan)?),
                 SectionName::Wide => Box::new(wide::Wide::compile(plan)?),
+                SectionName::Tensor => Box::new(tensor::Tensor::compile(plan)),
                 SectionName::Jobs => Box::new(jobs::Jobs::prepare(plan)?),
             })
         };

@@ -5,6 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use carry_chain_compiler::target::{Arch, Target};
+
 use crate::Result;
 
 /// Threads in a block, for every kernel that is not generated whole.
@@ -31,6 +33,7 @@ pub struct Cubin {
     pub path: PathBuf,
 }
 
+#[derive(Clone)]
 pub struct Toolchain {
     /// Holds nvcc and ptxas. Without one they come from `PATH`.
     tools: Option<PathBuf>,
@@ -53,6 +56,20 @@ impl Toolchain {
     pub fn ptx(&self, source: &str) -> Result<String> {
         let path = self.build("nvcc", &["-ptx", "-std=c++17"], source, ("cu", "ptx"))?;
         Ok(fs::read_to_string(path)?)
+    }
+
+    /// The GPU that it builds for.
+    pub fn target(&self) -> Result<Target> {
+        Ok(Target::new(self.arch.parse::<Arch>()?.number))
+    }
+
+    /// The same tools, with the features of this architecture alone if `ptx` asks for those.
+    pub fn suiting(&self, ptx: &str) -> Self {
+        let mut tools = self.clone();
+        if ptx.contains(&format!(".target {}a", self.arch)) {
+            tools.arch.push('a');
+        }
+        tools
     }
 
     /// Assembles one kernel. With `resident`, it gets the registers that leave room for that many

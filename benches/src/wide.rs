@@ -13,7 +13,7 @@ use crate::toolchain::Cubin;
 use crate::{Plan, Result, Section};
 
 /// Distinct rows: few, since a 4096-bit power costs the host tens of milliseconds.
-const PERIOD: usize = 13;
+pub const PERIOD: usize = 13;
 /// Passes of `x = x * y; y = y * x`.
 const ROUNDS: usize = 64;
 /// A batch grows by whole waves until a launch takes about this many seconds.
@@ -139,7 +139,7 @@ impl Wide {
 }
 
 /// Rows a second, with the kernel's registers and bytes of local memory.
-fn run(problem: &Problem, compiled: &Compiled, gpu: &Gpu) -> Result<(f64, [Cell; 2])> {
+pub fn run(problem: &Problem, compiled: &Compiled, gpu: &Gpu) -> Result<(f64, [Cell; 2])> {
     let kernel = compiled.load(gpu)?;
     let time = |rows, repeats| -> Result<f64> {
         let batch = problem.upload(gpu, rows)?;

@@ -31,6 +31,7 @@ mod places;
 mod random_kernels;
 mod ranges;
 mod strings;
+mod tensor;
 mod typed;
 
 use carry_chain::Device;

@@ -48,6 +48,26 @@ impl Fields {
     }
 }
 
+/// sppark on one workload, for other sections to compare with.
+pub struct Peer(Race);
+
+impl Peer {
+    /// For the workload of this `name`, if there is one.
+    pub fn compile(name: &str, plan: &Plan) -> Result<Option<Self>> {
+        let workload = Workload::all().find(|workload| workload.name() == name);
+        let race = workload.map(|workload| Race::compile(workload, &[], plan));
+        Ok(race.transpose()?.map(Self))
+    }
+
+    /// In G/s.
+    pub fn rate(&self, gpu: &Gpu) -> Result<f64> {
+        let finishes = self.0.run(gpu)?.into_iter();
+        let peers = finishes.filter(|finish| finish.contender.is_peer() && finish.is_right);
+        let rate = peers.map(|finish| finish.rate).reduce(f64::max);
+        Ok(rate.ok_or("sppark gave no right answers")?)
+    }
+}
+
 impl Race {
     fn compile(workload: Workload, candidates: &[(String, String)], plan: &Plan) -> Result<Self> {
         let kernels = |contender: &Contender| {
