@@ -33,10 +33,11 @@ fn field<F>(
     words: impl Fn(&F) -> Vec<u32>,
     inverse: fn(F) -> F,
 ) where
-    F: Copy + std::ops::Mul<Output = F> + std::ops::Sub<Output = F>,
+    F: Copy + Default + std::ops::Mul<Output = F> + std::ops::Sub<Output = F>,
 {
     let mut rows = Vec::from_iter((0..ROWS).map(|_| [draw(), draw()]));
-    rows[0][1] = rows[0][0] - rows[0][0];
+    // Zero, which has no inverse.
+    rows[0][1] = F::default();
     let column =
         |of: &dyn Fn(F, F) -> F| Vec::from_iter(rows.iter().flat_map(|&[a, b]| words(&of(a, b))));
     let operands = [("a", column(&|a, _| a)), ("b", column(&|_, b| b))];
