@@ -15,7 +15,8 @@ pub fn expand(
     declaration: &TypeSpec,
     target: Target,
 ) -> syn::Result<TokenStream> {
-    let parts = rust::macro_type(declaration, target).map_err(|error| tokens.error(&error))?;
+    let parts =
+        rust::macro_type(declaration, Some(target)).map_err(|error| tokens.error(&error))?;
     let (attributes, visibility) = prefix(tokens, declaration.prefix)?;
     let (conditions, attributes): (Vec<_>, Vec<_>) =
         (attributes.into_iter()).partition(|attribute| attribute.path().is_ident("cfg"));

@@ -179,7 +179,9 @@ impl<'a, B: Backend> Printer<'a, B> {
 
     fn piece(&mut self, sort: Sort, piece: &Piece) {
         let scope = self.scope;
-        if sort == Sort::Plain {
+        if piece.outputs.is_empty() {
+            return;
+        } else if sort == Sort::Plain {
             self.declare_values(piece.lines.iter().map(|line| line.destination));
             return (piece.lines.iter()).for_each(|line| self.code.line(scope.plain(line, true)));
         }

@@ -30,10 +30,6 @@ impl Code {
         self.line(text);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.lines.is_empty()
-    }
-
     pub fn append(&mut self, other: Self) {
         let deeper = |(depth, text)| (self.depth + depth, text);
         self.lines.extend(other.lines.into_iter().map(deeper));

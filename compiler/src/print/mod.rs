@@ -8,6 +8,7 @@ mod body;
 mod code;
 pub mod cuda;
 pub mod form;
+mod interface;
 mod names;
 mod piece;
 mod place;

@@ -100,31 +100,29 @@ impl<'a> Piece<'a> {
     pub fn shape(&self) -> String {
         let values = self.inputs.iter().chain(&self.outputs).chain(&self.inner);
         let numbers: HashMap<_, _> = values.zip(0..).collect();
-        let lines = ptx::lines(self.lines, &|value| format!("%{}", numbers[&value]));
-        let texts = lines.into_iter().map(|(_, text)| text);
-        texts.chain([self.outputs.len().to_string()]).collect()
+        let text = self.ptx(|value| format!("%{}", numbers[&value]));
+        text.concat() + &self.outputs.len().to_string()
+    }
+
+    pub fn ptx(&self, register: impl Fn(Value) -> String) -> Vec<String> {
+        let lines = ptx::lines(self.lines, &register).into_iter();
+        lines.map(|(_, text)| text).collect()
     }
 
     /// What it does, if it is a chain or a row.
     pub fn describe(&self, scope: &Scope) -> Option<String> {
         let products = Vec::from_iter(self.lines.iter().filter(|line| line.high.is_some()));
         let is_link = |x: &&Instruction| (x.sets_flag || x.flag_in.is_some()) && !x.is_capture();
-        match (
-            &products[..],
-            &Vec::from_iter(self.lines.iter().filter(is_link))[..],
-        ) {
+        let links = Vec::from_iter(self.lines.iter().filter(is_link));
+        match (&products[..], &links[..]) {
             ([first, _, ..], _) => {
                 let mut factors = first.arguments[..2].iter();
                 let shared = factors.find(|x| products.iter().all(|y| y.reads()[..2].contains(x)));
                 let by = shared.map_or(String::new(), |&x| format!(" by {}", scope.word(x)));
                 Some(format!("a row of {} products{by}", products.len()))
             }
-            ([], links @ [_, .., last]) => {
-                let what = if last.op == Op::Subtract {
-                    "subtractions"
-                } else {
-                    "additions"
-                };
+            ([], [_, .., last]) => {
+                let what = ["additions", "subtractions"][usize::from(last.op == Op::Subtract)];
                 Some(format!("a chain of {} {what}", links.len()))
             }
             _ => None,

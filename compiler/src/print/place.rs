@@ -16,6 +16,14 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn new(variable: String, form: Form, member: &'static str) -> Self {
+        Self {
+            variable,
+            form,
+            member,
+        }
+    }
+
     /// Each scalar, in the order of storage.
     pub fn scalars(&self) -> Vec<String> {
         (self.form).cells(&self.variable, self.member, self.form.lengths.len())
@@ -51,8 +59,9 @@ impl Place {
 }
 
 impl<B: Backend> Printer<'_, B> {
-    /// Takes an operand's words from `places`, which hold them one after another.
-    pub fn load(&mut self, storage: &Storage<Value>, places: &[Place]) {
+    /// Takes an operand's words from `places`, which hold them one after another: `all` of them,
+    /// or those that the program reads.
+    pub fn load(&mut self, storage: &Storage<Value>, places: &[Place], all: bool) {
         let scope = self.scope;
         if let Storage::Array(array) = storage {
             return self.copy(*array, places, |place, scalar, words| {
@@ -65,7 +74,7 @@ impl<B: Backend> Printer<'_, B> {
             scalars.flat_map(|scalar| place.split(scope, &scalar))
         });
         for (&value, word) in storage.words().iter().zip(words) {
-            if scope.reads(value) > 0 {
+            if all || scope.reads(value) > 0 {
                 self.define(value, &word);
             }
         }

@@ -168,10 +168,3 @@ impl<'a> Scope<'a> {
         requirements.into_iter().map(assert).collect()
     }
 }
-
-/// Whether `name` is an ASCII identifier that is not among `keywords`.
-pub fn is_identifier(name: &str, keywords: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
-        && !keywords.split(' ').any(|keyword| keyword == name)
-}

@@ -1,9 +1,11 @@
 //! What a declared type is made of, in either language: formulas, constants and a template.
 
-use carry_chain_syntax::{Error, Length, Modulus, Spec, TypeSpec, parse};
+use carry_chain_syntax::{Error, Function, Length, Modulus, Spec, TypeSpec, parse};
 use num_bigint::BigUint;
 
 use super::form::Form;
+use super::interface::{Interface, is_among};
+use super::spell::Language;
 use crate::ir::Program;
 
 /// Each is a name, a formula and its items.
@@ -54,12 +56,13 @@ pub struct Type<'a> {
     /// What the operators call. One that this type cannot have, such as a root modulo 15, is absent.
     pub builtins: Vec<Formula>,
     pub functions: Vec<Formula>,
+    language: Language,
     limbs: usize,
     modulus: Option<&'a BigUint>,
 }
 
 impl<'a> Type<'a> {
-    pub fn new(declaration: &'a TypeSpec) -> Result<Self, Error> {
+    pub fn new(declaration: &'a TypeSpec, language: Language) -> Result<Self, Error> {
         let value = &declaration.value;
         let (Length::Literal(limbs), false) = (&value.limbs, value.native) else {
             let message = "a type has a literal count of limbs, as in `over 8 limbs`";
@@ -71,21 +74,27 @@ impl<'a> Type<'a> {
         };
         let mut this = Self {
             declaration,
+            language,
             forms: Form::of_type(value),
             builtins: Vec::new(),
             functions: Vec::new(),
             limbs: *limbs as usize,
             modulus,
         };
-        for function in &declaration.functions {
-            let name = &function.name;
-            if MEMBERS.split_whitespace().any(|member| member == name) || *name == declaration.name
-            {
+        let check = |name: &str, what, span| {
+            if is_among(MEMBERS, name) || what == "function" && name == declaration.name {
                 let message = format!("a type has its own `{name}`: give this another name");
-                return Err(Error::new(function.span, message));
+                return Err(Error::new(span, message));
             }
-            this.functions
-                .push(lower(name, function.spec.clone(), true)?);
+            language.check_name(name, what, span)
+        };
+        check(&declaration.name, "type", declaration.name_span)?;
+        for Function {
+            name, span, spec, ..
+        } in &declaration.functions
+        {
+            check(name, "function", *span)?;
+            this.functions.push(lower(name, spec.clone(), true)?);
         }
         let choose = [("choose", "if c { a } else { b }", "c: bool")];
         let more: &[Row] = match modulus {
@@ -108,6 +117,11 @@ impl<'a> Type<'a> {
         }
         this.builtins.extend(this.conversions()?);
         Ok(this)
+    }
+
+    pub fn interface(&'a self, formula: &'a Formula) -> Interface<'a> {
+        let own = (formula.is_typed).then_some((&*self.declaration.name, &self.forms));
+        Interface::new((&formula.spec, &formula.program), self.language, own)
     }
 
     /// The formulas on bare limbs: all of a value's for `copy`, and one coefficient's for the rest.

@@ -54,15 +54,14 @@ impl Cpp {
     /// Adds what only the device's compiler may see, and what only the host's may.
     fn sides(self, device: Code, host: Code, code: &mut Code) {
         let marks = match self {
-            Self::Lines if host.is_empty() => ["#ifdef __CUDA_ARCH__", "", "#endif"],
             Self::Lines => ["#ifdef __CUDA_ARCH__", "#else", "#endif"],
             _ => ["CARRY_CHAIN_DEVICE(", ") CARRY_CHAIN_HOST(", ")"],
         };
-        code.lines(marks[0]);
+        code.line(marks[0]);
         code.append(device);
-        code.lines(marks[1]);
+        code.line(marks[1]);
         code.append(host);
-        code.lines(marks[2]);
+        code.line(marks[2]);
     }
 
     /// Reads `operands`, computes, and writes each of `results` that is wanted.
@@ -75,7 +74,7 @@ impl Cpp {
         let mut printer = Printer::new(scope, &mut self, routines);
         printer.declare(|_| true);
         for (operand, place) in scope.program.operands.iter().zip(operands) {
-            printer.load(&operand.storage, std::slice::from_ref(place));
+            printer.load(&operand.storage, std::slice::from_ref(place), false);
             if matches!(&operand.storage, Storage::Words(words) if words.iter().all(|&x| scope.reads(x) == 0))
             {
                 printer.code.line(format!("(void){};", place.variable));
@@ -105,36 +104,20 @@ fn asm(scope: &Scope, piece: &Piece) -> Code {
         Some(number) => format!("%{number}"),
         None => scope.bare_name(value).to_owned(),
     };
-    let own = Vec::from_iter(
-        piece
-            .outputs
-            .iter()
-            .chain(&piece.inner)
-            .map(|&x| register(x)),
-    );
+    let own = piece.outputs.iter().chain(&piece.inner);
+    let own = Vec::from_iter(own.map(|&value| register(value)));
     let moves = own.iter().zip(0..piece.outputs.len());
     let moves = Vec::from_iter(moves.map(|(name, number)| format!("mov.u32 %{number}, {name};")));
-    let declarations = own
-        .chunks(8)
-        .map(|names| format!(".reg .u32 {};", names.join(", ")));
-    let lines = ptx::lines(piece.lines, &register)
-        .into_iter()
-        .map(|line| line.1);
+    let declare = |names: &[String]| format!(".reg .u32 {};", names.join(", "));
+    let mut text = Vec::from_iter(own.chunks(8).map(declare));
+    text.extend(piece.ptx(register));
+    text.extend(moves.chunks(4).map(|moves| moves.join(" ")));
 
     let mut code = Code::default();
     code.open(r#"asm("{""#);
-    for line in declarations
-        .chain(lines)
-        .chain(moves.chunks(4).map(|moves| moves.join(" ")))
-    {
-        code.line(format!(r#""{line}\n""#));
-    }
+    (text.iter()).for_each(|line| code.line(format!(r#""{line}\n""#)));
     let bind = |constraint, &value| format!(r#""{constraint}"({})"#, scope.name(value));
-    code.list(
-        r#""}" : "#,
-        piece.outputs.iter().map(|value| bind("=r", value)),
-        "",
-    );
+    code.list(r#""}" : "#, piece.outputs.iter().map(|x| bind("=r", x)), "");
     if !inputs.is_empty() {
         code.list(": ", piece.inputs.iter().map(|value| bind("r", value)), "");
     }

@@ -39,30 +39,18 @@ fn formula(
     let symbols = (0..spec.symbols.len()).map(|index| format!("{prefix}length{index}"));
     let scope = Scope::new((spec, &program), Language::Cpp, &prefix, symbols.collect());
 
-    let mut bindings = Bindings::default();
-    let operands = Vec::from_iter(spec.operands.iter().zip(Form::operands(spec)).map(
-        |(x, form)| bindings.place(&x.name, x.binding.unwrap_or(x.span), form, false, &scope),
-    ));
-    let results = Vec::from_iter(
-        destinations
-            .iter()
-            .zip(Form::results(spec))
-            .map(|(x, form)| {
-                let text = x.binding.unwrap_or(x.span);
-                (x.name != "_").then(|| bindings.place(&x.name, text, form, true, &scope))
-            }),
-    );
+    let (mut bindings, mut operands, mut results) = (Bindings::default(), vec![], vec![]);
+    for (x, form) in spec.operands.iter().zip(Form::operands(spec)) {
+        operands.push(bindings.place(&x.name, x.binding.unwrap_or(x.span), form, false, &scope));
+    }
+    for (x, form) in destinations.iter().zip(Form::results(spec)) {
+        let text = x.binding.unwrap_or(x.span);
+        results.push((x.name != "_").then(|| bindings.place(&x.name, text, form, true, &scope)));
+    }
 
     // A table's commas need parentheses around them, in case this is a macro's argument.
-    let has_table = program
-        .arrays
-        .iter()
-        .any(|x| !matches!(x, Array::Scratch(_)));
-    let [open, close] = if has_table {
-        ["([&] {", "}());"]
-    } else {
-        [""; 2]
-    };
+    let has_table = (program.arrays.iter()).any(|array| matches!(array, Array::Constant(_)));
+    let [open, close] = [[""; 2], ["([&] {", "}());"]][usize::from(has_table)];
     let (mut code, mut after) = (Code::default(), Code::default());
     code.line(format!("do {{ /* {} */", spec.text));
     for (length, &(span, _)) in scope.symbols.iter().zip(&spec.symbols) {
@@ -152,18 +140,8 @@ impl<'a> Bindings<'a> {
             self.all.len() - 1
         });
         let binding = &mut self.all[position];
-        let role = if is_written {
-            &mut binding.written
-        } else {
-            &mut binding.read
-        };
-        *role = Some(form.clone());
-        let (variable, member) = (binding.variable.clone(), "");
-        Place {
-            variable,
-            form,
-            member,
-        }
+        *[&mut binding.read, &mut binding.written][usize::from(is_written)] = Some(form.clone());
+        Place::new(binding.variable.clone(), form, "")
     }
 }
 

@@ -4,10 +4,11 @@ use carry_chain_syntax::{Error, TypeSpec};
 
 use super::backend::{Cpp, PRELUDE};
 use super::check::scalar;
-use super::function::{self, Member, check_name};
+use super::function;
 use crate::print::body::Routines;
 use crate::print::code::Code;
 use crate::print::form::hash;
+use crate::print::spell::Language;
 use crate::print::types::{Formula, Type};
 
 /// A header that declares the type.
@@ -23,42 +24,20 @@ pub fn declaration(declaration: &TypeSpec) -> Result<String, Error> {
 
 /// The struct, without the `;` after it.
 pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
-    let name = &declaration.name;
-    check_name(name, "type", declaration.name_span)?;
-    (declaration.functions.iter()).try_for_each(|x| check_name(&x.name, "function", x.span))?;
-    let (this, mut routines) = (Type::new(declaration)?, Routines::default());
-    let mut member = |formula: &Formula, is_builtin| {
-        let (forms, routines) = (formula.is_typed.then_some(&this.forms), &mut routines);
-        let member = Some(Member {
-            name,
-            forms,
-            routines,
-            is_builtin,
-        });
-        function::define(
-            (&formula.spec, &formula.program),
-            &formula.name,
-            cpp,
-            member,
-        )
+    let (this, mut routines) = (Type::new(declaration, Language::Cpp)?, Routines::default());
+    let mut member = |formula: &Formula, is_public| {
+        let (interface, routines) = (this.interface(formula), Some(&mut routines));
+        function::define(interface, &formula.name, cpp, routines, is_public)
     };
-
-    let mut code = Code::default();
-    code.lines(&this.fill(
-        include_str!("type.cuh.in"),
-        ["{", "}"],
-        scalar(&this.forms[0]),
-    ));
+    let (mut code, mut builtins) = (Code::default(), Code::default());
+    let template = include_str!("type.cuh.in");
+    code.lines(&this.fill(template, ["{", "}"], scalar(&this.forms[0])));
     // `copy` is given the user's own arrays.
-    let builtins = Vec::from_iter(this.builtins.iter().map(|x| member(x, x.name != "copy")));
-    this.functions
-        .iter()
-        .for_each(|formula| code.append(member(formula, false)));
+    (this.builtins.iter()).for_each(|x| builtins.append(member(x, x.name == "copy")));
+    (this.functions.iter()).for_each(|x| code.append(member(x, true)));
     code.lines("\nprivate:\nraw_type limbs;\ntypedef unsigned word;\n");
     code.open("struct formulas {");
-    builtins
-        .into_iter()
-        .for_each(|formula| code.append(formula));
+    code.append(builtins);
     code.close("};");
     code.append(routines.code);
     code.line("}");

@@ -38,11 +38,7 @@ impl Rust {
         };
         let declare = |values| format!(".reg .u32 {};", scope.names(values).join(", "));
         let mut text = Vec::from_iter(piece.inner.chunks(8).map(declare));
-        text.extend(
-            ptx::lines(piece.lines, &register)
-                .into_iter()
-                .map(|line| line.1),
-        );
+        text.extend(piece.ptx(register));
         if !inner.is_empty() {
             text = [vec!["{".to_owned()], text, vec!["}".to_owned()]].concat();
         }

@@ -1,86 +1,24 @@
 //! A formula's signature and body in Rust.
 
-use std::collections::HashSet;
+use carry_chain_syntax::Modulus;
 
-use carry_chain_syntax::{Modulus, Spec};
-
+use super::Target;
 use super::backend::Rust;
 use super::helpers::Helper;
-use super::{KEYWORDS, Target};
-use crate::ir::{Array, ArrayId, Index, Program, Storage, Word};
+use crate::ir::{Array, ArrayId, Index, Storage, Value, Word};
 use crate::limbs::symbolic::{self, prepared};
 use crate::print::body::{Printer, Routines, array_of};
 use crate::print::code::Code;
 use crate::print::form::Form;
+use crate::print::interface::Interface;
 use crate::print::place::Place;
-use crate::print::spell::{Language, Scope, is_identifier};
 
-/// What the prelude and the generated code already use. A number may follow.
-const TAKEN: &str =
-    "None Some Ok Err v array result limb carry borrow LENGTH multiply_add is_below words_of";
+pub struct Function<'a>(pub Interface<'a>);
 
-pub struct Function<'a> {
-    pub scope: Scope<'a>,
-    operands: Vec<Place>,
-    results: Vec<Place>,
-    /// The declared type that it belongs to, if any.
-    own: &'a str,
-}
-
-impl<'a> Function<'a> {
-    /// With `own`, limbs that have one of its forms are values of the type of that name.
-    pub fn new(spec: &'a Spec, program: &'a Program, own: Option<(&'a str, &[Form; 2])>) -> Self {
-        let symbol = |(index, (_, text)): (usize, &(_, String))| match text {
-            _ if text.chars().all(|c| c.is_ascii_uppercase()) => text.clone(),
-            _ => format!("LENGTH{index}"),
-        };
-        let symbols = Vec::from_iter(spec.symbols.iter().enumerate().map(symbol));
-        let place = |variable, form: Form| {
-            let is_own = own.is_some_and(|(_, forms)| form.is_of(forms));
-            let member = if is_own { ".0" } else { "" };
-            Place {
-                variable,
-                form,
-                member,
-            }
-        };
-        let (mut operands, own) = (Vec::<Place>::new(), own.map_or("", |own| own.0));
-        let mut taken =
-            HashSet::<String>::from_iter(symbols.iter().cloned().chain([own.to_owned()]));
-        for (operand, form) in program.operands.iter().zip(Form::operands(spec)) {
-            let mut name = operand.name.clone();
-            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-            let mut later_parts = name.split('_').skip(1);
-            let is_like_a_value =
-                later_parts.any(|part| part.starts_with(|c: char| c.is_ascii_digit()));
-            if is_like_a_value || !is_identifier(&name, KEYWORDS) || !is_identifier(stem, TAKEN) {
-                name.push('_');
-            }
-            while !taken.insert(name.clone()) {
-                name.push('_');
-            }
-            operands.push(place(name, form));
-        }
-        let result = |(index, form)| place(format!("result{index}"), form);
-        Self {
-            scope: Scope::new((spec, program), Language::Rust, "", symbols),
-            results: Form::results(spec)
-                .into_iter()
-                .enumerate()
-                .map(result)
-                .collect(),
-            operands,
-            own,
-        }
-    }
-
-    pub fn parameters(&self) -> Vec<&str> {
-        self.operands.iter().map(|place| &*place.variable).collect()
-    }
-
+impl Function<'_> {
     /// `place`, or the two fields of a prepared modulus.
     fn parts(&self, place: &Place) -> Vec<Place> {
-        let spec = self.scope.spec;
+        let spec = self.0.scope.spec;
         let part = |field, lengths, bits| {
             let mut part = place.clone();
             (part.form.lengths, part.form.bits) = (lengths, bits);
@@ -102,26 +40,27 @@ impl<'a> Function<'a> {
         let part = |Place { form, member, .. }: Place| {
             let (inside, lengths) = match member {
                 "" => (scalar(&form), &form.lengths[..]),
-                _ => (self.own.to_owned(), &form.lengths[..form.outer]),
+                _ => (self.0.own.to_owned(), &form.lengths[..form.outer]),
             };
-            let wrap = |inside, length| format!("[{inside}; {}]", self.scope.index(length));
+            let wrap = |inside, length| format!("[{inside}; {}]", self.0.scope.index(length));
             lengths.iter().rfold(inside, wrap)
         };
-        tuple(self.parts(place).into_iter().map(part).collect())
+        tuple(self.parts(place).into_iter().map(part))
     }
 
-    /// Its operands are in `order`. In a macro, `markers` give the lengths, and with `is_checked`
-    /// an operand that is not of the function's own type may be of any type that means the same.
+    /// With `markers`, a parameter gives each length. With `is_checked`, limbs that are not of the
+    /// function's own type may be of any type that means the same.
     pub fn signature(
         &self,
         name: &str,
         order: &[usize],
-        markers: bool,
-        is_checked: bool,
+        [markers, is_checked]: [bool; 2],
     ) -> String {
-        let (symbols, mut reads) = (&self.scope.symbols, String::new());
+        let (symbols, mut reads) = (self.0.scope.symbols.iter(), String::new());
         let mut parameters = Vec::new();
-        for place in order.iter().map(|&index| &self.operands[index]) {
+        let count = self.0.operands.len();
+        for index in (0..count).map(|at| order.get(at).copied().unwrap_or(at)) {
+            let place = &self.0.operands[index];
             let (variable, mut kind) = (&place.variable, self.nested(place, scalar));
             if is_checked && place.member.is_empty() && place.form.has_limbs() {
                 kind = format!("impl Operand<{kind}, {}>", place.form.meaning);
@@ -129,64 +68,43 @@ impl<'a> Function<'a> {
             }
             parameters.push(format!("{variable}: {kind}"));
         }
-        parameters.extend(
-            symbols
-                .iter()
-                .filter(|_| markers)
-                .map(|x| format!("_: [(); {x}]")),
-        );
-        let generics =
-            Vec::from_iter(symbols.iter().map(|x| format!("const {x}: usize"))).join(", ");
-        let generics = if symbols.is_empty() {
-            generics
-        } else {
-            format!("<{generics}>")
+        let marked = symbols.clone().filter(|_| markers);
+        parameters.extend(marked.map(|symbol| format!("_: [(); {symbol}]")));
+        let generics = match Vec::from_iter(symbols.map(|x| format!("const {x}: usize"))) {
+            generics if generics.is_empty() => String::new(),
+            generics => format!("<{}>", generics.join(", ")),
         };
-        let results = tuple(
-            self.results
-                .iter()
-                .map(|x| self.nested(x, scalar))
-                .collect(),
-        );
-        format!(
-            "pub fn {name}{generics}({}) -> {results} {{{reads}",
-            parameters.join(", ")
-        )
+        let results = tuple(self.0.results.iter().map(|x| self.nested(x, scalar)));
+        let parameters = parameters.join(", ");
+        format!("pub fn {name}{generics}({parameters}) -> {results} {{{reads}")
     }
 
     /// Whether `place` can itself be the program's `array`.
     fn is_alike(&self, place: &Place, array: ArrayId) -> bool {
-        let array = &self.scope.program.arrays[array.0 as usize];
+        let array = &self.0.scope.program.arrays[array.0 as usize];
         matches!((array, &place.form.lengths[..], place.form.bits),
             (Array::Scratch(length), [wanted @ Index::Symbol(_)], 32) if length == wanted)
     }
 
     pub fn body(&self, backend: &mut Rust, routines: Option<&mut Routines>) -> Code {
-        let (scope, program) = (&self.scope, self.scope.program);
+        let (scope, program) = (&self.0.scope, self.0.scope.program);
         let is_checked = backend.target == Target::Host && routines.is_none();
         let mut printer = Printer::new(scope, backend, routines);
-        let operands = || {
-            program
-                .operands
-                .iter()
-                .map(|x| &x.storage)
-                .zip(&self.operands)
-        };
+        let storages = program.operands.iter().map(|x| &x.storage);
+        let operands = Vec::from_iter(storages.zip(&self.0.operands));
         let alias = |storage, place| array_of(storage).filter(|&array| self.is_alike(place, array));
-        let aliases =
-            Vec::from_iter(operands().filter_map(|(storage, place)| alias(storage, place)));
-        printer.declare(|array| !aliases.contains(&array));
-        for (storage, place) in operands() {
-            let (variable, form) = (&place.variable, &place.form);
+        printer.declare(|array| operands.iter().all(|x| alias(x.0, x.1) != Some(array)));
+        for &(storage, place) in &operands {
+            let (variable, parts) = (&place.variable, self.parts(place));
             if let Some(array) = alias(storage, place) {
                 (printer.code).line(format!("let {} = {variable};", scope.array(array)));
-            } else if let (Storage::Words(words), [_], 32, false) =
-                (storage, &form.lengths[..], form.bits, form.is_prepared)
+            } else if let (Storage::Words(words), [_], 32) =
+                (storage, &parts[0].form.lengths[..], place.form.bits)
             {
                 let end = format!("] = {variable}{};", place.member);
                 printer.code.list("let [", scope.names(words), &end);
             } else {
-                printer.load(storage, &self.parts(place));
+                printer.load(storage, &parts, is_checked);
             }
         }
         if is_checked {
@@ -202,22 +120,12 @@ impl<'a> Function<'a> {
                 place.variable.clone()
             }
             Storage::Words(words) => {
-                let mut words = words.iter().map(|&word| scope.word(word));
-                let parts = self.parts(place).into_iter();
-                tuple(
-                    parts
-                        .map(|part| self.literal(&part, 0, &mut words))
-                        .collect(),
-                )
+                let words = &mut words.iter().map(|&word| scope.word(word));
+                tuple(self.parts(place).iter().map(|x| self.literal(x, 0, words)))
             }
         };
-        let results = program
-            .results
-            .iter()
-            .zip(&self.results)
-            .map(result)
-            .collect();
-        printer.code.line(tuple(results));
+        let results = tuple(program.results.iter().zip(&self.0.results).map(result));
+        printer.code.line(results);
         printer.code
     }
 
@@ -229,42 +137,34 @@ impl<'a> Function<'a> {
         words: &mut impl Iterator<Item = String>,
     ) -> String {
         let Some(length) = place.form.lengths.get(depth) else {
-            return place.join(&self.scope, &Vec::from_iter(words.take(place.form.words())));
+            return place.join(
+                &self.0.scope,
+                &Vec::from_iter(words.take(place.form.words())),
+            );
         };
         let elements = 0..length.constant().expect("the words are counted");
         let elements = Vec::from_iter(elements.map(|_| self.literal(place, depth + 1, words)));
         if depth == place.form.outer && !place.member.is_empty() {
-            return format!("{}([{}])", self.own, elements.join(", "));
+            return format!("{}([{}])", self.0.own, elements.join(", "));
         }
         format!("[{}]", elements.join(", "))
     }
 
     /// The host's debug assertions that residues are in range.
     fn check_residues(&self, printer: &mut Printer<Rust>) {
-        let (scope, spec) = (&self.scope, self.scope.spec);
-        // Each number of an operand, as a slice of words.
+        let (scope, spec) = (&self.0.scope, self.0.scope.spec);
+        // Each number of an operand, as a slice of words. A prepared modulus starts with itself.
         let numbers = |index: usize| {
-            let (place, operand) = (&self.operands[index], &spec.operands[index]);
-            let length = symbolic::limbs(&spec.limbs) * (spec.limb_bits as usize / 32);
-            let end = if place.form.is_prepared {
-                scope.index(&length)
-            } else {
-                String::new()
-            };
-            if let Some(array) = array_of(&scope.program.operands[index].storage) {
-                return vec![format!("&{}[..{end}]", scope.array(array))];
-            }
-            let part = &self.parts(place)[0];
-            let words = Vec::from_iter(part.scalars().iter().flat_map(|x| part.split(scope, x)));
-            let count = if place.form.is_prepared {
-                prepared::NUMBERS
-            } else {
-                operand.count()
-            };
-            let slice = |words: &[String]| format!("&[{}]", words.join(", "));
-            match (&part.form.lengths[..], part.form.bits) {
-                ([_], 32) => vec![format!("&{}", part.variable)],
-                _ => words.chunks(words.len() / count).map(slice).collect(),
+            let end = symbolic::limbs(&spec.limbs) * (spec.limb_bits as usize / 32);
+            let end = (self.0.operands[index].form.is_prepared).then(|| scope.index(&end));
+            let slice = |array| format!("&{array}[..{}]", end.as_deref().unwrap_or(""));
+            let list = |words: &[Value]| slice(format!("[{}]", scope.names(words).join(", ")));
+            match &scope.program.operands[index].storage {
+                Storage::Array(array) => vec![slice(scope.array(*array))],
+                Storage::Words(all) => Vec::from_iter(
+                    all.chunks(all.len() / spec.operands[index].count())
+                        .map(list),
+                ),
             }
         };
         for (index, operand) in spec.operands.iter().enumerate().filter(|x| x.1.is_residue) {
@@ -298,9 +198,9 @@ pub fn scalar(form: &Form) -> String {
 }
 
 /// One part as it is, and several as a tuple.
-fn tuple(mut parts: Vec<String>) -> String {
-    if parts.len() == 1 {
-        return parts.remove(0);
+fn tuple(parts: impl Iterator<Item = String>) -> String {
+    match &Vec::from_iter(parts)[..] {
+        [only] => only.clone(),
+        parts => format!("({})", parts.join(", ")),
     }
-    format!("({})", parts.join(", "))
 }

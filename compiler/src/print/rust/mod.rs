@@ -8,7 +8,8 @@ mod types;
 use carry_chain_syntax::{Error, Span, Spec};
 
 use super::code::Code;
-use super::spell::is_identifier;
+use super::interface::Interface;
+use super::spell::Language;
 use crate::ir::Program;
 use backend::Rust;
 use function::Function;
@@ -34,19 +35,16 @@ const INLINE: &str = "#[cfg_attr(target_arch = \"nvptx64\", inline(always))]
 
 const ALLOW: &str = "#[allow(non_snake_case, unused, clippy::all, clippy::pedantic)]";
 
-const KEYWORDS: &str = "_ abstract as async await become box break const continue crate do dyn else enum \
-    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return \
-    self Self static struct super trait true try type typeof unsafe unsized use virtual where while yield";
-
 /// A self-contained function for both targets, which takes the operands in order of first use.
 pub fn function(spec: &Spec, name: &str) -> Result<String, Error> {
-    check_name(name, "function", Span::default())?;
+    Language::Rust.check_name(name, "function", Span::default())?;
     let program = crate::lower(spec)?;
-    let (function, mut code) = (Function::new(spec, &program, None), documentation(&program));
+    let function = Function(Interface::new((spec, &program), Language::Rust, None));
+    let mut code = documentation(&program);
     code.lines(INLINE);
     code.line(ALLOW);
-    code.open(function.signature(name, &Vec::from_iter(0..spec.operands.len()), false, false));
-    code.lines(&function.scope.requirements());
+    code.open(function.signature(name, &[], [false; 2]));
+    code.lines(&function.0.scope.requirements());
     for (target, condition) in TARGETS {
         code.line(condition);
         code.open("{");
@@ -61,7 +59,8 @@ pub fn function(spec: &Spec, name: &str) -> Result<String, Error> {
 /// `[(); LENGTH]` for each of [`Spec::symbols`], from which Rust infers its const parameters.
 pub fn macro_function(spec: &Spec, target: Target, order: &[usize]) -> Result<String, Error> {
     let program = crate::lower(spec)?;
-    let (function, mut code) = (Function::new(spec, &program, None), documentation(&program));
+    let function = Function(Interface::new((spec, &program), Language::Rust, None));
+    let mut code = documentation(&program);
     code.line(match target {
         Target::Gpu => "#[inline(always)]",
         Target::Host if spec.modulus.is_some() => {
@@ -69,7 +68,7 @@ pub fn macro_function(spec: &Spec, target: Target, order: &[usize]) -> Result<St
         }
         Target::Host => "#[inline]",
     });
-    code.open(function.signature("compute", order, true, false));
+    code.open(function.signature("compute", order, [true, false]));
     code.append(whole_body(&function, Rust::new(target, true)));
     code.close("}");
     Ok(code.indented(""))
@@ -86,12 +85,6 @@ fn with_helpers(backend: &Rust, rest: Code) -> Code {
     (backend.helpers.iter()).for_each(|helper| code.lines(helper.text()));
     code.append(rest);
     code
-}
-
-fn check_name(name: &str, what: &str, span: Span) -> Result<(), Error> {
-    let message =
-        format!("`{name}` cannot name a Rust {what}: use letters, digits and `_`, and no keyword");
-    (is_identifier(name, KEYWORDS).then_some(())).ok_or(Error::new(span, message))
 }
 
 fn documentation(program: &Program) -> Code {

@@ -4,10 +4,17 @@ use carry_chain_syntax::{Error, TypeSpec};
 
 use super::backend::Rust;
 use super::function::{Function, scalar};
-use super::{ALLOW, INLINE, TARGETS, Target, check_name, documentation, with_helpers};
+use super::{ALLOW, INLINE, TARGETS, Target, documentation, with_helpers};
 use crate::print::body::Routines;
 use crate::print::code::Code;
+use crate::print::spell::Language;
 use crate::print::types::{Formula, Type};
+
+const TEMPLATE: &str = concat!(
+    include_str!("type.rs.in"),
+    include_str!("operators.rs.in"),
+    include_str!("text.rs.in")
+);
 
 /// The parts of a module, between which the macro puts the user's attributes.
 pub struct MacroType {
@@ -25,7 +32,7 @@ pub struct MacroType {
 
 /// A self-contained type for both targets.
 pub fn declaration(declaration: &TypeSpec) -> Result<String, Error> {
-    let (parts, name) = (parts(declaration, None)?, &declaration.name);
+    let (parts, name) = (macro_type(declaration, None)?, &declaration.name);
     let mut code = Code::default();
     code.line(format!(
         "#[allow(unused_imports)]\npub use carry_chain_{name}::{name};\n"
@@ -40,30 +47,13 @@ pub fn declaration(declaration: &TypeSpec) -> Result<String, Error> {
     Ok(code.indented("    "))
 }
 
-/// The type that `carry_chain!` declares.
-pub fn macro_type(declaration: &TypeSpec, target: Target) -> Result<MacroType, Error> {
-    parts(declaration, Some(target))
-}
-
-fn parts(declaration: &TypeSpec, only: Option<Target>) -> Result<MacroType, Error> {
-    check_name(&declaration.name, "type", declaration.name_span)?;
-    (declaration.functions.iter()).try_for_each(|x| check_name(&x.name, "function", x.span))?;
-    let this = Type::new(declaration)?;
-    let function = |formula| function(&this, formula);
-    let signature = |formula: &Formula, function: &Function, name: &str, is_checked| {
-        function.signature(
-            name,
-            &Vec::from_iter(0..formula.spec.operands.len()),
-            false,
-            is_checked,
-        )
-    };
-
-    let mut code = Code::default();
-    for (target, condition) in TARGETS
-        .into_iter()
-        .filter(|x| only.is_none_or(|only| only == x.0))
-    {
+/// The type for `only` one target, as `carry_chain!` declares it, or for both.
+pub fn macro_type(declaration: &TypeSpec, only: Option<Target>) -> Result<MacroType, Error> {
+    let (this, mut code) = (Type::new(declaration, Language::Rust)?, Code::default());
+    for (target, condition) in TARGETS {
+        if only.is_some_and(|only| only != target) {
+            continue;
+        }
         let (mut backend, mut routines) = (Rust::new(target, only.is_some()), Routines::default());
         let mut formulas = Code::default();
         let builtins = this.builtins.iter().filter(|x| x.name != "copy");
@@ -71,10 +61,10 @@ fn parts(declaration: &TypeSpec, only: Option<Target>) -> Result<MacroType, Erro
         let builtins = builtins.map(|x| (x, x.name.replace("bit_", "bit")));
         let functions = this.functions.iter().map(|x| (x, format!("fn_{}", x.name)));
         for (formula, name) in builtins.chain(functions) {
-            let function = function(formula);
+            let function = Function(this.interface(formula));
             formulas.append(documentation(&formula.program));
             formulas.line(["#[inline]", "#[inline(always)]"][usize::from(target == Target::Gpu)]);
-            formulas.open(signature(formula, &function, &name, false));
+            formulas.open(function.signature(&name, &[], [false; 2]));
             formulas.append(function.body(&mut backend, Some(&mut routines)));
             formulas.close("}");
         }
@@ -85,45 +75,29 @@ fn parts(declaration: &TypeSpec, only: Option<Target>) -> Result<MacroType, Erro
         code.append(with_helpers(&backend, formulas));
         code.close("}");
     }
-    let method = |formula: &'_ Formula| {
-        let (function, mut code) = (
-            self::function(&this, formula),
-            documentation(&formula.program),
-        );
+    let method = |formula: &Formula| {
+        let (function, name) = (Function(this.interface(formula)), &formula.name);
+        let operands = Vec::from_iter(function.0.operands.iter().map(|x| &*x.variable));
+        let mut code = documentation(&formula.program);
         code.lines(INLINE);
-        code.open(signature(formula, &function, &formula.name, only.is_some()));
-        code.line(format!(
-            "formulas::fn_{}({})",
-            formula.name,
-            function.parameters().join(", ")
-        ));
+        code.open(function.signature(name, &[], [false, only.is_some()]));
+        code.list(&format!("formulas::fn_{name}("), operands, ")");
         code.close("}");
         code.indented("    ")
     };
 
     let form = &this.forms[0];
-    let wrap = |inside, length: &crate::ir::Index| {
-        format!("[{inside}; {}]", length.constant().unwrap_or(0))
-    };
-    let raw = form.lengths.iter().rfold(scalar(form), wrap);
+    let lengths = form.lengths.iter().filter_map(|length| length.constant());
+    let raw = lengths.rfold(scalar(form), |inside, count| format!("[{inside}; {count}]"));
     let fill = |template| this.fill(template, ["[", "]"], &raw);
     let item = "#[derive(Clone, Copy)]\n#[repr(C, align($ALIGN))]\npub struct $NAME($RAW);\n";
     let mut meanings = Vec::from_iter(this.forms.iter().map(|form| form.meaning));
     meanings.dedup();
     Ok(MacroType {
         item: format!("/// `{}`\n{}", declaration.head, fill(item)),
-        rest: fill(include_str!("type.rs.in")) + &code.indented("    "),
+        rest: fill(TEMPLATE) + &code.indented("    "),
         functions: this.functions.iter().map(method).collect(),
         meanings,
         raw,
     })
-}
-
-fn function<'a>(this: &'a Type, formula: &'a Formula) -> Function<'a> {
-    let own = (&*this.declaration.name, &this.forms);
-    Function::new(
-        &formula.spec,
-        &formula.program,
-        formula.is_typed.then_some(own),
-    )
 }
