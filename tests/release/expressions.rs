@@ -115,6 +115,7 @@ fn the_macro_works_inside_macros_and_under_another_name() {
 }
 
 #[test]
+#[allow(clippy::type_complexity)]
 fn slices() {
     let [add, sub]: [fn(&mut [u32], &[u32]) -> bool; 2] = [slice::add_assign, slice::sub_assign];
     let mut a = [MAX; 9];

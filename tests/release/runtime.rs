@@ -185,7 +185,11 @@ fn cuda_source_keeps_its_lines() {
     let expand: fn(&str, &str) -> Result<String, ExpandError> = expand_cuda;
     let source = "first\ncarry_chain!< d, _ = a - b\n over 2 limbs, carry_out >;\nlast";
     let expanded = expand(source, "k.cu").unwrap();
-    let lines: Vec<_> = expanded.lines().collect();
+    // What a compiler numbers from 1.
+    let numbered = expanded
+        .split_once("#line 1 \"k.cu\"\n")
+        .map_or(&*expanded, |(_, rest)| rest);
+    let lines: Vec<_> = numbered.lines().collect();
     assert_eq!((lines[0], &lines[3..]), ("first", &["last"][..]));
     assert!(expanded.contains("asm") && !expanded.contains("carry_chain!<"));
     let fault = expand("\ncarry_chain!< d = a - over 2 limbs >;", "k.cu").unwrap_err();

@@ -9,7 +9,7 @@ kernel! {
     fn swap(a, b) = (b, a) over 128 limbs;
     fn shift(a) = a << 2100 over 128 limbs;
     fn double(a) = a + a mod 97 over 1 limb;
-    fn widen(a) = a * a over 2 limbs, a: 1;
+    fn widen(a, b) = a * b over 2 limbs, a: 1, b: 1;
 }
 
 on_each_device!(
@@ -86,7 +86,7 @@ fn a_buffer_has_slices(device: &Device) {
 fn a_place_must_suit_its_operand() {
     let device = Device::emulator();
     assert_refused(
-        widen::launch(&device, &mut [[0; 2]], InPlace(0)),
+        widen::launch(&device, &mut [[0; 2]], InPlace(0), &[[1]]),
         "has rows of 8 bytes, not 4",
     );
     assert_refused(

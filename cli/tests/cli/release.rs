@@ -180,7 +180,9 @@ int main() {
     generic<2, 1>(&d[1], borrow, x + 0, one);
     prepare(prepared, m);
     square(x, x, prepared);
-    carry_chain!< e, negative = m - k over 2 limbs, k: u32 = 11, carry_out >;
+    carry_chain!< e, negative = m - k
+        over 2 limbs, k: u32 = 11, carry_out >;
+    static_assert(__LINE__ == 21, "every line keeps its number");
     return !(sum[0] == 2 && sum[1] == 1 && is_less && bits == 3 && d[1] == 6 && d[2] == 0
         && !borrow && x[0] == 9 && e[1] == ~0u && negative);
 }

@@ -250,10 +250,18 @@ fn is_below(number: &[u8], shift: u32, bound: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use carry_chain_testkit::Random;
+    use carry_chain_testkit::{Random, tools};
     use num_bigint::BigUint;
 
     use super::*;
+
+    #[test]
+    #[ignore = "needs NVIDIA's tools"]
+    fn tools_assemble_the_comparison() {
+        for target in tools::TARGETS {
+            assert!(!tools::assemble(include_str!("first_bad.ptx"), target).uses_local_memory());
+        }
+    }
 
     #[test]
     fn the_device_and_the_host_find_the_row_that_big_integers_find() {

@@ -1,5 +1,6 @@
 carry_chain::kernel! {
     fn sub256(a, b) = a - b over 8 limbs;
+    fn less(a, b) = a < b over 8 limbs;
 }
 
 fn main() {
@@ -7,5 +8,5 @@ fn main() {
     let (wide, narrow) = (vec![[0u32; 8]], vec![[0u32; 4]]);
     let _ = sub256(&device, &wide, &narrow);
     let _ = sub256(&device, &wide, wide[0]);
-    let _ = sub256::launch(&device, &wide, &wide, &wide);
+    let _ = less::launch(&device, &mut narrow.clone(), &wide, &wide);
 }
