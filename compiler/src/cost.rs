@@ -1,6 +1,7 @@
 //! What straight-line code costs on a recent GPU.
 
 use crate::ir::{Op, Program, Statement, Word, walk};
+use crate::target::field::{CROWD_PER_WORD, CROWDED_REGISTER};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -17,6 +18,8 @@ pub struct Cost {
     pub waiting_flags: usize,
     /// Everything else.
     pub other: usize,
+    /// The most words that are alive at once within a stretch of straight-line code.
+    pub registers: usize,
 }
 
 impl Cost {
@@ -28,6 +31,13 @@ impl Cost {
             let Statement::Run(run) = statement else {
                 return;
             };
+            let results = program.results.iter().flat_map(|result| result.words());
+            let mut live: HashSet<_> = results.filter_map(|word| word.value()).collect();
+            for line in run.iter().rev() {
+                line.defines().for_each(|value| _ = live.remove(&value));
+                live.extend(line.reads().iter().filter_map(|word| word.value()));
+                cost.registers = cost.registers.max(live.len());
+            }
             for line in run {
                 cost.waiting_flags += usize::from(line.flag_in.is_some() && line.flag_in != flag);
                 flag = line.flag_out().or(flag);
@@ -44,6 +54,8 @@ impl Cost {
                     }
                     // ptxas merges an addition that is repeated for its flag with the first.
                     Op::Add if line.flag_in.is_none() && !sums.insert(line.arguments) => {}
+                    // From Hopper on, it is one instruction with the addition before it.
+                    Op::Min => {}
                     _ => cost.other += 1,
                 }
             }
@@ -65,6 +77,18 @@ impl Cost {
         ((multiplier as u128).pow(4) + (adder as u128).pow(4))
             .isqrt()
             .isqrt()
+    }
+
+    /// The work of both units together. A wide product takes two turns of one, and one of the other.
+    pub fn slots(&self) -> usize {
+        3 * self.wide + self.narrow + self.carries + self.other
+    }
+
+    /// [`Self::cycles`], inside a kernel whose other work on numbers of `words` words wants the adder
+    /// and the registers too.
+    pub fn cycles_in_a_crowd(&self, words: usize) -> u128 {
+        let other = self.other + CROWD_PER_WORD * words;
+        Self { other, ..*self }.cycles() + (CROWDED_REGISTER * self.registers) as u128
     }
 }
 

@@ -187,3 +187,42 @@ pub(crate) mod tensor {
         }
     }
 }
+
+/// Constant moduli of several words.
+pub(crate) mod field {
+    /// Literals up to this size are multiplied in as they are, with no reduction of their own.
+    pub const SMALL_FACTOR: u32 = 16;
+    /// Below this many moduli, conditional subtractions are cheaper than an estimated quotient: they
+    /// leave the multiplier free, and are no more than the doublings that could have led there. The
+    /// second is for a modulus that is within two words of a power of two, and so folds cheaply.
+    pub const FEW_MODULI: [u32; 2] = [17, 4];
+    /// Where fewer moduli than this fit in its words, a loose value in Montgomery's form costs its
+    /// users more than the subtraction that it saves.
+    pub const LOOSE_MODULI: u32 = 3;
+    /// A predicate takes up to two instructions to set, so it must save at least this many masks.
+    pub const FEWEST_GUARDED: usize = 3;
+    /// Word products in a formula, past which it outgrows the nearest instruction cache.
+    pub const ROOMY_PRODUCTS: usize = 512;
+    /// The additions and selects, for each word, that other work puts beside a product. With these
+    /// the cost model ranks plans as sppark's MSM and NTT timed them on BN254, BLS12-381 and Pallas.
+    pub const CROWD_PER_WORD: usize = 14;
+    /// What a live register costs there, in tenths of a cycle. Karatsuba made that MSM spill.
+    pub const CROWDED_REGISTER: usize = 20;
+    /// A formula of up to this many steps is also built step by step, in case that is cheaper.
+    /// Longer ones would take twice as long to compile, and gain more than they lose.
+    pub const LONGEST_COMPARED: usize = 64;
+    /// The greatest exponent of the S-boxes of hashes, for which squaring and multiplying is shortest.
+    pub const LONGEST_WRITTEN_POWER: u32 = 11;
+    /// The most bits of a modulus for which such a power fits the instruction cache.
+    pub const WIDEST_WRITTEN_POWER: u64 = 384;
+}
+
+/// Constant moduli below 2^31.
+pub(crate) mod word {
+    /// Past this many minima, an estimated quotient takes fewer instructions.
+    pub const MOST_MINIMA: usize = 4;
+    /// Moduli of up to this many bits leave room to put off many reductions.
+    pub const ROOMY_BITS: u64 = 29;
+    /// From this many terms, a sum takes fewer instructions in two words than reduced at each step.
+    pub const LONG_SUM: usize = 7;
+}

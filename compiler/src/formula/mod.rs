@@ -6,7 +6,7 @@ mod operations;
 mod truth;
 
 use crate::analysis::secrets::secrets;
-use crate::analysis::uses::Uses;
+use crate::analysis::uses::{Policy, Sharing, Uses};
 use crate::analysis::width::Width;
 use crate::analysis::{Analysis, WIDEST_STEP, limits, too_wide};
 use crate::ir::{Builder, Word};
@@ -26,7 +26,7 @@ const MOST_TERMS: usize = 16;
 enum Lowered<N> {
     Truth(Truth),
     Number(N),
-    /// Left for its one user to finish.
+    /// Left for the sums that use it to finish.
     Pending(Sum<N>),
 }
 
@@ -55,7 +55,7 @@ pub fn lower_formula<N: Integer>(
         operands,
         ring,
         analysis: Analysis::new(spec)?,
-        uses: Uses::new(spec),
+        uses: Uses::new(spec, ring.map_or(Policy::Deferred, Ring::policy)),
         secrets: secrets(spec)?,
         lowered: spec.nodes.iter().map(|_| None).collect(),
         loops: Default::default(),
@@ -151,12 +151,13 @@ impl<'a, N: Integer> Formula<'a, N> {
             Op::Unary(Unary::Negate, x) => self.sum(x).negate(),
             Op::Binary(Binary::Add, x, y) => self.sum(x).join(self.sum(y)),
             Op::Binary(Binary::Subtract, x, y) => self.sum(x).join(self.sum(y).negate()),
-            Op::Binary(Binary::Multiply, x, y) => self.product(x, y),
+            Op::Binary(Binary::Multiply, x, y) => self.product(id, x, y),
             Op::Lookup(table, at) => return Ok(Lowered::Number(self.look_up(b, table, at, id))),
             _ if node.kind == Kind::Integer => return Ok(Lowered::Number(self.integer(b, id))),
             _ => return Ok(Lowered::Number(self.residue(b, id))),
         };
-        Ok(if self.uses.joins_a_sum[id.0] && sum.terms() < MOST_TERMS {
+        let waits = self.uses.joins_a_sum[id.0] || self.uses.sharing[id.0].0 == Sharing::Whole;
+        Ok(if waits && sum.terms() < MOST_TERMS {
             Lowered::Pending(sum)
         } else if node.kind == Kind::Integer {
             Lowered::Number(N::sum(b, &sum, self.analysis.needed(id)))
@@ -165,7 +166,7 @@ impl<'a, N: Integer> Formula<'a, N> {
         })
     }
 
-    fn product(&self, x: NodeId, y: NodeId) -> Sum<N> {
+    fn product(&self, id: NodeId, x: NodeId, y: NodeId) -> Sum<N> {
         for (literal, other) in [(x, y), (y, x)] {
             let literal = self.spec.node(literal);
             if let (Op::Literal(value), Kind::Residue) = (&literal.op, literal.kind)
@@ -174,7 +175,11 @@ impl<'a, N: Integer> Formula<'a, N> {
                 return Sum::default().plus(factor, self.number(other).clone());
             }
         }
-        Sum::product(self.number(x).clone(), self.number(y).clone())
+        let (sharing, swaps) = self.uses.sharing[id.0];
+        let [x, y] = if swaps { [y, x] } else { [x, y] }.map(|id| self.number(id).clone());
+        let mut sum = Sum::product(x, y);
+        sum.products[0].sharing = sharing;
+        sum
     }
 
     /// The integer that N limbs hold.
@@ -212,7 +217,8 @@ impl<'a, N: Integer> Formula<'a, N> {
     /// The terms of `id`, taking them over if they were left pending.
     fn sum(&mut self, id: NodeId) -> Sum<N> {
         match &mut self.lowered[id.0] {
-            Some(Lowered::Pending(sum)) => std::mem::take(sum),
+            Some(Lowered::Pending(sum)) if self.uses.joins_a_sum[id.0] => std::mem::take(sum),
+            Some(Lowered::Pending(sum)) => sum.clone(),
             _ => self.number(id).clone().into(),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Formula, Truth};
 use crate::analysis::secrets::has_secret_modulus;
+use crate::analysis::uses::written_power;
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::number::Number;
 use crate::limbs::{Bitwise, Integer, Limbs, Whole, bits};
@@ -131,9 +132,10 @@ impl<N: Integer> Formula<'_, N> {
                 };
                 sqrt::sqrt(b, ring, number(x), prime, self.spec.montgomery)
             }
-            Op::Binary(Binary::Power, x, y) => {
-                power::power(b, ring, [number(x), number(y)], self.secrets[y.0])
-            }
+            Op::Binary(Binary::Power, x, y) => match written_power(self.spec, y) {
+                Some(exponent) => power::written_out(b, ring, number(x), exponent, reduced),
+                None => power::power(b, ring, [number(x), number(y)], self.secrets[y.0]),
+            },
             ref op => unreachable!("{op:?} is a sum, or gives no residue"),
         }
     }

@@ -65,6 +65,9 @@ pub struct Flag {
 pub enum Op {
     /// `x + y + carry`
     Add,
+    /// As `Add` if the top bit of `z` is set, else `x`. A chain of these is unbroken, has one `z`, and
+    /// neither takes nor leaves a flag.
+    AddIf,
     /// `x - y - borrow`
     Subtract,
     /// The low word of `x * y`, plus `z + carry`.
@@ -129,7 +132,7 @@ impl Op {
             Add | Subtract | And | Or | Xor | Equal | Less | Min => 2,
             ShiftLeft | ShiftRight | ShiftRightSigned => 2,
             MultiplyLow | MultiplyHigh | MultiplyHighSigned => 3,
-            FunnelLeft | FunnelRight | Select | Shuffle => 3,
+            AddIf | FunnelLeft | FunnelRight | Select | Shuffle => 3,
             MultiplyWide | MultiplyWideSigned => 4,
         }
     }
@@ -138,7 +141,7 @@ impl Op {
     pub fn family(self) -> Option<Family> {
         use Op::*;
         match self {
-            Add | MultiplyLow | MultiplyHigh | MultiplyHighSigned => Some(Family::Carry),
+            Add | AddIf | MultiplyLow | MultiplyHigh | MultiplyHighSigned => Some(Family::Carry),
             MultiplyWide | MultiplyWideSigned => Some(Family::Carry),
             Subtract => Some(Family::Borrow),
             _ => None,
@@ -152,6 +155,7 @@ impl Op {
         let pair = u64::from(y) << 32 | u64::from(x);
         Some(match self {
             Self::Add => x.wrapping_add(y),
+            Self::AddIf => x.wrapping_add(y * (z >> 31)),
             Self::Subtract => x.wrapping_sub(y),
             Self::MultiplyLow => (product as u32).wrapping_add(z),
             Self::MultiplyHigh => ((product >> 32) as u32).wrapping_add(z),

@@ -3,12 +3,15 @@
 use super::fixed::number::Number;
 use num_bigint::BigInt;
 
+pub use crate::analysis::uses::Sharing;
+
 /// `x * y`, or its negation.
 #[derive(Clone, Debug)]
 pub struct Product<N = Number> {
     pub negative: bool,
     pub x: N,
     pub y: N,
+    pub sharing: Sharing,
 }
 
 impl<N: PartialEq> Product<N> {
@@ -43,10 +46,15 @@ impl<N: Clone> From<N> for Sum<N> {
 
 impl<N: Clone> Sum<N> {
     pub fn product(x: N, y: N) -> Self {
-        let negative = false;
+        let (negative, sharing) = (false, Sharing::Nothing);
         Self {
             multiples: Vec::new(),
-            products: vec![Product { negative, x, y }],
+            products: vec![Product {
+                negative,
+                x,
+                y,
+                sharing,
+            }],
         }
     }
 

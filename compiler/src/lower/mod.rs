@@ -7,18 +7,21 @@ pub mod tensor;
 pub use options::Options;
 
 use crate::analysis::width::Width;
+use crate::cost::Cost;
 use crate::formula::lower_formula;
-use crate::ir::{Array, ArrayId, Builder, Program, Storage, Word};
+use crate::ir::{Array, ArrayId, Builder, Program, Statement, Storage, Word};
 use crate::limbs::fixed::number::Number;
 use crate::limbs::symbolic::{self, Row, prepared};
 use crate::limbs::{Integer, Whole};
-use crate::ring::Ring;
 use crate::ring::field::{Field, Plan};
 use crate::ring::modulus::{AnyModulus, Reducer};
 use crate::ring::setup::Setup;
 use crate::ring::widened::Widened;
+use crate::ring::word::OneWord;
+use crate::ring::{Policy, Ring};
+use crate::target::field::LONGEST_COMPARED;
 use crate::target::ring::{PRODUCTS_PER_RECIPROCAL, WIDEST_UNROLLED};
-use carry_chain_syntax::{Binary, Error, Kind, Modulus, Op, Shape, Spec, Unary};
+use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, Op, Shape, Spec, Unary};
 use num_bigint::BigUint;
 
 /// Choices that the compiler makes by itself unless a test or a benchmark forces them.
@@ -26,17 +29,24 @@ use num_bigint::BigUint;
 pub struct Tuning {
     /// How to multiply modulo a constant.
     pub plan: Option<Plan>,
+    /// Whether the code is one step of someone else's kernel, as a type's operators are. It then
+    /// spares registers and additions, rather than only its own time.
+    pub shares_registers: bool,
 }
 
 impl Tuning {
     /// Each way in which the products of `spec`, or its squares, might be done.
     pub fn candidates(spec: &Spec, is_square: bool) -> Vec<Self> {
         let field = constant(spec).zip(spec.words(&spec.limbs));
-        let field = field.and_then(|(modulus, radix)| self::field(spec, modulus, radix, None));
+        let field =
+            field.and_then(|(modulus, radix)| self::field(spec, modulus, radix, Self::default()));
         let plans = field.map_or(Vec::new(), |field| field.candidates(is_square));
         plans
             .into_iter()
-            .map(|plan| Self { plan: Some(plan) })
+            .map(|plan| Self {
+                plan: Some(plan),
+                shares_registers: false,
+            })
             .collect()
     }
 }
@@ -51,12 +61,30 @@ pub fn lower(spec: &Spec) -> Result<Program, Error> {
 
 /// [`lower`], with some choices forced.
 pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
-    let mut b = builder(spec);
-    let results = match symbolic::is_generic(spec) {
-        true => in_arrays(&mut b, spec, tuning)?,
-        false => in_registers(&mut b, spec, tuning)?,
+    let build = |policy| {
+        let mut b = builder(spec);
+        let results = match symbolic::is_generic(spec) {
+            true => in_arrays(&mut b, spec, tuning)?,
+            false => in_registers(&mut b, spec, tuning, policy)?,
+        };
+        Ok(crate::passes::finish(b.finish(results), spec))
     };
-    Ok(crate::passes::finish(b.finish(results), spec))
+    let planned = build(Policy::Planned)?;
+    if !may_lose_to_its_steps(spec, &planned) || tuning.plan.is_some() {
+        return Ok(planned);
+    }
+    let both = [planned, build(Policy::Stepwise)?].into_iter();
+    Ok((both.min_by_key(|program| Cost::of(program).slots())).expect("there are two"))
+}
+
+/// Whether `spec` is short, straight-line, and has several steps in a [`Field`].
+fn may_lose_to_its_steps(spec: &Spec, program: &Program) -> bool {
+    let is_step = |node: &&Node| {
+        node.kind == Kind::Residue && matches!(node.op, Op::Unary(..) | Op::Binary(..))
+    };
+    constant(spec).is_some_and(|modulus| modulus.bits() >= 32)
+        && (2..=LONGEST_COMPARED).contains(&spec.nodes.iter().filter(is_step).count())
+        && matches!(program.body[..], [Statement::Run(_)])
 }
 
 /// A builder that keeps to the items of `spec`.
@@ -64,17 +92,23 @@ pub fn builder(spec: &Spec) -> Builder {
     let mut b = Builder::default();
     b.split = (spec.split).map(|limbs| limbs as usize * (spec.limb_bits as usize / 32));
     b.constant_time = spec.constant_time;
+    b.may_guard = spec.split.is_none() && !spec.flag_free && !spec.constant_time;
     b
 }
 
-fn in_registers(b: &mut Builder, spec: &Spec, tuning: Tuning) -> Result<Vec<Storage<Word>>, Error> {
+fn in_registers(
+    b: &mut Builder,
+    spec: &Spec,
+    tuning: Tuning,
+    policy: Policy,
+) -> Result<Vec<Storage<Word>>, Error> {
     let words = |shape| width(spec, shape).at(0);
     let operands = spec.operands.iter();
     let operands = Vec::from_iter(operands.map(|x| b.operand_words(&x.name, words(&x.shape))));
     let results = match constant(spec) {
         Some(modulus) => {
             let radix = Width::of(spec, &spec.limbs).at(0);
-            let ring = constant_ring(b, spec, modulus, radix, tuning);
+            let ring = constant_ring(b, spec, modulus, radix, tuning, policy);
             lower_formula(b, spec, &operands, Some(&*ring))?
         }
         None => with_run_time_modulus::<Number>(b, spec, &operands)?,
@@ -97,7 +131,7 @@ fn in_arrays(b: &mut Builder, spec: &Spec, tuning: Tuning) -> Result<Vec<Storage
     }
     let results = match constant(spec) {
         Some(modulus) => {
-            let inner = constant_ring(b, spec, modulus, words_in(modulus), tuning);
+            let inner = constant_ring(b, spec, modulus, words_in(modulus), tuning, Policy::Planned);
             let ring = Widened::new(&*inner, &Width::of(spec, &spec.limbs), spec.montgomery);
             lower_formula(b, spec, &operands, Some(&ring))?
         }
@@ -174,8 +208,14 @@ fn constant_ring(
     modulus: &BigUint,
     radix: usize,
     tuning: Tuning,
+    policy: Policy,
 ) -> Box<dyn Ring> {
-    if let Some(field) = field(spec, modulus, radix, tuning.plan) {
+    let signed = modulus.clone().into();
+    if OneWord::suits(&signed, radix) && tuning.plan.is_none() {
+        return Box::new(OneWord::new(signed, spec.montgomery));
+    }
+    if let Some(mut field) = field(spec, modulus, radix, tuning) {
+        field.policy = policy;
         return Box::new(field);
     }
     let limbs = Number::constant(modulus.clone()).words(b, radix);
@@ -184,8 +224,14 @@ fn constant_ring(
 }
 
 /// The arithmetic of a constant modulus that is narrow enough to write out.
-fn field(spec: &Spec, modulus: &BigUint, radix: usize, plan: Option<Plan>) -> Option<Field> {
-    let field = || Field::new(modulus.clone().into(), radix, spec.montgomery, plan).serving(spec);
+fn field(spec: &Spec, modulus: &BigUint, radix: usize, tuning: Tuning) -> Option<Field> {
+    let field = || {
+        Field::new(modulus.clone().into(), radix, spec.montgomery).serving(
+            spec,
+            tuning.plan,
+            tuning.shares_registers,
+        )
+    };
     (words_in(modulus) <= WIDEST_UNROLLED).then(field)
 }
 

@@ -43,6 +43,7 @@ fn spellings(line: &Instruction, may_branch: bool) -> Spellings {
     let is_short = is_short_shift(line);
     match line.op {
         Op::Add => ["u32::wrapping_add($0, $1)", "$0 + $1"],
+        Op::AddIf => ["$1 & ($2 as i32 >> 31) as u32", "($1 & unsigned(int($2) >> 31))"],
         Op::Subtract => ["u32::wrapping_sub($0, $1)", "$0 - $1"],
         Op::MultiplyLow => ["u32::wrapping_mul($0, $1)", "$0 * $1"],
         Op::MultiplyHigh => ["($0 as u64 * $1 as u64 >> 32) as u32", "unsigned(1ull * $0 * $1 >> 32)"],
@@ -100,14 +101,19 @@ impl Scope<'_> {
                     "let $0 = $1;",
                     "$0 = 0; for (int $3 = 0; $3 < 32; $3++) { $0 += $1; }",
                 ],
+                Op::AddIf => ["let $0 = u32::wrapping_add($1, $4);", "$0 = $1 + $4;"],
                 _ if is_product(line) && line.arguments[2] != Word::ZERO => {
                     ["let $0 = u32::wrapping_add($1, $2);", "$0 = $1 + $2;"]
                 }
                 _ => ["let $0 = $1;", "$0 = $1;"],
             };
-            return self.spell(statement, &[d, &value, &z, &bit]);
+            return self.spell(statement, &[d, &value, &z, &bit, &x]);
         }
-        let (x, y) = if is_product(line) { (value, z) } else { (x, y) };
+        let (x, y) = match line.op {
+            Op::AddIf => (x, value),
+            _ if is_product(line) => (value, z),
+            _ => (x, y),
+        };
         let (flag, sum, flag_in) = match line.op.family() {
             Some(Family::Borrow) => (
                 "borrow",

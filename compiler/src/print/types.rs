@@ -255,7 +255,13 @@ impl<'a> Type<'a> {
 fn lower(name: &str, spec: Spec, is_typed: bool) -> Result<Formula, Error> {
     Ok(Formula {
         name: name.to_owned(),
-        program: crate::lower(&spec)?,
+        program: crate::lower_tuned(
+            &spec,
+            crate::Tuning {
+                shares_registers: true,
+                plan: None,
+            },
+        )?,
         spec,
         is_typed,
     })

@@ -9,6 +9,7 @@ pub mod spread;
 pub mod sqrt;
 pub mod tensor;
 pub mod widened;
+pub mod word;
 
 use crate::analysis::width::Width;
 use crate::ir::{Builder, Word};
@@ -18,7 +19,7 @@ use crate::limbs::{Integer, Whole, modular};
 use crate::theory::divsteps;
 use num_bigint::BigInt;
 
-pub use crate::analysis::uses::Reduced;
+pub use crate::analysis::uses::{Policy, Reduced};
 
 /// Arithmetic on residues, held in whatever form the ring likes.
 ///
@@ -67,7 +68,12 @@ pub trait Ring<N: Integer = Number> {
     /// A sum of residues and of their products. Its factors are 1, -1 or [`Self::small_factor`]s.
     fn combine(&self, b: &mut Builder, sum: &Sum<N>, reduced: Reduced) -> N;
 
-    /// `x / 2`, for an odd modulus. It is fully reduced if `x` is.
+    /// How a formula should hand it its steps.
+    fn policy(&self) -> Policy {
+        Policy::Deferred
+    }
+
+    /// `x / 2`, for an odd modulus. It is as far reduced as `x` is.
     fn half(&self, b: &mut Builder, x: &N) -> N;
 
     /// `x * R`

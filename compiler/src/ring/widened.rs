@@ -125,8 +125,13 @@ impl Ring<Number> for Widened<'_> {
                 true => x.clone(),
                 false => self.fixed(b, &product.y),
             };
-            let negative = product.negative;
-            fixed.products.push(Product { negative, x, y });
+            let (negative, sharing) = (product.negative, product.sharing);
+            fixed.products.push(Product {
+                negative,
+                x,
+                y,
+                sharing,
+            });
         }
         self.inner.combine(b, &fixed, Reduced::Fully).into()
     }

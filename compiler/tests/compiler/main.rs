@@ -10,6 +10,7 @@ mod machine_code;
 mod moduli;
 mod oracle;
 mod rust;
+mod sharing;
 mod symbolic;
 mod tensor;
 mod theory;

@@ -1,7 +1,7 @@
 //! Draws operands for a spec, and compares a kernel's results with `Spec::evaluate`.
 
 use carry_chain_compiler::kernel;
-use carry_chain_syntax::{Parsed, Shape, Spec, TypeSpec};
+use carry_chain_syntax::{Kind, Modulus, Parsed, Shape, Spec, TypeSpec};
 use carry_chain_testkit::Random;
 use carry_chain_testkit::emulate::Batch;
 pub use carry_chain_testkit::operands::row;
@@ -55,10 +55,27 @@ pub fn batch(spec: &Spec) -> Batch {
     Batch::new(&results, &operands)
 }
 
+/// `results`, with the modulus taken once from each lazy residue that it fits in.
+fn reduced(spec: &Spec, mut results: Vec<BigUint>) -> Vec<BigUint> {
+    let (true, Some(Modulus::Constant(modulus))) = (spec.lazy, &spec.modulus) else {
+        return results;
+    };
+    let bits = 32 * spec.words(&spec.limbs).unwrap();
+    for (result, output) in results.iter_mut().zip(&spec.outputs) {
+        for (place, &id) in spec.results[output.results.clone()].iter().enumerate() {
+            let scalar = (&*result >> (bits * place)) % (BigUint::from(1u32) << bits);
+            if spec.node(id).kind == Kind::Residue && scalar >= *modulus {
+                *result -= modulus << (bits * place);
+            }
+        }
+    }
+    results
+}
+
 /// Panics unless `ptx`, launched as `batch`, computes `spec` on each of `rows`.
 pub fn check_rows(spec: &Spec, ptx: &str, batch: &Batch, rows: &[Vec<BigUint>]) {
     for (row, results) in rows.iter().zip(batch.run(ptx, rows)) {
-        let wanted = spec.evaluate(row);
+        let (wanted, results) = (spec.evaluate(row), reduced(spec, results));
         assert!(
             results == wanted,
             "{}\non {row:x?}\ngave {results:x?}\nnot  {wanted:x?}",
@@ -91,7 +108,9 @@ pub fn assert_no_value_steers(ptx: &str) {
             "cvta.to.global.u64",
             "mad.lo.u64 %pointer, %row,",
         ];
-        assert!(!line.starts_with('@') && !line.contains("bra "), "{line}");
+        // A guarded addition takes its turn whether it adds or not.
+        let is_guarded = line.starts_with('@') && !line.starts_with("@adds add");
+        assert!(!is_guarded && !line.contains("bra "), "{line}");
         assert!(
             !moves_pointer || is_by_row.iter().any(|form| line.starts_with(form)),
             "{line}"

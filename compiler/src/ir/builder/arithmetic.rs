@@ -163,6 +163,14 @@ impl Builder {
         self.chain(Self::add, x, y, carry)
     }
 
+    /// `x + y`, wrapping, if the top bit of `condition` is set, else `x`. One predicate stands in for
+    /// masking each limb of `y`.
+    pub fn add_limbs_if(&mut self, condition: Word, x: &[Word], y: &[Word]) -> Vec<Word> {
+        let link =
+            |b: &mut Self, x, y, flag| b.link(Op::AddIf, &[x, y, condition], flag, u32::MAX, true);
+        self.chain(link, x, y, None).0
+    }
+
     /// `x - y - borrow` over the longer of the two, and the borrow out.
     pub fn subtract_limbs(
         &mut self,

@@ -17,6 +17,8 @@ pub struct Builder {
     pub split: Option<usize>,
     /// Whether no branch and no address may depend on an operand where there is another way.
     pub constant_time: bool,
+    /// Whether [`Self::add_limbs_if`] may be used: not in code that is split or free of flags.
+    pub may_guard: bool,
     program: Program,
     operand_names: std::collections::HashSet<String>,
     /// The bodies that are open, outermost first.
@@ -41,6 +43,7 @@ impl Default for Builder {
             },
             split: None,
             constant_time: false,
+            may_guard: false,
             operand_names: Default::default(),
             open: vec![Vec::new()],
             maxima: Vec::new(),

@@ -139,7 +139,7 @@ impl<'a> Printer<'a> {
     fn statement(&mut self, statement: &Statement) {
         match statement {
             Statement::Run(run) => {
-                run.iter().for_each(|line| self.instruction(line));
+                super::instruction::groups(run).for_each(|group| self.instructions(group));
             }
             Statement::Device(device) => self.device(device),
             Statement::Read(value, variable) => {
@@ -192,14 +192,16 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn instruction(&mut self, line: &Instruction) {
+    fn instructions(&mut self, group: &[Instruction]) {
+        let line = &group[0];
         if std::mem::replace(&mut self.step, line.step) != line.step && line.step != 0 {
             self.line(format!("// {}", self.program.steps[line.step as usize]));
         }
-        for (_, text) in lines(std::slice::from_ref(line), &|value| self.value(value)) {
+        for (_, text) in lines(group, &|value| self.value(value)) {
             self.line(text);
         }
-        let hints = line.defines().filter_map(|value| self.hints.remove(&value));
+        let defined = group.iter().flat_map(Instruction::defines);
+        let hints = defined.filter_map(|value| self.hints.remove(&value));
         for hint in hints.flatten().collect::<Vec<_>>() {
             let limbs: Vec<String> = hint.limbs.iter().map(|&word| self.word(word)).collect();
             let (limbs, low, high) = (limbs.join(" "), &hint.low, &hint.high);

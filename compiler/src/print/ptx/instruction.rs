@@ -10,13 +10,33 @@ pub fn literal(constant: u32) -> String {
     }
 }
 
+/// The instructions that are printed together: each alone, but a guarded chain whole.
+pub(super) fn groups(run: &[Instruction]) -> impl Iterator<Item = &[Instruction]> {
+    run.chunk_by(|_, next| next.op == Op::AddIf && next.flag_in.is_some())
+}
+
 /// A run as lines of PTX, each with the instruction that it stands for. Lines may hold braces.
 pub fn lines<'a>(
     run: &'a [Instruction],
     name: &impl Fn(Value) -> String,
 ) -> Vec<(&'a [Instruction], String)> {
     let mut lines = Vec::new();
-    for group in run.chunks(1) {
+    for group in groups(run) {
+        if group[0].op == Op::AddIf {
+            let condition = spell(group[0].arguments[2], name);
+            lines.push((
+                group,
+                format!("{{ .reg .pred adds; setp.lt.s32 adds, {condition}, 0;"),
+            ));
+            let copy = |line: &Instruction| Instruction {
+                op: Op::Move,
+                ..*line
+            };
+            let links = group.iter().map(copy).chain(group.iter().copied());
+            lines.extend(links.map(|line| (group, instruction(&line, name))));
+            lines.push((group, "}".to_owned()));
+            continue;
+        }
         match group[0].halves().filter(|_| !group[0].is_bare()) {
             Some(halves) => lines.extend(halves.map(|half| (group, instruction(&half, name)))),
             None => lines.push((group, instruction(&group[0], name))),
@@ -44,6 +64,7 @@ pub fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> Strin
     let cc = if line.sets_flag { ".cc" } else { "" };
     let opcode = match line.op {
         Op::Add => return format!("add{c}{cc}.u32 {d}, {x}, {y};"),
+        Op::AddIf => return format!("@adds add{c}{cc}.u32 {d}, {d}, {y};"),
         Op::Subtract => return format!("sub{c}{cc}.u32 {d}, {x}, {y};"),
         Op::MultiplyWide | Op::MultiplyWideSigned => {
             // ptxas fuses adjacent halves that a flag links. Bare ones it would fold into the

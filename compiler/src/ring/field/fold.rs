@@ -4,9 +4,11 @@
 use super::{Field, Reduction};
 use crate::analysis::range::{Range, power_of_two, words_of};
 use crate::ir::Builder;
+use crate::ir::Word;
 use crate::limbs::fixed::columns::Columns;
 use crate::limbs::fixed::integer;
 use crate::limbs::fixed::number::Number;
+use crate::limbs::fixed::product::Method;
 use crate::limbs::fixed::shift;
 use crate::limbs::fixed::sum::Sum;
 use num_bigint::BigInt;
@@ -15,7 +17,37 @@ use num_traits::Zero;
 /// A word is added at most this many times to one column.
 const MOST_REPEATS: i64 = 4;
 
+/// B^2 - B + 1, for B = 2^32.
+pub const GOLDILOCKS: u64 = 0xffff_ffff_0000_0001;
+
 impl Field {
+    /// A number congruent to `sum`, and less than the modulus from 0.
+    ///
+    /// B^2 is B - 1, B^3 is -1 and B^4 is -B. Adding B before the fold and taking it off afterwards
+    /// brings any two words below the modulus, so that only a negative outcome needs correcting.
+    pub(super) fn goldilocks(&self, b: &mut Builder, sum: Sum, method: Method) -> Number {
+        let bias = self.offset(&sum.range()) + power_of_two(32);
+        let biased = sum.plus(1, Number::constant(bias));
+        let biased = biased.evaluate(b, usize::MAX, Some(method));
+        if biased.range.magnitude_bits() > 128 + 16 {
+            return Sum::from(biased)
+                .plus(-1, Number::constant(1u64 << 32))
+                .exact(b);
+        }
+        b.step("fold: 2^64 is 2^32 - 1, and 2^96 is -1");
+        let x = biased.words(b, 5);
+        let (middle, carry) = b.add(x[1], x[2], None);
+        // A sum that carried has room for its carry.
+        let (middle, _) = b.add(middle, Word::ZERO, carry);
+        let (_, carry) = b.add(x[1], x[2], None);
+        let top = b.wrapping_add(x[4], Word::Constant(1));
+        let (taken, _) = b.add_limbs(&[x[2], top], &[x[3]], carry);
+        let kept = Number::unsigned(b, &[x[0], middle]);
+        let most = BigInt::from(b.max(taken[1])) + 1;
+        let taken = Number::new(b, &taken, Range::new(1u64 << 32, most << 32));
+        Sum::difference(&kept, &taken).exact(b)
+    }
+
     /// A number congruent to `x` and at most half as large, if `reduction` can make one.
     pub(super) fn fold(
         &self,
@@ -26,10 +58,10 @@ impl Field {
     ) -> Option<Number> {
         let is_long = x.limbs.len() > self.words + 1;
         let bit = match reduction {
-            Reduction::Table if is_long => return self.fold_by_table(b, x),
+            Reduction::Table | Reduction::Goldilocks if is_long => return self.fold_by_table(b, x),
             Reduction::FoldWords if is_long => 32 * self.words,
-            Reduction::Table | Reduction::FoldWords | Reduction::FoldBits => self.nearest_power(),
             Reduction::Barrett | Reduction::Montgomery(..) => return None,
+            _ => self.nearest_power(),
         };
         let factor = self.balanced(&power_of_two(bit));
         let top = x

@@ -5,29 +5,33 @@ mod fold;
 mod montgomery;
 mod normalise;
 mod plan;
+mod products;
 
-pub use barrett::divide;
+pub use barrett::{divide, estimate};
 pub use plan::{Multiple, Order, Plan, Reduction};
 
 use crate::analysis::range::Range;
-use crate::ir::Builder;
-use crate::ir::Word;
+use crate::analysis::uses::{Policy, factors};
+use crate::ir::{Builder, Word};
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::shift;
-use crate::limbs::fixed::sum::Sum;
+use crate::limbs::sum::Sum;
 use crate::ring::{Reduced, Ring};
-use carry_chain_syntax::{Binary, Kind, Node, Op, Spec};
+use crate::target::field::{LOOSE_MODULI, ROOMY_PRODUCTS, SMALL_FACTOR};
+use carry_chain_syntax::Spec;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Signed;
-use plan::Job;
 use std::cell::RefCell;
 
-/// Literals up to this size are multiplied in by additions and shifts, with no reduction of their own.
-const SMALL_FACTOR: u32 = 16;
-
-/// Word products in a formula, past which it outgrows the nearest instruction cache.
-const ROOMY_PRODUCTS: usize = 512;
+/// What a formula's code has to share the GPU with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Room {
+    /// Nothing much: it is short, and its caller's registers are its own.
+    Ample,
+    /// Other work, which needs registers, the adder and the instruction cache too.
+    Crowded,
+}
 
 /// Arithmetic modulo a constant of at least 2.
 pub struct Field {
@@ -37,48 +41,45 @@ pub struct Field {
     /// The words of R, which may be more.
     radix_words: usize,
     montgomery: bool,
-    /// Whether the formula is so long that Karatsuba's extra code and registers cost more than it saves.
-    is_crowded: bool,
+    room: Room,
+    pub policy: Policy,
     /// A plan to use wherever it applies, in place of the cheapest.
     forced: Option<Plan>,
-    plans: RefCell<Vec<(Job, Plan)>>,
+    plans: RefCell<Vec<plan::Choice>>,
+    shared: RefCell<products::Shared>,
 }
 
 impl Field {
-    pub fn new(
-        modulus: BigInt,
-        radix_words: usize,
-        montgomery: bool,
-        forced: Option<Plan>,
-    ) -> Self {
+    pub fn new(modulus: BigInt, radix_words: usize, montgomery: bool) -> Self {
         Self {
             words: (modulus.bits() as usize).div_ceil(32),
             modulus,
             radix_words,
             montgomery,
-            is_crowded: false,
-            forced,
+            room: Room::Ample,
+            policy: Policy::Planned,
+            forced: None,
             plans: RefCell::default(),
+            shared: RefCell::default(),
         }
     }
 
-    /// The same field, for the products of `spec`.
-    pub fn serving(mut self, spec: &Spec) -> Self {
-        let is_product = |node: &&Node| match node.op {
-            Op::Binary(Binary::Multiply, x, y) if node.kind == Kind::Residue => [x, y]
-                .iter()
-                .all(|&id| !matches!(spec.node(id).op, Op::Literal(_))),
-            _ => false,
-        };
-        let products = spec.nodes.iter().filter(is_product).count();
-        self.is_crowded = products > 2 && products * self.words * self.words > ROOMY_PRODUCTS;
+    /// The same field, for the formula of `spec`.
+    pub fn serving(mut self, spec: &Spec, forced: Option<Plan>, shares_registers: bool) -> Self {
+        let products = (0..spec.nodes.len())
+            .filter_map(|at| factors(spec, at))
+            .count();
+        if shares_registers || products > 2 && products * self.words * self.words > ROOMY_PRODUCTS {
+            self.room = Room::Crowded;
+        }
+        self.forced = forced;
         self
     }
 
     /// `x % modulus`
     pub fn remainder(b: &mut Builder, x: &Number, modulus: &BigInt) -> Number {
         let words = (modulus.bits() as usize).div_ceil(32);
-        Self::new(modulus.clone(), words, false, None).normalise(b, x.clone(), Reduced::Fully)
+        Self::new(modulus.clone(), words, false).normalise(b, x.clone(), Reduced::Fully)
     }
 
     /// R^`power` times `value`, fully reduced.
@@ -87,7 +88,7 @@ impl Field {
     }
 
     /// The representative of `value` that is nearest to 0.
-    fn balanced(&self, value: &BigInt) -> BigInt {
+    pub(super) fn balanced(&self, value: &BigInt) -> BigInt {
         let above = value.mod_floor(&self.modulus);
         if &above * 2 > self.modulus {
             above - &self.modulus
@@ -96,41 +97,48 @@ impl Field {
         }
     }
 
-    fn reduced_range(&self) -> Range {
-        Range::new(0, &self.modulus - 1)
+    /// The greatest residue that is as far reduced as asked.
+    pub(super) fn goal(&self, reduced: Reduced) -> BigInt {
+        let all = Range::of_bits(32 * self.words).high;
+        match reduced {
+            Reduced::Loosely => all,
+            Reduced::Lazily => all.min(&self.modulus * 2 - 1),
+            Reduced::Fully => &self.modulus - 1,
+        }
     }
 
-    /// `sum`, with its products divided by R if `plan` is Montgomery's.
-    fn follow(&self, b: &mut Builder, plan: Plan, sum: &Sum, reduced: Reduced) -> Number {
-        let total = match plan.reduction {
-            Reduction::Montgomery(multiple, order) => {
-                let redc = self.redc_products(b, &sum.products, multiple, order, plan.method);
-                let multiples = sum.multiples.clone();
-                redc.join(Sum {
-                    multiples,
-                    products: Vec::new(),
-                })
-                .exact(b)
-            }
-            _ => {
-                b.step("multiply");
-                sum.evaluate(b, usize::MAX, Some(plan.method))
-            }
-        };
-        self.normalise_by(b, total, reduced, Some(plan.reduction))
+    /// `limbs`, which are below `moduli` times the modulus.
+    pub(super) fn below(&self, b: &mut Builder, limbs: &[Word], moduli: u32) -> Number {
+        let range = Range::new(0, &self.modulus * moduli - 1);
+        Number::new(b, limbs, Range::of_bits(32 * limbs.len()).min(&range))
     }
 
-    fn run(&self, b: &mut Builder, montgomery: bool, sum: &Sum, reduced: Reduced) -> Number {
-        let is_square = matches!(&sum.products[..], [product] if product.is_square());
-        let plan = self.plan(
-            b,
-            Job {
-                montgomery,
-                is_square,
-                products: sum.products.len().min(2),
-            },
-        );
-        self.follow(b, plan, sum, reduced)
+    /// The exact sum of `multiples`, or one that is congruent and cheaper to reduce.
+    fn linear(&self, b: &mut Builder, multiples: &[(BigInt, Number)]) -> Number {
+        let mut sum = Sum::default();
+        for (factor, x) in multiples {
+            // Two shifts and an addition are cheaper than a long row of products.
+            let low = factor & -factor;
+            let parts = [low.clone(), -low].map(|low| [factor - &low, low]);
+            let is_shifts = |parts: &[BigInt; 2]| parts[0].magnitude().count_ones() == 1;
+            let parts = parts
+                .into_iter()
+                .find(is_shifts)
+                .filter(|_| factor.magnitude().count_ones() > 1 && self.words > 2);
+            for part in parts.map_or(vec![factor.clone()], Vec::from) {
+                sum = sum.plus(part, x.clone());
+            }
+        }
+        // With no spare bit, `x - (modulus - y)` saves a word of `x + y - modulus`.
+        if let [(one, x), (other, y)] = &sum.multiples[..]
+            && [one, other] == [&1.into(); 2]
+            && sum.range().words() > self.words
+            && x.range.union(&y.range).high < self.modulus
+        {
+            let rest = Sum::difference(&self.modulus(), y).exact(b);
+            sum = Sum::difference(x, &rest);
+        }
+        sum.exact(b)
     }
 }
 
@@ -144,8 +152,12 @@ impl Ring for Field {
     }
 
     fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
-        let range = Range::of_bits(32 * limbs.len()).min(&self.reduced_range());
-        Number::new(b, limbs, range)
+        self.below(b, limbs, 1)
+    }
+
+    fn enter_lazy(&self, b: &mut Builder, limbs: &Vec<Word>, reduced: Reduced) -> Number {
+        let lazy = self.below(b, limbs, 2);
+        self.normalise(b, lazy, reduced)
     }
 
     fn resume(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
@@ -168,12 +180,29 @@ impl Ring for Field {
     }
 
     fn combine(&self, b: &mut Builder, sum: &Sum, reduced: Reduced) -> Number {
-        if sum.products.is_empty() {
+        // In Montgomery's form, products of values above R / 2 would grow until they needed a word more.
+        let (all, twice) = (self.goal(Reduced::Loosely), self.goal(Reduced::Lazily));
+        let is_tight = self.montgomery && all < &self.modulus * LOOSE_MODULI;
+        let reduced = if is_tight && reduced == Reduced::Loosely {
+            Reduced::Fully
+        } else {
+            reduced
+        };
+        let mut total = if sum.products.is_empty() {
             b.step("add");
-            let total = sum.exact(b);
-            return self.normalise(b, total, reduced);
+            let total = self.linear(b, &sum.multiples);
+            self.normalise(b, total, reduced)
+        } else {
+            self.sum_of_products(b, sum, reduced)
+        };
+        while self.montgomery && total.range.high > twice && &total.range.high * 2 > all {
+            total = self.tighten(b, &total);
         }
-        self.run(b, self.montgomery, sum, reduced)
+        total
+    }
+
+    fn policy(&self) -> Policy {
+        self.policy
     }
 
     fn half(&self, b: &mut Builder, x: &Number) -> Number {
@@ -181,23 +210,23 @@ impl Ring for Field {
         let low = x.words(b, 1)[0];
         let odd = b.and(low, Word::Constant(1));
         let mask = b.wrapping_subtract(Word::ZERO, odd);
-        let addend = self.masked(b, &self.modulus, mask);
+        let addend = Number {
+            limbs: b.mask_limbs(&self.modulus().limbs, mask),
+            range: Range::new(0, self.modulus.clone()),
+        };
         let even = Sum::from(x.clone()).plus(1, addend).exact(b);
         shift::right_by(b, &even, 1, usize::MAX)
     }
 
     fn times_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
-        let montgomery = self.modulus.is_odd();
-        let factor = self.scaled(&1.into(), 1 + usize::from(montgomery));
-        self.run(b, montgomery, &Sum::product(x.clone(), factor), reduced)
+        let is_odd = self.modulus.is_odd();
+        let factor = self.scaled(&1.into(), 1 + usize::from(is_odd));
+        let steps = if is_odd { self.radix_words } else { 0 };
+        self.run(b, Sum::product(x.clone(), factor), &[], steps, reduced)
     }
 
     fn over_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
-        self.run(
-            b,
-            true,
-            &Sum::product(x.clone(), Number::constant(1)),
-            reduced,
-        )
+        let wide = Sum::product(x.clone(), Number::constant(1));
+        self.run(b, wide, &[], self.radix_words, reduced)
     }
 }

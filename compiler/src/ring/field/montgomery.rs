@@ -4,6 +4,7 @@
 //! Any odd multiple `q` of the modulus will do. If `q` ends in a limb of all ones, the lowest word
 //! is itself the factor that clears it, which saves the product that would find that factor.
 
+use super::plan::Job;
 use super::{Field, Multiple, Order};
 use crate::analysis::range::{Range, power_of_two, words_of};
 use crate::ir::Builder;
@@ -59,68 +60,68 @@ fn range_after(total: &Range, steps: &[Step]) -> Range {
 }
 
 impl Field {
-    /// Terms whose sum is congruent to that of `products`, over R.
-    pub(super) fn redc_products(
+    /// A factor of 1 or -1, and a number, whose product is congruent to `wide` after the job's steps.
+    pub(super) fn divide_by_steps(
         &self,
         b: &mut Builder,
-        products: &[Product],
+        mut wide: Sum,
+        job: &Job,
         multiple: Multiple,
         order: Order,
         method: Method,
-    ) -> Sum {
-        let mut sum = Sum {
-            multiples: Vec::new(),
-            products: products.to_vec(),
-        };
-        let all_negative = products.iter().all(|product| product.negative);
+    ) -> (BigInt, Number) {
+        let all_negative =
+            wide.multiples.is_empty() && wide.products.iter().all(|product| product.negative);
         if all_negative {
-            sum = sum.negate();
+            wide = wide.negate();
         }
         let has_constant = |p: &Product| p.x.range.constant().or(p.y.range.constant()).is_some();
-        let result = if order == Order::Interleaved && !products.iter().any(has_constant) {
-            self.interleaved(b, sum, multiple)
+        let has_only_rows = wide.multiples.is_empty() && !wide.products.iter().any(has_constant);
+        let result = if order == Order::Interleaved && has_only_rows {
+            self.interleaved(b, wide, job, multiple)
         } else {
             b.step("multiply");
-            let total = sum.evaluate(b, usize::MAX, Some(method));
-            self.separate(b, &total, multiple, order != Order::Apart)
+            let total = wide.evaluate(b, usize::MAX, Some(method));
+            let steps = self.steps(&total.range, job, multiple);
+            self.separate(b, &total, &steps, order != Order::Apart)
         };
-        Sum::default().plus(if all_negative { -1 } else { 1 }, result)
+        (BigInt::from(if all_negative { -1 } else { 1 }), result)
     }
 
-    fn steps(&self, total: &Range, multiple: Multiple) -> Vec<Step> {
-        let modulus = self.modulus.clone();
-        let last = match multiple {
-            Multiple::Modulus | Multiple::Scaled => Step::new(modulus, |_| false),
+    fn steps(&self, total: &Range, job: &Job, multiple: Multiple) -> Vec<Step> {
+        let (modulus, count) = (self.modulus.clone(), job.steps);
+        let usual = match multiple {
             Multiple::Sparse => Step::new(modulus, |_| true),
             Multiple::Negated => Step::new(-modulus, |_| true),
             Multiple::Unit => Step::new(modulus, |position| position == 0),
+            _ => Step::new(modulus, |_| false),
         };
-        let mut steps = vec![last.clone(); self.radix_words];
-        if multiple == Multiple::Scaled {
+        let mut steps = vec![usual.clone(); count];
+        if multiple == Multiple::Overshooting {
+            steps[count - 1] = Step::new(-&self.modulus, |_| false);
+        }
+        if matches!(multiple, Multiple::Scaled | Multiple::Overshooting) {
             // The scaled multiple is a word longer, so the last steps keep the result small.
             let moduli = |steps: &[Step]| range_after(total, steps).high / &self.modulus;
             let unscaled = moduli(&steps);
-            let scaled = Step::new(
-                &self.modulus * negated_inverse(words_of(&self.modulus, 1)[0]),
-                |position| position == 0,
-            );
-            steps[..self.radix_words - 1].fill(scaled);
-            if moduli(&steps) > unscaled && self.radix_words > 1 {
-                steps[self.radix_words - 2] = last;
+            let factor = negated_inverse(words_of(&self.modulus, 1)[0]);
+            steps[..count - 1].fill(Step::new(&self.modulus * factor, |position| position == 0));
+            if count > 1 && (moduli(&steps) > unscaled || job.reduced == Reduced::Loosely) {
+                steps[count - 2] = usual;
             }
         }
         steps
     }
 
     /// Alternates rows of the products with steps of the reduction, in one pair of accumulators.
-    fn interleaved(&self, b: &mut Builder, mut sum: Sum, multiple: Multiple) -> Number {
+    fn interleaved(&self, b: &mut Builder, mut sum: Sum, job: &Job, multiple: Multiple) -> Number {
         for product in sum.products.iter_mut().filter(|product| product.negative) {
             let negated = Sum::from(product.x.clone()).negate().exact(b);
             product.x = self.normalise(b, negated, Reduced::Loosely);
             product.negative = false;
         }
         let total = sum.range();
-        let mut steps = self.steps(&total, multiple);
+        let mut steps = self.steps(&total, job, multiple);
         // If q ends in a limb of 1, a step's factor is -w, and w + -w carries unless w is 0. The
         // complement never carries. It makes the low words all ones rather than 0, which q - 1 + R,
         // added first, makes up for: the whole factor is then its complemented words plus one.
@@ -139,17 +140,17 @@ impl Field {
         b.step("multiply and reduce");
         let mut rows: Vec<Vec<Vec<columns::Product>>> = Vec::new();
         for Product { x, y, .. } in &sum.products {
-            // The smaller factor goes along the rows, where its top limb leaves room for carries.
-            let (x, y) = if x.range.high <= y.range.high {
+            // The longer factor goes along the rows, or else the smaller, whose top limb has room for carries.
+            let (x, y) = if (y.limbs.len(), &x.range.high) <= (x.limbs.len(), &y.range.high) {
                 (x, y)
             } else {
                 (y, x)
             };
             rows.push(product_rows(b, &x.limbs, &y.limbs));
         }
-        let mut columns = Columns::new(self.radix_words + range.words());
+        let mut columns = Columns::new(steps.len() + range.words());
         if complements {
-            let start = extra - 1 + power_of_two(32 * self.radix_words);
+            let start = extra - 1 + power_of_two(32 * steps.len());
             columns.add(0, &Number::constant(start).limbs, false);
         }
         let each = Vec::from_iter(steps.iter().map(|each| &each.step));
@@ -158,24 +159,17 @@ impl Field {
     }
 
     /// Reduces the low half of `total` by itself, and then adds the high half.
-    fn separate(
-        &self,
-        b: &mut Builder,
-        total: &Number,
-        multiple: Multiple,
-        absorbs: bool,
-    ) -> Number {
-        let steps = self.steps(&total.range, multiple);
-        let range = range_after(&total.range, &steps);
+    fn separate(&self, b: &mut Builder, total: &Number, steps: &[Step], absorbs: bool) -> Number {
+        let range = range_after(&total.range, steps);
         b.step("reduce");
-        let mut columns = Columns::new(self.radix_words + range.words());
+        let mut columns = Columns::new(steps.len() + range.words());
         columns.absorbs = absorbs;
-        columns.add(0, &total.words(b, self.radix_words), false);
+        columns.add(0, &total.words(b, steps.len()), false);
         let each = Vec::from_iter(steps.iter().map(|each| &each.step));
         let factors = clear_words(b, &mut columns, &[], &each, self.words);
-        let high = shift::right_by(b, total, 32 * self.radix_words, range.words());
-        columns.add(self.radix_words, &high.words(b, range.words()), false);
-        finish(b, columns, &steps, &factors, range)
+        let high = shift::right_by(b, total, 32 * steps.len(), range.words());
+        columns.add(steps.len(), &high.words(b, range.words()), false);
+        finish(b, columns, steps, &factors, range)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Brings any integer into the range of a residue, in the steps that its own range calls for.
 
 use super::{Field, Reduction, barrett};
-use crate::analysis::range::Range;
+use crate::analysis::range::{Range, power_of_two, words_of};
 use crate::ir::Builder;
 use crate::ir::Word;
 use crate::limbs::fixed::integer;
@@ -12,12 +12,11 @@ use crate::ring::Reduced;
 use num_bigint::BigInt;
 use num_integer::Integer;
 
-/// Within this many moduli of the goal, conditional subtractions are cheaper than a reduction.
-const FEW_MODULI: u32 = 8;
+use crate::target::field::{FEW_MODULI, FEWEST_GUARDED};
 
 impl Field {
     /// A number congruent to `x`, as far reduced as asked.
-    pub(super) fn normalise(&self, b: &mut Builder, x: Number, reduced: Reduced) -> Number {
+    pub fn normalise(&self, b: &mut Builder, x: Number, reduced: Reduced) -> Number {
         self.normalise_by(b, x, reduced, None)
     }
 
@@ -35,20 +34,14 @@ impl Field {
         if self.modulus.magnitude().count_ones() == 1 {
             return integer::wrap(b, &x, self.modulus.bits() as usize - 1);
         }
-        let goal = match reduced {
-            Reduced::Loosely => Range::of_bits(32 * self.words).high,
-            Reduced::Fully => &self.modulus - 1,
-        };
+        let goal = self.goal(reduced);
         loop {
             x = if x.range.is_signed() {
                 self.lift(b, x, &goal)
             } else if x.range.high <= goal {
                 return x;
             } else if self.is_near(&x.range) {
-                // The least multiple that leaves both outcomes below it.
-                let multiple = (&x.range.high / &self.modulus + 2) / 2 * &self.modulus;
-                b.step("subtract the modulus, or a multiple of it, unless that borrows");
-                subtract_if_fits(b, &x, &multiple).0
+                self.tighten(b, &x)
             } else if x.limbs.len() > 2 * self.words + 2 {
                 self.by_blocks(b, &x, reduction)
             } else {
@@ -57,13 +50,25 @@ impl Field {
         }
     }
 
+    /// Halves the range of an `x` that is not negative, and not fully reduced.
+    pub(super) fn tighten(&self, b: &mut Builder, x: &Number) -> Number {
+        b.step("subtract the modulus, or a multiple of it, unless that borrows");
+        subtract_if_fits(b, x, &self.halving(&x.range.high)).0
+    }
+
+    /// The least multiple of the modulus that, taken from what it fits in, leaves `0..=high` below it.
+    pub fn halving(&self, high: &BigInt) -> BigInt {
+        (high / &self.modulus + 2) / 2 * &self.modulus
+    }
+
     pub(super) fn is_near(&self, range: &Range) -> bool {
-        &range.high - &range.low < &self.modulus * FEW_MODULI
-            && range.high < &self.modulus * FEW_MODULI
+        let folds = self.balanced(&power_of_two(self.nearest_power())).bits() <= 64;
+        let near = &self.modulus * FEW_MODULI[usize::from(folds && self.words > 1)];
+        &range.high - &range.low < near && range.high < near
     }
 
     /// The least multiple of the modulus that, added to a member of `range`, leaves it not negative.
-    pub(super) fn offset(&self, range: &Range) -> BigInt {
+    pub fn offset(&self, range: &Range) -> BigInt {
         (-&range.low).max(0.into()).next_multiple_of(&self.modulus)
     }
 
@@ -75,18 +80,29 @@ impl Field {
         }
         b.step("add the modulus, or a multiple of it, to a negative value");
         let range = Range::new(0, x.range.high.clone().max(&offset - 1));
-        let sign = x.sign(b);
-        let addend = self.masked(b, &offset, sign);
         let words = x.words(b, range.words());
-        let (limbs, _) = b.add_limbs(&words, &addend.limbs, None);
+        let [added, taken] =
+            [offset.clone(), -offset].map(|constant| words_of(&constant, words.len()));
+        // A mask needs no instruction for a limb of 0 or of all ones.
+        let masks = |limbs: &[u32]| {
+            limbs
+                .iter()
+                .filter(|&&limb| limb.wrapping_add(1) > 1)
+                .count()
+        };
+        let constants = |limbs: &[u32]| Vec::from_iter(limbs.iter().map(|&limb| Word::from(limb)));
+        let limbs = if b.may_guard && masks(&added).min(masks(&taken)) >= FEWEST_GUARDED {
+            b.add_limbs_if(x.sign_word(), &words, &constants(&added))
+        } else if masks(&taken) < masks(&added) {
+            let sign = x.sign(b);
+            let masked = b.mask_limbs(&constants(&taken), sign);
+            b.subtract_limbs(&words, &masked, None).0
+        } else {
+            let sign = x.sign(b);
+            let masked = b.mask_limbs(&constants(&added), sign);
+            b.add_limbs(&words, &masked, None).0
+        };
         Number::new(b, &limbs, range)
-    }
-
-    /// `constant` if `mask` is all ones, and 0 if it is 0.
-    pub(super) fn masked(&self, b: &mut Builder, constant: &BigInt, mask: Word) -> Number {
-        let limbs = b.mask_limbs(&Number::constant(constant.clone()).limbs, mask);
-        let range = Range::new(0, constant.clone());
-        Number { limbs, range }
     }
 
     /// A much smaller number that is congruent to `x`.

@@ -1,16 +1,17 @@
 //! Chooses how to multiply and reduce: builds each candidate that the modulus's shape allows, and
 //! keeps the one that the cost model likes best.
 
-use super::Field;
-use crate::analysis::range::power_of_two;
+use super::{Field, Room};
+use crate::analysis::range::{Range, power_of_two};
 use crate::cost::Cost;
 use crate::ir::Builder;
 use crate::ir::Storage;
 use crate::limbs::fixed::digits::Digits;
+use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::product::Method;
 use crate::limbs::fixed::sum::Sum;
 use crate::passes::remove_dead_code;
-use crate::ring::{Reduced, Ring};
+use crate::ring::Reduced;
 use std::fmt;
 
 /// Which multiple of the modulus Montgomery's steps add.
@@ -20,6 +21,8 @@ pub enum Multiple {
     Modulus,
     /// The multiple that ends in all ones, which needs no product to find each step's factor.
     Scaled,
+    /// As `Scaled`, but the last step subtracts, so that a sign says whether to correct the result.
+    Overshooting,
     /// The modulus, whose lowest limb is 1 or all ones and needs no product.
     Unit,
     /// The modulus, with no product for limbs that shifts can do.
@@ -50,6 +53,8 @@ pub enum Reduction {
     FoldWords,
     /// Folds every high word at once, by additions alone.
     Table,
+    /// Folds by the identities of 2^64 - 2^32 + 1.
+    Goldilocks,
     /// Subtracts an estimated quotient's multiple.
     Barrett,
 }
@@ -64,50 +69,105 @@ pub struct Plan {
 }
 
 /// What a plan is chosen for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
-    pub montgomery: bool,
-    pub is_square: bool,
-    /// 1, or 2 for a sum of products.
-    pub products: usize,
+    /// The ranges of each product's factors, of which a square has one.
+    products: Vec<Vec<Range>>,
+    /// Montgomery's steps, or 0 for a plain reduction.
+    pub steps: usize,
+    pub reduced: Reduced,
+}
+
+/// The cheapest plan for a job.
+#[derive(Clone)]
+pub struct Choice {
+    pub job: Job,
+    pub plan: Plan,
+    name: &'static str,
+    cost: Cost,
+    pub cycles: u128,
 }
 
 impl Field {
     /// Every plan that is worth trying for products, or for squares, in the field's own form.
     pub fn candidates(&self, is_square: bool) -> Vec<Plan> {
-        let montgomery = self.montgomery;
-        self.candidates_for(Job {
-            montgomery,
-            is_square,
-            products: 1,
-        })
+        let steps = if self.montgomery { self.radix_words } else { 0 };
+        self.candidates_for(&self.typical(2 - usize::from(is_square), 1, steps, Reduced::Fully))
     }
 
-    /// The plan for `job`, which is noted in the header when it is chosen.
-    pub(super) fn plan(&self, b: &mut Builder, job: Job) -> Plan {
-        if let Some(known) = self.plans.borrow().iter().find(|known| known.0 == job) {
-            return known.1;
+    fn typical(&self, factors: usize, products: usize, steps: usize, reduced: Reduced) -> Job {
+        let product = vec![Range::new(0, self.goal(Reduced::Fully)); factors];
+        let products = vec![product; products];
+        Job {
+            products,
+            steps,
+            reduced,
+        }
+    }
+
+    /// The job that stands for `wide`. Jobs are few: they know a factor's length but not its
+    /// range, unless it is constant, and a long sum only as a sum.
+    pub(super) fn job(&self, wide: &Sum, steps: usize, reduced: Reduced) -> Job {
+        let mut job = self.typical(2, 2, steps, reduced);
+        let is_halved = steps != 0 && steps != self.radix_words;
+        if wide.multiples.is_empty() && (wide.products.len() == 1 || is_halved) {
+            let range = |x: &Number| match x.range.constant() {
+                Some(_) => x.range.clone(),
+                None => Range::of_bits(32 * x.limbs.len()).min(&job.products[0][0]),
+            };
+            let factors = wide
+                .products
+                .iter()
+                .map(|product| match product.is_square() {
+                    true => vec![range(&product.x)],
+                    false => vec![range(&product.x), range(&product.y)],
+                });
+            job.products = factors.collect();
+        }
+        job
+    }
+
+    fn name(&self, job: &Job) -> &'static str {
+        let is_halved = job.steps != 0 && job.steps != self.radix_words;
+        let any = |is: &dyn Fn(&Range) -> bool| job.products[0].iter().any(is);
+        match (job.products.len(), job.products[0].len()) {
+            (1, _) if is_halved => "half the reduction of a shared factor",
+            _ if is_halved => "a product by a shared factor",
+            (1, 1) => "a square",
+            (1, _) if any(&|x| x.constant().is_some()) => "a product by a constant",
+            (1, _) if any(&|x| x.words() < self.words) => "a product by a short factor",
+            (1, _) => "a product",
+            _ => "a sum of two products",
+        }
+    }
+
+    pub(super) fn choose(&self, job: Job) -> Choice {
+        if let Some(known) = self.plans.borrow().iter().find(|known| known.job == job) {
+            return known.clone();
         }
         let applies =
-            |plan: &Plan| matches!(plan.reduction, Reduction::Montgomery(..)) == job.montgomery;
+            |plan: &Plan| matches!(plan.reduction, Reduction::Montgomery(..)) == (job.steps > 0);
         let forced = self.forced.filter(applies).map(|plan| vec![plan]);
-        let candidates = forced.unwrap_or_else(|| self.candidates_for(job));
-        let priced = candidates
-            .into_iter()
-            .map(|plan| (plan, self.price(job, plan)));
-        let (plan, cost) = priced
-            .min_by_key(|(_, cost)| cost.cycles())
-            .expect("Barrett or the modulus");
-        let name = match job {
-            Job {
-                is_square: true, ..
-            } => "a square",
-            Job { products: 1, .. } => "a product",
-            _ => "a sum of two products",
-        };
-        b.note(format!("{name}: {plan}; {cost}"));
-        self.plans.borrow_mut().push((job, plan));
-        plan
+        let candidates = forced.unwrap_or_else(|| self.candidates_for(&job));
+        let priced = candidates.into_iter().map(|plan| {
+            let cost = self.price(&job, plan);
+            let cycles = match self.room {
+                Room::Ample => cost.cycles(),
+                Room::Crowded => cost.cycles_in_a_crowd(self.words),
+            };
+            let (job, name) = (job.clone(), self.name(&job));
+            Choice {
+                job,
+                plan,
+                name,
+                cost,
+                cycles,
+            }
+        });
+        let choice = priced.min_by_key(|choice| choice.cycles);
+        let choice = choice.expect("Barrett or the modulus");
+        self.plans.borrow_mut().push(choice.clone());
+        choice
     }
 
     /// The best reduction that does not divide by R.
@@ -115,12 +175,9 @@ impl Field {
         let reduction = match self.plain_reductions()[..] {
             [only] => only,
             _ => {
-                let job = Job {
-                    montgomery: false,
-                    is_square: false,
-                    products: 1,
-                };
-                self.plan(&mut Builder::default(), job).reduction
+                self.choose(self.typical(2, 1, 0, Reduced::Fully))
+                    .plan
+                    .reduction
             }
         };
         b.note(format!("a wide value: {reduction}"));
@@ -140,6 +197,9 @@ impl Field {
         if self.table(self.words).is_some() {
             reductions.push(Reduction::Table);
         }
+        if self.modulus == super::fold::GOLDILOCKS.into() {
+            reductions.push(Reduction::Goldilocks);
+        }
         reductions
     }
 
@@ -156,7 +216,7 @@ impl Field {
             Multiple::Modulus
         });
         if !ends_in_unit && self.words > 2 {
-            multiples.push(Multiple::Scaled);
+            multiples.extend([Multiple::Scaled, Multiple::Overshooting]);
         }
         if sparse.powers.len() > usize::from(ends_in_unit) {
             multiples.push(Multiple::Sparse);
@@ -179,23 +239,25 @@ impl Field {
         reductions
     }
 
-    fn candidates_for(&self, job: Job) -> Vec<Plan> {
-        let reductions = if job.montgomery {
+    fn candidates_for(&self, job: &Job) -> Vec<Plan> {
+        let is_square = job.products[0].len() == 1;
+        let reductions = if job.steps > 0 {
             self.montgomery_reductions()
         } else {
             self.plain_reductions()
         };
         let mut methods = vec![Method::default()];
-        if job.is_square {
+        if is_square {
             methods.push(Method {
                 karatsuba: 0,
                 doubles_operand: true,
             });
         }
         // A square has half the products to save, so Karatsuba pays from twice the size.
-        let size = self.words >> usize::from(job.is_square);
-        let most = if self.is_crowded { 0 } else { 2 };
-        let levels = (size / 4).checked_ilog2().unwrap_or(0).min(most);
+        let lengths = job.products.iter().flatten();
+        let lengths = lengths.map(|x| x.constant().map_or(x.words(), |_| 0));
+        let size = lengths.min().unwrap_or(0) >> usize::from(is_square);
+        let levels = (size / 4).checked_ilog2().unwrap_or(0).min(2);
         methods.extend((1..=levels).map(|karatsuba| Method {
             karatsuba,
             doubles_operand: false,
@@ -209,22 +271,33 @@ impl Field {
         plans
     }
 
-    fn price(&self, job: Job, plan: Plan) -> Cost {
-        let mut b = Builder::default();
-        let mut operand = || {
-            let limbs = b.operand_words("x", self.words);
-            self.enter(&mut b, &limbs)
-        };
-        let mut sum = Sum::default();
-        for _ in 0..job.products {
-            let x = operand();
-            let y = if job.is_square { x.clone() } else { operand() };
-            sum = sum.join(Sum::product(x, y));
+    fn price(&self, job: &Job, plan: Plan) -> Cost {
+        let (mut b, mut wide) = (Builder::default(), Sum::default());
+        b.may_guard = true;
+        for ranges in &job.products {
+            let mut operand = |range: &Range| {
+                let limbs = b.operand_words("x", range.words());
+                Number::new(&mut b, &limbs, range.clone())
+            };
+            let x = operand(&ranges[0]);
+            let y = ranges.get(1).map_or(x.clone(), operand);
+            wide = wide.join(Sum::product(x, y));
         }
-        let result = self.follow(&mut b, plan, &sum, Reduced::Fully);
+        let result = self.follow(&mut b, job, plan, wide, &[], job.reduced);
         let mut program = b.finish(vec![Storage::Words(result.limbs)]);
         remove_dead_code(&mut program);
         Cost::of(&program)
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let loose = if self.job.reduced == Reduced::Fully {
+            ""
+        } else {
+            ", not fully reduced"
+        };
+        write!(f, "{}{loose}: {}; {}", self.name, self.plan, self.cost)
     }
 }
 
@@ -235,6 +308,7 @@ impl fmt::Display for Reduction {
             Self::FoldBits => return f.write_str("folding"),
             Self::FoldWords => return f.write_str("folding, whole words first"),
             Self::Table => return f.write_str("folding by additions alone"),
+            Self::Goldilocks => return f.write_str("folding, with one correction"),
             Self::Barrett => return f.write_str("Barrett"),
         };
         let order = match order {
@@ -245,6 +319,7 @@ impl fmt::Display for Reduction {
         let multiple = match multiple {
             Multiple::Modulus => "",
             Multiple::Scaled => ", by the multiple that ends in all ones",
+            Multiple::Overshooting => ", by the multiple that ends in all ones, less the modulus",
             Multiple::Unit => ", with no multiply for the lowest limb",
             Multiple::Sparse => ", with no multiply for sparse limbs",
             Multiple::Negated => ", with no multiply for sparse limbs of the negated modulus",

@@ -2,10 +2,11 @@
 
 mod chain;
 
-use super::Ring;
 use super::held::{Held, Table};
+use super::{Policy, Reduced, Ring};
 use crate::ir::{Array, Builder, Index, Op, Word};
 use crate::limbs::bits::{bit_len, capacity, scratch, with_bits};
+use crate::limbs::sum::Sum;
 use crate::limbs::{Integer, Whole};
 use crate::target::theory::{LARGEST_POWER_TABLE, MOST_UNROLLED_CHAIN, PRODUCT_OVERHEAD};
 use crate::target::theory::{WIDEST_SECRET_WINDOW, WIDEST_WINDOW, WIDEST_WORD_WINDOW};
@@ -23,6 +24,28 @@ pub fn power<N: Integer>(
         Some(exponent) => constant_power(b, ring, x, exponent.magnitude()),
         None => by_windows(b, ring, [x, exponent], secret),
     }
+}
+
+/// A loosely reduced `x` to a small power of at least 2, with only the last step reduced as asked.
+pub fn written_out<N: Integer>(
+    b: &mut Builder,
+    ring: &dyn Ring<N>,
+    x: &N,
+    exponent: u32,
+    reduced: Reduced,
+) -> N {
+    let mut to = |exponent| match exponent {
+        1 => x.clone(),
+        _ if ring.policy() == Policy::Stepwise => written_out(b, ring, x, exponent, reduced),
+        _ => written_out(b, ring, x, exponent, Reduced::Loosely),
+    };
+    let (first, second) = if exponent % 2 == 1 {
+        (to(exponent - 1), x.clone())
+    } else {
+        let root = to(exponent / 2);
+        (root.clone(), root)
+    };
+    ring.combine(b, &Sum::product(first, second), reduced)
 }
 
 /// [`power`], for a constant.

@@ -52,8 +52,8 @@ impl<'a> Tensor<'a> {
         let has_room = greatest < twice && twice.bits().div_ceil(32) == modulus.bits().div_ceil(32);
         let resting = if has_room { twice } else { modulus.clone() };
         Self {
-            field: Field::new(modulus, radix, true, None),
-            resting: Field::new(resting, radix, false, None),
+            field: Field::new(modulus, radix, true),
+            resting: Field::new(resting, radix, false),
             fold,
             radix,
             is_plain,

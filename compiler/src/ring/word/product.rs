@@ -1,0 +1,155 @@
+//! Sums of products, gathered in a pair of words and reduced once.
+//!
+//! The pair's high word is a residue like any other, so tightening it makes room for more products.
+
+use super::{OneWord, span, word, wrapped};
+use crate::analysis::range::{Range, power_of_two};
+use crate::ir::{Builder, Word};
+use crate::limbs::fixed::number::Number;
+use crate::limbs::sum::Product;
+use crate::ring::Reduced;
+use num_bigint::BigInt;
+
+/// Two words, and the range of the number that they make.
+struct Pair {
+    words: [Word; 2],
+    range: Range,
+}
+
+fn is_signed_word(range: &Range) -> bool {
+    range.magnitude_bits() < 32
+}
+
+impl OneWord {
+    /// A factor of 1 or -1, and a word, whose product is the sum of `products` in the ring's form.
+    pub(super) fn products(
+        &self,
+        b: &mut Builder,
+        products: &[Product],
+        reduced: Reduced,
+    ) -> (BigInt, Number) {
+        b.step("multiply");
+        let all_negative = products.iter().all(|product| product.negative);
+        let mut total = Pair {
+            words: [Word::ZERO; 2],
+            range: Range::new(0, 0),
+        };
+        for product in products {
+            let [x, y] = match products {
+                [_] if self.montgomery => self.lone_factors(b, product),
+                _ => self.unsigned_factors(b, product, product.negative != all_negative),
+            };
+            let range = if x == y {
+                x.range.square()
+            } else {
+                x.range.multiply(&y.range)
+            };
+            while !self.has_room(&total, &range) {
+                total = self.tighten_high(b, total);
+            }
+            let signed = x.range.is_signed() || y.range.is_signed();
+            total = Pair {
+                words: b.multiply_add_wrapping(word(&x), word(&y), total.words, signed),
+                range: total.range.add(&range),
+            };
+        }
+        b.step("reduce");
+        let (method, rest) = match self.montgomery {
+            true => (
+                "Montgomery in one word",
+                self.divide_by_r(b, total, reduced),
+            ),
+            false => ("an estimated quotient", self.plain(b, total)),
+        };
+        b.note(format!("a product: {method}, then unsigned minima"));
+        (BigInt::from(if all_negative { -1 } else { 1 }), rest)
+    }
+
+    /// Factors whose product's high word is below the modulus: both unsigned, or both signed words.
+    fn lone_factors(&self, b: &mut Builder, product: &Product) -> [Number; 2] {
+        let [x, y] = [&product.x, &product.y].map(|x| self.best(b, x));
+        let is_small = &x.range.high * &y.range.high < &self.modulus << 32;
+        if is_small && !x.range.is_signed() && !y.range.is_signed() {
+            return [x, y];
+        }
+        let first = self.signed_factor(b, &x);
+        let second = if x == y {
+            first.clone()
+        } else {
+            self.signed_factor(b, &y)
+        };
+        [first, second]
+    }
+
+    fn signed_factor(&self, b: &mut Builder, x: &Number) -> Number {
+        let centred = x.range.add(&Range::point(-&self.modulus));
+        if is_signed_word(&x.range) || !is_signed_word(&centred) {
+            return self.until(b, x, is_signed_word);
+        }
+        // ptxas makes this part of the addition that gave `x`.
+        let difference = b.wrapping_add(word(x), wrapped(&-&self.modulus));
+        Number::new(b, &[difference], centred)
+    }
+
+    fn unsigned_factors(&self, b: &mut Builder, product: &Product, negate: bool) -> [Number; 2] {
+        let is_short = |range: &Range| !range.is_signed() && is_signed_word(range);
+        let [x, y] = [&product.x, &product.y].map(|x| self.until(b, x, is_short));
+        [x, if negate { self.negated(b, &y) } else { y }]
+    }
+
+    fn has_room(&self, total: &Pair, added: &Range) -> bool {
+        // An empty pair has room for any product of factors that were made ready.
+        total.words == [Word::ZERO; 2] || self.fits(&total.range.add(added).shift_right(32))
+    }
+
+    fn tighten_high(&self, b: &mut Builder, total: Pair) -> Pair {
+        let high = Number::new(b, &total.words[1..], total.range.shift_right(32));
+        let high = self.tighten(b, &high);
+        Pair {
+            words: [total.words[0], word(&high)],
+            range: high.range.shift_left(32).add(&Range::of_bits(32)),
+        }
+    }
+
+    /// Montgomery's reduction. A signed factor of the modulus centres the result on the high word, so
+    /// that a chain of products needs no other reduction; an unsigned one keeps it from being negative.
+    fn divide_by_r(&self, b: &mut Builder, mut total: Pair, reduced: Reduced) -> Number {
+        loop {
+            let outcome = |signed: bool| {
+                let factor =
+                    Range::of_bits(32).add(&Range::point(-power_of_two(31) * u8::from(signed)));
+                let sum = total
+                    .range
+                    .add(&factor.multiply(&Range::point(self.modulus.clone())));
+                // The division is exact, so the low end rounds up.
+                let range = Range::new(-(-sum.low >> 32u32), sum.high >> 32);
+                self.fits(&range).then_some((signed, range))
+            };
+            let best = [true, false]
+                .into_iter()
+                .filter_map(outcome)
+                .min_by_key(|(_, range)| {
+                    let steps = [reduced, Reduced::Fully].map(|reduced| self.steps(range, reduced));
+                    (steps, span(range) > &self.modulus * 2)
+                });
+            let Some((signed, range)) = best else {
+                total = self.tighten_high(b, total);
+                continue;
+            };
+            let inverse = (-&self.modulus).modinv(&power_of_two(32));
+            let factor = b.wrapping_multiply(total.words[0], wrapped(&inverse.expect("it is odd")));
+            let [_, high] =
+                b.multiply_add_wrapping(factor, wrapped(&self.modulus), total.words, signed);
+            return Number::new(b, &[high], range);
+        }
+    }
+
+    /// The reduction of the plain form. A high word below the modulus leaves a quotient of one word.
+    fn plain(&self, b: &mut Builder, mut total: Pair) -> Number {
+        if total.range.magnitude_bits() == 64 {
+            total = self.tighten_high(b, total);
+        }
+        let total = Number::new(b, &total.words, total.range);
+        self.narrow(b, total)
+    }
+}
