@@ -1,7 +1,8 @@
 // sppark's templates behind the parameters of `emit cuda`. What comes before declares the constants.
 
-#include "mont_t.cuh"
-#include "xyzz_t.hpp"
+#include <ff/mont_t.cuh>
+
+#include <ec/xyzz_t.hpp>
 
 typedef mont_t<BITS, MODULUS, FACTOR, R_SQUARED, ONE, LEFT_ALIGNED> field;
 typedef const unsigned* operand;

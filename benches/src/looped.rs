@@ -4,7 +4,7 @@ use cudarc::driver::{CudaFunction, CudaSlice, PushKernelArg};
 
 use crate::Result;
 use crate::gpu::{Gpu, shape};
-use crate::toolchain::BLOCK;
+use crate::toolchain::{BLOCK, Cubin};
 
 /// Distinct rows in a batch. A prime, so that no slip in indexing lands on an equal row.
 pub const PERIOD: usize = 61;
@@ -17,7 +17,8 @@ pub struct Looped<'a> {
     gpu: &'a Gpu,
     input: CudaSlice<u32>,
     output_words: usize,
-    rounds: u32,
+    /// How often each thread loops. It may be lowered.
+    pub rounds: u32,
 }
 
 impl<'a> Looped<'a> {
@@ -43,6 +44,15 @@ impl<'a> Looped<'a> {
         let output = self.gpu.poisoned(self.output_words)?;
         self.launch(kernel, &output)?;
         self.gpu.repeats(&output, expected)
+    }
+
+    /// Whichever of `cubins` is fastest in a trial. Time it afresh, so that luck does not become the figure.
+    pub fn fastest(&self, cubins: &[Cubin]) -> Result<CudaFunction> {
+        let kernels = cubins.iter().map(|cubin| self.gpu.load(cubin));
+        let kernels = kernels.collect::<Result<Vec<_>>>()?;
+        let trial = self.time(&Vec::from_iter(&kernels), 1)?.into_iter();
+        let best = trial.zip(kernels).min_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(best.ok_or("a contender has no kernel")?.1)
     }
 
     /// The median seconds of each kernel.

@@ -9,6 +9,8 @@ mod gmp;
 mod gpu;
 mod jobs;
 mod looped;
+mod operations;
+mod provers;
 mod report;
 mod rows;
 mod tensor;
@@ -83,6 +85,10 @@ enum SectionName {
     Bandwidth,
     /// Field and curve arithmetic against sppark
     Fields,
+    /// Small fields, extensions and hashes against sppark and plain C++
+    Operations,
+    /// sppark's own MSM and NTT, with its types and with ours
+    Provers,
     /// Wide products, powers and inverses
     Wide,
     /// One modulus, with and without the tensor cores
@@ -141,6 +147,8 @@ impl Selection {
                 SectionName::Ceiling => Box::new(ceiling::Ceiling::compile(plan)?),
                 SectionName::Bandwidth => Box::new(bandwidth::Bandwidth::compile(plan)),
                 SectionName::Fields => Box::new(fields::Fields::compile(plan)?),
+                SectionName::Operations => Box::new(operations::Operations::compile(plan)),
+                SectionName::Provers => Box::new(provers::Provers::compile(plan)?),
                 SectionName::Wide => Box::new(wide::Wide::compile(plan)?),
                 SectionName::Tensor => Box::new(tensor::Tensor::compile(plan)),
                 SectionName::Jobs => Box::new(jobs::Jobs::prepare(plan)?),
@@ -165,6 +173,11 @@ impl Selection {
 fn parse(text: &str) -> Result<Spec> {
     let render = |errors: Vec<_>| carry_chain_syntax::render(&errors, text, "spec").into();
     carry_chain_syntax::parse(text).map_err(render)
+}
+
+/// `source`, with its `carry_chain!` statements expanded.
+fn expand(source: &str) -> Result<String> {
+    Ok(carry_chain_compiler::cuda::expand(source, "source")?)
 }
 
 fn run(selection: Selection) -> Result<Report> {

@@ -12,18 +12,8 @@ use crate::Result;
 /// Threads in a block, for every kernel that is not generated whole.
 pub const BLOCK: u32 = 128;
 
-macro_rules! sppark_headers {
-    ($($folder:literal / $name:literal),*) => {
-        [$(($name, include_str!(concat!(env!("SPPARK_ROOT"), "/", $folder, "/", $name)))),*]
-    };
-}
-
-const HEADERS: [(&str, &str); 4] = sppark_headers!(
-    "ff" / "mont_t.cuh",
-    "ff" / "pow.hpp",
-    "ec" / "xyzz_t.hpp",
-    "ec" / "affine_t.hpp"
-);
+/// sppark, the libraries that it needs, and the example that adapts it, by path.
+const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
 /// One kernel's machine code.
 pub struct Cubin {
@@ -39,22 +29,44 @@ pub struct Toolchain {
     tools: Option<PathBuf>,
     arch: String,
     cache: PathBuf,
+    /// Where [`SOURCES`] are unpacked.
+    pub sources: PathBuf,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 impl Toolchain {
     pub fn new(arch: &str, cache: &Path) -> Result<Self> {
         fs::create_dir_all(cache).map_err(|error| format!("{}: {error}", cache.display()))?;
         let installed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.tools/cuda/bin");
+        let cache = std::path::absolute(cache)?;
+        let sources = cache.join(format!("{:016x}", hash(SOURCES)));
+        for (name, bytes) in SOURCES {
+            let path = sources.join(name);
+            fs::create_dir_all(path.parent().expect("it is in `sources`"))?;
+            fs::write(path, bytes)?;
+        }
         Ok(Self {
             tools: installed.is_dir().then_some(installed),
             arch: arch.to_owned(),
-            cache: std::path::absolute(cache)?,
+            cache,
+            sources,
         })
     }
 
     /// The PTX of CUDA C++ source, which may include sppark's headers.
     pub fn ptx(&self, source: &str) -> Result<String> {
-        let path = self.build("nvcc", &["-ptx", "-std=c++17"], source, ("cu", "ptx"))?;
+        let sppark = self.include("sppark");
+        let path = self.build(
+            "nvcc",
+            &["-ptx", "-std=c++17", &sppark],
+            source,
+            ("cu", "ptx"),
+        )?;
         Ok(fs::read_to_string(path)?)
     }
 
@@ -70,6 +82,42 @@ impl Toolchain {
             tools.arch.push('a');
         }
         tools
+    }
+
+    /// The option that searches `folder` of the sources for headers.
+    pub fn include(&self, folder: &str) -> String {
+        format!("-I{}", self.sources.join(folder).display())
+    }
+
+    /// The object file of C, C++ or assembly at `path` in the sources.
+    pub fn object(&self, path: &str, options: &[&str]) -> Result<String> {
+        let (_, kind) = path.rsplit_once('.').ok_or("a source has an extension")?;
+        let tool = if kind == "cpp" { "nvcc" } else { "cc" };
+        let source = format!("#include \"{}\"\n", self.sources.join(path).display());
+        let object = self.build(
+            tool,
+            &[&["-c", "-O2"], options].concat(),
+            &source,
+            (kind, "o"),
+        )?;
+        Ok(object.display().to_string())
+    }
+
+    /// The executable of CUDA C++ source. `options` name its objects too.
+    pub fn program(&self, source: &str, options: &[&str]) -> Result<PathBuf> {
+        let libraries = self
+            .tools
+            .iter()
+            .map(|bin| format!("-L{}/../lib", bin.display()));
+        let libraries: Vec<_> = libraries.collect();
+        let mut all = vec!["-O2", "-std=c++17"];
+        all.extend(
+            options
+                .iter()
+                .copied()
+                .chain(libraries.iter().map(String::as_str)),
+        );
+        self.build("nvcc", &all, source, ("cu", "program"))
     }
 
     /// Assembles one kernel. With `resident`, it gets the registers that leave room for that many
@@ -97,21 +145,27 @@ impl Toolchain {
         input: &str,
         (from, to): (&str, &str),
     ) -> Result<PathBuf> {
-        let mut hasher = DefaultHasher::new();
-        (&self.arch, options, input).hash(&mut hasher);
-        let kept = self.cache.join(format!("{:016x}.{to}", hasher.finish()));
+        let kept = self
+            .cache
+            .join(format!("{:016x}.{to}", hash((&self.arch, options, input))));
         if kept.exists() {
             return Ok(kept);
         }
         // Inside the cache, so that the finished file arrives by one rename.
         let folder = tempfile::tempdir_in(&self.cache)?;
         let input_name = format!("kernel.{from}");
-        for (name, text) in HEADERS.into_iter().chain([(input_name.as_str(), input)]) {
-            fs::write(folder.path().join(name), text)?;
-        }
-        let output = Command::new(self.tools.clone().unwrap_or_default().join(tool))
+        fs::write(folder.path().join(&input_name), input)?;
+        let (program, arch) = match tool {
+            "cc" => (tool.into(), vec![]),
+            _ => (
+                self.tools.clone().unwrap_or_default().join(tool),
+                vec!["-arch", &self.arch],
+            ),
+        };
+        let output = Command::new(program)
+            .args([&input_name, "-o", "output"])
             .args(options)
-            .args(["-arch", &self.arch, &input_name, "-o", "output"])
+            .args(arch)
             .current_dir(folder.path())
             .output()
             .map_err(|error| format!("cannot run {tool} ({error}): put it on PATH"))?;

@@ -12,8 +12,8 @@ use crate::rows::pack;
 use crate::toolchain::Cubin;
 use crate::{Plan, Result, Section};
 use contender::Contender;
-pub use workload::Workload;
-use workload::{Form, Operation};
+use workload::Form;
+pub use workload::{Operation, Workload};
 
 pub struct Fields(Vec<Race>);
 
@@ -98,15 +98,11 @@ impl Race {
         let Workload { field, operation } = self.workload;
         let output_words = operation.numbers().1 * field.limbs;
         let batch = Looped::new(gpu, &self.inputs, output_words, operation.rounds())?;
-        let mut fastest = vec![];
-        for (_, cubins) in &self.contenders {
-            let kernels = cubins.iter().map(|cubin| gpu.load(cubin));
-            let kernels = kernels.collect::<Result<Vec<_>>>()?;
-            let trial = batch.time(&Vec::from_iter(&kernels), 1)?.into_iter();
-            let best = trial.zip(kernels).min_by(|a, b| a.0.total_cmp(&b.0));
-            fastest.push(best.expect("there is an occupancy").1);
-        }
-        // Timed afresh, so that a lucky trial does not become the figure.
+        let fastest = self
+            .contenders
+            .iter()
+            .map(|(_, cubins)| batch.fastest(cubins));
+        let fastest = fastest.collect::<Result<Vec<_>>>()?;
         let seconds = batch.time(&Vec::from_iter(&fastest), 5)?;
         let finish = |(index, (contender, _)): (usize, &'_ (Contender, _))| {
             let form = contender.form(&self.workload);

@@ -77,7 +77,7 @@ impl Operation {
         }
     }
 
-    fn formula(self) -> &'static str {
+    pub fn formula(self) -> &'static str {
         match self {
             Self::Multiply => "a * b",
             Self::Square => "a * a",

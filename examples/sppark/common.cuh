@@ -1,0 +1,50 @@
+// What msm.cu and ntt.cu share: the choice of types, random input and the clock.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+#include <vector>
+
+// The build names sppark's own header, or an expanded adapter. Nothing else differs.
+#include FIELDS
+
+// Random elements of a field of `bits` bits. The top bit is clear, so all are below the modulus.
+template <class Field> std::vector<Field> random_elements(size_t count, size_t bits) {
+    constexpr size_t n = sizeof(Field) / 4;
+    std::mt19937 random(1);
+    std::vector<uint32_t> words(count * n);
+    for (size_t i = 0; i < words.size(); i++)
+        words[i] = i % n == n - 1 ? random() >> (32 * n - bits + 1) : random();
+    std::vector<Field> elements(count);
+    memcpy(static_cast<void*>(elements.data()), words.data(), 4 * words.size());
+    return elements;
+}
+
+// The median milliseconds of `work`, which waits for the GPU. Its first runs only warm up.
+template <class Work> double milliseconds(int repeats, Work work) {
+    std::vector<double> times;
+    for (int run = -3; run < repeats; run++) {
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        if (run >= 0)
+            times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    }
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2];
+}
+
+// Prints the time and a hash (FNV-1a) of the answer, for comparing two builds, and gives the exit status.
+inline int report(double time, const void* answer, size_t bytes, bool is_right) {
+    unsigned long long hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < bytes; i++)
+        hash = (hash ^ static_cast<const unsigned char*>(answer)[i]) * 0x100000001b3;
+    printf("%.4f ms, answer %016llx\n", time, hash);
+    if (!is_right)
+        fprintf(stderr, "the answer is wrong\n");
+    return !is_right;
+}
