@@ -142,10 +142,10 @@ fn wrong(spec: &Spec, found: &Counterexample) -> Result<String, Failure> {
         Ok(results) => writeln!(report, "  emulator: {}", row(results))?,
         Err(fault) => writeln!(report, "  emulator: {fault}")?,
     }
-    if let Some(rows) = found.batch {
+    if let Some((rows, threads)) = found.batch {
         writeln!(
             report,
-            "  This row is right alone, and fails in a batch of {rows}."
+            "  This row is right alone, and fails in a batch of {rows}, on {threads} threads."
         )?;
     }
     Ok(report)

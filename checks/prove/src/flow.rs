@@ -130,10 +130,6 @@ impl Code<'_> {
         taken
     }
 
-    pub fn has_loop(&self) -> bool {
-        (0..self.end()).any(|at| self.successors(at).iter().any(|&next| next < at))
-    }
-
     /// The first position after `branch` that every way from it to the end must pass.
     pub fn join(&self, branch: usize) -> usize {
         let path = self.way_out(branch);

@@ -115,7 +115,7 @@ pub fn landmarks(spec: &Spec, interface: &Interface, guides: &[Vec<BigUint>]) ->
         let own = values.iter().map(|row| row[index].clone()).collect();
         match spec.node(id).kind {
             Kind::Residue => landmarks.add_residue(own),
-            _ => landmarks.add_integer(own),
+            _ => landmarks.add_integer(own, spec.signed),
         }
     }
     landmarks

@@ -177,8 +177,10 @@ fn find<'a>(module: &'a Module, name: &str) -> Result<&'a Function, Error> {
             .iter()
             .filter(|function| function.body.is_some())
     };
+    // nvcc marks with `$` the copies that it makes for particular callers.
+    let originals = defined().filter(|function| !function.name.contains('$'));
     let found =
-        Vec::from_iter(defined().filter(|function| source_path(&function.name).ends_with(&wanted)));
+        Vec::from_iter(originals.filter(|function| source_path(&function.name).ends_with(&wanted)));
     let list = |functions: Vec<&Function>| {
         let names = Vec::from_iter(
             functions

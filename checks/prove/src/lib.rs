@@ -109,8 +109,8 @@ pub struct Counterexample {
     pub expected: Vec<BigUint>,
     /// What the kernel stored, or why the emulator stopped it.
     pub found: Result<Vec<BigUint>, String>,
-    /// If it fails only among other rows: how many there were.
-    pub batch: Option<usize>,
+    /// If it fails only among other rows: how many there were, and how many threads.
+    pub batch: Option<(usize, usize)>,
 }
 
 /// What is left to prove.

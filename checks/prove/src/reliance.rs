@@ -58,24 +58,40 @@ pub fn reads_flag(instruction: &Instruction) -> bool {
 fn first_mix(code: &Code) -> Option<u32> {
     let subtracts = |instruction: &Instruction| instruction.opcode.starts_with("sub");
     let setters = code.instructions_from(0).filter(|each| each.1.has("cc"));
-    let mut waiting = Vec::from_iter(setters.map(|(at, setter)| (at + 1, subtracts(setter))));
+    let mut waiting = Vec::from_iter(setters.map(|(at, setter)| (at + 1, subtracts(setter), None)));
     let (mut seen, mut lines) = (HashSet::new(), Vec::new());
-    while let Some((position, is_borrow)) = waiting.pop() {
-        if !seen.insert((position, is_borrow)) {
+    // A flag outlives a guarded setter only where that guard fails.
+    while let Some((position, is_borrow, mut failed)) = waiting.pop() {
+        if !seen.insert((position, is_borrow, failed)) {
             continue;
         }
         if let Some(instruction) = code.instruction(position) {
-            if reads_flag(instruction) && subtracts(instruction) != is_borrow {
+            let guard = instruction
+                .guard
+                .as_ref()
+                .map(|guard| (guard.predicate.as_str(), guard.negated));
+            if reads_flag(instruction)
+                && subtracts(instruction) != is_borrow
+                && (guard.is_none() || guard != failed)
+            {
                 lines.push(code.line(position));
             }
-            if instruction.has("cc") && instruction.guard.is_none() {
-                continue;
+            match (instruction.has("cc"), guard) {
+                (true, None) => continue,
+                (true, guard) => failed = guard,
+                _ => {}
             }
+            let written = instruction
+                .operands
+                .first()
+                .map(Operand::names)
+                .unwrap_or_default();
+            failed.take_if(|guard| written.contains(&guard.0));
         }
         waiting.extend(
             code.successors(position)
                 .into_iter()
-                .map(|next| (next, is_borrow)),
+                .map(|next| (next, is_borrow, failed)),
         );
     }
     lines.into_iter().min()

@@ -1,50 +1,59 @@
 //! Fractions whose denominator is a power of two.
 
+use super::integer::Integer::{self, Small};
 use super::{Var, clock, operator};
 use num_bigint::{BigInt, Sign};
-use num_integer::Integer;
-use num_traits::{One, Signed, Zero};
+use num_integer::Integer as _;
 use std::cmp::Ordering;
 
 /// `odd * 2^exponent`, or 0 with an exponent of 0. A limb's weight is small in this form.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dyadic {
-    odd: BigInt,
+    odd: Integer,
     exponent: i64,
 }
 
 impl<T: Into<BigInt>> From<T> for Dyadic {
     fn from(integer: T) -> Self {
-        Self::new(integer.into(), 0)
+        Self::new(integer.into().into(), 0)
     }
 }
 
 impl Dyadic {
-    fn new(mantissa: BigInt, exponent: i64) -> Self {
-        clock::tick(1 + mantissa.bits() / 64);
-        let Some(zeros) = mantissa.trailing_zeros() else {
-            return Self::default();
-        };
-        let (odd, exponent) = (mantissa >> zeros, exponent + zeros as i64);
-        Self { odd, exponent }
+    fn new(mantissa: Integer, exponent: i64) -> Self {
+        clock::tick(1 + mantissa.bits() as u64 / 64);
+        match mantissa.trailing_zeros() {
+            None => Self::default(),
+            Some(0) => Self {
+                odd: mantissa,
+                exponent,
+            },
+            Some(zeros) => Self {
+                odd: mantissa.shifted(-zeros),
+                exponent: exponent + zeros,
+            },
+        }
     }
 
     /// 2^exponent
     pub fn power(exponent: i64) -> Self {
-        Self::new(BigInt::one(), exponent)
+        Self {
+            odd: Small(1),
+            exponent,
+        }
     }
 
     /// 2^bits - 1
     pub fn ones(bits: i64) -> Self {
-        Self::power(bits) - Self::from(1)
+        Self::power(bits) - Self::power(0)
     }
 
     pub fn is_zero(&self) -> bool {
-        self.odd.is_zero()
+        self.odd == Small(0)
     }
 
     pub fn is_negative(&self) -> bool {
-        self.odd.is_negative()
+        self.odd.sign() == Sign::Minus
     }
 
     /// Whether this is an integer times 2^bits.
@@ -59,7 +68,7 @@ impl Dyadic {
 
     /// The least k for which the magnitude is below 2^k.
     pub fn bits(&self) -> i64 {
-        self.odd.bits() as i64 + self.exponent
+        self.odd.bits() + self.exponent
     }
 
     /// Times 2^bits.
@@ -68,30 +77,34 @@ impl Dyadic {
     }
 
     pub fn negated(&self) -> Self {
-        Self::new(-&self.odd, self.exponent)
+        Self::new(self.odd.negated(), self.exponent)
     }
 
     pub fn abs(&self) -> Self {
-        Self::new(self.odd.abs(), self.exponent)
+        if self.is_negative() {
+            self.negated()
+        } else {
+            self.clone()
+        }
     }
 
     /// The reciprocal, if this is a power of two or its negative.
     pub fn inverse(&self) -> Option<Self> {
-        let is_unit = self.odd.magnitude().is_one();
+        let is_unit = self.odd.bits() == 1;
         is_unit.then(|| Self::new(self.odd.clone(), -self.exponent))
     }
 
     /// `self / divisor`: exact if that is dyadic, and otherwise close.
     pub fn approximate_ratio(&self, divisor: &Self) -> Self {
-        let guard = divisor.odd.bits() as i64 + 64;
-        let mantissa = (&self.odd << guard) / &divisor.odd;
-        Self::new(mantissa, self.exponent - divisor.exponent - guard)
+        let guard = divisor.odd.bits() + 64;
+        let mantissa = (&*self.odd.big() << guard) / &*divisor.odd.big();
+        Self::new(mantissa.into(), self.exponent - divisor.exponent - guard)
     }
 
     pub fn floor(&self) -> Self {
         match self.exponent {
             0.. => self.clone(),
-            _ => self.integer().into(),
+            _ => Self::new(self.odd.shifted(self.exponent), 0),
         }
     }
 
@@ -101,10 +114,7 @@ impl Dyadic {
 
     /// The floor, as an integer.
     pub fn integer(&self) -> BigInt {
-        match self.exponent {
-            0.. => &self.odd << self.exponent,
-            _ => &self.odd >> -self.exponent,
-        }
+        self.odd.shifted(self.exponent).big().into_owned()
     }
 
     /// The floor of the quotient by 2^bits, and the remainder.
@@ -125,14 +135,16 @@ operator!(Add, add, Dyadic, |x, y| {
         (true, _) => high.clone(),
         (_, true) => low.clone(),
         _ => Dyadic::new(
-            (&high.odd << (high.exponent - low.exponent)) + &low.odd,
+            high.odd
+                .shifted(high.exponent - low.exponent)
+                .plus(&low.odd),
             low.exponent,
         ),
     }
 });
 operator!(Sub, sub, Dyadic, |x, y| std::ops::Add::add(x, y.negated()));
 operator!(Mul, mul, Dyadic, |x, y| Dyadic::new(
-    &x.odd * &y.odd,
+    x.odd.times(&y.odd),
     x.exponent + y.exponent
 ));
 
@@ -167,7 +179,7 @@ pub enum Modulus {
 impl Modulus {
     /// The odd and the even part of a positive integer. Congruence modulo both is congruence modulo it.
     pub fn factors(modulus: &Dyadic) -> Vec<Self> {
-        let odd = (!modulus.odd.is_one()).then(|| Self::Odd(modulus.odd.clone()));
+        let odd = (modulus.odd != Small(1)).then(|| Self::Odd(modulus.odd.big().into_owned()));
         let even = (modulus.exponent > 0).then_some(Self::Power(modulus.exponent));
         odd.into_iter().chain(even).collect()
     }
@@ -176,13 +188,16 @@ impl Modulus {
     pub fn reduce(&self, value: Dyadic) -> Dyadic {
         match *self {
             Self::Power(bits) if value.is_multiple_of_power(bits) => Dyadic::default(),
-            Self::Power(bits) if value.abs() <= Dyadic::power(bits - 1) => value,
+            Self::Power(bits) if value.bits() < bits || value.abs() == Dyadic::power(bits - 1) => {
+                value
+            }
             Self::Power(bits) => {
                 let half = Dyadic::power(bits - 1);
                 (value + &half).divide(bits).1 - half
             }
             Self::Operand { .. } => value,
-            Self::Odd(ref odd) => Dyadic::new(value.odd % odd, value.exponent),
+            Self::Odd(ref odd) if value.odd.bits() < odd.bits() as i64 => value,
+            Self::Odd(ref odd) => Dyadic::new((&*value.odd.big() % odd).into(), value.exponent),
         }
     }
 
@@ -192,6 +207,6 @@ impl Modulus {
             0.. => 2.into(),
             _ => (modulus + 1) / 2,
         };
-        (two.modpow(&value.exponent.abs().into(), modulus) * &value.odd).mod_floor(modulus)
+        (two.modpow(&value.exponent.abs().into(), modulus) * &*value.odd.big()).mod_floor(modulus)
     }
 }

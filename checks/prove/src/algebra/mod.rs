@@ -2,12 +2,13 @@
 
 pub mod clock;
 mod dyadic;
+mod integer;
 mod interval;
 mod poly;
 
 pub use dyadic::{Dyadic, Modulus};
 pub use interval::Interval;
-pub use poly::{Poly, Var};
+pub use poly::{Monomial, Poly, Var};
 
 /// Implements an operator for owned and borrowed operands, given its body for two references.
 macro_rules! operator {

@@ -1,6 +1,7 @@
 //! Polynomials in integer variables, with dyadic coefficients.
 
 use super::{Dyadic, Interval, Modulus, clock, operator};
+use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
 
@@ -13,7 +14,7 @@ pub struct Var {
 }
 
 /// A product of variables, the latest first.
-pub type Monomial = Vec<Var>;
+pub type Monomial = SmallVec<[Var; 3]>;
 
 /// A sum of terms, none of which has a coefficient of 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,7 +22,7 @@ pub struct Poly(BTreeMap<Monomial, Dyadic>);
 
 impl From<Var> for Poly {
     fn from(var: Var) -> Self {
-        Self::from_iter([(vec![var], 1.into())])
+        Self::from_iter([(smallvec![var], Dyadic::power(0))])
     }
 }
 
@@ -37,7 +38,7 @@ impl FromIterator<(Monomial, Dyadic)> for Poly {
 
 impl Poly {
     pub fn constant(value: impl Into<Dyadic>) -> Self {
-        Self::from_iter([(Vec::new(), value.into())])
+        Self::from_iter([(Monomial::new(), value.into())])
     }
 
     /// The number whose 32-bit limbs are `words`, least significant first.
@@ -78,7 +79,7 @@ impl Poly {
     pub fn as_constant(&self) -> Option<Dyadic> {
         self.0
             .keys()
-            .all(Vec::is_empty)
+            .all(Monomial::is_empty)
             .then(|| self.coefficient(&[]))
     }
 
@@ -100,7 +101,7 @@ impl Poly {
     }
 
     pub fn degree(&self) -> usize {
-        self.0.keys().map(Vec::len).max().unwrap_or(0)
+        self.0.keys().map(Monomial::len).max().unwrap_or(0)
     }
 
     /// Whether every coefficient is an integer times 2^bits.
@@ -138,16 +139,23 @@ impl Poly {
     }
 
     pub fn reduced(&self, modulus: &Modulus) -> Self {
-        self.clone()
-            .without_powers_of_bits()
-            .map(|monomial, factor| match *modulus {
+        self.clone().into_reduced(modulus)
+    }
+
+    fn into_reduced(self, modulus: &Modulus) -> Self {
+        let mut terms = self.without_powers_of_bits().0;
+        terms.retain(|monomial, factor| {
+            *factor = match *modulus {
                 Modulus::Operand { var, is_odd }
                     if monomial.contains(&var) && (is_odd || factor.is_multiple_of_power(0)) =>
                 {
                     Dyadic::default()
                 }
-                _ => modulus.reduce(factor.clone()),
-            })
+                _ => modulus.reduce(std::mem::take(factor)),
+            };
+            !factor.is_zero()
+        });
+        Self(terms)
     }
 
     /// The product, in which a bit's square is still written as one.
@@ -156,12 +164,9 @@ impl Poly {
             .0
             .iter()
             .flat_map(|left| other.0.iter().map(move |right| (left, right)));
-        let product = |(left, right): ((&Monomial, &Dyadic), (&Monomial, &Dyadic))| {
-            let mut monomial = [left.0.as_slice(), right.0].concat();
-            monomial.sort_unstable_by(|first, second| second.cmp(first));
-            (monomial, left.1 * right.1)
-        };
-        pairs.map(product).collect()
+        pairs
+            .map(|(left, right)| (joined(left.0, right.0), left.1 * right.1))
+            .collect()
     }
 
     fn without_powers_of_bits(self) -> Self {
@@ -182,7 +187,7 @@ impl Poly {
     /// With `value` in place of `var`. The value may hold `var` itself. A carry's square is kept,
     /// since it must cancel as a square if the carry is replaced in turn.
     pub fn substitute(&self, var: Var, value: &Self) -> Self {
-        let mut sum = Self::default();
+        let (mut sum, mut powers) = (Self::default(), Vec::<Self>::new());
         for (monomial, factor) in &self.0 {
             let rest: Monomial = monomial
                 .iter()
@@ -194,12 +199,16 @@ impl Poly {
                 sum.add_term(rest, factor.clone());
                 continue;
             }
-            let term = Self::from_iter([(rest, factor.clone())]);
-            let product = (0..power).fold(term, |product, _| product.times(value));
-            product
-                .0
-                .into_iter()
-                .for_each(|(monomial, factor)| sum.add_term(monomial, factor));
+            while powers.len() < power {
+                powers.push(
+                    powers
+                        .last()
+                        .map_or_else(|| value.clone(), |last| last.times(value)),
+                );
+            }
+            for (own, weight) in &powers[power - 1].0 {
+                sum.add_term(joined(&rest, own), factor * weight);
+            }
         }
         sum
     }
@@ -225,7 +234,7 @@ impl Poly {
             }
             (visited, terms) = waiting.pop_last().unwrap_or_default();
             if let Some(modulus) = modulus {
-                terms = terms.reduced(modulus);
+                terms = terms.into_reduced(modulus);
             }
             let Some(var) = visited else { return terms };
             if let Some(value) = (!terms.is_zero()).then(|| rule(var, &terms)).flatten() {
@@ -252,12 +261,12 @@ impl Poly {
             .0
             .iter()
             .map(|(monomial, factor)| Self::monomial_range(monomial, &range).scaled(factor));
-        terms.fold(Interval::new(0, 0), |sum, term| sum + term)
+        terms.fold(Interval::point(Dyadic::default()), |sum, term| sum + term)
     }
 
     pub fn monomial_range<'a>(monomial: &[Var], range: impl Fn(Var) -> &'a Interval) -> Interval {
         let Some((&first, rest)) = monomial.split_first() else {
-            return Interval::new(1, 1);
+            return Interval::point(Dyadic::power(0));
         };
         let product = rest
             .iter()
@@ -267,6 +276,12 @@ impl Poly {
             _ => product,
         }
     }
+}
+
+fn joined(left: &[Var], right: &[Var]) -> Monomial {
+    let mut monomial: Monomial = left.iter().chain(right).copied().collect();
+    monomial.sort_unstable_by(|first, second| second.cmp(first));
+    monomial
 }
 
 operator!(Add, add, Poly, |x, y| {

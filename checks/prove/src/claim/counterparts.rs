@@ -2,10 +2,15 @@
 //!
 //! Samples pick a candidate, and it is used only once it is proved to be that step.
 
+use super::needs::ALL;
 use super::{Claim, power};
 use crate::algebra::{Dyadic, Interval, Modulus, Poly};
-use crate::core::{BitOp, Number};
 use carry_chain_syntax::Kind;
+
+/// How many of the code's last remainders are tried for a quotient's.
+const MAX_REMAINDERS: usize = 4;
+/// How many bits a test of residues is split on.
+const MAX_CASE_BITS: usize = 6;
 
 impl Claim<'_> {
     /// The bit that says that `value` is negative.
@@ -23,7 +28,7 @@ impl Claim<'_> {
     }
 
     /// The bit that says that `value` does not fit in N limbs.
-    pub(super) fn overflows(&mut self, value: &Poly) -> Result<Poly, String> {
+    pub(super) fn overflows(&mut self, value: &Poly) -> Poly {
         let value = &match self.spec.signed {
             true => value + power(self.bits - 1),
             false => value.clone(),
@@ -33,14 +38,14 @@ impl Claim<'_> {
             .find_sign(value)
             .and_then(|below| Some((below, self.find_sign(&room)?)))
         {
-            return Ok(below + above);
+            return below + above;
         }
         let excess = self.shift_right(value, self.bits);
-        Ok(self.is_zero(&excess, Kind::Integer)?.complement())
+        self.is_zero(&excess, Kind::Integer).complement()
     }
 
     /// The bit that says that `value`, an integer or a residue, is 0.
-    pub(super) fn is_zero(&mut self, value: &Poly, kind: Kind) -> Result<Poly, String> {
+    pub(super) fn is_zero(&mut self, value: &Poly, kind: Kind) -> Poly {
         let stored = value.shifted(self.scale(kind));
         for (differs, differences) in self.facts.zero_tests() {
             let modulus = if kind == Kind::Residue {
@@ -63,19 +68,32 @@ impl Claim<'_> {
                 && is_small(&sum)
                 && (kind == Kind::Residue || is_small(value))
             {
-                return Ok(differs.complement());
+                return differs.complement();
             }
         }
-        match (kind, value.as_constant().zip(self.modulus.as_constant())) {
-            (Kind::Residue, Some((constant, modulus))) => Ok(Poly::constant(u32::from(
-                Modulus::least_residue(&constant, &modulus.integer()) == 0.into(),
-            ))),
-            (Kind::Residue, _) => Err(
-                "it is left to show that the code tests the residues of `==` for equality"
-                    .to_owned(),
-            ),
-            _ => Ok((self.is_negative(value) + self.is_negative(&value.negated())).complement()),
+        if kind != Kind::Residue {
+            return (self.is_negative(value) + self.is_negative(&value.negated())).complement();
         }
+        self.is_zero_by_cases(&stored).unwrap_or_else(|| {
+            self.missing
+                .get_or_insert("the code tests the residues of `==` for equality");
+            let residues = self.facts.residues(value, &self.modulus).into_iter();
+            let samples = residues.map(|residue| u32::from(residue == 0.into()).into());
+            self.facts.input(Interval::unsigned(1), samples.collect())
+        })
+    }
+
+    /// The same for a residue that depends on a few bits alone.
+    fn is_zero_by_cases(&self, value: &Poly) -> Option<Poly> {
+        let (bits, modulus) = (value.vars(), self.modulus.as_constant()?.integer());
+        let Some(&bit) = bits.first() else {
+            let residue = Modulus::least_residue(&value.as_constant()?, &modulus);
+            return Some(Poly::constant(u32::from(residue == 0.into())));
+        };
+        let case = |set: u32| self.is_zero_by_cases(&value.substitute(bit, &Poly::constant(set)));
+        let (clear, set) = (bits.len() <= MAX_CASE_BITS && bits.iter().all(|bit| bit.is_bit))
+            .then(|| case(0).zip(case(1)))??;
+        Some(&clear + Poly::from(bit) * (set - &clear))
     }
 
     pub(super) fn index_residues(&mut self) {
@@ -92,28 +110,21 @@ impl Claim<'_> {
         }
     }
 
-    /// A residue in terms of a number that the code holds, so that later products stay small.
-    pub(super) fn residue_as_number(&self, value: Poly) -> Poly {
-        if value.degree() < 2 {
-            value
-        } else {
-            self.held_residue(&value).unwrap_or(value)
-        }
+    /// A number of the code that has the low `need` bits of `value`.
+    pub(super) fn held_integer(&self, value: &Poly, need: i64) -> Option<Poly> {
+        let (range, samples) = (self.facts.range(value), self.facts.samples(value));
+        self.numbers().find(|number| {
+            // Two values whose difference is small are equal if they are congruent.
+            let both = self.facts.range(number).hull(range.clone());
+            let bits = need.min((both.high - both.low).bits().max(1));
+            let mut pairs = self.facts.samples(number).into_iter().zip(&samples);
+            pairs.all(|(own, other)| (own - other).is_multiple_of_power(bits))
+                && self.is_congruent(number, value, &power(bits))
+        })
     }
 
-    /// The same for a sum that is multiplied by `other`.
-    pub(super) fn residue_as_factor(&self, value: &Poly, other: &Poly) -> Poly {
-        let is_plain =
-            value.terms().len() < 2 && value.degree() < 2 || other.as_constant().is_some();
-        if is_plain {
-            None
-        } else {
-            self.held_residue(value)
-        }
-        .unwrap_or_else(|| value.clone())
-    }
-
-    fn held_residue(&self, value: &Poly) -> Option<Poly> {
+    /// A number of the code that is congruent to the residue `value`.
+    pub(super) fn held_residue(&self, value: &Poly) -> Option<Poly> {
         let mut candidates = self
             .residues
             .get(&self.facts.residues(value, &self.modulus))?
@@ -124,7 +135,7 @@ impl Claim<'_> {
     }
 
     /// `value` wrapped to N limbs in two's complement.
-    pub(super) fn signed_remainder(&mut self, value: &Poly) -> Result<Poly, String> {
+    pub(super) fn signed_remainder(&mut self, value: &Poly) -> Poly {
         let (storable, radix) = (Interval::signed(self.bits), power(self.bits));
         let found = [value.clone()]
             .into_iter()
@@ -133,153 +144,105 @@ impl Claim<'_> {
                 self.facts.range(rest).is_within(&storable)
                     && self.is_congruent(rest, value, &radix)
             });
-        if let Some(found) = found {
-            return Ok(found);
-        }
-        let unsigned = self.remainder(value, &Dyadic::power(self.bits))?;
-        Ok(&unsigned
-            - self
-                .shift_right(&unsigned, self.bits - 1)
-                .shifted(self.bits))
+        found.unwrap_or_else(|| {
+            let unsigned = self.remainder(value, &Dyadic::power(self.bits));
+            let signed = &unsigned
+                - self
+                    .shift_right(&unsigned, self.bits - 1)
+                    .shifted(self.bits);
+            self.facts.name(signed, storable)
+        })
     }
 
-    /// The floor of `value / divisor`.
-    pub(super) fn quotient(&mut self, value: &Poly, divisor: &Dyadic) -> Result<Poly, String> {
+    /// The floor of `value / divisor`, or anything with its low `need` bits.
+    pub(super) fn quotient(&mut self, value: &Poly, divisor: &Dyadic, need: i64) -> Poly {
         if divisor.inverse().is_some() {
-            return Ok(self.shift_right(value, divisor.trailing_zeros()));
+            return self.shift_right(value, divisor.trailing_zeros());
         }
-        let remainders = Interval::new(0, divisor - Dyadic::from(1));
-        let mut candidates = self.numbers().chain([Poly::default()]);
-        let found = candidates.find(|quotient| {
-            self.facts
-                .is_within(&(value - quotient.scaled(divisor)), &remainders)
-        });
-        found.ok_or_else(|| {
-            "it is left to show that the code computes the quotient of `/`".to_owned()
+        let (remainders, range) = (
+            Interval::new(0, divisor - Dyadic::from(1)),
+            self.facts.range(value),
+        );
+        let is_it = |quotient: &Poly| {
+            // Two values whose difference is small are equal if they are congruent.
+            let both = self
+                .facts
+                .range(quotient)
+                .hull(range.clone())
+                .hull(Interval::new(-1, 0));
+            let (rest, bits) = (
+                value - quotient.scaled(divisor),
+                need.min((both.high - both.low).bits()),
+            );
+            let modulus = Poly::constant(divisor.shifted(bits));
+            let residues = self.facts.residues(&rest, &modulus);
+            residues
+                .into_iter()
+                .all(|residue| Dyadic::from(residue) < *divisor)
+                && (self.facts.range(&rest).is_within(&remainders)
+                    || self.is_almost_held(&rest, divisor, bits)
+                    || self.facts.is_within(&rest, &remainders))
+        };
+        let numbers = Vec::from_iter(self.numbers());
+        let found = [Poly::default()]
+            .into_iter()
+            .chain(numbers.into_iter().rev())
+            .find(is_it);
+        found.unwrap_or_else(|| {
+            self.missing
+                .get_or_insert("the code computes the quotient of `/` or the remainder of `%`");
+            self.facts.divide_by(value, divisor).0
+        })
+    }
+
+    /// Whether `rest` is below `divisor` modulo 2^bits times that, being a number of the code less
+    /// the multiples that correct its quotient. Long division ends with such a number.
+    fn is_almost_held(&self, rest: &Poly, divisor: &Dyadic, bits: i64) -> bool {
+        let (remainders, modulus) = (
+            Interval::new(0, divisor - Dyadic::from(1)),
+            Poly::constant(divisor.clone()),
+        );
+        let candidates = Vec::from_iter(
+            self.numbers()
+                .filter(|number| self.facts.may_be_multiple(&(rest - number), &modulus)),
+        );
+        candidates.iter().rev().take(MAX_REMAINDERS).any(|number| {
+            let correction = self
+                .facts
+                .in_selectors(&(rest - number), bits + divisor.trailing_zeros());
+            correction
+                .map(|correction| number + correction)
+                .is_some_and(|remainder| {
+                    self.facts.is_within(&remainder, &remainders)
+                        && self.is_congruent(rest, &remainder, &modulus.shifted(bits))
+                })
         })
     }
 
     /// `value` modulo `divisor`, from 0 up.
-    pub(super) fn remainder(&mut self, value: &Poly, divisor: &Dyadic) -> Result<Poly, String> {
-        let remainders = Interval::new(0, divisor - Dyadic::from(1));
-        let mut candidates = [value.clone()].into_iter().chain(self.numbers());
-        let found = candidates.find(|rest| {
-            self.facts.range(rest).is_within(&remainders)
-                && self.is_congruent(rest, value, &Poly::constant(divisor.clone()))
-        });
-        drop(candidates);
-        match found {
-            Some(remainder) => Ok(remainder),
-            None => Ok(value
-                - self
-                    .quotient(value, divisor)
-                    .map_err(|_| "it is left to show that the code computes the remainder of `%`")?
-                    .scaled(divisor)),
-        }
-    }
-
-    /// The floor of `value / 2^bits`.
-    pub(super) fn shift_right(&mut self, value: &Poly, bits: i64) -> Poly {
-        let (word, bit) = ((bits / 32) as usize, bits % 32);
-        if let Some((words, above)) = self.words(value, word + 1) {
-            let cut = self.facts.divide(&words[word], bit).0;
-            return cut
-                + Poly::pack(&words[word + 1..]).shifted(32 - bit)
-                + above.shifted(32 * words.len() as i64 - bits);
-        }
-        let quotient = self.facts.divide(value, bits).0;
-        match self.words(&quotient, 1) {
-            Some((words, above)) => Poly::pack(&words) + above.shifted(32 * words.len() as i64),
-            None => quotient,
-        }
-    }
-
-    /// `x & y` on integers in two's complement.
-    pub(super) fn and(&mut self, x: &Poly, y: &Poly) -> Result<Poly, String> {
-        for (x, y) in [(x, y), (y, x)] {
-            if let Some(mask) = y
-                .as_constant()
-                .filter(|mask| *mask == Dyadic::ones(mask.bits()))
-            {
-                return self.remainder(x, &Dyadic::power(mask.bits()));
-            }
-        }
-        let missing =
-            || "it is left to show that the code computes both sides of `&`, `|` or `^`".to_owned();
-        let mut sides = [
-            self.words(x, 1).ok_or_else(missing)?,
-            self.words(y, 1).ok_or_else(missing)?,
-        ];
-        let length = sides[0].0.len().max(sides[1].0.len());
-        for (words, above) in &mut sides {
-            while words.len() < length {
-                let (rest, word) = self.facts.divide(above, 32);
-                words.push(word);
-                *above = rest;
-            }
-        }
-        let [(x, x_above), (y, y_above)] = sides;
-        let low: Vec<Poly> = x
-            .iter()
-            .zip(&y)
-            .map(|(x, y)| self.facts.bitwise(BitOp::And, x, y, 32))
-            .collect();
-        Ok(Poly::pack(&low)
-            + self
-                .facts
-                .and_of_integers(&x_above, &y_above)
-                .shifted(32 * length as i64))
-    }
-
-    /// At least `count` low words of `value`, as the code holds them, and what is above them.
-    fn words(&mut self, value: &Poly, count: usize) -> Option<(Vec<Poly>, Poly)> {
-        if let Some(constant) = value.as_constant() {
-            let count = count.max(constant.bits() as usize / 32 + 1) as i64;
-            let words =
-                (0..count).map(|index| Poly::constant(constant.divide(32 * index).0.divide(32).1));
-            return Some((
-                words.collect(),
-                Poly::constant(constant.divide(32 * count).0),
-            ));
-        }
-        if self
-            .facts
-            .as_scaled_bit(value)
-            .is_some_and(|(_, scale)| scale.bits() == 1)
-        {
-            // A bit or its negation.
-            let (above, word) = self.facts.divide(value, 32);
-            return Some((vec![word], above)).filter(|_| count == 1);
-        }
-        let mut numbers: Vec<&Number> = self
-            .facts
-            .numbers()
-            .iter()
-            .filter(|number| number.words.len() >= count)
-            .collect();
-        numbers.sort_by_key(|number| std::cmp::Reverse(number.bits()));
-        let found = numbers
-            .into_iter()
-            .find(|number| self.is_congruent(&number.var.into(), value, &power(number.bits())))?;
-        let (number, words, limbs, bits) = (
-            Poly::from(found.var),
-            found.words.clone(),
-            found.limbs.clone(),
-            found.bits(),
+    pub(super) fn remainder(&mut self, value: &Poly, divisor: &Dyadic) -> Poly {
+        let (remainders, modulus) = (
+            Interval::new(0, divisor - Dyadic::from(1)),
+            Poly::constant(divisor.clone()),
         );
-        let within_one = Interval::new(Dyadic::ones(bits).negated(), Dyadic::ones(bits));
-        let is_exact = self.facts.is_within(&(value - &number), &within_one);
-        let whole = if is_exact { &limbs } else { value };
-        let above = (whole - Poly::pack(&words)).shifted(-bits);
-        let range = self.facts.range(&above);
-        Some((words, self.facts.name(above, range)))
+        let found = [value.clone()]
+            .into_iter()
+            .chain(self.numbers())
+            .find(|rest| {
+                self.facts.range(rest).is_within(&remainders)
+                    && self.is_congruent(rest, value, &modulus)
+            });
+        found.unwrap_or_else(|| {
+            let rest = value - self.quotient(value, divisor, ALL).scaled(divisor);
+            self.facts.name(rest, remainders)
+        })
     }
 
     fn numbers(&self) -> impl Iterator<Item = Poly> {
         self.facts.numbers().iter().map(|number| number.var.into())
     }
 
-    fn is_congruent(&self, x: &Poly, y: &Poly, modulus: &Poly) -> bool {
+    pub(super) fn is_congruent(&self, x: &Poly, y: &Poly, modulus: &Poly) -> bool {
         self.facts.may_be_multiple(&(x - y), modulus)
             && self.facts.is_multiple(&(x - y), modulus).is_ok()
     }
@@ -292,6 +255,9 @@ impl Claim<'_> {
 
     fn find_sign(&self, value: &Poly) -> Option<Poly> {
         let range = self.facts.range(value);
+        if range.high.is_negative() || !range.low.is_negative() {
+            return Some(Poly::constant(u32::from(range.high.is_negative())));
+        }
         let (negative, rest) = (Interval::new(range.low, -1), Interval::new(0, range.high));
         let signs: Vec<Dyadic> = self
             .facts
@@ -309,11 +275,8 @@ impl Claim<'_> {
             .selectors()
             .into_iter()
             .flat_map(|bit| [bit.complement(), bit]);
-        [0, 1]
-            .map(Poly::constant)
-            .into_iter()
-            .chain(bits)
-            .find(is_sign)
+        // Where the code tests a sign that is always the same, its own bit keeps the two sides alike.
+        bits.chain([0, 1].map(Poly::constant)).find(is_sign)
     }
 
     /// The weighted sum of `differences`, each with the sign that brings it closest to `value`.

@@ -1,20 +1,17 @@
 //! What the spec says, in the same variables as the code, and whether the two agree.
 
 mod counterparts;
+mod needs;
+mod steps;
+mod words;
 
 use crate::Obligation;
-use crate::algebra::{Dyadic, Interval, Modulus, Poly};
-use crate::core::{BitOp, Facts};
+use crate::algebra::{Dyadic, Interval, Poly};
+use crate::core::Facts;
 use crate::interface::{Column, Interface};
-use carry_chain_syntax::{Binary, Kind, NodeId, Op, Spec, Unary};
+use carry_chain_syntax::{NodeId, Spec};
 use num_bigint::BigInt;
-use std::collections::HashMap;
-
-/// Limits on a step of the formula, once it is multiplied out.
-const MAX_DEGREE: usize = 256;
-const MAX_TERMS: usize = 1 << 20;
-/// No step is wider, so a longer shift to the left is out of every result's reach.
-const MAX_BITS: i64 = 1 << 18;
+use std::collections::{HashMap, HashSet};
 
 const TRY_HINTS: &str =
     "name the numbers before it in `// number` comments, or prove the formula in parts";
@@ -28,8 +25,16 @@ struct Claim<'a> {
     bits: i64,
     /// The numbers of each operand.
     operands: &'a [Vec<Poly>],
-    /// Each node so far. A residue is any value that is congruent to its plain one.
+    /// Each node so far. A residue is any value that is congruent to its plain one, and an integer
+    /// any that has the low bits that are needed.
     values: Vec<Poly>,
+    needs: Vec<i64>,
+    /// The nodes that have been looked for among the code's numbers.
+    looked_for: HashSet<NodeId>,
+    /// Values whose low words are known, and what is above those.
+    splits: HashMap<Poly, (Vec<Poly>, Poly)>,
+    /// The first step that was not found in the code, and so stands as a variable of its own.
+    missing: Option<&'static str>,
     /// The code's numbers, by the residues of their samples.
     residues: HashMap<Vec<BigInt>, Vec<Poly>>,
 }
@@ -79,6 +84,10 @@ pub fn check(
         bits,
         operands,
         values: Vec::new(),
+        needs: Vec::new(),
+        looked_for: HashSet::new(),
+        splits: HashMap::new(),
+        missing: None,
         residues: HashMap::new(),
     };
     claim.index_residues();
@@ -119,6 +128,9 @@ impl Claim<'_> {
             None => (power(column.bits().max(32) as i64), ""),
         };
         if let Err(residual) = facts.is_multiple(&(value - expected), &modulus) {
+            if let Some(missing) = self.missing {
+                return left(line, missing.to_owned());
+            }
             return match facts.suspect_line(&residual) {
                 Some(line) => left(
                     line,
@@ -149,139 +161,8 @@ impl Claim<'_> {
         self.facts
             .is_within(&excess, &Interval::new(self.facts.range(&excess).low, -1))
     }
-
-    /// Each result in its stored form, before it is wrapped or reduced.
-    fn results(&mut self) -> Result<Vec<Poly>, String> {
-        let spec = self.spec;
-        let factors = Modulus::factors(&self.modulus.as_constant().unwrap_or(1.into()));
-        for node in &spec.nodes {
-            let mut value = self.value(&node.op, node.kind)?;
-            if let (Kind::Residue, [odd @ Modulus::Odd(_)]) = (node.kind, &factors[..]) {
-                value = value.reduced(odd);
-            }
-            self.values.push(value);
-        }
-        let stored = |&id: &NodeId| self.values[id.0].shifted(self.scale(spec.node(id).kind));
-        let mut results: Vec<Poly> = spec.results.iter().map(stored).collect();
-        if spec.carry_out {
-            results.push(self.overflows(&results[0])?);
-        }
-        Ok(results)
-    }
-
-    /// A stored value is its plain one times 2^this.
-    fn scale(&self, kind: Kind) -> i64 {
-        if kind == Kind::Residue && self.spec.montgomery {
-            self.bits
-        } else {
-            0
-        }
-    }
-
-    fn value(&mut self, op: &Op, kind: Kind) -> Result<Poly, String> {
-        let of = |id: NodeId| self.values[id.0].clone();
-        match *op {
-            Op::Operand(index) => Ok(self.operands[index][0].shifted(-self.scale(kind))),
-            Op::Element(index, place) => Ok(self.operands[index][place].shifted(-self.scale(kind))),
-            Op::Literal(ref value) => Ok(Poly::constant(value.clone())),
-            Op::Select(condition, x, y) => Ok(of(y) + product(&of(condition), &(of(x) - of(y)))?),
-            Op::Unary(op, x) => self.unary(op, kind, of(x)),
-            Op::Binary(op, x, y) => self.binary(op, self.spec.node(x).kind, of(x), of(y)),
-            Op::InLoop(..) | Op::AfterLoop(..) | Op::LoopIndex(_) | Op::Lookup(..) => {
-                Err("loops are not covered".to_owned())
-            }
-        }
-    }
-
-    /// The parser allows the operations that divide by 2 only for an odd modulus.
-    fn unary(&mut self, op: Unary, kind: Kind, x: Poly) -> Result<Poly, String> {
-        Ok(match op {
-            Unary::Negate => x.negated(),
-            Unary::Not if kind == Kind::Bool => x.complement(),
-            Unary::Not => Poly::constant(-1) - x,
-            Unary::FromBool | Unary::Residue => x,
-            Unary::Wrap if self.spec.signed => self.signed_remainder(&x)?,
-            Unary::Wrap => self.remainder(&x, &Dyadic::power(self.bits))?,
-            Unary::Half => x.shifted(-1),
-            Unary::ToMontgomery => x.shifted(self.bits),
-            Unary::FromMontgomery => x.shifted(-self.bits),
-            _ => return Err(format!("the operation {op:?} is not covered")),
-        })
-    }
-
-    /// `kind` is that of `x`.
-    fn binary(&mut self, op: Binary, kind: Kind, x: Poly, y: Poly) -> Result<Poly, String> {
-        let constant = || {
-            let constant = y.as_constant().filter(|constant| !constant.is_negative());
-            constant.ok_or(format!(
-                "the operation {op:?} is covered only with a constant"
-            ))
-        };
-        let at_most = |most: i64| {
-            let small = i64::try_from(constant()?.integer())
-                .ok()
-                .filter(|&small| small <= most);
-            small.ok_or(format!(
-                "the operation {op:?} is covered only with a constant up to {most}"
-            ))
-        };
-        Ok(match op {
-            Binary::Add => x + y,
-            Binary::Subtract => x - y,
-            Binary::Multiply if kind == Kind::Residue => self.residue_as_number(product(
-                &self.residue_as_factor(&x, &y),
-                &self.residue_as_factor(&y, &x),
-            )?),
-            Binary::Multiply => product(&x, &y)?,
-            Binary::Power => {
-                let x = if kind == Kind::Residue {
-                    self.residue_as_factor(&x, &x)
-                } else {
-                    x
-                };
-                let power = (0..at_most(MAX_DEGREE as i64)?)
-                    .try_fold(Poly::constant(1), |power, _| product(&power, &x));
-                if kind == Kind::Residue {
-                    self.residue_as_number(power?)
-                } else {
-                    power?
-                }
-            }
-            Binary::ShiftLeft => x.shifted(at_most(MAX_BITS)?),
-            Binary::ShiftRight => self.shift_right(&x, at_most(MAX_BITS)?),
-            Binary::Divide if y.is_zero() => y,
-            Binary::Remainder if y.is_zero() => x,
-            Binary::Divide => self.quotient(&x, &constant()?)?,
-            Binary::Remainder => self.remainder(&x, &constant()?)?,
-            Binary::And | Binary::Or | Binary::Xor => {
-                let and = if kind == Kind::Bool {
-                    product(&x, &y)?
-                } else {
-                    self.and(&x, &y)?
-                };
-                let op = match op {
-                    Binary::And => BitOp::And,
-                    Binary::Or => BitOp::Or,
-                    _ => BitOp::Xor,
-                };
-                op.in_terms_of_and(&x, &y, &and)
-            }
-            Binary::Equal => self.is_zero(&(x - y), kind)?,
-            Binary::Less => self.is_negative(&(x - y)),
-            Binary::Min => &y + product(&self.is_negative_or_either(&(&x - &y)), &(&x - &y))?,
-            Binary::Max => &x - product(&self.is_negative_or_either(&(&x - &y)), &(&x - &y))?,
-            Binary::Gcd => return Err("`.gcd()` is not covered".to_owned()),
-        })
-    }
 }
 
 fn power(bits: i64) -> Poly {
     Poly::constant(Dyadic::power(bits))
-}
-
-fn product(x: &Poly, y: &Poly) -> Result<Poly, String> {
-    if x.terms().len() * y.terms().len() > MAX_TERMS || x.degree() + y.degree() > MAX_DEGREE {
-        return Err("the formula is too large when it is multiplied out".to_owned());
-    }
-    Ok(x * y)
 }

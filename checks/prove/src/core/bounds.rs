@@ -1,11 +1,13 @@
 //! Bounds: quotients are replaced until intervals are tight, case by case if need be.
 
 use super::{Definition, Facts};
-use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+use crate::algebra::{Dyadic, Interval, Modulus, Monomial, Poly, Var};
 
 const MAX_ASSUMPTIONS: usize = 8;
 /// How many numbers one sweep looks into.
 const MAX_ROUNDS: usize = 40;
+/// A guess gets this much less effort.
+const GUESS_SHARE: usize = 32;
 
 /// Says whether an interval is tight enough.
 pub type Accept<'a> = &'a dyn Fn(&Interval) -> bool;
@@ -36,6 +38,8 @@ struct Sweep<'a> {
     best: Interval,
     /// The first selector that was in the way.
     obstacle: Option<Var>,
+    /// No sample is in this case, so it may be impossible.
+    is_unseen: bool,
 }
 
 impl Facts {
@@ -57,14 +61,40 @@ impl Facts {
             }
             None => Case::new(),
         };
-        self.bound_cases(value, case, &|found| found.is_within(range))
-            .is_some()
+        let accept = |found: &Interval| found.is_within(range);
+        self.is_plausible(value, &case, &accept) && self.bound_cases(value, case, &accept).is_some()
     }
 
-    /// An interval that holds `value`, if one that is acceptable is found in every case.
+    /// [`Self::is_within`] for a guess, which is seldom true unless it is easy.
+    pub(super) fn is_easily_within(&self, value: &Poly, range: &Interval) -> bool {
+        self.briefly(|| self.is_within(value, range))
+    }
+
+    pub(super) fn briefly<T>(&self, work: impl FnOnce() -> T) -> T {
+        let effort = self.effort.replace(self.effort.get() / GUESS_SHARE);
+        let outcome = work();
+        self.effort.set(effort);
+        outcome
+    }
+
+    /// An acceptable interval that holds `value`, if one is found.
     pub(super) fn bound(&self, value: &Poly, accept: Accept) -> Option<Interval> {
-        let cases = self.bound_cases(value, Case::new(), accept)?;
-        cases.into_iter().map(|case| case.1).reduce(Interval::hull)
+        let case = Some(Case::new()).filter(|case| self.is_plausible(value, case, accept))?;
+        // Each part must then agree with the samples, which ends a hopeless search at its first part.
+        let sampled = self.sampled_range(value, &case)?;
+        let cases = self.bound_cases(value, case, &|part| {
+            accept(&part.clone().hull(sampled.clone()))
+        })?;
+        cases
+            .into_iter()
+            .map(|case| case.1)
+            .reduce(Interval::hull)
+            .filter(accept)
+    }
+
+    fn is_plausible(&self, value: &Poly, case: &Case, accept: Accept) -> bool {
+        self.sampled_range(value, case)
+            .is_none_or(|range| accept(&range))
     }
 
     /// Splits `case` into parts, each with an acceptable interval that holds `value`. Parts that
@@ -75,7 +105,7 @@ impl Facts {
         case: Case,
         accept: Accept,
     ) -> Option<Vec<(Case, Interval)>> {
-        self.effort_left.set(self.effort);
+        self.effort_left.set(self.effort.get());
         let cases = self.split_cases(value, case, accept);
         self.gave_up
             .update(|before| before || cases.is_none() && self.is_spent());
@@ -98,10 +128,7 @@ impl Facts {
             .into_iter()
             .filter(|&var| self.is_boolean(var))
             .collect();
-        let is_plausible = self
-            .sampled_range(value, &case)
-            .is_none_or(|range| accept(&range));
-        if is_plausible && sweep.run(accept) {
+        if self.is_plausible(value, &case, accept) && sweep.run(accept) {
             let best = sweep.best;
             return Some(if best.is_empty() {
                 Vec::new()
@@ -217,6 +244,7 @@ impl<'a> Sweep<'a> {
             closed,
             best,
             obstacle: None,
+            is_unseen: facts.sampled_range(&Poly::default(), case).is_none(),
         }
     }
 
@@ -323,6 +351,15 @@ impl<'a> Sweep<'a> {
     /// Narrows `best` by the polynomials as they stand, and says whether the sweep is done.
     fn evaluate(&mut self, accept: Accept) -> bool {
         // Each assumption becomes `poly - slack = 0`, where the slack is a variable in its limit.
+        let work = self
+            .polys
+            .iter()
+            .map(|poly| poly.terms().len())
+            .sum::<usize>()
+            * self.polys.len().saturating_sub(3);
+        self.facts
+            .effort_left
+            .update(|left| left.saturating_sub(work));
         let first_slack = self.facts.variables.len();
         let range = |var: Var| match (var.index as usize).checked_sub(first_slack) {
             Some(slack) => &self.limits[slack],
@@ -339,10 +376,22 @@ impl<'a> Sweep<'a> {
             .enumerate()
             .map(|(index, poly)| poly - slack(index))
             .collect();
-        if zeros
-            .iter()
-            .any(|zero| !Interval::new(0, 0).is_within(&zero.range(range)))
-        {
+        let is_impossible = |(index, zero): (usize, &Poly)| {
+            // Only assumptions that share a variable can contradict each other.
+            let vars = zero.vars();
+            let shares = |other: &&Poly| !other.vars().is_disjoint(&vars);
+            let others = Vec::from_iter(
+                zeros[index + 1..]
+                    .iter()
+                    .filter(shares)
+                    .filter(|_| self.is_unseen)
+                    .cloned(),
+            );
+            [zero.clone(), zero.negated()]
+                .iter()
+                .any(|zero| upper_bound(zero, &others, range).is_negative())
+        };
+        if zeros.iter().enumerate().any(is_impossible) {
             self.best = Interval::new(1, 0);
             return true;
         }
@@ -390,7 +439,7 @@ fn best_multiple<'a>(
     zero: &Poly,
     range: impl Fn(Var) -> &'a Interval + Copy,
 ) -> Dyadic {
-    let bend = |(monomial, factor): (&Vec<Var>, &Dyadic)| {
+    let bend = |(monomial, factor): (&Monomial, &Dyadic)| {
         let term = Poly::monomial_range(monomial, range).scaled(factor);
         (
             value

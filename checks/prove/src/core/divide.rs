@@ -46,8 +46,8 @@ impl Facts {
     }
 
     /// `value` modulo 2^bits, where `line` throws the quotient away. Tries hard to show that it is
-    /// a constant.
-    pub fn wrap(&mut self, value: &Poly, bits: i64, line: u32) -> Poly {
+    /// a constant, unless the word `is_top` of a number, whose own equation will settle that.
+    pub fn wrap(&mut self, value: &Poly, bits: i64, line: u32, is_top: bool) -> Poly {
         // Without the flag, a chain's last limb wraps twice, and only the whole sum is known to fit.
         let is_dropped = |var| {
             self.dropped
@@ -64,7 +64,8 @@ impl Facts {
         let is_open = !fits(&self.range(value))
             && self.two_values(value).is_none()
             && !self.divisions.contains_key(&(value.clone(), bits));
-        if is_open && let Some(range) = self.bound(value, &fits).filter(fits) {
+        let bound = || self.bound(value, &fits);
+        if is_open && let Some(range) = if is_top { self.briefly(bound) } else { bound() } {
             let parts = self.divide_within(value, bits, &range);
             self.divisions.insert((value.clone(), bits), parts);
         }
@@ -121,7 +122,7 @@ impl Facts {
             };
             exact = unwrapped;
             let small = exact.reduced(&Modulus::Power(bits));
-            if self.is_within(&small, &Interval::signed(bits)) {
+            if self.is_easily_within(&small, &Interval::signed(bits)) {
                 let sign = self.quotient_of(word, &exact, &small, bits, Interval::unsigned(1));
                 let rest = self.name(word - sign.shifted(bits - 1), Interval::unsigned(bits - 1));
                 self.divisions.insert(key, (sign, rest));
@@ -129,6 +130,15 @@ impl Facts {
             }
         }
         self.divide(word, bits - 1).0
+    }
+
+    /// A word of `bits` bits as two's complement, under a name that has its range.
+    pub fn signed(&mut self, word: &Poly, bits: i64) -> Poly {
+        let value = word - self.sign(word, bits).shifted(bits);
+        let range = self
+            .known_range(&value)
+            .intersection(Interval::signed(bits));
+        self.tightened(value, range)
     }
 
     /// `sum` is 0 or 1. If it adds the carries of a sum that was made in two steps, this is the one
@@ -204,8 +214,32 @@ impl Facts {
             let (quotient, remainder) = self.divide(&dividend.shifted(-zeros), bits - zeros);
             return (quotient, remainder.shifted(zeros));
         }
+        match self.halves(dividend) {
+            Some([low, high]) if bits < 32 => {
+                let (quotient, remainder) = self.divide(&low, bits);
+                return (quotient + high.shifted(32 - bits), remainder);
+            }
+            Some([low, high]) if bits > 32 => {
+                let (quotient, remainder) = self.divide(&high, bits - 32);
+                return (quotient, Poly::pack(&[low, remainder]));
+            }
+            _ => {}
+        }
         let known = self.divide_by_known_remainder(dividend, bits, &range);
         known.unwrap_or_else(|| self.divide_with_new_variables(dividend, bits, &range))
+    }
+
+    /// The two words that `value` is made of, if it is no more than that.
+    fn halves(&self, value: &Poly) -> Option<[Poly; 2]> {
+        let vars = Vec::from_iter(value.vars().into_iter().map(Poly::from));
+        let [first, second] = <[Poly; 2]>::try_from(vars).ok()?;
+        let is_it = |halves: &[Poly; 2]| {
+            Poly::pack(halves) == *value
+                && self.range(&halves[0]).is_within(&Interval::unsigned(32))
+        };
+        [[first.clone(), second.clone()], [second, first]]
+            .into_iter()
+            .find(is_it)
     }
 
     /// For a dividend whose `range` allows only one quotient.

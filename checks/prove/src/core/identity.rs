@@ -1,7 +1,7 @@
 //! Congruences: remainders are replaced until nothing is left.
 
 use super::{Definition, Facts};
-use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+use crate::algebra::{Dyadic, Interval, Modulus, Monomial, Poly, Var};
 use num_bigint::BigInt;
 
 /// A substitution that would make more terms than this is not made.
@@ -109,6 +109,34 @@ impl Facts {
         }
     }
 
+    /// `value` modulo 2^bits in terms of selectors alone, if it is no more than that.
+    pub fn in_selectors(&self, value: &Poly, bits: i64) -> Option<Poly> {
+        let is_done = |value: &Poly| {
+            value
+                .vars()
+                .into_iter()
+                .all(|var| var.is_bit && self.variable(var).is_selector)
+        };
+        Some(self.without_remainders(value.clone(), &Modulus::Power(bits), false, is_done))
+            .filter(is_done)
+    }
+
+    /// `value` modulo 2^bits in terms of the latest numbers, if every carry cancels on the way.
+    pub(super) fn without_carries(&self, value: &Poly, bits: i64) -> Option<Poly> {
+        let (modulus, count) = (Modulus::Power(bits), self.numbers.len());
+        let in_limbs = self.without_remainders(value.clone(), &modulus, false, |_| true);
+        let is_known = |var: Var| {
+            var.is_bit && self.variable(var).is_selector
+                || self.is_in_number(var, count)
+                || matches!(self.variable(var).definition, Definition::Free)
+        };
+        in_limbs
+            .vars()
+            .into_iter()
+            .all(is_known)
+            .then(|| self.fold_whole_numbers(&in_limbs, count, Some(&modulus)))
+    }
+
     /// `value` modulo 2^bits without its selectors, if they cancel within a few numbers. That
     /// turns the masked terms of Karatsuba's method back into a plain product.
     pub(super) fn without_selectors(&self, value: &Poly, bits: i64) -> Option<Poly> {
@@ -162,7 +190,7 @@ impl Facts {
 }
 
 fn is_affordable(terms: &Poly, var: Var, replacement: &Poly) -> bool {
-    let growth = |monomial: &Vec<Var>| {
+    let growth = |monomial: &Monomial| {
         let power = monomial.iter().filter(|&&other| other == var).count();
         replacement.terms().len().saturating_pow(power as u32)
     };

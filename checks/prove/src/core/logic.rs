@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::algebra::{Dyadic, Interval, Poly};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A bitwise operation.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,8 @@ struct Leaf {
 pub struct Tables {
     /// Words that are all ones or 0, as multiples of a bit.
     masks: HashMap<Poly, Poly>,
+    /// The words that have been tried as masks.
+    tried: HashSet<Poly>,
     /// The variables that stand for `x & y`.
     ands: HashMap<(Poly, Poly), Poly>,
     /// For a word made by `or` or `xor`, leaves that are all 0 exactly when it is.
@@ -110,6 +112,7 @@ impl Facts {
 
     pub(super) fn note_zero_test(&mut self, bit: &Poly, differences: Vec<Poly>) {
         if bit.as_constant().is_none() {
+            self.mark_selector(bit);
             self.logic.zero_tests.push((bit.clone(), differences));
         }
     }
@@ -148,13 +151,14 @@ impl Facts {
         let ones = Dyadic::ones(bits);
         if self.as_scaled_bit(&self.as_known_mask(word)).is_none()
             && self.range(word).high == ones
+            && self.logic.tried.insert(word.clone())
             && self
                 .samples(word)
                 .iter()
                 .all(|sample| sample.is_zero() || *sample == ones)
         {
             let sign = self.sign(word, bits);
-            if self.is_within(&(word - sign.scaled(&ones)), &Interval::new(0, 0)) {
+            if self.is_easily_within(&(word - sign.scaled(&ones)), &Interval::new(0, 0)) {
                 // The bit is defined as minus the word's signed value, which keeps the word's equation.
                 let bit = self.name(sign.shifted(bits) - word, Interval::unsigned(1));
                 self.logic.masks.insert(word.clone(), bit.scaled(&ones));

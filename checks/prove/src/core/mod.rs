@@ -99,6 +99,8 @@ pub struct Facts {
     divisions: HashMap<(Poly, i64), (Poly, Poly)>,
     /// For a polynomial, the bit that says that it is not negative.
     thresholds: HashMap<Poly, Poly>,
+    /// What [`Self::tightened`] has named.
+    names: HashMap<Poly, Poly>,
     logic: logic::Tables,
     orders: order::Tables,
     modulus: modulus::Tables,
@@ -106,7 +108,7 @@ pub struct Facts {
     dropped: Vec<(Var, u32)>,
     sample_count: usize,
     /// How many terms one bound may rewrite, and how many the one in hand still may.
-    effort: usize,
+    effort: Cell<usize>,
     effort_left: Cell<usize>,
     gave_up: Cell<bool>,
 }
@@ -118,12 +120,13 @@ impl Facts {
             numbers: Vec::new(),
             divisions: HashMap::new(),
             thresholds: HashMap::new(),
+            names: HashMap::new(),
             logic: logic::Tables::default(),
             orders: order::Tables::default(),
             modulus: modulus::Tables::default(),
             dropped: Vec::new(),
             sample_count,
-            effort,
+            effort: Cell::new(effort),
             effort_left: Cell::new(effort),
             gave_up: Cell::new(false),
         }
@@ -146,7 +149,10 @@ impl Facts {
     pub fn name(&mut self, value: Poly, range: Interval) -> Poly {
         let own = self.range(&value);
         // A value that is found to be constant is still named, or its equation would be lost.
-        let is_simple = value.vars().is_empty() || value.sole_var().is_some();
+        // So is a word that is counted from another origin, or two numbers would share its variable.
+        let is_simple = value.vars().is_empty()
+            || self.two_values(&value).is_some()
+            || value.sole_var().is_some() && value.coefficient(&[]).is_zero();
         if is_simple && value.is_multiple_of_power(0) && own.is_within(&range) {
             return value;
         }
@@ -166,6 +172,38 @@ impl Facts {
         )) + Poly::constant(offset)
     }
 
+    /// `x * y`, under a name if multiplying it out would loosen its range.
+    pub fn multiply(&mut self, x: &Poly, y: &Poly) -> Poly {
+        self.tightened(x * y, self.known_range(x) * self.known_range(y))
+    }
+
+    /// `value`, which is in `range`: under a name if that is not plain to see, and always the same.
+    fn tightened(&mut self, value: Poly, range: Interval) -> Poly {
+        if self.range(&value).is_within(&range) {
+            return value;
+        }
+        if let Some(known) = self.names.get(&value) {
+            return known.clone();
+        }
+        let named = self.name(value.clone(), range);
+        self.names.insert(value, named.clone());
+        named
+    }
+
+    /// As [`Self::range`], but `value` may be the limbs of a number that has a tighter one.
+    fn known_range(&self, value: &Poly) -> Interval {
+        let sharing = value
+            .vars()
+            .into_iter()
+            .flat_map(|var| &self.variable(var).numbers);
+        let numbers = sharing
+            .map(|&index| &self.numbers[index])
+            .filter(|number| number.limbs == *value);
+        numbers.fold(self.range(value), |range, number| {
+            range.intersection(self.variable(number.var).range.clone())
+        })
+    }
+
     /// What interval arithmetic says of `value` as it stands.
     pub fn range(&self, value: &Poly) -> Interval {
         value.range(|var| &self.variable(var).range).integers()
@@ -176,13 +214,17 @@ impl Facts {
         (0..self.sample_count).map(sample).collect()
     }
 
-    /// The bits that choose between values, in order.
+    /// The bits that choose between values or are signs of numbers, in order.
     pub fn selectors(&self) -> Vec<Poly> {
-        let selectors = self
-            .variables
-            .iter()
-            .filter(|variable| variable.is_selector);
+        let selectors = self.variables.iter().filter(|variable| {
+            variable.is_selector || variable.var.is_bit && self.is_sign(variable)
+        });
         selectors.map(|variable| variable.var.into()).collect()
+    }
+
+    fn is_sign(&self, bit: &Variable) -> bool {
+        let mut numbers = bit.numbers.iter().map(|&index| &self.numbers[index]);
+        numbers.any(|number| number.limbs.coefficient(&[bit.var]).is_negative())
     }
 
     /// Notes that the bit in `condition`, if it holds one, chooses between values.

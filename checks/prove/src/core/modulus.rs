@@ -1,7 +1,7 @@
 //! A modulus that is an operand: what is below it, and which words invert its lowest.
 
 use super::{Definition, Facts};
-use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+use crate::algebra::{Dyadic, Interval, Modulus, Monomial, Poly, Var};
 use std::collections::{BTreeSet, HashMap};
 
 /// An inverse is checked for each value of this many low bits of the modulus.
@@ -87,7 +87,9 @@ impl Facts {
         let range = |var| &self.variable(var).range;
         let (mut slope, mut rest) = (Vec::new(), Vec::new());
         for (monomial, factor) in value.terms() {
-            let without = |place: usize| [&monomial[..place], &monomial[place + 1..]].concat();
+            let without = |place: usize| {
+                Monomial::from_vec([&monomial[..place], &monomial[place + 1..]].concat())
+            };
             let rises =
                 !factor.is_negative() && monomial.iter().all(|&var| !range(var).low.is_negative());
             let mut places = monomial.iter().enumerate();
@@ -129,11 +131,12 @@ impl Facts {
         let Some(lowest) = lowest.filter(|_| bits <= 32 && value.is_multiple_of_power(0)) else {
             return value.reduced(&Modulus::Power(bits));
         };
-        let cancel = |(monomial, factor): (&Vec<Var>, &Dyadic)| {
+        let cancel = |(monomial, factor): (&Monomial, &Dyadic)| {
             let inverse = |&var: &Var| Some((var, self.modulus.inverses.get(&var)?.as_ref()?));
             let (mut rest, mut factor) = (monomial.clone(), factor.clone());
             if let Some(place) = monomial.iter().position(|&var| var == lowest) {
-                let mut others = [&monomial[..place], &monomial[place + 1..]].concat();
+                let mut others =
+                    Monomial::from_vec([&monomial[..place], &monomial[place + 1..]].concat());
                 if let Some((place, (_, product))) = others
                     .iter()
                     .map(inverse)

@@ -2,11 +2,13 @@
 
 use super::bounds::Case;
 use super::{Definition, Facts};
-use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+use crate::algebra::{Dyadic, Interval, Modulus, Monomial, Poly, Var};
 use std::collections::BTreeSet;
 
 /// How many numbers are looked into for a new one's equation.
 const MAX_DEPTH: usize = 5;
+/// A value that wraps in more ways than this is not split into cases.
+const MAX_OFFSETS: usize = 3;
 
 /// A variable that stands for some limbs.
 pub struct Number {
@@ -51,7 +53,7 @@ impl Number {
         )
     }
 
-    fn word_terms(&self) -> impl Iterator<Item = (&Vec<Var>, &Dyadic)> {
+    fn word_terms(&self) -> impl Iterator<Item = (&Monomial, &Dyadic)> {
         self.limbs
             .terms()
             .filter(|term| term.0.iter().any(|var| !var.is_bit))
@@ -60,7 +62,7 @@ impl Number {
     fn solved_for(
         &self,
         limbs: &Poly,
-        (limb, weight): (&Vec<Var>, &Dyadic),
+        (limb, weight): (&Monomial, &Dyadic),
     ) -> Option<(Var, Poly)> {
         let &[limb] = limb.as_slice() else {
             return None;
@@ -94,11 +96,14 @@ impl Facts {
             .iter()
             .rposition(|number| number.limbs == limbs)
             .unwrap_or_else(|| {
+                let selected = self.as_select(words);
                 let range = self.range(&limbs).intersection(storable.clone());
                 let mut targets = vec![claim.clone().intersection(storable.clone()), storable];
                 targets.drain(..usize::from(range.is_within(claim)));
                 // Two values that are congruent modulo 2^bits, and can both be stored, are equal.
-                let forms = self.forms_modulo(&unsigned, bits);
+                let mut forms = self.forms_modulo(&unsigned, bits);
+                let wrapped = selected.clone().or(forms.last().cloned());
+                forms.splice(..0, selected);
                 let mut attempts = targets
                     .iter()
                     .flat_map(|target| forms.iter().map(move |form| (form, target)));
@@ -126,13 +131,16 @@ impl Facts {
                         range.intersection(found),
                         None,
                     ),
-                    None => self.add_number(
-                        words,
-                        limbs.clone(),
-                        Definition::Equal(limbs),
-                        range,
-                        forms.last().cloned(),
-                    ),
+                    None => {
+                        let wrapped = wrapped.map(|whole| self.name_if_floor(whole));
+                        self.add_number(
+                            words,
+                            limbs.clone(),
+                            Definition::Equal(limbs),
+                            range,
+                            wrapped,
+                        )
+                    }
                 };
                 self.numbers.len() - 1
             });
@@ -142,6 +150,47 @@ impl Facts {
         }
         self.relate_to_modulus(self.numbers[index].var);
         number
+    }
+
+    /// A quotient whose low limbs alone are computed gets a name all the same, so that its multiples
+    /// of a modulus can be seen to be that.
+    fn name_if_floor(&mut self, whole: Poly) -> Poly {
+        let range = self.range(&whole);
+        if whole.is_multiple_of_power(0) {
+            whole
+        } else {
+            self.name(whole, range)
+        }
+    }
+
+    /// `value` with the limbs of each of its numbers in that number's place.
+    pub fn in_limbs_of_numbers(&self, value: &Poly) -> Poly {
+        value
+            .clone()
+            .rewrite(None, |var, _| Some(self.as_number(var)?.limbs.clone()))
+    }
+
+    /// If `words` are selected from two numbers: that select, modulo 2^bits.
+    fn as_select(&self, words: &[Poly]) -> Option<Poly> {
+        let (bit, arms) = self.arms(words)?;
+        let [clear, set] = arms.map(|arm| {
+            let (packed, modulus) = (Poly::pack(&arm), Modulus::Power(32 * arm.len() as i64));
+            let is_it = |number: &&Number| (&number.limbs - &packed).reduced(&modulus).is_zero();
+            let sharing = packed
+                .vars()
+                .into_iter()
+                .flat_map(|var| &self.variable(var).numbers);
+            let mut sharing = Vec::from_iter(sharing.map(|&index| &self.numbers[index]));
+            sharing.sort_by_key(|number| (number.words.len(), number.var));
+            sharing.dedup_by_key(|number| number.var);
+            let known = sharing
+                .into_iter()
+                .rfind(is_it)
+                .map(|number| Poly::from(number.var));
+            known.or((packed.vars().iter().all(|var| var.is_bit)).then_some(packed))
+        });
+        let (clear, set) = clear.zip(set)?;
+        Some(&clear + bit * (set - &clear))
     }
 
     /// The value of `words`, and all the values that so many can have.
@@ -161,8 +210,10 @@ impl Facts {
         let (modulus, count) = (Modulus::Power(bits), self.numbers.len());
         let in_limbs = self.in_limbs(value, &modulus, count);
         let in_numbers = self.fold_whole_numbers(&in_limbs, count, Some(&modulus));
-        let unwrapped = in_numbers.clone().rewrite(Some(&modulus), |var, terms| {
+        let mut unwrapped = in_numbers.clone().rewrite(Some(&modulus), |var, terms| {
+            // Products of products would grow without end.
             self.unwrapped(var, terms, &modulus)
+                .filter(|_| terms.degree() == 1)
         });
         let is_select = |var: Var| matches!(&self.variable(var).definition, Definition::Equal(value) if self.has_mask(value));
         let may_cancel = self.has_mask(&in_limbs) && !value.vars().into_iter().any(is_select);
@@ -178,8 +229,31 @@ impl Facts {
                 false => factor.clone(),
             }
         });
+        // A product that serves several columns, the top one among them, leaves its low half behind.
+        let is_left_behind = |var: Var| {
+            matches!(self.variable(var).definition, Definition::Remainder(_))
+                && !self.is_in_number(var, count)
+        };
+        let whole = (in_numbers.vars().into_iter().any(is_left_behind))
+            .then(|| self.without_carries(value, bits))
+            .flatten();
+        if let Some(whole) = &whole {
+            unwrapped = whole.clone();
+        }
+        let with_whole_quotients = [&flipped, &in_numbers].map(|form| {
+            let is_named = |whole: &Poly| whole.sole_var().is_some();
+            form.clone().rewrite(None, |var, terms| {
+                self.unwrapped(var, terms, &modulus).filter(is_named)
+            })
+        });
+        let with_whole_quotients = with_whole_quotients
+            .into_iter()
+            .filter(|form| *form != flipped && *form != in_numbers);
+        let with_whole_quotients = Vec::from_iter(with_whole_quotients);
         let mut forms: Vec<Poly> = plain
             .into_iter()
+            .chain(whole)
+            .chain(with_whole_quotients)
             .chain([in_numbers, flipped, in_limbs, unwrapped])
             .collect();
         forms.dedup();
@@ -216,7 +290,7 @@ impl Facts {
 
     /// Whether some word of `value` is multiplied by a selector.
     fn has_mask(&self, value: &Poly) -> bool {
-        let is_masked = |monomial: &Vec<Var>| {
+        let is_masked = |monomial: &Monomial| {
             monomial.iter().any(|&var| self.variable(var).is_selector)
                 && monomial.iter().any(|var| !var.is_bit)
         };
@@ -254,6 +328,11 @@ impl Facts {
                 .negated()
         };
         let fits = |range: &Interval| range.moved(&offset(range)).is_within(target);
+        let samples = self.samples(value).into_iter().map(Interval::point);
+        let offsets = samples.map(|sample| fits(&sample).then(|| offset(&sample)));
+        if offsets.collect::<Option<BTreeSet<Dyadic>>>()?.len() > MAX_OFFSETS {
+            return None;
+        }
         let cases = self.bound_cases(value, Case::new(), &fits)?;
         // One case's offset serves as the default, so that a common offset stays a constant.
         let usual = offset(&cases.first()?.1);

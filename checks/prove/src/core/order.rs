@@ -3,9 +3,12 @@
 //! Such a test is a tree of bits that no bound can see through. But it is decided by the first pair
 //! of words that differ, and where that makes it `X < Y` it is replaced by the borrow of `X - Y`.
 
-use super::Facts;
-use crate::algebra::{Interval, Poly};
+use super::{Definition, Facts};
+use crate::algebra::{Dyadic, Interval, Monomial, Poly, Var};
 use std::collections::HashMap;
+
+/// How many steps are made again to see that two values agree.
+const MAX_REMADE: usize = 200;
 
 /// Two words, and the value of a bit if the first is the less and if it is the greater.
 #[derive(Clone)]
@@ -24,7 +27,7 @@ struct Order {
 #[derive(Default)]
 pub struct Tables {
     orders: HashMap<Poly, Order>,
-    /// The words that such a bit selects: the bit, and the word if it is clear and if it is set.
+    /// The words that a bit selects: the bit, and the word if it is clear and if it is set.
     choices: HashMap<Poly, (Poly, [Poly; 2])>,
 }
 
@@ -166,12 +169,17 @@ impl Facts {
                 usize::from(order.if_equal),
                 sides[usize::from(!order.if_equal)].1.clone(),
             );
-            if let Some(used) = pair.words.iter().find(|word| others.contains(word)) {
-                let alike = sides[equal]
-                    .1
-                    .iter_mut()
-                    .filter(|word| pair.words.contains(word));
-                alike.for_each(|word| *word = used.clone());
+            for word in sides[equal]
+                .1
+                .iter_mut()
+                .filter(|word| !others.contains(word))
+            {
+                if let Some(other) = others
+                    .iter()
+                    .find(|other| self.agree_if_equal([word, other], &pair.words))
+                {
+                    *word = other.clone();
+                }
             }
         }
         let words = sides
@@ -189,13 +197,115 @@ impl Facts {
         Some((self.select(condition, &if_set, &if_clear), words))
     }
 
+    /// Whether `values` come out the same if they are made again with one of `words` for the other.
+    fn agree_if_equal(&mut self, values: [&Poly; 2], words: &[Poly; 2]) -> bool {
+        let as_var = |word: &Poly| word.sole_var().filter(|&var| *word == var.into());
+        let latest = usize::from(as_var(&words[1]) > as_var(&words[0]));
+        let gaps = self
+            .samples(&(&words[0] - &words[1]))
+            .into_iter()
+            .zip(self.samples(&(values[0] - values[1])));
+        let is_plausible = gaps
+            .into_iter()
+            .all(|(words, values)| !words.is_zero() || values.is_zero());
+        let Some(var) = as_var(&words[latest]).filter(|_| is_plausible) else {
+            return false;
+        };
+        let mut remade = HashMap::from([(var, words[1 - latest].clone())]);
+        let [x, y] = values.map(|value| self.remake(value, var, &mut remade));
+        x == y
+    }
+
+    /// `value` with what is in `remade` put for each variable, and those after `first` made anew.
+    fn remake(&mut self, value: &Poly, first: Var, remade: &mut HashMap<Var, Poly>) -> Poly {
+        for var in value.vars() {
+            if var < first || remade.contains_key(&var) || remade.len() > MAX_REMADE {
+                continue;
+            }
+            remade.insert(var, var.into());
+            let new = match &self.variable(var).definition {
+                Definition::Free => continue,
+                Definition::Equal(equal) => self.remake(&equal.clone(), first, remade),
+                Definition::Quotient(division) | Definition::Remainder(division) => {
+                    let division = division.clone();
+                    let dividend = self.remake(&division.dividend, first, remade);
+                    // Where the words differ, the new dividend must still be an integer.
+                    if !dividend.is_multiple_of_power(0) {
+                        continue;
+                    }
+                    let (quotient, remainder) = self.divide(&dividend, division.bits);
+                    if var == division.quotient {
+                        quotient
+                    } else {
+                        remainder
+                    }
+                }
+            };
+            if new.is_multiple_of_power(0) && new.terms().len() <= MAX_REMADE && new.degree() <= 2 {
+                remade.insert(var, new);
+            }
+        }
+        let term = |(monomial, factor): (&Monomial, &Dyadic)| {
+            let factors = monomial
+                .iter()
+                .map(|var| remade.get(var).cloned().unwrap_or((*var).into()));
+            factors.fold(Poly::constant(factor.clone()), |product, factor| {
+                product * factor
+            })
+        };
+        value
+            .terms()
+            .map(term)
+            .fold(Poly::default(), |sum, term| sum + term)
+    }
+
+    /// If one comparison selects both `x` and `y`: its bit, and the two if it is clear and set.
+    pub fn chosen_together(&self, x: &Poly, y: &Poly) -> Option<(Poly, [[Poly; 2]; 2])> {
+        let ((bit, [x0, x1]), (other, [y0, y1])) = (
+            self.orders.choices.get(x)?.clone(),
+            self.orders.choices.get(y)?.clone(),
+        );
+        let is_comparison = self
+            .order(&bit)?
+            .pairs
+            .first()?
+            .words
+            .iter()
+            .all(|word| [&x0, &x1, &y0, &y1].contains(&word));
+        (bit == other && is_comparison).then_some((bit, [[x0, y0], [x1, y1]]))
+    }
+
     /// Notes that `word` is the second of `words` if `condition` is set, else the first.
     pub(super) fn note_choice(&mut self, word: &Poly, condition: &Poly, words: [Poly; 2]) {
-        if self.orders.orders.contains_key(condition) && !words.contains(word) {
+        if !words.contains(word) {
             self.orders
                 .choices
                 .insert(word.clone(), (condition.clone(), words));
         }
+    }
+
+    /// If one bit selects some of `words`: that bit, and all the words if it is clear and set.
+    pub(super) fn arms(&self, words: &[Poly]) -> Option<(Poly, [Vec<Poly>; 2])> {
+        let choices = Vec::from_iter(words.iter().map(|word| self.orders.choices.get(word)));
+        let bit = choices
+            .iter()
+            .flatten()
+            .map(|choice| &choice.0)
+            .max_by_key(|bit| bit.sole_var())?;
+        let arm = |side: usize| {
+            let word = |(word, choice): (&Poly, &Option<&(Poly, [Poly; 2])>)| match choice {
+                Some((own, arms)) if own == bit => arms[side].clone(),
+                Some((own, arms)) if own.complement() == *bit => arms[1 - side].clone(),
+                _ => match self.two_values(word).zip(self.two_values(bit)) {
+                    Some(((var, values), (same, own))) if var == same => {
+                        Poly::constant(values[usize::from(own[1] == side.into())].clone())
+                    }
+                    _ => word.clone(),
+                },
+            };
+            words.iter().zip(&choices).map(word).collect()
+        };
+        Some((bit.clone(), [arm(0), arm(1)]))
     }
 
     fn order(&self, bit: &Poly) -> Option<Order> {

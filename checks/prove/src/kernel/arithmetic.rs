@@ -7,6 +7,9 @@ use crate::algebra::{Dyadic, Poly};
 use crate::reliance::reads_flag;
 use carry_chain_ptx::ast::{Instruction, Operand};
 
+/// How far apart the halves of one product are looked for.
+const NEAR: usize = 6;
+
 impl Thread<'_> {
     pub(super) fn compute(&mut self, instruction: &Instruction) -> Step<()> {
         let (modifiers, types) = modifiers(instruction);
@@ -26,7 +29,7 @@ impl Thread<'_> {
             }
             ("mad" | "madc", [half @ ("lo" | "hi")], &[ty], [x, y, z]) => {
                 let (product, z) = (
-                    self.product(x, y, ty, *half != "lo")?,
+                    self.product(x, y, ty, *half != "lo" || self.has_signed_high(x, y))?,
                     self.read(z, ty.bits)?,
                 );
                 let half = self.half(&product, half, ty.bits, sets_flag);
@@ -34,7 +37,8 @@ impl Thread<'_> {
             }
             _ if sets_flag => return Err(not_covered(instruction)),
             ("mul", [half @ ("lo" | "hi")], &[ty], [x, y]) => {
-                let product = self.product(x, y, ty, *half != "lo")?;
+                let product =
+                    self.product(x, y, ty, *half != "lo" || self.has_signed_high(x, y))?;
                 (ty.bits, self.half(&product, half, ty.bits, false))
             }
             ("mul", ["wide"], &[ty], [x, y]) => {
@@ -147,7 +151,9 @@ impl Thread<'_> {
         });
         match is_compared {
             true => self.facts.divide(value, bits).1,
-            false => self.facts.wrap(value, bits, self.line.get()),
+            false => self
+                .facts
+                .wrap(value, bits, self.line.get(), self.ends_hint(own)),
         }
     }
 
@@ -159,6 +165,22 @@ impl Thread<'_> {
             .is_some_and(reads_flag)
     }
 
+    /// Whether an instruction nearby takes the signed high half of `x * y`, to go with this low one.
+    fn has_signed_high(&self, x: &Operand, y: &Operand) -> bool {
+        let mut near = self
+            .frame
+            .code
+            .instructions_from(self.frame.position.saturating_sub(NEAR))
+            .take(2 * NEAR);
+        near.any(|(_, other)| {
+            let factors = other.operands.get(1..3).unwrap_or_default();
+            other.has("hi")
+                && (other.has("s32") || other.has("s64"))
+                && factors.contains(x)
+                && factors.contains(y)
+        })
+    }
+
     /// The exact product. Its low half is the same with or without signs.
     fn product(&mut self, x: &Operand, y: &Operand, ty: Type, signs_matter: bool) -> Step<Poly> {
         let ty = Type {
@@ -167,7 +189,7 @@ impl Thread<'_> {
         };
         let (x, y) = (self.read(x, ty.bits)?, self.read(y, ty.bits)?);
         let [x, y] = [x, y].map(|word| self.interpret(word, ty));
-        Ok(x * y)
+        Ok(self.facts.multiply(&x, &y))
     }
 
     fn half(&mut self, product: &Poly, half: &str, bits: i64, is_in_chain: bool) -> Poly {
@@ -184,7 +206,7 @@ impl Thread<'_> {
     /// The value of `word` in the type `ty`.
     pub(super) fn interpret(&mut self, word: Poly, ty: Type) -> Poly {
         match ty.is_signed {
-            true => &word - self.facts.sign(&word, ty.bits).shifted(ty.bits),
+            true => self.facts.signed(&word, ty.bits),
             false => word,
         }
     }

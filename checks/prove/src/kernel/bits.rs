@@ -24,7 +24,10 @@ impl Thread<'_> {
         };
         let value = match (opcode, &modifiers[..], sources) {
             ("mov", [], [source]) => return self.mov(destination, source, bits),
-            ("not", [], [x]) => Poly::constant(Dyadic::ones(bits)) - self.read(x, bits)?,
+            ("not", [], [x]) => {
+                let complement = Poly::constant(Dyadic::ones(bits)) - self.read(x, bits)?;
+                self.facts.name(complement, Interval::unsigned(bits))
+            }
             ("and" | "or" | "xor", [], [x, y]) => {
                 let (x, y) = (self.read(x, bits)?, self.read(y, bits)?);
                 self.facts
@@ -90,8 +93,13 @@ impl Thread<'_> {
         if length == 0 {
             return Poly::default();
         }
-        let high = self.facts.divide(word, start).0;
-        self.facts.divide(&high, length).1
+        let (above, low) = self.facts.divide(word, start + length);
+        if start == 0 {
+            return low;
+        }
+        // Both quotients are of the word itself, so that neighbouring fields share them.
+        let field = self.facts.divide(word, start).0 - above.shifted(length);
+        self.facts.name(field, Interval::unsigned(length))
     }
 
     fn count(&self, operand: &Operand) -> Step<i64> {

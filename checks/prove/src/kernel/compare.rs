@@ -122,6 +122,11 @@ impl Thread<'_> {
             }
             _ => {}
         }
+        // A loop over limbs may leave the first two that differ, and compare them afterwards.
+        if let Some((bit, pairs)) = self.facts.chosen_together(x, y) {
+            let [clear, set] = pairs.map(|[x, y]| self.is_less(&x, &y, ty));
+            return self.facts.select(&bit, &set, &clear);
+        }
         // The difference is between -2^bits and 2^bits, so its quotient is -1 or 0.
         let difference = self.interpret(x.clone(), ty) - self.interpret(y.clone(), ty);
         let is_less = self.facts.divide(&difference, ty.bits).0.negated();

@@ -11,6 +11,7 @@ use carry_chain_ptx::ast::{Instruction, Operand, StatementKind};
 
 /// Twice the most instructions that a spec may have.
 const MAX_STEPS: usize = 4_000_000;
+const FIRST_CHECKED_ROUND: usize = 64;
 /// How deep calls and branches on data may nest.
 const MAX_OPEN: usize = 160;
 /// How often one of them may be open, as in a loop over limbs that can end early.
@@ -82,6 +83,7 @@ impl Thread<'_> {
         self.frame.position = match (guard, target) {
             (Value::Data(bit), _) if bit.is_zero() => here + 1,
             (_, None) if is_jump(instruction) => return Err(not_covered(instruction)),
+            (_, Some(target)) if is_constant && target < here => self.go_round(target)?,
             (_, Some(target)) if is_constant => target,
             (_, None) if is_constant => self.execute(instruction).map(|()| here + 1)?,
             (Value::Data(bit), None) => {
@@ -99,6 +101,24 @@ impl Thread<'_> {
             _ => return Err("threads past the count must leave by a branch or `ret`".to_owned()),
         };
         Ok(Stop::Arrived)
+    }
+
+    /// Counts a jump back to `target`. Now and then it checks that two passes differ in some constant.
+    fn go_round(&mut self, target: usize) -> Step<usize> {
+        self.rounds += 1;
+        let earlier = self.last_round.take();
+        if earlier.is_some() || self.rounds >= FIRST_CHECKED_ROUND && self.rounds.is_power_of_two()
+        {
+            let round = Some((self.frame.number, target, self.slots.without_data()));
+            if round == earlier {
+                return Err(
+                    "this loop never ends, as no pass changes a counter; give it a constant count"
+                        .to_owned(),
+                );
+            }
+            self.last_round = round.filter(|_| earlier.is_none());
+        }
+        Ok(target)
     }
 
     /// Runs `first` and the instructions after it that have its guard, so that a chain stays whole.

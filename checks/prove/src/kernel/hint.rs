@@ -42,6 +42,23 @@ pub fn has_hints(program: &Program) -> bool {
 }
 
 impl Thread<'_> {
+    /// Whether the next statement is a hint whose top limb is `register`.
+    pub(super) fn ends_hint(&self, register: Option<&Operand>) -> bool {
+        match self
+            .frame
+            .code
+            .scoped
+            .statements
+            .get(self.frame.position + 1)
+            .map(|next| &next.kind)
+        {
+            Some(StatementKind::Comment(text)) => {
+                parse(text).is_some_and(|(limbs, _)| limbs.last() == register)
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn take_hint(&mut self, comment: &str) {
         let Some((limbs, claim)) = parse(comment) else {
             return;

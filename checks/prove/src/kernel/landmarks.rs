@@ -6,7 +6,7 @@
 use crate::algebra::{Dyadic, Interval, Poly};
 use crate::core::Facts;
 use num_bigint::BigUint;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// An unreduced residue is looked for below this many times the modulus.
 const MULTIPLES: u32 = 4;
@@ -35,6 +35,8 @@ pub struct Landmarks {
     /// The latest word that has a trace, and its time.
     seen: HashMap<Trace, (Poly, usize)>,
     words: HashSet<Poly>,
+    /// The targets all of whose limbs have been seen since they were last named.
+    complete: BTreeSet<usize>,
 }
 
 fn limb(value: &BigUint, index: usize) -> u32 {
@@ -51,9 +53,17 @@ impl Landmarks {
     }
 
     /// Looks for an integer that has `values` on the guides.
-    pub fn add_integer(&mut self, values: Vec<BigUint>) {
+    pub fn add_integer(&mut self, values: Vec<BigUint>, is_signed: bool) {
         let words = values.iter().map(|value| value.bits().div_ceil(32)).max();
-        self.add(values, Interval::unsigned(32 * words.unwrap_or(0) as i64));
+        let bits = 32 * words.unwrap_or(1) as i64;
+        self.add(
+            values,
+            if is_signed {
+                Interval::signed(bits)
+            } else {
+                Interval::unsigned(bits)
+            },
+        );
     }
 
     /// Looks for a residue that has `values` on the guides, whether reduced or not.
@@ -76,7 +86,7 @@ impl Landmarks {
             .unzip();
         if facts.range(&value).high.bits() <= 32 {
             self.want_unreduced(&low);
-            self.see(facts, low, &value);
+            self.see(low, &value);
             return value;
         }
         self.want_unreduced(&low);
@@ -84,8 +94,8 @@ impl Landmarks {
             return value;
         }
         let (high_word, low_word) = facts.divide(&value, 32);
-        self.see(facts, low, &low_word);
-        self.see(facts, high, &high_word);
+        self.see(low, &low_word);
+        self.see(high, &high_word);
         Poly::pack(&[low_word, high_word])
     }
 
@@ -145,30 +155,48 @@ impl Landmarks {
         }
     }
 
-    fn see(&mut self, facts: &mut Facts, trace: Trace, word: &Poly) {
+    fn see(&mut self, trace: Trace, word: &Poly) {
         if !self.words.insert(word.clone()) {
             return;
         }
-        let time = self.words.len();
-        self.seen.insert(trace.clone(), (word.clone(), time));
+        self.seen
+            .insert(trace.clone(), (word.clone(), self.words.len()));
         for &index in self.wanted.get(&trace).into_iter().flatten() {
-            let target = &mut self.targets[index];
+            let target = &self.targets[index];
             // A value can be computed again, as by a subtraction that no guide needs.
-            let fresh = |limb| {
+            let is_fresh = |limb| {
                 self.seen
                     .get(limb)
-                    .filter(|seen| seen.1 > target.named)
-                    .map(|seen| seen.0.clone())
+                    .is_some_and(|seen| seen.1 > target.named)
             };
-            if let Some(words) = target
-                .limbs
-                .iter()
-                .map(fresh)
-                .collect::<Option<Vec<Poly>>>()
-            {
-                target.named = time;
-                facts.number(&words, &target.range);
+            if target.limbs.iter().all(is_fresh) {
+                self.complete.insert(index);
             }
         }
+    }
+
+    /// Names the values that the code starts to use by reading `value`: as any factor, or as a
+    /// lowest limb. Until then, a later word may still turn out to be the real limb.
+    pub fn before_use(&mut self, facts: &mut Facts, value: &Poly, is_factor: bool) {
+        self.complete.retain(|&index| {
+            let target = &mut self.targets[index];
+            let words = Vec::from_iter(target.limbs.iter().map(|limb| self.seen[limb].0.clone()));
+            let first = &words[..if is_factor {
+                words.len()
+            } else {
+                words.len().min(2)
+            }];
+            let is_used = first.chunks(2).any(|pair| Poly::pack(pair) == *value)
+                || if is_factor {
+                    words.contains(value)
+                } else {
+                    words[0] == *value
+                };
+            if is_used {
+                target.named = self.words.len();
+                facts.number(&words, &target.range);
+            }
+            !is_used
+        });
     }
 }

@@ -21,9 +21,9 @@ use crate::core::Facts;
 use crate::flow::{Code, Program};
 use carry_chain_ptx::ast::{Instruction, Operand};
 use regions::Regions;
-use registers::Slots;
+use registers::{Slot, Slots};
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// The instructions by which threads work together.
 pub const COLLECTIVE: [&str; 10] = [
@@ -78,6 +78,9 @@ struct Thread<'a> {
     /// For each region, the last line that stored to it.
     store_lines: HashMap<usize, u32>,
     steps: usize,
+    /// How many jumps have gone back. The last, if it is to be checked: its frame, target and state.
+    rounds: usize,
+    last_round: Option<(usize, usize, BTreeMap<Slot, Value>)>,
     thread_bits: u32,
     /// The line in hand. It outlives a run that the time limit ends.
     line: &'a Cell<u32>,
@@ -94,6 +97,7 @@ impl Thread<'_> {
             .map(Operand::names)
             .unwrap_or_default();
         written.retain(|&name| name != "_");
+        self.announce_use(instruction);
         match instruction.opcode.as_str() {
             _ if (1..written.len()).any(|index| written[..index].contains(&written[index])) => {
                 Err("this sets one register twice".to_owned())

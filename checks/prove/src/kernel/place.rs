@@ -1,7 +1,7 @@
 //! Indices and addresses: polynomials in the launch's own variables, which never meet the data.
 
 use super::{Step, Thread, Type, Value, modifiers, not_covered};
-use crate::algebra::{Dyadic, Modulus, Poly, Var};
+use crate::algebra::{Dyadic, Modulus, Monomial, Poly, Var};
 use carry_chain_ptx::ast::{Instruction, Operand};
 
 /// No launch along x has more threads than 2^this.
@@ -220,7 +220,7 @@ impl Thread<'_> {
                 i64::from(self.regions.all[region].align.max(1).trailing_zeros())
             })
         };
-        let is_above = |(monomial, factor): (&Vec<Var>, &Dyadic)| {
+        let is_above = |(monomial, factor): (&Monomial, &Dyadic)| {
             monomial.is_empty()
                 || factor.is_multiple_of_power(
                     constant.bits() - monomial.iter().map(alignment).sum::<i64>(),
@@ -266,7 +266,7 @@ impl Thread<'_> {
     pub(super) fn unwrapped(&mut self, index: Poly, ty: Type) -> Step<Poly> {
         let greatest = |thread_bits: u32| {
             let threads = Dyadic::power(thread_bits.into());
-            let term = |(monomial, factor): (&Vec<Var>, &Dyadic)| {
+            let term = |(monomial, factor): (&Monomial, &Dyadic)| {
                 let most = match monomial.iter().map(|var| var.index).collect::<Vec<_>>()[..] {
                     _ if factor.is_negative() => return None,
                     [] => 1.into(),

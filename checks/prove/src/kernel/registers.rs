@@ -3,7 +3,7 @@
 use super::{Step, Thread, Value, place, type_bits};
 use crate::algebra::{Dyadic, Poly};
 use carry_chain_ptx::Scoped;
-use carry_chain_ptx::ast::{Operand, Variable};
+use carry_chain_ptx::ast::{Instruction, Operand, Variable};
 use std::collections::BTreeMap;
 
 /// Something that holds a value.
@@ -43,6 +43,20 @@ impl Slots {
                 .or_insert_with(|| self.values.get(&slot).cloned());
         }
         self.replace(slot, value);
+    }
+
+    /// The indices, addresses and constants.
+    pub fn without_data(&self) -> BTreeMap<Slot, Value> {
+        let is_kept = |(_, value): &(&Slot, &Value)| match value {
+            Value::Data(data) => data.as_constant().is_some(),
+            Value::Place(_) => true,
+            Value::IsPast(..) => false,
+        };
+        self.values
+            .iter()
+            .filter(is_kept)
+            .map(|(slot, value)| (slot.clone(), value.clone()))
+            .collect()
     }
 
     /// Starts changes that [`Self::undo`] takes back.
@@ -194,6 +208,20 @@ impl Thread<'_> {
         self.expect_width(operand, bits)?;
         self.assign(self.slot(name), Some(value));
         Ok(())
+    }
+
+    pub(super) fn announce_use(&mut self, instruction: &Instruction) {
+        let is_factor = ["mul", "mad", "madc"].contains(&instruction.opcode.as_str());
+        if ["mov", "cvt", "st"].contains(&instruction.opcode.as_str()) {
+            return;
+        }
+        for (operand, index) in instruction.operands.iter().skip(1).zip(0..) {
+            let slot = operand.as_name().map(|name| self.slot(name));
+            if let Some(Value::Data(data)) = slot.and_then(|slot| self.slots.get(&slot)) {
+                self.landmarks
+                    .before_use(self.facts, data, is_factor && index < 2);
+            }
+        }
     }
 
     /// Fills `slot` with what has just been computed.

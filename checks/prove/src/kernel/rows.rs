@@ -98,6 +98,8 @@ impl<'a> Walk<'a> {
             open: Vec::new(),
             store_lines: HashMap::new(),
             steps: 0,
+            rounds: 0,
+            last_round: None,
             thread_bits: self.thread_bits,
             line: self.line,
         };
@@ -130,12 +132,10 @@ impl<'a> Walk<'a> {
 
 impl Thread<'_> {
     fn between(self) -> Between {
-        let mut values = self.slots.values;
-        values.retain(|slot, value| match (slot, value) {
-            (Slot::Cell { region, .. }, _) if self.regions.is_column(*region) => false,
-            (_, Value::Data(data)) => data.as_constant().is_some(),
-            (_, value) => matches!(value, Value::Place(_)),
-        });
+        let mut values = self.slots.without_data();
+        values.retain(
+            |slot, _| !matches!(slot, Slot::Cell { region, .. } if self.regions.is_column(*region)),
+        );
         let row = self.row.unwrap_or_default();
         Between {
             position: self.frame.position,

@@ -37,8 +37,8 @@ pub struct Search<'a> {
     interface: &'a Interface,
     /// There is none if the emulator cannot judge it.
     kernel: Option<Kernel>,
-    /// A kernel that loops by the size of its grid gets fewer threads than rows.
-    most_blocks: u32,
+    /// Whether it has a grid-stride loop, and so gets fewer threads than rows. The first batch tells.
+    strides: Option<bool>,
     deadline: Instant,
 }
 
@@ -72,29 +72,46 @@ impl<'a> Search<'a> {
             Err(error) if error.kind == ErrorKind::Invalid => return Err(error),
             loaded => loaded.ok().filter(|_| is_alone),
         };
-        let mut operands = program.instructions().flat_map(|each| &each.operands);
-        let strides = operands.any(|operand| operand.as_name() == Some("%nctaid.x"))
-            && root.function.is_entry
-            && root.has_loop();
+        let inputs = Inputs::new(interface, spec.montgomery);
         Ok(Self {
-            inputs: Inputs::new(interface, spec.montgomery),
+            inputs,
             spec,
             interface,
             kernel,
-            most_blocks: if strides { 1 } else { u32::MAX },
+            strides: None,
             deadline,
         })
+    }
+
+    /// Whether one block goes on to rows beyond its threads.
+    fn takes_more_rows(&self, rows: &[Vec<BigUint>]) -> bool {
+        let results = self
+            .kernel
+            .as_ref()
+            .and_then(|kernel| self.launch(kernel, rows, 1).ok());
+        let is_written =
+            |value: &BigUint| value.to_bytes_le().iter().any(|&byte| byte != UNWRITTEN);
+        results.is_some_and(|results| results[BLOCK as usize..].iter().flatten().any(is_written))
+    }
+
+    fn blocks(&self, rows: usize) -> u32 {
+        if self.strides == Some(true) {
+            1
+        } else {
+            (rows as u32).div_ceil(BLOCK)
+        }
     }
 
     /// Tries up to `batches` more batches of inputs.
     pub fn run(&mut self, batches: usize) -> Option<Counterexample> {
         for _ in 0..batches {
             let rows: Vec<Vec<BigUint>> = (0..ROWS).map(|_| self.inputs.row()).collect();
+            self.strides = self.strides.or_else(|| Some(self.takes_more_rows(&rows)));
             if let Some(found) = self.first_failure(&rows) {
                 // One row is what a user can run again most easily.
                 let alone = self.first_failure(std::slice::from_ref(&found.operands));
                 return alone.or(Some(Counterexample {
-                    batch: Some(ROWS),
+                    batch: Some((ROWS, (self.blocks(ROWS) * BLOCK) as usize)),
                     ..found
                 }));
             }
@@ -107,7 +124,7 @@ impl<'a> Search<'a> {
 
     fn first_failure(&mut self, rows: &[Vec<BigUint>]) -> Option<Counterexample> {
         let spec = self.spec;
-        let (row, found) = match self.launch(self.kernel.as_ref()?, rows) {
+        let (row, found) = match self.launch(self.kernel.as_ref()?, rows, self.blocks(rows.len())) {
             Ok(results) => {
                 let in_time = rows
                     .iter()
@@ -160,7 +177,12 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn launch(&self, kernel: &Kernel, rows: &[Vec<BigUint>]) -> Result<Vec<Vec<BigUint>>, Error> {
+    fn launch(
+        &self,
+        kernel: &Kernel,
+        rows: &[Vec<BigUint>],
+        blocks: u32,
+    ) -> Result<Vec<Vec<BigUint>>, Error> {
         let Interface {
             results, operands, ..
         } = self.interface;
@@ -186,13 +208,7 @@ impl<'a> Search<'a> {
             .map(Argument::Buffer)
             .chain([Argument::U64(rows.len() as u64)])
             .collect();
-        kernel.launch(
-            Launch::linear(
-                (rows.len() as u32).div_ceil(BLOCK).min(self.most_blocks),
-                BLOCK,
-            ),
-            &arguments,
-        )?;
+        kernel.launch(Launch::linear(blocks, BLOCK), &arguments)?;
         let stored: Vec<Vec<u8>> = buffers.iter().map(Buffer::to_vec).collect();
         let value = |row: usize, column: &Column, bytes: &[u8]| {
             BigUint::from_bytes_le(&bytes[row * column.bytes..][..column.bytes])

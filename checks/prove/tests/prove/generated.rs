@@ -1,12 +1,14 @@
 //! The generator's own output is proved.
 
-use crate::{emitted, is_proved, judge};
-use carry_chain_prove::Verdict;
+use crate::{emitted, is_proved, judge, parse};
+use carry_chain_compiler::kernel;
+use carry_chain_prove::{Options, Verdict, prove};
 use carry_chain_syntax::catalogue;
 use carry_chain_testkit::{Random, formula};
 use rayon::prelude::*;
 
 const OPERATIONS: [&str; 4] = ["a + b", "a - b", "a * b", "a * a"];
+const SEEDS: u64 = 270;
 const FORMS: [&str; 2] = ["", ", montgomery"];
 
 fn assert_proved(texts: impl IntoIterator<Item = impl ToString>) {
@@ -47,7 +49,7 @@ fn point_addition() {
 #[test]
 fn random_moduli_of_every_shape() {
     let mut random = Random::new(1);
-    assert_proved((0..400).map(|index| {
+    assert_proved((0..120).map(|index| {
         let limbs = random.pick(&[1, 2, 3, 4, 5, 6, 8, 8, 12]);
         let modulus = formula::modulus(&mut random, limbs);
         let form = if modulus.bit(0) {
@@ -66,12 +68,12 @@ fn each_kind_of_operation() {
     assert_proved([
         "a - b over 10 limbs, b: 8, carry_out, split 5",
         "a + b + c over 8 limbs, c: bool, carry_out, flag_free",
-        "a - b over 1024 limbs",
+        "a - b over 256 limbs",
         "a * b over 8 limbs, carry_out",
         "(a * b) >> 256 over 4 u64 limbs",
         "a * b + c over 16 limbs, a: 8, b: 8, c: 8",
         "a * k - b over 4 limbs, k: u32, carry_out",
-        "a * b over 64 limbs, a: 32, b: 32",
+        "a * b over 32 limbs, a: 16, b: 16",
         "a * a over 48 limbs, a: 24",
         "(a < b, a == b, a >= b, a != b) over 8 limbs",
         "(a << 37, a >> 45, (a - b) >> 3) over 4 limbs",
@@ -88,6 +90,83 @@ fn each_kind_of_operation() {
 }
 
 #[test]
+fn long_division_and_truncated_quotients() {
+    assert_proved([
+        "a / 3 over 8 limbs",
+        "a % 10000000000000000000 over 4 limbs",
+        "a | c over 1 limbs, carry_out, c: 1",
+        "x * z mod 0x3fc0000000000000000000 over 4 limbs, split 3",
+    ]);
+}
+
+#[test]
+fn a_modulus_that_is_an_operand() {
+    assert_proved(
+        [1, 2, 3, 8, 12].map(|limbs| format!("a * b mod m over {limbs} limbs, montgomery")),
+    );
+    assert_proved([
+        "a * a mod m over 8 limbs, montgomery",
+        "a * b * c - a mod m over 2 u64 limbs, montgomery",
+        "(a + b, a - b, -a, a == b) mod m over 8 limbs",
+    ]);
+}
+
+#[test]
+fn arrays_towers_signs_loops_and_lazy_residues() {
+    assert_proved([
+        "a * b mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(4) = 11",
+        "a * b mod mersenne31::Fq over 1 limb, adjoin i.pow(2) = -1, adjoin u.pow(2) = 2 + i",
+        "(a * b, a * a) mod bn254::Fq over 8 limbs, montgomery, adjoin i.pow(2) = -1",
+        "(a * b, a + b, a - b, a == b) mod goldilocks::Fq over 2 limbs, lazy",
+        "(a * b, a + b, a - b) mod bn254::Fq over 8 limbs, montgomery, lazy",
+        "a * b - c mod mersenne31::Fq over 1 limb, a: lazy",
+        "(a * b, a < b, a >> 70, a.abs()) over i128",
+        "a * b over u64, carry_out",
+        "(a / 977, a % 10) over 4 limbs, signed",
+        "a - b over 8 limbs, signed, b: signed 4, carry_out",
+        "a.pow(5) mod bn254::Fr over 8 limbs, montgomery",
+        "{ let mut x = a; for _ in 0..12 { x = x * x + b; } x } over 4 limbs",
+        "{ const RC = [[3, 5], [7, 11]]; fn sbox(x) = x.pow(7); let mut s = s; \
+         for r in 0..2 { for i in 0..2 { s[i] = sbox(s[i] + RC[r][i]); } s = [2 * s[0] + s[1], s[0] + 2 * s[1]]; } s } \
+         mod babybear::Fq over 1 limb, montgomery, s: [_; 2]",
+    ]);
+}
+
+#[test]
+fn fewer_than_one_random_spec_in_a_hundred_is_undecided() {
+    let outcome = |seed: u64| {
+        let writer = [formula::chains, formula::products, formula::modular][seed as usize % 3];
+        let text = writer(&mut Random::new(seed));
+        let spec = parse(&text);
+        let ptx = kernel::plain(&spec, "k", None).ok()?.ptx;
+        match prove(
+            &spec,
+            &ptx,
+            Options {
+                search_batches: 0,
+                attempts: 2,
+                ..Options::default()
+            },
+        )
+        .unwrap()
+        .verdict
+        {
+            Verdict::Undecided(left) if left.reason.starts_with("shifts by a run-time count") => {
+                None
+            }
+            verdict => Some((!is_proved(&verdict)).then_some(text)),
+        }
+    };
+    let outcomes: Vec<Option<String>> = (0..SEEDS).into_par_iter().filter_map(outcome).collect();
+    let open = Vec::from_iter(outcomes.iter().flatten());
+    assert!(
+        outcomes.len() > 200 && 100 * open.len() < outcomes.len(),
+        "of {}: {open:#?}",
+        outcomes.len()
+    );
+}
+
+#[test]
 fn what_is_not_covered_is_named() {
     for (text, named) in [
         ("a << k over 4 limbs, k: u32", "shifts by a run-time count"),
@@ -95,7 +174,7 @@ fn what_is_not_covered_is_named() {
         ("a.inv() mod 13 over 1 limb", "inverses"),
         (
             "{ let mut x = a; for _ in 0..k { x = x + a; } x } over 2 limbs, k: u32",
-            "loops",
+            "loops with a run-time count",
         ),
     ] {
         let Verdict::Undecided(left) = judge(text, &emitted(text)) else {

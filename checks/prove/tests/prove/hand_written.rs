@@ -1,8 +1,9 @@
 //! Kernels that the generator did not write, and hints that lie.
 
-use crate::{emitted, is_proved, judge, parse};
+use crate::kernels::{Written, written};
+use crate::{emitted, is_proved, judge, obligation, parse};
 use carry_chain_compiler::kernel::{self, Options as Layout};
-use carry_chain_prove::{Obligation, Options, Verdict, prove};
+use carry_chain_prove::{Options, Verdict, prove};
 use carry_chain_testkit::tools;
 use std::process::Command;
 use std::time::Duration;
@@ -10,19 +11,6 @@ use std::time::Duration;
 const REDUCE: &str = "residue(a) mod secp256k1::Fq over 8 limbs, a: 16";
 const FAULTY: &str = include_str!("../../../../examples/secp256k1-proof/faulty.ptx");
 const REPAIRED: &str = include_str!("../../../../examples/secp256k1-proof/repaired.ptx");
-
-/// What the proof alone, with no search, cannot show.
-fn obligation(text: &str, ptx: &str) -> Obligation {
-    let options = Options {
-        search_batches: 0,
-        attempts: 1,
-        ..Options::default()
-    };
-    match prove(&parse(text), ptx, options).unwrap().verdict {
-        Verdict::Undecided(left) => left,
-        verdict => panic!("{verdict:?}:\n{ptx}"),
-    }
-}
 
 #[test]
 fn a_dropped_carry_is_blamed_on_its_line() {
@@ -43,25 +31,18 @@ fn a_fault_that_no_sample_finds_is_not_proved() {
 
 #[test]
 fn hints_are_not_trusted() {
-    let text = "a + b mod 0xffff_fff1 over 1 limb";
-    let ptx = emitted(text);
-    let select = ptx.lines().find(|line| line.contains("slct")).unwrap();
-    // The hint after it still says that the result is reduced.
-    let operands = Vec::from_iter(
-        select
-            .trim()
-            .split([' ', ','])
-            .filter(|part| !part.is_empty()),
+    let Written { spec, ptx } = written("lazy");
+    let hinted = |ptx: &str, high: &str| {
+        ptx.replace(
+            "st.global",
+            &format!("// number %r2 in 0x0..={high}\nst.global"),
+        )
+    };
+    obligation(
+        spec,
+        &hinted(&ptx.replace("%r0, %r1;", "%r0, 0;"), "0x78dde6e5"),
     );
-    let unreduced = ptx.replace(
-        select,
-        &format!("mov.u32 {}, {};", operands[1], operands[3]),
-    );
-    assert!(unreduced.contains("..=0xfffffff0"));
-    obligation(text, &unreduced);
-
-    let lying = ptx.replace("..=0x", "..=0x0 // ");
-    assert!(is_proved(&judge(text, &lying.replace(" // ", "\n// "))));
+    assert!(is_proved(&judge(spec, &hinted(&ptx, "0x0"))));
 }
 
 #[test]
@@ -108,6 +89,23 @@ fn the_time_limit_ends_a_proof() {
         .verdict;
     assert!(
         matches!(&verdict, Verdict::Undecided(left) if left.reason.contains("time limit")),
+        "{verdict:?}"
+    );
+}
+
+#[test]
+fn the_time_limit_ends_one_huge_product() {
+    // No number of the code is a step of this formula, so its last product has millions of terms.
+    let formula = "{ let x = (a + b + c + d + e + f).pow(40); x * x } over 1 limb";
+    let ptx = emitted("a ^ b ^ c ^ d ^ e ^ f over 1 limb");
+    let options = Options {
+        time_limit: Duration::from_millis(20),
+        search_batches: 0,
+        ..Options::default()
+    };
+    let verdict = prove(&parse(formula), &ptx, options).unwrap().verdict;
+    assert!(
+        matches!(&verdict, Verdict::Undecided(left) if left.reason.contains("raise `--time-limit`")),
         "{verdict:?}"
     );
 }

@@ -142,6 +142,7 @@ fn karatsuba(b: &mut Builder, x: &[Word], y: &[Word], half: usize, method: Metho
     // What is left is x0 y1 + x1 y0, so nothing is borrowed from above.
     let (middle, _) = b.subtract_limbs(&middle, &low, None);
     let (middle, _) = b.subtract_limbs(&middle, &high, None);
+    hint_unsigned(b, &middle);
     let mut product = [low, high].concat();
     let (upper, _) = b.add_limbs(&product[half..], &middle, None);
     product.truncate(half);

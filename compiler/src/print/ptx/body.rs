@@ -25,7 +25,7 @@ pub struct Printer<'a> {
     depth: usize,
     step: u32,
     /// By the limb that is defined last.
-    hints: HashMap<Value, Vec<&'a Hint>>,
+    hints: HashMap<Value, Vec<Hint>>,
     arrays: BTreeSet<ArrayId>,
     /// The declarations of shared memory.
     pub shared: Vec<String>,
@@ -67,9 +67,21 @@ impl<'a> Printer<'a> {
 
     fn file_hints(&mut self) {
         for hint in &self.program.hints {
-            let values = || hint.limbs.iter().filter_map(|word| word.value());
-            let is_whole = values().all(|value| !self.names[value.0 as usize].is_empty());
-            if let Some(last) = values().max().filter(|_| is_whole) {
+            let is_live = |value: Value| !self.names[value.0 as usize].is_empty();
+            let live = hint
+                .limbs
+                .iter()
+                .take_while(|word| word.value().is_none_or(is_live));
+            let (whole, mut hint) = (hint.limbs.len(), hint.clone());
+            hint.limbs.truncate(live.count());
+            if hint.limbs.len() < whole {
+                // Its low limbs are a number too, of which no more is known.
+                (hint.low, hint.high) = (
+                    0.into(),
+                    (num_bigint::BigInt::from(1) << (32 * hint.limbs.len())) - 1,
+                );
+            }
+            if let Some(last) = hint.limbs.iter().filter_map(|word| word.value()).max() {
                 self.hints.entry(last).or_default().push(hint);
             }
         }
