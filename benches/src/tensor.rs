@@ -41,7 +41,7 @@ struct Race {
 
 #[derive(Clone, Copy)]
 struct Case {
-    /// `multiply`, `square`, `power` or `poseidon2`.
+    /// `multiply`, `square`, `horner` (by a shared factor), `power` or `poseidon2`.
     operation: &'static str,
     /// A path in the catalogue, `constant` for a random literal, or `shared` for an operand.
     modulus: &'static str,
@@ -61,7 +61,9 @@ impl Case {
             (products, "bn254::Fq", 254),
             (products, "bls12_381::Fq", 381),
             (&["poseidon2"], "bn254::Fr", 254),
-            (products, "constant", 753),
+            (&["horner"], "bn254::Fq", 254),
+            (&["horner"], "secp256k1::Fq", 256),
+            (&["multiply", "square", "horner"], "constant", 753),
             (products, "shared", 256),
             (products, "shared", 512),
             (wide, "shared", 1024),
@@ -90,7 +92,7 @@ impl Case {
     /// Operations in a row.
     fn count(&self) -> f64 {
         match self.operation {
-            "multiply" | "square" => PRODUCTS as f64,
+            "multiply" | "square" | "horner" => PRODUCTS as f64,
             _ => 1.0,
         }
     }
@@ -113,6 +115,7 @@ impl Case {
         let text = match self.operation {
             "multiply" => looped("x = x * y; y = y * x;"),
             "square" => looped("x = x * x; y = y * y;"),
+            "horner" => looped("x = x * z + b; y = y * z + a;"),
             "power" => format!("a.pow(e) {tail}"),
             _ => POSEIDON.to_owned(),
         };
@@ -133,7 +136,14 @@ impl Case {
         let [a, b, s] = [1, 1, 3].map(&mut rows);
         Problem::new(
             &text,
-            &[("a", &a), ("b", &b), ("s", &s), ("e", &e), ("m", &[m])],
+            &[
+                ("a", &a),
+                ("b", &b),
+                ("s", &s),
+                ("e", &e),
+                ("z", &a[..1]),
+                ("m", &[m]),
+            ],
         )
     }
 }

@@ -158,6 +158,8 @@ pub(crate) mod tensor {
     pub const FEWEST_WORDS: usize = 8;
     /// Making the matrix costs about a product, which fewer than these cannot repay.
     pub const FEWEST_PRODUCTS: usize = 3;
+    /// A shared factor's matrix costs two products, and saves over half of each.
+    pub const FEWEST_USES: usize = 4;
     /// Tensor cores and the multiplier hardly overlap: a 16 x 16 x 8 tile of bytes costs as much as
     /// this many wide products.
     pub const PRODUCTS_PER_TILE: usize = 2;

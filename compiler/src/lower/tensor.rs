@@ -10,9 +10,10 @@ use crate::limbs::lanes::group::Group;
 use crate::ring::tensor::{Engine, Fold, Shape, Tensor};
 use crate::target::ring::WIDEST_UNROLLED;
 use crate::target::tensor::{
-    FEWEST_PRODUCTS, FEWEST_WORDS, LEAST_GAIN, PRODUCTS_PER_LOAD, PRODUCTS_PER_TILE, UNKNOWN_PASSES,
+    FEWEST_PRODUCTS, FEWEST_USES, FEWEST_WORDS, LEAST_GAIN, PRODUCTS_PER_LOAD, PRODUCTS_PER_TILE,
+    UNKNOWN_PASSES,
 };
-use carry_chain_syntax::{Error, Modulus, Op, Operand, Spec, Unary};
+use carry_chain_syntax::{Binary, Error, Modulus, Op, Operand, Spec, Unary};
 
 /// The program on the tensor cores, if it should beat `integer`, in which a row has `lanes` lanes.
 pub fn faster(
@@ -135,14 +136,32 @@ pub fn lower(spec: &Spec, shape: Shape, options: &Options) -> Result<Program, Er
     };
     let radix = spec.words(&spec.limbs).expect("it has a shape");
     let fold = Fold::new(&mut b, shape, &part);
-    let ring = Tensor::new(
+    let mut ring = Tensor::new(
         fold,
         modulus.clone().into(),
         radix,
         !spec.montgomery,
         &uniform,
     );
+    let factors =
+        (0..operands.len()).filter(|&at| options.is_shared(at) && is_frequent_factor(spec, at));
+    for index in factors.take(shape.spare_matrices()) {
+        ring.prepare_factor(&mut b, &operands[index]);
+    }
     let results = lower_formula(&mut b, spec, &operands, Some(&ring))?;
     let program = b.finish(results.into_iter().map(Storage::Words).collect());
     Ok(crate::passes::finish(program, spec))
+}
+
+/// Whether enough products have the operand `index` as a factor to repay a matrix of its own.
+fn is_frequent_factor(spec: &Spec, index: usize) -> bool {
+    let is_it = |id| spec.node(id).op == Op::Operand(index);
+    let uses = spec.nodes.iter().map(|node| match node.op {
+        Op::Binary(Binary::Multiply, x, y) if is_it(x) || is_it(y) => {
+            node.scope.map_or(1, |_| UNKNOWN_PASSES)
+        }
+        _ => 0,
+    });
+    let operand = &spec.operands[index];
+    operand.is_residue && !operand.lazy && uses.sum::<usize>() >= FEWEST_USES
 }

@@ -238,3 +238,26 @@ fn tools_tensor_kernels_assemble_for_their_targets() {
         );
     }
 }
+
+#[test]
+fn a_shared_factor_gets_a_matrix_of_its_own() {
+    let mut random = Random::new(6);
+    let horner = "{ let mut x = a; for _ in 0..3 { x = (x + a) * b - c * x * x; } (x, b * b) }";
+    for (engine, limbs, form) in [(Engine::Warp, 8, ""), (Engine::Block, 11, ", montgomery")] {
+        let [greatest, least, _, drawn] = moduli(limbs, &mut random);
+        for modulus in [greatest, least, drawn >> 2 | BigUint::from(1u32)] {
+            let spec = parse(&format!("{horner} mod {modulus} over {limbs} limbs{form}"));
+            let options = Options {
+                shared: vec![false, true, true],
+                ..options(&spec, 90)
+            };
+            let kernel = kernel::batch_in(&spec, "k", &options, Layout::Tensor(engine, 1)).unwrap();
+            assert!(kernel.ptx.contains("a product with a shared operand"));
+            let mut rows = rows(&spec, &modulus, 9, &mut random);
+            let shared = [&modulus - 1u32, random.residue(&modulus)];
+            rows.iter_mut()
+                .for_each(|row| row[1..].clone_from_slice(&shared));
+            check_kernel(&spec, &kernel, &options, &rows);
+        }
+    }
+}

@@ -25,6 +25,10 @@ pub struct Fold {
     stored: Option<Word>,
     /// In the first lane, -1 / modulus modulo 2^32.
     factor: Word,
+    /// The address of the warps' planes.
+    stages: Word,
+    /// Where the warps say how many passes they need.
+    counts: Word,
     matrix: Matrix,
 }
 
@@ -39,12 +43,15 @@ impl Fold {
         b.note(format!(
             "products are reduced on the tensor cores, by {instruction}"
         ));
+        let stages = b.reserve(shape.stages_bytes());
         let mut fold = Self {
             shape,
+            stages,
+            counts: b.reserve(16),
             modulus: modulus.clone(),
             stored: None,
             factor: negated_inverse(b, modulus.words[0]),
-            matrix: Matrix::new(b, shape),
+            matrix: Matrix::new(b, shape, stages),
         };
         let (thread, groups) = (b.thread(), BLOCK as usize / shape.lanes);
         b.repeat((4 * shape.words).div_ceil(groups), |b, round| {
@@ -106,12 +113,12 @@ impl Fold {
         self.matrix.set_row(b, row, &part.words);
     }
 
-    /// The range of what [`Self::divide`] adds to `above`, for this modulus.
+    /// The range of a sum of rows after its word step, for this modulus.
     pub fn range(&self, modulus: &BigInt) -> Range {
         let (byte, word) = (Range::of_bits(8), Range::of_bits(32));
-        let rows = Range::new(0, modulus * 4 * (self.shape.words - 1));
+        let rows = Range::new(0, modulus * 4 * self.shape.words);
         let step = word.multiply(&Range::point(modulus.clone()));
-        // The last four rows are 2^(8k), so they give the top word back.
+        // The last four rows are 2^(8k), which may exceed a small modulus, but give one word in all.
         byte.multiply(&rows).add(&word).add(&step).shift_right(32)
     }
 
@@ -123,6 +130,21 @@ impl Fold {
         let sum = self.matrix.times(b);
         b.step("divide by the last word");
         self.word_step(b, &sum, &above, count)
+    }
+
+    /// Another matrix for numbers in one thread, in which `row` is this thread's.
+    pub fn matrix(&self, b: &mut Builder, row: &[Word]) -> Matrix {
+        let (mut matrix, thread) = (Matrix::new(b, self.shape, self.stages), b.thread());
+        matrix.set_row(b, thread, row);
+        matrix.seal(b);
+        matrix
+    }
+
+    /// `count` words that are congruent to the bytes of `x` times such a `matrix`, over 2^32.
+    pub fn apply(&self, b: &mut Builder, matrix: &Matrix, x: &[Word], count: usize) -> Vec<Word> {
+        matrix.offer(b, x);
+        let sum = matrix.times(b);
+        self.word_step(b, &sum, &[], count)
     }
 
     /// `(sum + a multiple of the modulus) / 2^32 + above`
@@ -222,7 +244,7 @@ impl Fold {
         if self.shape.engine != Engine::Block {
             return greatest;
         }
-        let (counts, thread) = (b.reserve(16), b.thread());
+        let (counts, thread) = (self.counts, b.thread());
         let warp = b.digit(thread, WARP, 4);
         let own = b.element(counts, warp, 4);
         let guard = Some([b.digit(thread, 1, WARP), 1.into()]);

@@ -54,10 +54,11 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Room for a matrix, whose rows must be set before it is sealed.
-    pub fn new(b: &mut Builder, shape: Shape) -> Self {
+    /// Room for a matrix, whose rows must be set before it is sealed. `stages` is the address of the
+    /// warps' planes, which several matrices can share.
+    pub fn new(b: &mut Builder, shape: Shape, stages: Word) -> Self {
         b.step("find the thread's places in shared memory");
-        let (thread, start) = (b.thread(), b.reserve(shape.shared_bytes()));
+        let (thread, start) = (b.thread(), b.reserve(shape.matrix_bytes()));
         // `base`, plus digits of the thread's number: each with its place, its radix and its bytes.
         let address = |b: &mut Builder, base, digits: &[(usize, usize, usize)]| {
             digits.iter().fold(base, |at, &(place, radix, bytes)| {
@@ -66,7 +67,6 @@ impl Matrix {
             })
         };
         let (lanes, sharers, plane) = (shape.lanes, shape.sharers(), shape.plane_bytes());
-        let stages = b.past(start, shape.matrix_bytes());
         let stage = address(b, stages, &[(WARP, 4, shape.stage_bytes())]);
         let factor = |b: &mut Builder, base, steps: [usize; 2], height| {
             let digits = [

@@ -12,6 +12,7 @@ pub use shape::{Engine, Shape};
 
 use super::field::Field;
 use super::{Reduced, Ring};
+use crate::analysis::range::Range;
 use crate::analysis::width::Width;
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::bits::padded;
@@ -19,6 +20,7 @@ use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::shift;
 use crate::limbs::sum::Sum;
 use crate::target::tensor::method;
+use matrix::Matrix;
 use num_bigint::BigInt;
 
 /// Arithmetic modulo an odd constant p, whose products go to the tensor cores.
@@ -37,6 +39,15 @@ pub struct Tensor<'a> {
     is_plain: bool,
     /// Words that are the same in the whole block.
     uniform: &'a [Word],
+    factors: Vec<Factor>,
+}
+
+/// An operand that the block shares, whose products need no integer product.
+struct Factor {
+    limbs: Vec<Word>,
+    residue: Number,
+    /// Row j is the residue times 2^(8j + 32) / R.
+    matrix: Matrix,
 }
 
 impl<'a> Tensor<'a> {
@@ -58,7 +69,48 @@ impl<'a> Tensor<'a> {
             radix,
             is_plain,
             uniform,
+            factors: Vec::new(),
         }
+    }
+
+    /// Gives the operand in `limbs`, which the block shares, a matrix. That costs two products.
+    pub fn prepare_factor(&mut self, b: &mut Builder, limbs: &Vec<Word>) {
+        b.note("a product with a shared operand is a product with a matrix".to_owned());
+        let (residue, thread) = (self.enter(b, limbs), b.thread());
+        let word = self.residue(b, &Number::constant(1u64 << 32), Reduced::Fully);
+        let raised = self.multiply(b, &residue, &word);
+        let bit = b.element(Word::ZERO, thread, 8);
+        let power = shift::left(
+            b,
+            &Number::constant(1),
+            &Number::unsigned(b, &[bit]),
+            self.words(),
+        );
+        let row = self.multiply(b, &raised, &power);
+        let row = self.below_modulus(b, &row).words(b, self.fold.shape.words);
+        self.factors.push(Factor {
+            limbs: limbs.clone(),
+            residue,
+            matrix: self.fold.matrix(b, &row),
+        });
+    }
+
+    /// A number congruent to `x y / R`, if one of them has a matrix.
+    fn by_matrix(&self, b: &mut Builder, x: &Number, y: &Number) -> Option<Number> {
+        let (factor, other) = self.factors.iter().find_map(|factor| {
+            let mut orders = [(x, y), (y, x)].into_iter();
+            Some((factor, orders.find(|order| *order.0 == factor.residue)?.1))
+        })?;
+        if other.range.is_signed() || other.limbs.len() > self.words() {
+            return None;
+        }
+        let (bytes, range) = (other.words(b, self.fold.shape.words), self.range());
+        let limbs = self.fold.apply(b, &factor.matrix, &bytes, range.words());
+        Some(Number::new(b, &limbs, range))
+    }
+
+    fn range(&self) -> Range {
+        self.fold.range(&self.modulus().range.low)
     }
 
     fn below_modulus(&self, b: &mut Builder, x: &Number) -> Number {
@@ -70,7 +122,7 @@ impl<'a> Tensor<'a> {
         let (radix, zeros) = (self.radix, self.fold.shape.words - self.radix);
         let low = [padded(&[], zeros), x.words(b, radix)].concat();
         let high = shift::right_by(b, x, 32 * radix, usize::MAX);
-        let range = high.range.add(&self.fold.range(&self.modulus().range.low));
+        let range = high.range.add(&self.range());
         let high = high.words(b, range.words());
         let limbs = self.fold.divide(b, &low, &high, range.words());
         Number::new(b, &limbs, range)
@@ -87,6 +139,9 @@ impl Ring for Tensor<'_> {
     }
 
     fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+        if let Some(factor) = self.factors.iter().find(|factor| factor.limbs == *limbs) {
+            return factor.residue.clone();
+        }
         let x = self.field.enter(b, limbs);
         match self.is_plain {
             true => self.times_r(b, &x, Reduced::Fully),
@@ -118,7 +173,12 @@ impl Ring for Tensor<'_> {
 
     fn combine(&self, b: &mut Builder, sum: &Sum, reduced: Reduced) -> Number {
         let (mut rest, mut products) = (sum.clone(), Sum::default());
-        products.products = std::mem::take(&mut rest.products);
+        for product in std::mem::take(&mut rest.products) {
+            match self.by_matrix(b, &product.x, &product.y) {
+                Some(term) => rest = rest.plus(if product.negative { -1 } else { 1 }, term),
+                None => products.products.push(product),
+            }
+        }
         if let Some(first) = products.products.first() {
             let method = method(self.words(), 1, first.is_square());
             let is_negative = products.products.iter().all(|product| product.negative);

@@ -12,6 +12,9 @@ use crate::target::{Arch, BLOCK, Target, WARP};
 /// Bytes in a core.
 pub const CORE: usize = 128;
 
+/// Shared memory that is kept for a modulus, and for the counts of warps.
+const KEPT_BYTES: usize = 768;
+
 /// Which instruction multiplies, and on which side the numbers stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -47,7 +50,18 @@ impl Shape {
 
     /// Bytes of shared memory that a block needs.
     pub fn shared_bytes(self) -> usize {
-        self.matrix_bytes() + self.stage_bytes() * BLOCK as usize / WARP
+        self.matrix_bytes() + self.stages_bytes() + KEPT_BYTES
+    }
+
+    /// How many further matrices fit in the shared memory that every GPU gives a block.
+    pub fn spare_matrices(self) -> usize {
+        let room = Target::default().shared_bytes();
+        room.saturating_sub(self.shared_bytes()) / self.matrix_bytes()
+    }
+
+    /// Bytes in the planes of all warps.
+    pub(super) fn stages_bytes(self) -> usize {
+        self.stage_bytes() * BLOCK as usize / WARP
     }
 
     /// Bytes in the matrix: a row for each byte of a part, and a column for each byte of a number.
