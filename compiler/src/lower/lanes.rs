@@ -138,7 +138,7 @@ pub fn lower(
         products(spec) > conversions * PRODUCTS_PER_RESCALING[usize::from(spec.montgomery)];
     let results = match modulus.0.limbs[0] {
         _ if !is_worth_scaling => formula(b, stored)?,
-        _ if options.odd_modulus => formula(b, group.capacity())?,
+        _ if options.has_one_odd_modulus(spec) => formula(b, group.capacity())?,
         Word::Constant(lowest) if lowest % 2 == 0 => formula(b, stored)?,
         Word::Value(_) if !spec.montgomery && has_secret_modulus(spec) => formula(b, stored)?,
         lowest @ Word::Value(_) if !spec.montgomery => {

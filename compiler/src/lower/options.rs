@@ -1,6 +1,7 @@
 //! What holds for a whole batch.
 
 use crate::target::Target;
+use carry_chain_syntax::{Modulus, Spec};
 
 /// What a launcher knows about its arguments and its GPU.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,6 +17,17 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether all rows of `spec` are known to have the same odd modulus.
+    pub(crate) fn has_one_odd_modulus(&self, spec: &Spec) -> bool {
+        match &spec.modulus {
+            Some(Modulus::Constant(modulus)) => modulus.bit(0),
+            Some(Modulus::Operand(at)) => {
+                self.is_shared(*at) && (spec.montgomery || self.odd_modulus)
+            }
+            None => false,
+        }
+    }
+
     pub(crate) fn is_shared(&self, operand: usize) -> bool {
         self.shared.get(operand) == Some(&true)
     }

@@ -97,18 +97,14 @@ pub fn shape(spec: &Spec, options: &Options, engine: Engine, lanes: u32) -> Opti
         words,
     };
     let has_ring = match spec.modulus.as_ref()? {
-        Modulus::Constant(modulus) => {
-            let fits = modulus.bits() as usize <= 32 * radix;
-            modulus.bit(0) && fits && (lanes == 1 || lanes::widths(spec).is_some())
-        }
-        Modulus::Operand(index) => {
-            let is_odd = spec.montgomery || options.odd_modulus;
-            options.is_shared(*index) && is_odd && lanes::widths(spec).is_some()
-        }
+        Modulus::Constant(modulus) if lanes == 1 => modulus.bits() as usize <= 32 * radix,
+        _ => lanes::widths(spec).is_some(),
     };
     // A square root has products in loops that differ from row to row.
     let diverges = |op: &Op| matches!(op, Op::Unary(Unary::Sqrt | Unary::IsSquare, _));
-    let is_uniform = !spec.is_prepare() && !spec.nodes.iter().any(|node| diverges(&node.op));
+    let is_uniform = options.has_one_odd_modulus(spec)
+        && !spec.is_prepare()
+        && !spec.nodes.iter().any(|node| diverges(&node.op));
     let has_engine = match engine {
         Engine::Block => options.target.has_wgmma() && lanes <= 2,
         Engine::Warp => options.target.has_mma() && lanes <= 4,
