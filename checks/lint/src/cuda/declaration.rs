@@ -4,6 +4,9 @@ use super::token::{self, Kind, Token};
 use crate::expression;
 use crate::graph::{Type, Variable};
 
+/// A `<` that stays open for more tokens than this is a comparison.
+const MAX_ANGLED: usize = 512;
+
 pub const QUALIFIERS: [&str; 5] = [
     "const",
     "volatile",
@@ -15,7 +18,7 @@ pub const QUALIFIERS: [&str; 5] = [
 /// The index of the `>` that closes the `<` at `open`.
 pub fn closing_angle(tokens: &[Token], open: usize) -> Option<usize> {
     let (rest, mut depth) = (&tokens[open..], 0);
-    let length = token::outermost(rest).find(|&index| {
+    let length = token::outermost(rest).take(MAX_ANGLED).find(|&index| {
         depth += match &*rest[index].text {
             "<" => 1,
             ">" => -1,

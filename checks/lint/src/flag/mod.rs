@@ -8,6 +8,7 @@
 
 mod binding;
 mod call;
+mod intent;
 mod live;
 mod plan;
 mod report;
@@ -22,7 +23,7 @@ use std::rc::Rc;
 use self::plan::Plans;
 use self::scope::{Scope, Solver};
 use self::walk::Walk;
-use self::world::{Doubt, Trace, Value, Values, World};
+use self::world::{Doubt, Flag, Origin, Trace, Value, Values, World};
 use crate::expression::Term;
 use crate::graph::{Linkage, Program};
 use crate::{Finding, Level, Rule};
@@ -30,6 +31,7 @@ use crate::{Finding, Level, Rule};
 /// Past these, values are given up: a fault that needs them is then undecided.
 const MAX_CONTEXTS: usize = 2048;
 const MAX_STEPS: usize = 2_000_000;
+const MAX_CALL_DEPTH: usize = 1000;
 /// How deep a template may call itself.
 const MAX_RECURSION: usize = 40;
 
@@ -81,6 +83,7 @@ struct Analysis<'a, 's> {
     summaries: HashMap<Context<'a>, Option<Rc<Summary<'a>>>>,
     /// For each function, how many contexts it has had, and how many of them are under way.
     counts: Vec<(usize, usize)>,
+    depth: usize,
     steps: usize,
     findings: Vec<Finding>,
 }
@@ -94,6 +97,7 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         is_live: live::find(program),
         summaries: HashMap::new(),
         counts: vec![(0, 0); count],
+        depth: 0,
         steps: 0,
         findings: Vec::new(),
     };
@@ -159,11 +163,28 @@ impl<'a> Analysis<'a, '_> {
             return summary.clone();
         } else if depth == MAX_RECURSION {
             return None;
+        } else if self.depth == MAX_CALL_DEPTH {
+            let message = format!("this is more than {MAX_CALL_DEPTH} calls deep");
+            self.findings.push(Finding::not_analysed(
+                &self.program.functions[function].site,
+                message,
+            ));
+            let flag = Flag::new(Origin::Unknown, (function, 0));
+            let exits = vec![World {
+                flag,
+                ..World::default()
+            }];
+            return Some(Rc::new(Summary {
+                exits,
+                demands: Vec::new(),
+            }));
         }
+        self.depth += 1;
         self.summaries.insert(context.clone(), None);
         self.counts[function] = (contexts + 1, depth + 1);
         let summary = Some(Rc::new(self.run(context.clone(), false)));
         self.counts[function].1 = depth;
+        self.depth -= 1;
         self.summaries.insert(context, summary.clone());
         summary
     }

@@ -28,6 +28,7 @@ pub struct Plans<'a> {
     program: &'a Program,
     /// `None` while it is being made.
     made: HashMap<usize, Option<Rc<Plan<'a>>>>,
+    depth: usize,
 }
 
 /// Whether a call to `callee` must be walked through.
@@ -42,17 +43,22 @@ impl<'a> Plans<'a> {
         Self {
             program,
             made: HashMap::new(),
+            depth: 0,
         }
     }
 
-    /// `None` for a function that is found to call itself.
+    /// `None` for a function that is found to call itself, or that is too many calls away.
     pub fn of(&mut self, function: usize) -> Option<Rc<Plan<'a>>> {
         if let Some(plan) = self.made.get(&function) {
             return plan.clone();
+        } else if self.depth == super::MAX_CALL_DEPTH {
+            return None;
         }
+        self.depth += 1;
         self.made.insert(function, None);
         let plan = Some(Rc::new(self.make(function)));
         self.made.insert(function, plan.clone());
+        self.depth -= 1;
         plan
     }
 
@@ -183,15 +189,16 @@ impl<'a> Plans<'a> {
                 .and_modify(|span| span.1 = nodes.len());
         }
         let mut loops = HashMap::new();
-        for (from, node) in nodes.iter().enumerate() {
-            for &to in node.next.iter().filter(|&&to| to <= from) {
+        for (edge, node) in nodes.iter().enumerate() {
+            let from = function.position(edge);
+            for &to in node.next.iter().filter(|&&to| to <= edge) {
                 let is_local = |name: &str, first| first > to && function.locals.contains(name);
                 for (name, span) in &mut spans {
                     if span.1 >= to && !is_local(name, span.0) {
                         span.1 = span.1.max(from);
                     }
                 }
-                let changed = (to..from).flat_map(|number| {
+                let changed = (to..=from).flat_map(|number| {
                     // An argument changes only if it is an object.
                     let is_call = matches!(nodes[number].step, Step::Call(_));
                     changes[number]
@@ -200,7 +207,7 @@ impl<'a> Plans<'a> {
                 });
                 let mut changed =
                     Vec::from_iter(changed.copied().filter(|it| tracked.contains(it)));
-                if (to..from).any(|number| is_relevant[number] && nodes[number].effect().is_none())
+                if (to..=from).any(|number| is_relevant[number] && nodes[number].effect().is_none())
                 {
                     changed.extend(function.fields().iter().map(|field| &*field.name));
                 }
@@ -210,7 +217,7 @@ impl<'a> Plans<'a> {
                     .iter()
                     .any(|name| steering.contains(name) && !is_local(name, spans[name].0));
                 loops.insert(
-                    from,
+                    edge,
                     Loop {
                         changed,
                         is_counted,

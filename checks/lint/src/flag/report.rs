@@ -2,18 +2,17 @@
 
 use super::scope::Scope;
 use super::world::{Flag, Origin, Trace};
-use crate::expression;
 use crate::finding::Site;
-use crate::graph::{Arithmetic, Function, Linkage, Point, Program, Step};
+use crate::graph::{Arithmetic, Function, Linkage, Program, Step};
 use crate::instruction::Family;
 use crate::{Finding, Level, Rule};
 
 pub struct Reader<'a> {
-    program: &'a Program,
+    pub program: &'a Program,
     /// The function in which the flag and the reader come together.
-    function: &'a Function,
-    at: Trace,
-    arithmetic: &'a Arithmetic,
+    pub function: &'a Function,
+    pub at: Trace,
+    pub arithmetic: &'a Arithmetic,
 }
 
 impl<'a> Reader<'a> {
@@ -42,7 +41,7 @@ impl<'a> Reader<'a> {
             .expect("the flag was noted at arithmetic")
     }
 
-    fn is_same_family(&self, trace: &Trace) -> bool {
+    pub fn is_same_family(&self, trace: &Trace) -> bool {
         self.instruction(trace).role.family == self.arithmetic.role.family
     }
 
@@ -56,7 +55,9 @@ impl<'a> Reader<'a> {
     pub fn is_supplied(&self, flag: &Flag, is_root: bool) -> bool {
         match flag.origin {
             Origin::Unknown => true,
-            Origin::Caller if !is_root => true,
+            Origin::Caller if !is_root => self
+                .plain(flag)
+                .is_none_or(|plain| !self.follows_on(plain, flag)),
             Origin::Call => false,
             _ if flag.unseen_call.is_some() => true,
             Origin::Caller => self.plain(flag).is_none() && self.is_helper(),
@@ -72,25 +73,6 @@ impl<'a> Reader<'a> {
             Linkage::Ordinary => self.arithmetic.is_volatile,
             Linkage::Outlined | Linkage::Kernel => false,
         }
-    }
-
-    /// Whether the other family's flag is taken for what it is on the hardware: `x >= y`, say.
-    fn is_deliberate(&self, flag: &Flag) -> bool {
-        let (function, node) = flag.at.end();
-        let is_new_chain = flag.is_captured && self.arithmetic.role.sets_flag;
-        let (before, own) = (
-            self.destination(flag.at.0[0]),
-            self.destination(self.at.0[0]),
-        );
-        let array = |text: &'a str| text.split_once(" [").map(|halves| halves.0);
-        let is_other_number = array(before).is_some() && array(before) != array(own);
-        let is_by_object = matches!(&self.program.node(self.at.0[0]).step, Step::Call(call) if call.receiver.is_some());
-        let is_discarded = self.program.functions[function].is_discarded(node);
-        !is_new_chain
-            && (flag.is_trick
-                || is_discarded
-                || is_by_object
-                || (is_other_number && !self.arithmetic.role.sets_flag))
     }
 
     fn site(&self, trace: &Trace) -> Site {
@@ -171,6 +153,14 @@ impl<'a> Reader<'a> {
                 "takes the flag from another asm statement, and they are not both volatile",
             ),
             _ if !is_matched => self.mixed(flag, Level::Warning),
+            _ if let Some(plain) = self.plain(flag)
+                && self.follows_on(plain, flag) =>
+            {
+                Finding {
+                    level: Level::Warning,
+                    ..self.missing_cc(plain)
+                }
+            }
             (_, Some(call), _) => {
                 self.across_call(call, Level::Warning, ", whose body is not in sight")
             }
@@ -300,66 +290,4 @@ impl<'a> Reader<'a> {
             ),
         }
     }
-
-    /// Whether the reader starts another number, rather than going on with the one that `last` is in.
-    fn opens_chain(&self, last: &Trace) -> bool {
-        if !self.is_same_family(last) {
-            return true;
-        } else if !self.arithmetic.role.sets_flag {
-            return false;
-        }
-        let (before, own) = (self.destination(last.0[0]), self.destination(self.at.0[0]));
-        if let (Some((array, last_limb)), Some((own_array, limb))) = (limb(before), limb(own)) {
-            return limb < last_limb && (array == own_array || limb == 0);
-        }
-        // Or it adds to a limb that the chain before has already finished.
-        let earlier = (0..last.0[0].1)
-            .rev()
-            .filter(|&node| self.function.nodes[node].touches_flag());
-        let reads_flag = |node: usize| {
-            self.function.nodes[node]
-                .arithmetic()
-                .is_some_and(|it| it.role.reads_flag)
-        };
-        let mut is_in_chain = true;
-        let mut chain =
-            earlier.take_while(|&node| std::mem::replace(&mut is_in_chain, reads_flag(node)));
-        let (function, node) = self.at.0[0];
-        let reads = self.function.nodes[node]
-            .effect()
-            .map_or(&[][..], |effect| &effect.reads);
-        let is_updated = reads
-            .iter()
-            .any(|read| self.function.destination(read) == own);
-        is_updated
-            && !own.contains('[')
-            && chain.any(|node| self.destination((function, node)) == own)
-    }
-
-    /// What an instruction, or a call that stands for one, writes.
-    fn destination(&self, (_, node): Point) -> &'a str {
-        let nodes = &self.function.nodes;
-        let written = |node: usize| nodes.get(node)?.effect()?.writes.first();
-        match (&nodes[node].step, written(node + 1)) {
-            (Step::Call(call), Some(result))
-                if nodes[node + 1].effect().is_some_and(|it| {
-                    it.reads
-                        .iter()
-                        .any(|read| expression::mentions(read, &call.name))
-                }) =>
-            {
-                result
-            }
-            (Step::Call(call), _) => call.arguments.first().map_or("", String::as_str),
-            _ => written(node).map_or("", |register| self.function.destination(register)),
-        }
-    }
-}
-
-/// The number and the place in it, for `x [ 2 ]` or `x2`.
-fn limb(text: &str) -> Option<(&str, u64)> {
-    let text = text.trim_end_matches(" ]");
-    let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_limb = stem.ends_with("[ ") || !stem.contains([' ', '%']);
-    Some((stem, text[stem.len()..].parse().ok().filter(|_| is_limb)?))
 }

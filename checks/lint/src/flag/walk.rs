@@ -43,12 +43,13 @@ impl<'a> Walk<'a, '_, '_> {
             ..World::default()
         };
         // In the order of the text, a loop is done with before the code after it starts.
-        let mut waiting = BTreeMap::from([(0, vec![start])]);
+        let mut waiting = BTreeMap::from([((0, 0), vec![start])]);
         let (mut seen, mut exits, mut steps) = (HashSet::new(), Vec::new(), 0);
-        while let Some((index, mut worlds)) = waiting.pop_first() {
+        while let Some(((_, index), mut worlds)) = waiting.pop_first() {
             let node = &nodes[index];
-            steps += worlds.len();
-            self.analysis.steps += worlds.len();
+            let cost: usize = worlds.iter().map(|it| 1 + it.values.len() / 8).sum();
+            steps += cost;
+            self.analysis.steps += cost;
             let is_spent = steps > STEPS_A_NODE * nodes.len() || self.analysis.is_spent();
             if node.previous.len() > 1 || index == nodes.len() - 1 {
                 let is_live = self.analysis.is_live[self.function][index];
@@ -72,7 +73,10 @@ impl<'a> Walk<'a, '_, '_> {
                     .iter()
                     .zip(std::iter::repeat_n(worlds, node.next.len()))
                 {
-                    waiting.entry(next).or_default().extend(worlds);
+                    waiting
+                        .entry((self.scope.function.position(next), next))
+                        .or_default()
+                        .extend(worlds);
                 }
             }
         }

@@ -25,11 +25,10 @@ impl Trace {
     }
 
     pub fn through(&self, call: Point) -> Self {
-        Self(
-            std::iter::once(call)
-                .chain(self.0.iter().copied())
-                .collect(),
-        )
+        // A finding shows only the ends of a long one.
+        const MAX_CALLS: usize = 32;
+        let inner = &self.0[self.0.len().saturating_sub(MAX_CALLS)..];
+        Self(std::iter::once(call).chain(inner.iter().copied()).collect())
     }
 }
 
@@ -94,9 +93,10 @@ impl Flag {
     /// Adds what `later` has crossed. What cannot matter is left out, so that more flags are equal.
     pub fn cross(&mut self, later: Self) {
         self.unseen_call = self.unseen_call.take().or(later.unseen_call);
-        if self.origin != Origin::Producer {
-            self.plain = later.plain.or(self.plain.take());
-        }
+        // An instruction before a capture was no link of the chain after it.
+        self.plain = later
+            .plain
+            .or(self.plain.take().filter(|_| !later.is_captured));
         if matches!(self.origin, Origin::Producer | Origin::Caller) {
             self.is_trick |= later.is_trick;
             self.is_captured |= later.is_captured;

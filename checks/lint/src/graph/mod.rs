@@ -201,6 +201,14 @@ impl Function {
         expression::variables(text).any(|variable| self.run_time.contains(variable))
     }
 
+    /// Where a node stands in the text. The back edge of a loop of jumps is added later than that.
+    pub fn position(&self, node: usize) -> usize {
+        match (&self.nodes[node].step, &self.nodes[node].previous[..]) {
+            (Step::BackEdge(None), &[jump]) => jump,
+            _ => node,
+        }
+    }
+
     /// The nodes that write a variable.
     pub fn writers(&self, variable: &str) -> &[usize] {
         self.writers.get(variable).map_or(&[], Vec::as_slice)

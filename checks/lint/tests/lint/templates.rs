@@ -158,6 +158,11 @@ __global__ void same_limbs_again(unsigned a, unsigned b, unsigned c) {
         "addc.cc.u32 %0, %0, %2;" //~ error no-producer
         "addc.u32 %1, %1, 0;" : "+r"(a), "+r"(b) : "r"(c));
 }
+__global__ void top_limb_first(unsigned* x, unsigned* y) {
+    x[3] = add_cc(x[3], y[3]);
+    x[2] = addc(x[2], y[2]); //~ error missing-cc
+    x[1] = addc_cc(x[1], y[1]);
+}
 __global__ void next_limb(unsigned* x, unsigned* y) {
     x[0] = add_cc(x[0], y[0]);
     x[1] = addc(x[1], y[1]); //~ error missing-cc
@@ -230,6 +235,28 @@ __global__ void wrong(unsigned* x, int n) {
 __global__ void guarded(unsigned* x) {
     asm("{ .reg .pred p; setp.lt.s32 p, %2, 0; @p add.cc.u32 %0, %0, 5; @p addc.u32 %1, %1, 7; }"
         : "+r"(x[0]), "+r"(x[1]) : "r"(x[2]));
+}"#,
+    );
+}
+
+#[test]
+fn an_older_flag_does_not_hide_a_first_limb_without_cc() {
+    assert_with_steps(
+        r#"
+inline __device__ void pair(unsigned* x) {
+    asm volatile("add.u32 %0, %0, 1;" : "+r"(x[0])); //~ error missing-cc
+    x[1] = addc(x[1], 0);
+}
+__global__ void k(unsigned* x, unsigned* y, unsigned count) {
+    add_cc(count, 1);
+    pair(y);
+    x[0] = add_cc(x[0], 1);
+    asm volatile("add.u32 %0, %0, 1;" : "+r"(count));
+    x[1] = addc_cc(x[1], 0);
+    asm volatile("add.u32 %0, %0, 1;" : "+r"(y[0])); //~ warning missing-cc
+    y[1] = addc_cc(y[1], 0);
+    asm volatile("mad.lo.u32 %0, %2, %2, %0;" //~ warning missing-cc
+                 "madc.hi.u32 %1, %2, %2, %1;" : "+r"(x[4]), "+r"(count) : "r"(y[2]));
 }"#,
     );
 }
