@@ -104,7 +104,10 @@ fn difference(function: &Function, capture: usize) -> Values<'_> {
     while let Some(node) = waiting.pop() {
         for &previous in &function.nodes[node].previous {
             let role = function.nodes[previous].arithmetic().map(|it| it.role);
-            let starts_chain = role.is_some_and(|role| role.sets_flag && !role.reads_flag);
+            // `sub.cc t, 0, borrow` takes up a difference that was split.
+            let resumes = |it: (_, &str, _)| function.is_zero(it.1, previous);
+            let starts_chain = role.is_some_and(|role| role.sets_flag && !role.reads_flag)
+                && !subtraction(&function.nodes[previous]).is_some_and(resumes);
             if previous < capture && chain.insert(previous) && !starts_chain {
                 waiting.push(previous);
             }

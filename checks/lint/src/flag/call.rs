@@ -5,7 +5,7 @@ use super::plan::is_followed;
 use super::walk::Walk;
 use super::world::{self, Doubt, Flag, Origin, Subject, Trace, Values, World};
 use crate::expression::Term;
-use crate::graph::{Call, CallKind, Linkage, Point};
+use crate::graph::{Call, CallKind, Linkage, Node, Point};
 
 /// A call that may mean more functions than this says nothing of the flag.
 const MAX_OVERLOADS: usize = 12;
@@ -105,9 +105,24 @@ impl<'a> Walk<'a, '_, '_> {
             .is_some_and(|it| it.is_none_or(|it| self.plan.tracked.contains_key(it)));
         let is_outlined = function.linkage >= Linkage::Outlined;
         if !(program.touches_flag[callee] || (has_state && is_followed(program, callee))) {
+            // A function of one instruction without `.cc` stands for that instruction.
+            let is_one_step = !function.nodes.is_empty()
+                && self
+                    .analysis
+                    .plans
+                    .of(callee)
+                    .is_some_and(|plan| plan.is_one_step);
+            let is_plain = |node: &Node| node.arithmetic().is_some_and(|it| it.is_hand_written);
+            let plain = is_one_step
+                .then(|| function.nodes.iter().rposition(is_plain))
+                .flatten();
+            let inner = Flag {
+                plain: plain.map(|node| Trace::new((callee, node))),
+                ..Flag::default()
+            };
             passed.flag = match is_outlined {
                 true => Flag::new(Origin::Call, at),
-                false => world.flag.then(&Flag::default(), at, may_stay),
+                false => world.flag.then(&inner, at, may_stay),
             };
             return outcomes.push(passed);
         }

@@ -82,6 +82,12 @@ __global__ void recreated(unsigned* x, unsigned* y) {
     asm("sub.cc.u32 %0, %0, %2; subc.u32 %1, 0, 0;" : "+r"(x[0]), "=r"(borrow) : "r"(y[0]));
     asm("{ .reg .u32 t; sub.cc.u32 t, 0, %1; subc.u32 %0, %0, 0; }" : "+r"(x[1]) : "r"(borrow));
     x[2] -= borrow & 1;
+}
+__global__ void corrected(unsigned* x, unsigned* y) {
+    unsigned low, mask;
+    asm("sub.cc.u32 %0, %0, %2; subc.u32 %1, 0, 0;" : "+r"(x[0]), "=r"(low) : "r"(y[0]));
+    asm("{ .reg .u32 t; sub.cc.u32 t, 0, %2; subc.cc.u32 %0, %0, 0; subc.u32 %1, 0, 0; }" : "+r"(x[1]), "=r"(mask) : "r"(low));
+    asm("sub.cc.u32 %0, %0, %2; subc.u32 %1, %1, 0;" : "+r"(x[0]), "+r"(x[1]) : "r"(mask));
 }"#,
     );
 }

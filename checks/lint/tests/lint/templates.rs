@@ -243,8 +243,9 @@ __global__ void guarded(unsigned* x) {
 fn an_older_flag_does_not_hide_a_first_limb_without_cc() {
     assert_with_steps(
         r#"
+STEP(add, "add")
 inline __device__ void pair(unsigned* x) {
-    asm volatile("add.u32 %0, %0, 1;" : "+r"(x[0])); //~ error missing-cc
+    x[0] = add(x[0], 1); //~ error missing-cc
     x[1] = addc(x[1], 0);
 }
 __global__ void k(unsigned* x, unsigned* y, unsigned count) {
