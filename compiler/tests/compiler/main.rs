@@ -4,6 +4,7 @@ mod chains;
 mod constant_time;
 mod cuda;
 mod language;
+mod layers;
 mod layouts;
 mod limits;
 mod machine_code;
