@@ -1,6 +1,7 @@
 //! The parameters: results, operands, and for a kernel a count of rows.
 
 use crate::Error;
+use crate::passing::may_be_pointer;
 use carry_chain_ptx::Module;
 use carry_chain_ptx::ast::Function;
 use carry_chain_syntax::{Kind, Modulus, Shape, Spec};
@@ -126,27 +127,25 @@ impl Interface {
             .map_or(&self.greatest_modulus, |index| &operands[index])
     }
 
-    /// The function called `name`, or the module's one kernel, if it has these parameters.
+    /// The function called `name`, or the module's one kernel, if it has these parameters. Notes
+    /// which operands it takes by value.
     pub fn function<'a>(
-        &self,
+        &mut self,
         module: &'a Module,
         name: Option<&str>,
     ) -> Result<&'a Function, Error> {
         let function = match (name, &Vec::from_iter(module.entries())[..]) {
-            (Some(name), _) => find(module, name)?,
+            (Some(name), _) => find(module, name, |function| self.passing(function).is_some())?,
             (None, &[entry]) => entry,
             (None, entries) => return Err(Error::Kernels(entries.len())),
         };
-        let size = |column: &Column| match column.is_scalar && !function.is_entry {
-            true => column.bytes.max(4) as u64,
-            false => 8,
-        };
-        let sizes = self.results.iter().chain(&self.operands).map(size);
-        let sizes = sizes.chain(function.is_entry.then_some(8)).map(Some);
-        if sizes.eq(function.parameters.iter().map(|parameter| parameter.size()))
-            && function.returns.is_empty()
-            && module.address_size == Some(64)
+        if let Some(passing) = self
+            .passing(function)
+            .filter(|_| module.address_size == Some(64))
         {
+            for (column, is_by_value) in self.operands.iter_mut().zip(passing) {
+                column.is_scalar |= is_by_value;
+            }
             return Ok(function);
         }
         let (line, results, operands) = (function.line, self.results.len(), self.operands.len());
@@ -163,10 +162,42 @@ impl Interface {
             },
         })
     }
+
+    /// Whether `function` takes each operand by value, if its parameters fit at all.
+    fn passing(&self, function: &Function) -> Option<Vec<bool>> {
+        let count = self.results.len() + self.operands.len() + usize::from(function.is_entry);
+        (function.parameters.len() == count && function.returns.is_empty()).then_some(())?;
+        let mut passing = Vec::new();
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let operand = index
+                .checked_sub(self.results.len())
+                .and_then(|it| self.operands.get(it));
+            let fits = |column: &Column| parameter.size() == Some(column.bytes.max(4) as u64);
+            let is_by_value = operand
+                .filter(|_| !function.is_entry)
+                .is_some_and(|column| {
+                    column.is_scalar
+                        || (fits(column)
+                            && (column.bytes != 8 || !may_be_pointer(function, &parameter.name)))
+                });
+            let is_right = if is_by_value {
+                operand.is_some_and(fits)
+            } else {
+                parameter.size() == Some(8)
+            };
+            passing.extend(is_right.then_some(operand.map(|_| is_by_value))?);
+        }
+        Some(passing)
+    }
 }
 
-/// The one function whose name is `name`, as the PTX has it or as its source did.
-fn find<'a>(module: &'a Module, name: &str) -> Result<&'a Function, Error> {
+/// The one function whose name is `name`, as the PTX has it or as its source did. Of several
+/// overloads, the one that `fits`.
+fn find<'a>(
+    module: &'a Module,
+    name: &str,
+    fits: impl Fn(&Function) -> bool,
+) -> Result<&'a Function, Error> {
     if let Some(function) = module.function(name) {
         return Ok(function);
     }
@@ -179,8 +210,13 @@ fn find<'a>(module: &'a Module, name: &str) -> Result<&'a Function, Error> {
     };
     // nvcc marks with `$` the copies that it makes for particular callers.
     let originals = defined().filter(|function| !function.name.contains('$'));
-    let found =
+    let mut found =
         Vec::from_iter(originals.filter(|function| source_path(&function.name).ends_with(&wanted)));
+    let is_overload =
+        |function: &&Function| source_path(&function.name) == source_path(&found[0].name);
+    if found.iter().all(is_overload) && found.iter().any(|function| fits(function)) {
+        found.retain(|function| fits(function));
+    }
     let list = |functions: Vec<&Function>| {
         let names = Vec::from_iter(
             functions

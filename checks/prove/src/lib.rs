@@ -12,6 +12,7 @@ mod flow;
 mod formula;
 mod interface;
 mod kernel;
+mod passing;
 mod reliance;
 mod search;
 mod timing;
@@ -167,8 +168,8 @@ pub enum Error {
     /// The function's parameters are not the spec's.
     #[error(
         "PTX line {line}: the function must have `.address_size 64`, return nothing, and take {} parameters: \
-         pointers to the results ({results}), then the operands ({operands}), each a pointer to its limbs or a \
-         `bool` or native integer by value",
+         pointers to the results ({results}), then the operands ({operands}), each by value or a pointer to \
+         its limbs; a `bool` or native integer is by value",
         results + operands
     )]
     FunctionParameters {
@@ -198,7 +199,7 @@ pub enum Error {
 /// Judges whether the code in `ptx` computes `spec`.
 pub fn prove(spec: &Spec, ptx: &str, options: Options) -> Result<Report, Error> {
     let (start, time) = (Instant::now(), options.time());
-    let (interface, module) = (Interface::of(spec)?, parse(ptx)?);
+    let (mut interface, module) = (Interface::of(spec)?, parse(ptx)?);
     let function = interface.function(&module, options.function)?;
     let program = Program::new(&module, function);
     let mut search = Search::new(spec, &interface, &program, ptx, start + time)?;
@@ -236,7 +237,7 @@ pub fn prove(spec: &Spec, ptx: &str, options: Options) -> Result<Report, Error> 
 
 /// Only looks for an input on which the code in `ptx` is wrong.
 pub fn search(spec: &Spec, ptx: &str, options: Options) -> Result<Option<Counterexample>, Error> {
-    let (interface, module) = (Interface::of(spec)?, parse(ptx)?);
+    let (mut interface, module) = (Interface::of(spec)?, parse(ptx)?);
     let program = Program::new(&module, interface.function(&module, options.function)?);
     let mut search = Search::new(
         spec,

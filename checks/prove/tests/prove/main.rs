@@ -1,5 +1,6 @@
 //! What is proved, what is refuted, and what is left open.
 
+mod by_value;
 mod control;
 mod generated;
 mod hand_written;
