@@ -9,7 +9,7 @@ use carry_chain_syntax::Kind;
 
 /// How many of the code's last remainders are tried for a quotient's.
 const MAX_REMAINDERS: usize = 4;
-/// How many bits a test of residues is split on.
+/// How many bits a test for zero is split on.
 const MAX_CASE_BITS: usize = 6;
 
 impl Claim<'_> {
@@ -29,10 +29,14 @@ impl Claim<'_> {
 
     /// The bit that says that `value` does not fit in N limbs.
     pub(super) fn overflows(&mut self, value: &Poly) -> Poly {
-        let value = &match self.spec.signed {
-            true => value + power(self.bits - 1),
-            false => value.clone(),
-        };
+        if self.spec.signed {
+            let low = self.signed_remainder(value);
+            let excess = self
+                .facts
+                .in_limbs_of_numbers(&(value - low))
+                .shifted(-self.bits);
+            return self.is_zero(&excess, Kind::Integer).complement();
+        }
         let room = Poly::constant(Dyadic::ones(self.bits)) - value;
         if let Some((below, above)) = self
             .find_sign(value)
@@ -47,6 +51,9 @@ impl Claim<'_> {
     /// The bit that says that `value`, an integer or a residue, is 0.
     pub(super) fn is_zero(&mut self, value: &Poly, kind: Kind) -> Poly {
         let stored = value.shifted(self.scale(kind));
+        if let Some(is_zero) = self.is_zero_by_cases(&stored, kind) {
+            return is_zero;
+        }
         for (differs, differences) in self.facts.zero_tests() {
             let modulus = if kind == Kind::Residue {
                 self.modulus.clone()
@@ -74,25 +81,30 @@ impl Claim<'_> {
         if kind != Kind::Residue {
             return (self.is_negative(value) + self.is_negative(&value.negated())).complement();
         }
-        self.is_zero_by_cases(&stored).unwrap_or_else(|| {
-            self.missing
-                .get_or_insert("the code tests the residues of `==` for equality");
-            let residues = self.facts.residues(value, &self.modulus).into_iter();
-            let samples = residues.map(|residue| u32::from(residue == 0.into()).into());
-            self.facts.input(Interval::unsigned(1), samples.collect())
-        })
+        self.missing
+            .get_or_insert("the code tests the residues of `==` for equality");
+        let residues = self.facts.residues(value, &self.modulus).into_iter();
+        let samples = residues.map(|residue| u32::from(residue == 0.into()).into());
+        self.facts.input(Interval::unsigned(1), samples.collect())
     }
 
-    /// The same for a residue that depends on a few bits alone.
-    fn is_zero_by_cases(&self, value: &Poly) -> Option<Poly> {
-        let (bits, modulus) = (value.vars(), self.modulus.as_constant()?.integer());
+    /// The same for a value that depends on a few bits alone.
+    fn is_zero_by_cases(&self, value: &Poly, kind: Kind) -> Option<Poly> {
+        let bits = value.vars();
         let Some(&bit) = bits.first() else {
-            let residue = Modulus::least_residue(&value.as_constant()?, &modulus);
-            return Some(Poly::constant(u32::from(residue == 0.into())));
+            let constant = value.as_constant()?;
+            return Some(Poly::constant(u32::from(match kind {
+                Kind::Residue => {
+                    Modulus::least_residue(&constant, &self.modulus.as_constant()?.integer())
+                        == 0.into()
+                }
+                _ => constant.is_zero(),
+            })));
         };
-        let case = |set: u32| self.is_zero_by_cases(&value.substitute(bit, &Poly::constant(set)));
-        let (clear, set) = (bits.len() <= MAX_CASE_BITS && bits.iter().all(|bit| bit.is_bit))
-            .then(|| case(0).zip(case(1)))??;
+        let case =
+            |set: u32| self.is_zero_by_cases(&value.substitute(bit, &Poly::constant(set)), kind);
+        let are_few = bits.len() <= MAX_CASE_BITS && bits.iter().all(|bit| bit.is_bit);
+        let (clear, set) = are_few.then(|| case(0).zip(case(1)))??;
         Some(&clear + Poly::from(bit) * (set - &clear))
     }
 
@@ -110,10 +122,17 @@ impl Claim<'_> {
         }
     }
 
-    /// A number of the code that has the low `need` bits of `value`.
-    pub(super) fn held_integer(&self, value: &Poly, need: i64) -> Option<Poly> {
+    /// A number of the code that has the low `need` bits of `value`, and is not seen to leave `within`.
+    pub(super) fn held_integer(
+        &self,
+        value: &Poly,
+        need: i64,
+        within: Option<&Interval>,
+    ) -> Option<Poly> {
         let (range, samples) = (self.facts.range(value), self.facts.samples(value));
-        self.numbers().find(|number| {
+        let is_within =
+            |number: &Poly| within.is_none_or(|within| self.facts.range(number).is_within(within));
+        self.numbers().filter(is_within).find(|number| {
             // Two values whose difference is small are equal if they are congruent.
             let both = self.facts.range(number).hull(range.clone());
             let bits = need.min((both.high - both.low).bits().max(1));

@@ -33,7 +33,8 @@ impl Claim<'_> {
         let stored = |&id: &NodeId| self.values[id.0].shifted(self.scale(spec.node(id).kind));
         let mut results: Vec<Poly> = spec.results.iter().map(stored).collect();
         if spec.carry_out {
-            results.push(self.overflows(&results[0]));
+            let exact = self.held(spec.results[0]);
+            results.push(self.overflows(&exact));
         }
         Ok(results)
     }
@@ -58,7 +59,7 @@ impl Claim<'_> {
         if !is_single && self.looked_for.insert(id) {
             let found = match self.spec.node(id).kind {
                 Kind::Residue => self.held_residue(&value),
-                Kind::Integer => self.held_integer(&value, self.needs[id.0]),
+                Kind::Integer => self.held_integer(&value, self.needs[id.0], None),
                 Kind::Bool => None,
             };
             self.values[id.0] = found.unwrap_or(value);
@@ -168,7 +169,7 @@ impl Claim<'_> {
                     ),
                 };
                 let held = (value.degree() > 1)
-                    .then(|| self.held_integer(&value, ALL))
+                    .then(|| self.held_integer(&value, ALL, Some(&range)))
                     .flatten();
                 held.unwrap_or_else(|| self.facts.name(value, range))
             }

@@ -135,6 +135,9 @@ impl Facts {
     /// A word of `bits` bits as two's complement, under a name that has its range.
     pub fn signed(&mut self, word: &Poly, bits: i64) -> Poly {
         let value = word - self.sign(word, bits).shifted(bits);
+        if bits == 32 && value != *word && self.two_values(word).is_none() {
+            return self.number(std::slice::from_ref(word), &Interval::signed(32));
+        }
         let range = self
             .known_range(&value)
             .intersection(Interval::signed(bits));

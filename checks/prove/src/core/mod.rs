@@ -42,6 +42,7 @@ mod logic;
 mod modulus;
 mod numbers;
 mod order;
+mod remake;
 
 pub use logic::BitOp;
 pub use numbers::Number;

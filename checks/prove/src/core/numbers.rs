@@ -187,7 +187,16 @@ impl Facts {
                 .into_iter()
                 .rfind(is_it)
                 .map(|number| Poly::from(number.var));
-            known.or((packed.vars().iter().all(|var| var.is_bit)).then_some(packed))
+            known.or_else(|| {
+                let count = self.numbers.len();
+                let form = self.fold_whole_numbers(
+                    &self.in_limbs(&packed, &modulus, count),
+                    count,
+                    Some(&modulus),
+                );
+                let is_whole = |var: Var| var.is_bit || self.as_number(var).is_some();
+                form.vars().into_iter().all(is_whole).then_some(form)
+            })
         });
         let (clear, set) = clear.zip(set)?;
         Some(&clear + bit * (set - &clear))

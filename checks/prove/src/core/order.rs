@@ -3,12 +3,9 @@
 //! Such a test is a tree of bits that no bound can see through. But it is decided by the first pair
 //! of words that differ, and where that makes it `X < Y` it is replaced by the borrow of `X - Y`.
 
-use super::{Definition, Facts};
-use crate::algebra::{Dyadic, Interval, Monomial, Poly, Var};
+use super::Facts;
+use crate::algebra::{Interval, Poly};
 use std::collections::HashMap;
-
-/// How many steps are made again to see that two values agree.
-const MAX_REMADE: usize = 200;
 
 /// Two words, and the value of a bit if the first is the less and if it is the greater.
 #[derive(Clone)]
@@ -29,6 +26,8 @@ pub struct Tables {
     orders: HashMap<Poly, Order>,
     /// The words that a bit selects: the bit, and the word if it is clear and if it is set.
     choices: HashMap<Poly, (Poly, [Poly; 2])>,
+    /// For each side of a branch that is being run, two words that are equal there.
+    equal: Vec<Option<[Poly; 2]>>,
 }
 
 impl Order {
@@ -40,6 +39,14 @@ impl Order {
         Self {
             pairs: self.pairs.iter().map(flip).collect(),
             if_equal: !self.if_equal,
+        }
+    }
+
+    /// The two words, if it only tells whether they are equal.
+    fn equal_words(&self) -> Option<&[Poly; 2]> {
+        match &self.pairs[..] {
+            [pair] if pair.values == [!self.if_equal; 2] => Some(&pair.words),
+            _ => None,
         }
     }
 
@@ -116,6 +123,19 @@ impl Facts {
         }
     }
 
+    /// Until [`Self::leave_side`], a select need only be right where `condition` is set. What is
+    /// known of each variable still holds everywhere.
+    pub fn enter_side(&mut self, condition: &Poly) {
+        let order = self.order(condition).filter(|order| order.if_equal);
+        self.orders
+            .equal
+            .push(order.and_then(|order| order.equal_words().cloned()));
+    }
+
+    pub fn leave_side(&mut self) {
+        self.orders.equal.pop();
+    }
+
     /// The bit `x` if `condition` is set, else the bit `y`, where that compares two numbers.
     /// Otherwise it is what `plain` gives, which must be the same function.
     pub(super) fn select_bit(
@@ -161,14 +181,12 @@ impl Facts {
             Some(choice) => choice.clone(),
             None => (Poly::default(), [word.clone(), word.clone()]),
         });
-        // Where two words are known to be equal, a compiler puts either for the other.
-        if let [pair] = &order.pairs[..]
-            && pair.values == [!order.if_equal; 2]
-        {
-            let (equal, others) = (
+        if let Some(own) = order.equal_words() {
+            let (equal, pairs) = (
                 usize::from(order.if_equal),
-                sides[usize::from(!order.if_equal)].1.clone(),
+                self.orders.equal.iter().flatten().chain([own]),
             );
+            let (pairs, others) = (Vec::from_iter(pairs.cloned()), sides[1 - equal].1.clone());
             for word in sides[equal]
                 .1
                 .iter_mut()
@@ -176,7 +194,7 @@ impl Facts {
             {
                 if let Some(other) = others
                     .iter()
-                    .find(|other| self.agree_if_equal([word, other], &pair.words))
+                    .find(|other| self.agree_if_equal([word, other], &pairs))
                 {
                     *word = other.clone();
                 }
@@ -195,68 +213,6 @@ impl Facts {
         let (if_clear, if_set) = (is_second(&sides[0])?, is_second(&sides[1])?);
         self.selected_order([condition, &if_set, &if_clear])?;
         Some((self.select(condition, &if_set, &if_clear), words))
-    }
-
-    /// Whether `values` come out the same if they are made again with one of `words` for the other.
-    fn agree_if_equal(&mut self, values: [&Poly; 2], words: &[Poly; 2]) -> bool {
-        let as_var = |word: &Poly| word.sole_var().filter(|&var| *word == var.into());
-        let latest = usize::from(as_var(&words[1]) > as_var(&words[0]));
-        let gaps = self
-            .samples(&(&words[0] - &words[1]))
-            .into_iter()
-            .zip(self.samples(&(values[0] - values[1])));
-        let is_plausible = gaps
-            .into_iter()
-            .all(|(words, values)| !words.is_zero() || values.is_zero());
-        let Some(var) = as_var(&words[latest]).filter(|_| is_plausible) else {
-            return false;
-        };
-        let mut remade = HashMap::from([(var, words[1 - latest].clone())]);
-        let [x, y] = values.map(|value| self.remake(value, var, &mut remade));
-        x == y
-    }
-
-    /// `value` with what is in `remade` put for each variable, and those after `first` made anew.
-    fn remake(&mut self, value: &Poly, first: Var, remade: &mut HashMap<Var, Poly>) -> Poly {
-        for var in value.vars() {
-            if var < first || remade.contains_key(&var) || remade.len() > MAX_REMADE {
-                continue;
-            }
-            remade.insert(var, var.into());
-            let new = match &self.variable(var).definition {
-                Definition::Free => continue,
-                Definition::Equal(equal) => self.remake(&equal.clone(), first, remade),
-                Definition::Quotient(division) | Definition::Remainder(division) => {
-                    let division = division.clone();
-                    let dividend = self.remake(&division.dividend, first, remade);
-                    // Where the words differ, the new dividend must still be an integer.
-                    if !dividend.is_multiple_of_power(0) {
-                        continue;
-                    }
-                    let (quotient, remainder) = self.divide(&dividend, division.bits);
-                    if var == division.quotient {
-                        quotient
-                    } else {
-                        remainder
-                    }
-                }
-            };
-            if new.is_multiple_of_power(0) && new.terms().len() <= MAX_REMADE && new.degree() <= 2 {
-                remade.insert(var, new);
-            }
-        }
-        let term = |(monomial, factor): (&Monomial, &Dyadic)| {
-            let factors = monomial
-                .iter()
-                .map(|var| remade.get(var).cloned().unwrap_or((*var).into()));
-            factors.fold(Poly::constant(factor.clone()), |product, factor| {
-                product * factor
-            })
-        };
-        value
-            .terms()
-            .map(term)
-            .fold(Poly::default(), |sum, term| sum + term)
     }
 
     /// If one comparison selects both `x` and `y`: its bit, and the two if it is clear and set.

@@ -29,7 +29,7 @@ impl Thread<'_> {
             }
             ("mad" | "madc", [half @ ("lo" | "hi")], &[ty], [x, y, z]) => {
                 let (product, z) = (
-                    self.product(x, y, ty, *half != "lo" || self.has_signed_high(x, y))?,
+                    self.product(x, y, ty, *half != "lo")?,
                     self.read(z, ty.bits)?,
                 );
                 let half = self.half(&product, half, ty.bits, sets_flag);
@@ -37,8 +37,7 @@ impl Thread<'_> {
             }
             _ if sets_flag => return Err(not_covered(instruction)),
             ("mul", [half @ ("lo" | "hi")], &[ty], [x, y]) => {
-                let product =
-                    self.product(x, y, ty, *half != "lo" || self.has_signed_high(x, y))?;
+                let product = self.product(x, y, ty, *half != "lo")?;
                 (ty.bits, self.half(&product, half, ty.bits, false))
             }
             ("mul", ["wide"], &[ty], [x, y]) => {
@@ -116,7 +115,7 @@ impl Thread<'_> {
                 .for_each(|term| self.facts.note_term(&sum, term, bits));
             return Ok(word);
         }
-        if !self.is_flag_read() {
+        if !self.is_flag_read(self.frame.position + 1) {
             // Only to learn whether the sum fits, which `divide` then remembers.
             self.wrap(&sum, bits);
         }
@@ -157,8 +156,8 @@ impl Thread<'_> {
         }
     }
 
-    fn is_flag_read(&self) -> bool {
-        let later = self.frame.code.instructions_from(self.frame.position + 1);
+    pub(super) fn is_flag_read(&self, from: usize) -> bool {
+        let later = self.frame.code.instructions_from(from);
         let mut later = later.map(|(_, instruction)| instruction);
         later
             .find(|next| reads_flag(next) || next.has("cc"))
@@ -184,7 +183,11 @@ impl Thread<'_> {
     /// The exact product. Its low half is the same with or without signs.
     fn product(&mut self, x: &Operand, y: &Operand, ty: Type, signs_matter: bool) -> Step<Poly> {
         let ty = Type {
-            is_signed: ty.is_signed && signs_matter,
+            is_signed: if signs_matter {
+                ty.is_signed
+            } else {
+                self.has_signed_high(x, y)
+            },
             ..ty
         };
         let (x, y) = (self.read(x, ty.bits)?, self.read(y, ty.bits)?);

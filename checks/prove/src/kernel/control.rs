@@ -88,7 +88,7 @@ impl Thread<'_> {
             (_, None) if is_constant => self.execute(instruction).map(|()| here + 1)?,
             (Value::Data(bit), None) => {
                 let taken = self.apart(|thread| thread.execute_guarded(instruction))?;
-                self.merge(&bit, taken, Changes::new());
+                self.merge(&bit, [taken, Changes::new()], self.frame.position + 1);
                 self.frame.position + 1
             }
             (Value::Data(bit), Some(target)) => self.branch(&bit, [target, here + 1])?,
@@ -184,15 +184,21 @@ impl Thread<'_> {
     fn branch(&mut self, condition: &Poly, starts: [usize; 2]) -> Step<usize> {
         let join = self.frame.code.join(self.frame.position);
         let line = self.line.get();
-        let mut side = |start| {
+        let mut side = |start, condition: &Poly| {
             self.line.set(line);
-            self.apart(|thread| {
+            self.facts.enter_side(condition);
+            let changes = self.apart(|thread| {
                 thread.frame.position = start;
                 thread.run_to(join).map(drop)
-            })
+            });
+            self.facts.leave_side();
+            changes
         };
-        let (taken, other) = (side(starts[0])?, side(starts[1])?);
-        self.merge(condition, taken, other);
+        let (taken, other) = (
+            side(starts[0], condition)?,
+            side(starts[1], &condition.complement())?,
+        );
+        self.merge(condition, [taken, other], join);
         Ok(join)
     }
 
@@ -220,7 +226,7 @@ impl Thread<'_> {
     }
 
     /// A slot that is not data on both sides keeps a value only if they agree.
-    fn merge(&mut self, condition: &Poly, taken: Changes, other: Changes) {
+    fn merge(&mut self, condition: &Poly, [taken, other]: [Changes; 2], join: usize) {
         let only_other = other.keys().filter(|slot| !taken.contains_key(slot));
         for slot in taken.keys().chain(only_other) {
             let [x, y] = [&taken, &other].map(|changes| match changes.get(slot) {
@@ -229,6 +235,8 @@ impl Thread<'_> {
             });
             let value = match (x, y) {
                 (x, y) if x == y => x,
+                // A select would mark the carries, which then no longer cancel.
+                _ if *slot == Slot::Flag && !self.is_flag_read(join) => None,
                 (Some(Value::Data(x)), Some(Value::Data(y))) => {
                     let [x, y] = [x, y].map(|word| self.facts.as_known_mask(&word));
                     Some(Value::Data(self.facts.select(condition, &x, &y)))

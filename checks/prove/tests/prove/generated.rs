@@ -22,12 +22,16 @@ fn assert_proved(texts: impl IntoIterator<Item = impl ToString>) {
 #[test]
 fn the_whole_catalogue_in_both_forms() {
     let mut texts = Vec::new();
-    for (path, digits) in catalogue::ALL {
+    for (index, (path, digits)) in catalogue::ALL.iter().enumerate() {
         let limbs = digits.len().div_ceil(8);
-        for operation in OPERATIONS {
-            texts.extend(
-                FORMS.map(|form| format!("{operation} mod {path} over {limbs} limbs{form}")),
-            );
+        // Sums are alike in both forms, and a square differs from a product only before it is reduced.
+        let products = [["a * b", "a * a"], ["a * a", "a * b"]][index % 2];
+        for (formula, form) in products
+            .into_iter()
+            .zip(FORMS)
+            .chain([("(a + b, a - b)", "")])
+        {
+            texts.push(format!("{formula} mod {path} over {limbs} limbs{form}"));
         }
     }
     assert_proved(texts);
