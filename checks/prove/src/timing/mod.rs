@@ -20,7 +20,7 @@ use crate::flow::Program;
 use crate::interface::Interface;
 use carry_chain_ptx::ast::StatementKind;
 use carry_chain_syntax::Spec;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// Whether the time that some code takes can depend on a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +46,9 @@ struct Flow<'a> {
     line: u32,
     /// The first line, in this reading, whose address has no value yet.
     unset_address: Option<u32>,
+    /// Secret parameters that are taken for pointers, but might be the operands themselves. Each
+    /// stays here until it is seen in an address.
+    doubtful: BTreeSet<Memory<'a>>,
 }
 
 pub fn check<'a>(spec: &'a Spec, interface: &Interface, program: &'a Program<'a>) -> Timing {
@@ -58,6 +61,7 @@ pub fn check<'a>(spec: &'a Spec, interface: &Interface, program: &'a Program<'a>
         pools: pools.map(|family| (family, Mark::default())).collect(),
         line: 0,
         unset_address: None,
+        doubtful: BTreeSet::new(),
     };
     flow.mark_parameters(interface);
     while std::mem::take(&mut flow.places.has_grown) {
@@ -65,6 +69,12 @@ pub fn check<'a>(spec: &'a Spec, interface: &Interface, program: &'a Program<'a>
         if let Err(finding) = (0..program.codes.len()).try_for_each(|index| flow.read_code(index)) {
             return finding;
         }
+    }
+    if let Some(&Memory::Column(index)) = flow.doubtful.first() {
+        let name = &spec.operands[index - interface.results.len()].name;
+        let reason =
+            format!("`{name}` may be passed by value; pass a pointer to it, and read that");
+        return Timing::Undecided(Obligation::new(program.codes[0].function.line, reason));
     }
     flow.unset_address.map_or(Timing::Constant, |line| {
         let reason = "this address is never set, so it may be anything; set it first";
@@ -81,6 +91,10 @@ impl Flow<'_> {
                 None => (self.anything(), true),
                 Some(operand) if let Some(column) = interface.operands.get(operand) => {
                     let secret = (!self.spec.operands[operand].public).then_some(operand);
+                    let is_doubtful = !function.is_entry && !column.is_scalar && column.bytes == 8;
+                    if is_doubtful && secret.is_some() {
+                        self.doubtful.insert(Memory::Column(index));
+                    }
                     (Mark::number(secret), function.is_entry || !column.is_scalar)
                 }
                 Some(_) => (Mark::number(None), false),

@@ -144,7 +144,9 @@ fn kernels_compiled_without_the_promise_leak() {
 /// Adds a branch on what a line sets, for three of the lines with `opcode`. Each must leak there.
 fn branch_after(spec: &Spec, ptx: &str, opcode: &str) {
     let lines = Vec::from_iter(ptx.lines());
-    let sites = Vec::from_iter((0..lines.len()).filter(|&at| lines[at].contains(opcode)));
+    // The first half may make tables from the modulus alone.
+    let sites =
+        Vec::from_iter((lines.len() / 2..lines.len()).filter(|&at| lines[at].contains(opcode)));
     assert!(!sites.is_empty(), "there is no {opcode}");
     for &at in sites.iter().step_by(sites.len().div_ceil(3)) {
         let register = lines[at]
@@ -169,7 +171,7 @@ fn a_branch_on_what_a_kernel_computes_is_found() {
     let power = "a.pow(e) mod m over 4 limbs, montgomery";
     let product = "a * b mod bls12_381::Fq over 12 limbs, montgomery";
     for (text, layout, opcodes) in [
-        (power, Layout::PerThread, &["ld.local", "slct", "subc"][..]),
+        (power, Layout::PerThread, &["madc", "slct", "subc"][..]),
         (power, Layout::Spread(2), &["vote", "madc"]),
         (product, Layout::Tensor(Engine::Block, 1), &["madc"]),
         (product, Layout::Tensor(Engine::Warp, 2), &["mma.sync"]),

@@ -163,6 +163,7 @@ fn calls_carry_a_secret() {
 fn a_device_function_has_secrets_by_value_too() {
     let ptx = ".version 7.0 .target sm_75 .address_size 64 \
         .func f(.param .u64 out, .param .u64 limbs, .param .u32 word) { .reg .u32 w; .reg .pred p; \
+        .reg .u64 x; ld.param.u64 x, [limbs]; ld.u32 w, [x]; \
         ld.param.u32 w, [word]; setp.eq.u32 p, w, 0;\n@p ret; ret; }";
     let judge = |ty| {
         let spec = parse(&format!("a + k over 2 limbs, constant_time, k: {ty}"));
@@ -172,6 +173,16 @@ fn a_device_function_has_secrets_by_value_too() {
         matches!(judge("u32"), Timing::Leaks(leak) if leak.line == 2 && leak.reason.starts_with("`k`"))
     );
     assert_eq!(judge("public u32"), Timing::Constant);
+
+    // Nothing says whether these 64 bits are `a`, or point to it.
+    let spilled = "st.local.u64 [own], x; ld.local.u32 w, [own]; setp.eq.u32 p, w, 0; @p ret;";
+    let ptx = ptx.replace("ld.u32 w, [x];", &format!(".local .u64 own; {spilled}"));
+    let spec = parse("a + k over 2 limbs, constant_time, k: public u32");
+    let found = timing(&spec, &ptx, Some("f"));
+    assert!(
+        matches!(&found, Timing::Undecided(left) if left.reason.contains("by value")),
+        "{found:?}"
+    );
 }
 
 #[test]
