@@ -145,7 +145,7 @@ operator!(Add, add, Dyadic, |x, y| {
 operator!(Sub, sub, Dyadic, |x, y| std::ops::Add::add(x, y.negated()));
 operator!(Mul, mul, Dyadic, |x, y| Dyadic::new(
     x.odd.times(&y.odd),
-    x.exponent + y.exponent
+    std::ops::Add::add(x.exponent, y.exponent)
 ));
 
 impl Ord for Dyadic {

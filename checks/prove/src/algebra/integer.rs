@@ -105,7 +105,7 @@ mod tests {
         let magnitudes = [0, 1, 63, 64, 126, 127, 128, 200]
             .into_iter()
             .flat_map(near);
-        let values = Vec::from_iter(magnitudes.flat_map(|value| [-&value, value]));
+        let values = Vec::from_iter(magnitudes.flat_map(|value: BigInt| [-&value, value]));
         for x in &values {
             let own = Integer::from(x.clone());
             assert_eq!((own.sign(), own.bits()), (x.sign(), x.bits() as i64));
