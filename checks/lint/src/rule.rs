@@ -75,9 +75,7 @@ impl Rule {
     /// What can go wrong.
     pub fn danger(self) -> &'static str {
         match self {
-            Self::NoProducer => {
-                "the flag's value is undefined, and differs between optimisation levels"
-            }
+            Self::NoProducer => "the flag's value is undefined, or left over from another chain",
             Self::MissingCc => {
                 "the carry out of this limb is lost, and the next limb takes an older flag in its place"
             }

@@ -19,7 +19,7 @@ pub fn may_be_pointer(function: &Function, parameter: &str) -> bool {
         opcode, operands, ..
     } in instructions.clone()
     {
-        let Some((Operand::Name(written), sources)) = operands.split_first() else {
+        let Some((written, sources)) = operands.split_first() else {
             continue;
         };
         let mut read = sources.iter().flat_map(Operand::names);
@@ -28,7 +28,7 @@ pub fn may_be_pointer(function: &Function, parameter: &str) -> bool {
             "mov" | "cvta" | "add" | "sub" | "selp" => read.any(|name| copies.contains(name)),
             _ => false,
         };
-        copies.extend(is_copy.then_some(written.as_str()));
+        copies.extend(written.names().into_iter().filter(|_| is_copy));
     }
     let is_copy = |operand: &Operand| operand.names().iter().any(|name| copies.contains(name));
     let is_address = |operand: &&Operand| matches!(operand, Operand::Address { .. });

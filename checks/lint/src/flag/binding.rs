@@ -5,7 +5,7 @@ use super::plan::is_followed;
 use super::scope::Scope;
 use super::walk::Walk;
 use super::world::{Value, Values, World};
-use crate::expression::Term;
+use crate::expression::{self, Term};
 use crate::graph::{Call, Function, Variable};
 
 /// The variable that an argument hands over.
@@ -51,13 +51,13 @@ impl<'a> Walk<'a, '_, '_> {
         changed.iter().for_each(|name| world.forget(name));
     }
 
-    /// What a callee knows at its start, and the parameters of its templates that the caller cannot tell.
+    /// What a callee knows at its start, and which of its symbols mean nothing to the caller.
     pub fn context(
         &mut self,
         call: &'a Call,
         callee: usize,
         outer: &Values<'a>,
-    ) -> (Context<'a>, Vec<&'a str>) {
+    ) -> (Context<'a>, impl Fn(&str) -> bool + use<'a>) {
         let (caller, program) = (self.scope, self.scope.program);
         let function = &program.functions[callee];
         let top = |function: &'a Function| function.nest().last().map(|class| class.0);
@@ -108,7 +108,8 @@ impl<'a> Walk<'a, '_, '_> {
             .nest()
             .filter(|_| !is_same)
             .flat_map(|class| &class.1.templates);
-        let mut untold = Vec::from_iter(inherited.chain(&function.templates).map(|it| &*it.name));
+        let own = Vec::from_iter(inherited.chain(&function.templates).map(|it| &*it.name));
+        let mut untold = own.clone();
         untold.retain(|name| !matches!(values.get(&(name, "")), Some(Value::Constant(_))));
         values.extend(
             untold
@@ -138,12 +139,16 @@ impl<'a> Walk<'a, '_, '_> {
                 values.extend(fields.map(|(from, value)| ((slot.0, from.1), value.clone())));
             }
         }
+        let is_untold = move |symbol: &str| match symbol.contains(' ') {
+            true => expression::variables(symbol).any(|name| own.contains(&name)),
+            false => untold.contains(&symbol),
+        };
         (
             Context {
                 function: callee,
                 values,
             },
-            untold,
+            is_untold,
         )
     }
 

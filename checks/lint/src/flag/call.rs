@@ -126,13 +126,13 @@ impl<'a> Walk<'a, '_, '_> {
             };
             return outcomes.push(passed);
         }
-        let (context, untold) = self.context(call, callee, &world.values);
+        let (context, is_foreign) = self.context(call, callee, &world.values);
         let is_untold = |subject: &Subject| {
             subject
                 .0
                 .leaves()
                 .iter()
-                .any(|it| matches!(it, Term::Symbol(name) if untold.contains(name)))
+                .any(|it| matches!(it, Term::Symbol(name) if is_foreign(name)))
         };
         // Adds what holds inside to what holds here. Gives the doubt of the rest, unless they disagree.
         let learn = |world: &mut World<'a>, inner: &World<'a>| {

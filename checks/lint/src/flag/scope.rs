@@ -89,6 +89,7 @@ impl<'a> Scope<'a, '_> {
     pub fn fold(&self, text: &'a str, values: &Values<'a>) -> Term<'a> {
         self.solver.parse(text).fold(&|leaf| match *leaf {
             Term::Name(name) if self.function.declares(name) => constant(values, name),
+            Term::Name(name) if is_of_a_type(name) => Some(Term::Symbol(name)),
             Term::Name(name) => self.outer_name(name, values, 0),
             _ => None,
         })
@@ -207,6 +208,11 @@ impl<'a> Scope<'a, '_> {
         };
         ((subject, doubt), samples)
     }
+}
+
+/// `T :: BITS` or `sizeof ( T )`.
+fn is_of_a_type(name: &str) -> bool {
+    name.starts_with("sizeof (") || (name.contains(" :: ") && !name.contains(['(', '[', '.']))
 }
 
 fn constant<'a>(values: &Values<'a>, name: &'a str) -> Option<Term<'a>> {

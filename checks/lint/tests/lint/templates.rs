@@ -43,6 +43,14 @@ template <int WIDTH> struct Word {
         else x[1] = addc_cc(x[1], 2);
         return addc(0, 0);
     }
+};
+template <class Field> struct Element {
+    __device__ unsigned top() { return Field::bits == 64 && sizeof(Field) > 4 ? addc(0, 0) : 0; }
+    __device__ unsigned wrong(unsigned* x) {
+        x[0] = add_cc(x[0], 1);
+        x[1] = addc(x[1], 2); //~ error missing-cc
+        return top();
+    }
 };"#,
     );
 }

@@ -30,6 +30,9 @@ fn the_overload_that_fits_is_judged_with_its_own_way_of_passing() {
         prove(&spec, ptx, options).unwrap().verdict
     };
     assert!(matches!(judge(OVERLOADS), Verdict::Proved(_)));
+    let halves = "{ .reg .b32 %l, %h; ld.param.v2.u32 {%l, %h}, [b]; mov.b64 %y, {%l, %h}; }";
+    let in_halves = judge(&OVERLOADS.replace("ld.param.u64 %y, [b];", halves));
+    assert!(matches!(in_halves, Verdict::Proved(_)), "{in_halves:?}");
     let wrong = judge(&OVERLOADS.replace("add.u64", "sub.u64"));
     assert!(matches!(wrong, Verdict::Wrong(_)), "{wrong:?}");
 }
