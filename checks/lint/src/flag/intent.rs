@@ -9,12 +9,9 @@ impl<'a> Reader<'a> {
     /// Whether the other family's flag is taken for what it is on the hardware: `x >= y`, say.
     pub fn is_deliberate(&self, flag: &Flag) -> bool {
         let sets_flag = self.arithmetic.role.sets_flag;
-        let array = |trace| {
-            self.destination(start(trace))
-                .split_once(" [")
-                .map(|halves| halves.0)
-        };
-        let is_other_number = array(&flag.at).is_some_and(|before| Some(before) != array(&self.at));
+        let is_other_number = self
+            .array(&flag.at)
+            .is_some_and(|before| Some(before) != self.array(&self.at));
         let is_by_object = matches!(&self.function.nodes[start(&self.at)].step, Step::Call(call) if call.receiver.is_some());
         let (function, node) = flag.at.end();
         let is_discarded = self.program.functions[function].is_discarded(node);
@@ -31,7 +28,9 @@ impl<'a> Reader<'a> {
             (Some((number, lower)), Some((own_number, place))) => {
                 number == own_number && lower.abs_diff(place) == 1
             }
-            _ => false,
+            _ => self
+                .array(trace)
+                .is_some_and(|array| Some(array) == self.array(&self.at)),
         };
         flag.is_captured
             || is_next_in_statement
@@ -105,6 +104,10 @@ impl<'a> Reader<'a> {
         });
         let result = assignment.and_then(|it| it.writes.first());
         result.or(call.arguments.first()).map_or("", String::as_str)
+    }
+
+    fn array(&self, trace: &Trace) -> Option<&'a str> {
+        Some(self.destination(start(trace)).split_once(" [")?.0)
     }
 
     /// The number that a node writes and the place in it, for `x [ 2 ]`, `x2` or `x_hi`.

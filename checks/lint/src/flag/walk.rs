@@ -25,8 +25,17 @@ pub struct Walk<'a, 's, 'w> {
     pub plan: Rc<Plan<'a>>,
     /// By the node here and the instruction that it leads to.
     pub readings: BTreeMap<(usize, Point), Reading<'a>>,
-    /// By each loop's first node: how many it has made, and the last that left a chain open.
-    pub passes: HashMap<usize, (usize, usize)>,
+    /// By each loop's first node.
+    pub passes: HashMap<usize, Passes>,
+}
+
+#[derive(Default)]
+pub struct Passes {
+    count: usize,
+    /// The last that may have been a link in a longer chain.
+    last_link: usize,
+    /// Whether the flag has been read in this one.
+    has_read: bool,
 }
 
 impl<'a> Walk<'a, '_, '_> {
@@ -224,6 +233,9 @@ impl<'a> Walk<'a, '_, '_> {
     /// Notes that the instruction at the end of `reader` takes a flag.
     pub fn see(&mut self, reader: Trace, mut sighting: Sighting<'a>) {
         let key = (reader.0[0].1, reader.end());
+        self.passes
+            .values_mut()
+            .for_each(|passes| passes.has_read = true);
         let reading = self.readings.entry(key).or_insert(Reading {
             reader,
             sightings: Vec::new(),
@@ -268,12 +280,14 @@ impl<'a> Walk<'a, '_, '_> {
 
     fn go_round(&mut self, index: usize, bound: Option<&'a str>, worlds: &mut [World<'a>]) {
         let nodes = &self.scope.function.nodes;
-        let (passes, last_open) = self.passes.entry(nodes[index].next[0]).or_default();
-        *passes += 1;
-        if worlds.iter().any(|it| {
+        let passes = self.passes.entry(nodes[index].next[0]).or_default();
+        let is_open = |it: &World| {
             matches!(it.flag.origin, Origin::Producer | Origin::Caller) && !it.flag.is_captured
-        }) {
-            *last_open = *passes;
+        };
+        passes.count += 1;
+        if (std::mem::take(&mut passes.has_read) || passes.count == 1) && worlds.iter().any(is_open)
+        {
+            passes.last_link = passes.count;
         }
         for world in worlds {
             let bound = bound.map(|bound| self.scope.fold(bound, &world.values));
@@ -295,12 +309,13 @@ impl<'a> Walk<'a, '_, '_> {
             let repeated = &self.plan.loops[&index];
             let has_object = world.values.keys().any(|slot| !slot.1.is_empty());
             let is_live = self.analysis.is_live[self.function][index];
-            let is_counted =
-                repeated.is_counted && (is_live || has_object) && *passes < *last_open + 2;
-            if is_counted && *passes >= limit {
+            let is_counted = repeated.is_counted
+                && (is_live || has_object)
+                && passes.count < passes.last_link + 2;
+            if is_counted && passes.count >= limit {
                 world.doubt = Doubt::Remote;
             }
-            if !is_counted || *passes >= limit {
+            if !is_counted || passes.count >= limit {
                 repeated
                     .changed
                     .iter()

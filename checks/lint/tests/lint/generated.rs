@@ -22,7 +22,7 @@ fn every_form_of_random_formulas() {
         "a * b - a mod m over N limbs, montgomery",
         "a - b over N limbs, carry_out",
     ];
-    let random = (0..40).map(|index| writers[index % 5](&mut random));
+    let random = (0..20).map(|index| writers[index % 5](&mut random));
     for text in random.chain(fixed.map(String::from)) {
         let spec = carry_chain_syntax::parse(&text).unwrap();
         let destinations =

@@ -254,7 +254,7 @@ fn an_older_flag_does_not_hide_a_first_limb_without_cc() {
 STEP(add, "add")
 inline __device__ void pair(unsigned* x) {
     x[0] = add(x[0], 1); //~ error missing-cc
-    x[1] = addc(x[1], 0);
+    for (int i = 1; i < WORDS; i++) x[i] = addc_cc(x[i], 0);
 }
 __global__ void k(unsigned* x, unsigned* y, unsigned count) {
     add_cc(count, 1);
