@@ -13,13 +13,13 @@
 // The build names sppark's own header, or an expanded adapter. Nothing else differs.
 #include FIELDS
 
-// Random elements of a field of `bits` bits. The top bit is clear, so all are below the modulus.
-template <class Field> std::vector<Field> random_elements(size_t count, size_t bits) {
+// Random elements whose top three bits are clear, which puts them below the modulus of every field here.
+template <class Field> std::vector<Field> random_elements(size_t count) {
     constexpr size_t n = sizeof(Field) / 4;
     std::mt19937 random(1);
     std::vector<uint32_t> words(count * n);
     for (size_t i = 0; i < words.size(); i++)
-        words[i] = i % n == n - 1 ? random() >> (32 * n - bits + 1) : random();
+        words[i] = i % n == n - 1 ? random() >> 3 : random();
     std::vector<Field> elements(count);
     memcpy(static_cast<void*>(elements.data()), words.data(), 4 * words.size());
     return elements;

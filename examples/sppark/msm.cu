@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
     if (log_size < 1 || log_size > 26)
         return fprintf(stderr, "usage: %s LOG_SIZE, from 1 to 26\n", argv[0]), 2;
     const size_t count = size_t(1) << log_size;
-    const std::vector<scalar_t> scalars = random_elements<scalar_t>(count, scalar_t::bit_length());
+    const std::vector<scalar_t> scalars = random_elements<scalar_t>(count);
     std::vector<affine_t> points(count);
     point_t sum;
     sum.inf();

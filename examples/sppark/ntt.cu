@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
         return fprintf(stderr, "usage: %s LOG_SIZE, from 1 to 26\n", argv[0]), 2;
     const size_t count = size_t(1) << log_size, bytes = count * sizeof(fr_t);
     const gpu_t& gpu = select_gpu();
-    const std::vector<fr_t> input = random_elements<fr_t>(count, fr_t::bit_length());
+    const std::vector<fr_t> input = random_elements<fr_t>(count);
     std::vector<fr_t> output(count), restored(count);
     dev_ptr_t<fr_t> data(count);
     const auto transform = [&](NTT::InputOutputOrder order, NTT::Direction direction) {
