@@ -1,7 +1,7 @@
 //! What straight-line code costs on a recent GPU.
 
 use crate::ir::{Op, Program, Statement, Word, walk};
-use crate::target::field::{CROWD_PER_WORD, CROWDED_REGISTER};
+use crate::target::field::CROWDED_REGISTER;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -20,6 +20,15 @@ pub struct Cost {
     pub other: usize,
     /// The most words that are alive at once within a stretch of straight-line code.
     pub registers: usize,
+}
+
+/// The work that shares a thread with some code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Crowd {
+    /// Its instructions for the adder.
+    pub additions: usize,
+    /// Whether it could use the registers that the code leaves.
+    pub wants_registers: bool,
 }
 
 impl Cost {
@@ -84,11 +93,11 @@ impl Cost {
         3 * self.wide + self.narrow + self.carries + self.other
     }
 
-    /// [`Self::cycles`], inside a kernel whose other work on numbers of `words` words wants the adder
-    /// and the registers too.
-    pub fn cycles_in_a_crowd(&self, words: usize) -> u128 {
-        let other = self.other + CROWD_PER_WORD * words;
-        Self { other, ..*self }.cycles() + (CROWDED_REGISTER * self.registers) as u128
+    /// [`Self::cycles`], with other work beside it.
+    pub fn cycles_among(&self, crowd: Crowd) -> u128 {
+        let other = self.other + crowd.additions;
+        let registers = self.registers * usize::from(crowd.wants_registers);
+        Self { other, ..*self }.cycles() + (CROWDED_REGISTER * registers) as u128
     }
 }
 

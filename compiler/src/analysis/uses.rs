@@ -50,7 +50,8 @@ pub struct Uses {
     sums: Vec<Option<Vec<usize>>>,
 }
 
-fn is_sum(op: &Op) -> bool {
+/// Whether `op` adds, subtracts or negates.
+pub fn is_sum(op: &Op) -> bool {
     matches!(
         op,
         Op::Unary(Unary::Negate, _) | Op::Binary(Binary::Add | Binary::Subtract, ..)

@@ -212,7 +212,7 @@ fn constant_ring(
 ) -> Box<dyn Ring> {
     let signed = modulus.clone().into();
     if OneWord::suits(&signed, radix) && tuning.plan.is_none() {
-        return Box::new(OneWord::new(signed, spec.montgomery));
+        return Box::new(OneWord::new(signed, spec, tuning.shares_registers));
     }
     if let Some(mut field) = field(spec, modulus, radix, tuning) {
         field.policy = policy;

@@ -11,27 +11,19 @@ pub use barrett::{divide, estimate};
 pub use plan::{Multiple, Order, Plan, Reduction};
 
 use crate::analysis::range::Range;
-use crate::analysis::uses::{Policy, factors};
+use crate::analysis::uses::{Policy, factors, is_sum, written_power};
+use crate::cost::Crowd;
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::shift;
 use crate::limbs::sum::Sum;
 use crate::ring::{Reduced, Ring};
-use crate::target::field::{LOOSE_MODULI, ROOMY_PRODUCTS, SMALL_FACTOR};
-use carry_chain_syntax::Spec;
+use crate::target::field::{CROWD_PER_WORD, LOOSE_MODULI, ROOMY_PRODUCTS, SMALL_FACTOR};
+use carry_chain_syntax::{Binary, Kind, Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Signed;
 use std::cell::RefCell;
-
-/// What a formula's code has to share the GPU with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Room {
-    /// Nothing much: it is short, and its caller's registers are its own.
-    Ample,
-    /// Other work, which needs registers, the adder and the instruction cache too.
-    Crowded,
-}
 
 /// Arithmetic modulo a constant of at least 2.
 pub struct Field {
@@ -41,7 +33,7 @@ pub struct Field {
     /// The words of R, which may be more.
     radix_words: usize,
     montgomery: bool,
-    room: Room,
+    crowd: Crowd,
     pub policy: Policy,
     /// A plan to use wherever it applies, in place of the cheapest.
     forced: Option<Plan>,
@@ -56,7 +48,7 @@ impl Field {
             modulus,
             radix_words,
             montgomery,
-            room: Room::Ample,
+            crowd: Crowd::default(),
             policy: Policy::Planned,
             forced: None,
             plans: RefCell::default(),
@@ -66,12 +58,23 @@ impl Field {
 
     /// The same field, for the formula of `spec`.
     pub fn serving(mut self, spec: &Spec, forced: Option<Plan>, shares_registers: bool) -> Self {
-        let products = (0..spec.nodes.len())
-            .filter_map(|at| factors(spec, at))
-            .count();
-        if shares_registers || products > 2 && products * self.words * self.words > ROOMY_PRODUCTS {
-            self.room = Room::Crowded;
-        }
+        let products = |at: usize| match spec.nodes[at].op {
+            Op::Binary(Binary::Power, _, y) => {
+                written_power(spec, y).map_or(0, |e| e.ilog2() + e.count_ones() - 1)
+            }
+            _ => factors(spec, at).is_some().into(),
+        };
+        let products = (0..spec.nodes.len()).map(products).sum::<u32>() as usize;
+        let sums =
+            (spec.nodes.iter()).filter(|node| node.kind == Kind::Residue && is_sum(&node.op));
+        let wants_registers = shares_registers || products > ROOMY_PRODUCTS;
+        // A reduced sum takes about three instructions a word.
+        let own = (3 * sums.count() / products.max(1)).min(CROWD_PER_WORD);
+        let additions = self.words * if wants_registers { CROWD_PER_WORD } else { own };
+        self.crowd = Crowd {
+            additions,
+            wants_registers,
+        };
         self.forced = forced;
         self
     }

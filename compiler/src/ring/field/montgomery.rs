@@ -82,10 +82,25 @@ impl Field {
         } else {
             b.step("multiply");
             let total = wide.evaluate(b, usize::MAX, Some(method));
+            let total = self.lift_high_half(b, total, job);
             let steps = self.steps(&total.range, job, multiple);
             self.separate(b, &total, &steps, order != Order::Apart)
         };
         (BigInt::from(if all_negative { -1 } else { 1 }), result)
+    }
+
+    /// Corrects a negative `total` now, if its result would otherwise need correcting both ways.
+    fn lift_high_half(&self, b: &mut Builder, total: Number, job: &Job) -> Number {
+        let (high, bits) = (total.range.shift_right(32 * job.steps), 32 * job.steps);
+        let is_near = high.high < self.modulus && -&high.low <= self.modulus;
+        if job.reduced != Reduced::Fully || !high.is_signed() || !is_near {
+            return total;
+        }
+        let high = shift::right_by(b, &total, bits, usize::MAX);
+        let high = self.normalise(b, high, Reduced::Fully);
+        let range = high.range.shift_left(bits).add(&Range::of_bits(bits));
+        let limbs = [total.words(b, job.steps), high.limbs].concat();
+        Number::new(b, &limbs, range)
     }
 
     fn steps(&self, total: &Range, job: &Job, multiple: Multiple) -> Vec<Step> {

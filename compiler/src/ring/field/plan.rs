@@ -1,7 +1,7 @@
 //! Chooses how to multiply and reduce: builds each candidate that the modulus's shape allows, and
 //! keeps the one that the cost model likes best.
 
-use super::{Field, Room};
+use super::Field;
 use crate::analysis::range::{Range, power_of_two};
 use crate::cost::Cost;
 use crate::ir::Builder;
@@ -151,10 +151,7 @@ impl Field {
         let candidates = forced.unwrap_or_else(|| self.candidates_for(&job));
         let priced = candidates.into_iter().map(|plan| {
             let cost = self.price(&job, plan);
-            let cycles = match self.room {
-                Room::Ample => cost.cycles(),
-                Room::Crowded => cost.cycles_in_a_crowd(self.words),
-            };
+            let cycles = cost.cycles_among(self.crowd);
             let (job, name) = (job.clone(), self.name(&job));
             Choice {
                 job,

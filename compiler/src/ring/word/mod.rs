@@ -12,6 +12,7 @@ use crate::analysis::range::{Range, words_of};
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::number::Number;
 use crate::limbs::sum::Sum;
+use carry_chain_syntax::{Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use std::cell::RefCell;
@@ -21,6 +22,8 @@ use std::collections::HashMap;
 pub struct OneWord {
     modulus: BigInt,
     montgomery: bool,
+    /// Whether the formula is one product, with nothing else for the adder to do.
+    is_one_product: bool,
     /// The same residues, for conversions and for numbers of several words.
     field: Field,
     /// What [`Self::tighten`] made of a signed or unsigned word, so that all its users share one reduction.
@@ -47,8 +50,14 @@ impl OneWord {
         modulus.is_odd() && modulus.bits() < 32 && radix_words == 1
     }
 
-    pub fn new(modulus: BigInt, montgomery: bool) -> Self {
+    pub fn new(modulus: BigInt, spec: &Spec, shares_registers: bool) -> Self {
+        let steps = spec
+            .nodes
+            .iter()
+            .filter(|node| !matches!(node.op, Op::Operand(_)));
+        let montgomery = spec.montgomery;
         Self {
+            is_one_product: steps.count() == 1 && !shares_registers,
             field: Field::new(modulus.clone(), 1, montgomery),
             modulus,
             montgomery,

@@ -4,10 +4,11 @@
 
 use super::{OneWord, span, word, wrapped};
 use crate::analysis::range::{Range, power_of_two};
-use crate::ir::{Builder, Word};
+use crate::ir::{Builder, Op, Word};
 use crate::limbs::fixed::number::Number;
 use crate::limbs::sum::Product;
 use crate::ring::Reduced;
+use crate::target::word::LONG_PRODUCT_SUM;
 use num_bigint::BigInt;
 
 /// Two words, and the range of the number that they make.
@@ -54,7 +55,11 @@ impl OneWord {
             };
         }
         b.step("reduce");
+        let waits_for_multiplier = self.is_one_product || products.len() >= LONG_PRODUCT_SUM;
         let (method, rest) = match self.montgomery {
+            true if waits_for_multiplier && reduced != Reduced::Lazily => {
+                ("Montgomery by subtraction", self.by_subtraction(b, total))
+            }
             true => (
                 "Montgomery in one word",
                 self.divide_by_r(b, total, reduced),
@@ -142,6 +147,26 @@ impl OneWord {
                 b.multiply_add_wrapping(factor, wrapped(&self.modulus), total.words, signed);
             return Number::new(b, &[high], range);
         }
+    }
+
+    /// Montgomery's reduction as a difference of high words. That is an instruction more for the
+    /// adder, but the multiplier is 3% faster without an addend.
+    fn by_subtraction(&self, b: &mut Builder, total: Pair) -> Number {
+        let high = Number::new(b, &total.words[1..], total.range.shift_right(32));
+        let high = self.reduce(b, &high, Reduced::Fully);
+        let inverse = self.modulus.modinv(&power_of_two(32)).expect("it is odd");
+        let factor = b.wrapping_multiply(total.words[0], wrapped(&inverse));
+        let taken = b.emit(
+            Op::MultiplyHigh,
+            &[factor, wrapped(&self.modulus)],
+            u32::MAX,
+        );
+        let difference = b.wrapping_subtract(word(&high), taken);
+        Number::new(
+            b,
+            &[difference],
+            Range::new(1 - &self.modulus, high.range.high),
+        )
     }
 
     /// The reduction of the plain form. A high word below the modulus leaves a quotient of one word.
