@@ -1,7 +1,8 @@
 //! What ptxas makes of the compiler's PTX, so that a slowdown shows without a GPU.
 
-use crate::oracle::ptx;
-use carry_chain_testkit::tools::{TARGETS, assemble};
+use crate::oracle::{parse, ptx};
+use carry_chain_compiler::{Tuning, kernel, lower_tuned};
+use carry_chain_testkit::tools::{Assembled, TARGETS, assemble};
 use carry_chain_testkit::{Random, formula};
 use num_bigint::BigUint;
 
@@ -106,5 +107,95 @@ fn tools_a_product_of_24_limbs_needs_no_local_memory() {
             "sm_90",
         );
         assert!(!kernel.uses_local_memory(), "{}", kernel.report);
+    }
+}
+
+/// The one-thread kernel for `text`, lowered as a type's `fn` is.
+fn as_a_type(text: &str) -> Assembled {
+    let (spec, shares_registers) = (parse(text), true);
+    let tuning = Tuning {
+        shares_registers,
+        ..Tuning::default()
+    };
+    let kernel = kernel::plain_from(&spec, &lower_tuned(&spec, tuning).unwrap(), "k", None);
+    assemble(&kernel.unwrap().ptx, "sm_90")
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_small_fields_keep_their_instruction_counts() {
+    let is_arithmetic = |line: &&String| {
+        let opcodes = [
+            "IADD3", "IMAD", "VI", "SEL", "ISETP", "LOP3", "SHF", "LEA", "@",
+        ];
+        opcodes.iter().any(|opcode| line.starts_with(opcode))
+    };
+    let count = |text: String| as_a_type(&text).sass().iter().filter(is_arithmetic).count();
+    let quartic = ", adjoin u.pow(4) = 11";
+    let qm31 = ", adjoin i.pow(2) = -1, adjoin u.pow(2) = 2 + i";
+    // An addition, a product, a butterfly, and a product in the extension.
+    for (field, tower, budgets) in [
+        (
+            "babybear::Fq over 1 limb, montgomery",
+            quartic,
+            [2, 4, 8, 48],
+        ),
+        (
+            "koalabear::Fq over 1 limb, montgomery",
+            ", adjoin u.pow(4) = 3",
+            [2, 4, 8, 48],
+        ),
+        ("mersenne31::Fq over 1 limb", qm31, [2, 4, 8, 52]),
+        (
+            "goldilocks::Fq over 2 limbs",
+            ", adjoin u.pow(2) = 7",
+            [8, 17, 30, 68],
+        ),
+    ] {
+        let formulas = [
+            "(a + b, a, w)",
+            "(a * b, a, w)",
+            "(a + w * b, a - w * b, a)",
+            "(a * b, a, w)",
+        ];
+        let counts = std::array::from_fn::<_, 4, _>(|index| {
+            let items = format!("mod {field}{}", if index == 3 { tower } else { "" });
+            // The same loads, stores and addresses, with nothing between them.
+            count(format!("{} {items}", formulas[index])) - count(format!("(b, a, w) {items}"))
+        });
+        let is_within = counts
+            .iter()
+            .zip(budgets)
+            .all(|(&count, most)| count <= most);
+        assert!(is_within, "{field}: {counts:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_the_point_addition_leaves_registers_for_a_kernel() {
+    // sppark's MSM has 168 for each thread.
+    for (adapter, field, most) in [
+        (
+            include_str!("../../../examples/sppark/adapter/bn254.cuh"),
+            "bn254::Fq over 8",
+            104,
+        ),
+        (
+            include_str!("../../../examples/sppark/adapter/bls12_381.cuh"),
+            "bls12_381::Fq over 12",
+            140,
+        ),
+    ] {
+        let (_, rest) = adapter.split_once("other_y) = ").unwrap();
+        let (formula, _) = rest.split_once(";\n} >").unwrap();
+        let kernel = as_a_type(&format!("{formula} mod {field} limbs, montgomery"));
+        let (_, rest) = kernel.report.split_once("Used ").unwrap();
+        let registers: usize = rest.split_once(' ').unwrap().0.parse().unwrap();
+        assert!(
+            registers <= most && !kernel.uses_local_memory(),
+            "{field}: {}",
+            kernel.report
+        );
     }
 }

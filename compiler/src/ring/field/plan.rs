@@ -84,8 +84,7 @@ pub struct Choice {
     pub job: Job,
     pub plan: Plan,
     name: &'static str,
-    cost: Cost,
-    pub cycles: u128,
+    pub cost: Cost,
 }
 
 impl Field {
@@ -110,7 +109,10 @@ impl Field {
     pub(super) fn job(&self, wide: &Sum, steps: usize, reduced: Reduced) -> Job {
         let mut job = self.typical(2, 2, steps, reduced);
         let is_halved = steps != 0 && steps != self.radix_words;
-        if wide.multiples.is_empty() && (wide.products.len() == 1 || is_halved) {
+        if wide.products.is_empty() {
+            let double = job.products[0][0].square();
+            job.products = vec![vec![double, Range::new(1, 1)]];
+        } else if wide.products.len() == 1 || is_halved {
             let range = |x: &Number| match x.range.constant() {
                 Some(_) => x.range.clone(),
                 None => Range::of_bits(32 * x.limbs.len()).min(&job.products[0][0]),
@@ -134,6 +136,7 @@ impl Field {
             (1, _) if is_halved => "half the reduction of a shared factor",
             _ if is_halved => "a product by a shared factor",
             (1, 1) => "a square",
+            (1, _) if any(&|x| x.words() > self.words + 1) => "the reduction of shared products",
             (1, _) if any(&|x| x.constant().is_some()) => "a product by a constant",
             (1, _) if any(&|x| x.words() < self.words) => "a product by a short factor",
             (1, _) => "a product",
@@ -151,17 +154,15 @@ impl Field {
         let candidates = forced.unwrap_or_else(|| self.candidates_for(&job));
         let priced = candidates.into_iter().map(|plan| {
             let cost = self.price(&job, plan);
-            let cycles = cost.cycles_among(self.crowd);
             let (job, name) = (job.clone(), self.name(&job));
             Choice {
                 job,
                 plan,
                 name,
                 cost,
-                cycles,
             }
         });
-        let choice = priced.min_by_key(|choice| choice.cycles);
+        let choice = priced.min_by_key(|choice| choice.cost.cycles_among(self.crowd));
         let choice = choice.expect("Barrett or the modulus");
         self.plans.borrow_mut().push(choice.clone());
         choice

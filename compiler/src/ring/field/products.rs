@@ -6,6 +6,7 @@
 
 use super::plan::Job;
 use super::{Field, Plan, Reduction};
+use crate::cost::Crowd;
 use crate::ir::Builder;
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::{integer, shift};
@@ -42,12 +43,25 @@ impl Field {
             let total = self.linear(b, &[&sum.multiples[..], &[((-1).into(), taken)]].concat());
             return self.normalise(b, total, reduced);
         }
+        if !sum
+            .products
+            .iter()
+            .any(|product| product.sharing == Sharing::Whole)
+        {
+            let (multiples, products) = (Vec::new(), sum.products.clone());
+            return self.run(
+                b,
+                Sum {
+                    multiples,
+                    products,
+                },
+                &sum.multiples,
+                steps,
+                reduced,
+            );
+        }
         let mut wide = Sum::default();
         for product in &sum.products {
-            if product.sharing != Sharing::Whole {
-                wide.products.push(product.clone());
-                continue;
-            }
             let whole = self.once(b, &[&product.x, &product.y], |b| {
                 let alone = Sum::product(product.x.clone(), product.y.clone());
                 let plan = self.choose(self.job(&alone, steps, Reduced::Loosely)).plan;
@@ -96,7 +110,13 @@ impl Field {
         if !self.montgomery || self.words < 2 || !is_full(&product.x) || !is_full(&product.y) {
             return false;
         }
-        let cycles = |wide: &Sum, steps| self.choose(self.job(wide, steps, Reduced::Fully)).cycles;
+        // The copy's registers cost less than the products that it saves, even in sppark's MSM.
+        let crowd = Crowd {
+            wants_registers: false,
+            ..self.crowd
+        };
+        let price = |job: Job| self.choose(job).cost.cycles_among(crowd);
+        let cycles = |wide: &Sum, steps| price(self.job(wide, steps, Reduced::Fully));
         let (x, y, half) = (product.x.clone(), product.y.clone(), self.words / 2);
         // Only ranges are priced, and what this builds is never read.
         let b = &mut Builder::default();
@@ -109,8 +129,7 @@ impl Field {
             Reduced::Loosely,
         );
         let halved = users as u128 * cycles(&halves, self.radix_words - half);
-        halved + self.choose(dividing).cycles
-            < users as u128 * cycles(&Sum::product(x, y), self.radix_words)
+        halved + price(dividing) < users as u128 * cycles(&Sum::product(x, y), self.radix_words)
     }
 
     /// `wide`, divided by 2^32 in each of Montgomery's `steps` if there are any, plus `linear`.
