@@ -63,6 +63,11 @@ impl Cost {
                     }
                     // ptxas merges an addition that is repeated for its flag with the first.
                     Op::Add if line.flag_in.is_none() && !sums.insert(line.arguments) => {}
+                    // Its predicate takes two instructions to set up, and is held throughout.
+                    Op::AddIf => {
+                        cost.other += if line.flag_in.is_none() { 3 } else { 1 };
+                        cost.waiting_flags += 3;
+                    }
                     // From Hopper on, it is one instruction with the addition before it.
                     Op::Min => {}
                     _ => cost.other += 1,

@@ -208,8 +208,8 @@ pub(crate) mod field {
     /// The additions and selects, for each word, that other work puts beside a product. With these
     /// the cost model ranks plans as sppark's MSM and NTT timed them on BN254, BLS12-381 and Pallas.
     pub const CROWD_PER_WORD: usize = 14;
-    /// What a live register costs there, in tenths of a cycle. Karatsuba made that MSM spill.
-    pub const CROWDED_REGISTER: usize = 60;
+    /// What a live register costs there, in tenths of a cycle.
+    pub const CROWDED_REGISTER: usize = 20;
     /// A formula of up to this many steps is also built step by step, in case that is cheaper.
     /// Longer ones would take twice as long to compile, and gain more than they lose.
     pub const LONGEST_COMPARED: usize = 64;
@@ -225,8 +225,6 @@ pub(crate) mod word {
     pub const MOST_MINIMA: usize = 4;
     /// Moduli of up to this many bits leave room to put off many reductions.
     pub const ROOMY_BITS: u64 = 29;
-    /// From this many products, a sum waits for the multiplier and leaves the adder time to spare.
-    pub const LONG_PRODUCT_SUM: usize = 3;
     /// From this many terms, a sum takes fewer instructions in two words than reduced at each step.
     pub const LONG_SUM: usize = 7;
 }

@@ -22,7 +22,9 @@ pub enum Policy {
     Stepwise,
     /// As late as their users allow, and sums only as a whole.
     Deferred,
-    /// As `Deferred`, but early where that saves several users a step, and with [`Sharing`].
+    /// As `Deferred`, and within short powers too.
+    OnDemand,
+    /// As `OnDemand`, but early where that saves several users a step, and with [`Sharing`].
     Planned,
 }
 
@@ -70,10 +72,10 @@ pub fn factors(spec: &Spec, index: usize) -> Option<[NodeId; 2]> {
 }
 
 /// The exponent `id`, if a power by it is written out as loosely reduced products.
-pub fn written_power(spec: &Spec, id: NodeId) -> Option<u32> {
+pub fn written_power(spec: &Spec, id: NodeId, policy: Policy) -> Option<u32> {
     match (&spec.node(id).op, &spec.modulus) {
         (Op::Literal(exponent), Some(Modulus::Constant(modulus)))
-            if modulus.bits() <= WIDEST_WRITTEN_POWER =>
+            if modulus.bits() <= WIDEST_WRITTEN_POWER && policy != Policy::Deferred =>
         {
             (exponent.to_u32()).filter(|exponent| (2..=LONGEST_WRITTEN_POWER).contains(exponent))
         }
@@ -113,7 +115,7 @@ impl Uses {
             }
             let wants = match node.op {
                 Op::Select(..) | Op::Unary(Unary::Half, _) => uses.reduced[index],
-                Op::Binary(Binary::Power, _, y) if written_power(spec, y).is_some() => {
+                Op::Binary(Binary::Power, _, y) if written_power(spec, y, policy).is_some() => {
                     Reduced::Loosely
                 }
                 Op::Binary(Binary::Multiply, ..)

@@ -132,7 +132,7 @@ impl<N: Integer> Formula<'_, N> {
                 };
                 sqrt::sqrt(b, ring, number(x), prime, self.spec.montgomery)
             }
-            Op::Binary(Binary::Power, x, y) => match written_power(self.spec, y) {
+            Op::Binary(Binary::Power, x, y) => match written_power(self.spec, y, ring.policy()) {
                 Some(exponent) => power::written_out(b, ring, number(x), exponent, reduced),
                 None => power::power(b, ring, [number(x), number(y)], self.secrets[y.0]),
             },

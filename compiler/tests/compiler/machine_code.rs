@@ -133,23 +133,23 @@ fn tools_small_fields_keep_their_instruction_counts() {
     let count = |text: String| as_a_type(&text).sass().iter().filter(is_arithmetic).count();
     let quartic = ", adjoin u.pow(4) = 11";
     let qm31 = ", adjoin i.pow(2) = -1, adjoin u.pow(2) = 2 + i";
-    // An addition, a product, a butterfly, and a product in the extension.
+    // An addition, a product, a butterfly, and a product in the extension, with any moves of ptxas.
     for (field, tower, budgets) in [
         (
             "babybear::Fq over 1 limb, montgomery",
             quartic,
-            [2, 4, 8, 48],
+            [2, 5, 10, 44],
         ),
         (
             "koalabear::Fq over 1 limb, montgomery",
             ", adjoin u.pow(4) = 3",
-            [2, 4, 8, 48],
+            [2, 5, 10, 44],
         ),
-        ("mersenne31::Fq over 1 limb", qm31, [2, 4, 8, 52]),
+        ("mersenne31::Fq over 1 limb", qm31, [2, 5, 9, 52]),
         (
             "goldilocks::Fq over 2 limbs",
             ", adjoin u.pow(2) = 7",
-            [8, 17, 30, 68],
+            [9, 17, 32, 66],
         ),
     ] {
         let formulas = [
@@ -179,15 +179,15 @@ fn tools_the_point_addition_leaves_registers_for_a_kernel() {
         (
             include_str!("../../../examples/sppark/adapter/bn254.cuh"),
             "bn254::Fq over 8",
-            104,
+            92,
         ),
         (
             include_str!("../../../examples/sppark/adapter/bls12_381.cuh"),
             "bls12_381::Fq over 12",
-            140,
+            146,
         ),
     ] {
-        let (_, rest) = adapter.split_once("other_y) = ").unwrap();
+        let (_, rest) = adapter.split_once("dy) = ").unwrap();
         let (formula, _) = rest.split_once(";\n} >").unwrap();
         let kernel = as_a_type(&format!("{formula} mod {field} limbs, montgomery"));
         let (_, rest) = kernel.report.split_once("Used ").unwrap();

@@ -7,9 +7,9 @@
 
 carry_chain!< struct Scalar mod bn254::Fr over 8 limbs, montgomery >;
 carry_chain!< struct Base mod bn254::Fq over 8 limbs, montgomery {
-    fn add_points(x, y, zz, zzz, dx, other_y) = {
-        let dy = other_y * zzz - y; let pp = dx * dx; let zz = zz * pp; let q = x * pp;
-        let ppp = dx * pp; let zzz = ppp * zzz; let x = dy * dy - ppp - 2 * q;
+    fn add_points(x, y, zz, zzz, dx, dy) = {
+        let pp = dx * dx; let zz = zz * pp; let q = x * pp; let ppp = dx * pp;
+        let zzz = zzz * ppp; let x = dy * dy - ppp - 2 * q;
         (x, dy * (q - x) - y * ppp, zz, zzz)
     };
 } >;

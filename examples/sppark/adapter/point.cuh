@@ -4,10 +4,11 @@
 
 #ifdef __CUDA_ARCH__
 
-// Adds an affine point, given its y and how far its scaled x is from `x`, which is not 0 (madd-2008-s).
+// Adds the point whose y is `other_y` and whose x, scaled by zz, lies `dx` from `x` (madd-2008-s).
 static __device__ __forceinline__ void add_points(fp_t& x, fp_t& y, fp_t& zz, fp_t& zzz, const fp_t& dx, const fp_t& other_y) {
+    const fp_t dy = other_y * zzz - y;
     Base x3, y3, zz3, zzz3;
-    Base::add_points(x3, y3, zz3, zzz3, x.ours(), y.ours(), zz.ours(), zzz.ours(), dx.ours(), other_y.ours());
+    Base::add_points(x3, y3, zz3, zzz3, x.ours(), y.ours(), zz.ours(), zzz.ours(), dx.ours(), dy.ours());
     x = fp_t::of(x3), y = fp_t::of(y3), zz = fp_t::of(zz3), zzz = fp_t::of(zzz3);
 }
 

@@ -60,7 +60,7 @@ impl Field {
     pub fn serving(mut self, spec: &Spec, forced: Option<Plan>, shares_registers: bool) -> Self {
         let products = |at: usize| match spec.nodes[at].op {
             Op::Binary(Binary::Power, _, y) => {
-                written_power(spec, y).map_or(0, |e| e.ilog2() + e.count_ones() - 1)
+                written_power(spec, y, self.policy).map_or(0, |e| e.ilog2() + e.count_ones() - 1)
             }
             _ => factors(spec, at).is_some().into(),
         };

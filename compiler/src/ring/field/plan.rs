@@ -3,7 +3,7 @@
 
 use super::Field;
 use crate::analysis::range::{Range, power_of_two};
-use crate::cost::Cost;
+use crate::cost::{Cost, Crowd};
 use crate::ir::Builder;
 use crate::ir::Storage;
 use crate::limbs::fixed::digits::Digits;
@@ -162,7 +162,12 @@ impl Field {
                 cost,
             }
         });
-        let choice = priced.min_by_key(|choice| choice.cost.cycles_among(self.crowd));
+        let additions = self.crowd.additions * job.products.len();
+        let crowd = Crowd {
+            additions,
+            ..self.crowd
+        };
+        let choice = priced.min_by_key(|choice| choice.cost.cycles_among(crowd));
         let choice = choice.expect("Barrett or the modulus");
         self.plans.borrow_mut().push(choice.clone());
         choice
@@ -256,6 +261,12 @@ impl Field {
         let lengths = lengths.map(|x| x.constant().map_or(x.words(), |_| 0));
         let size = lengths.min().unwrap_or(0) >> usize::from(is_square);
         let levels = (size / 4).checked_ilog2().unwrap_or(0).min(2);
+        // In sppark's MSM and NTT its registers cost more than it saved, in every field.
+        let levels = if self.crowd.wants_registers {
+            0
+        } else {
+            levels
+        };
         methods.extend((1..=levels).map(|karatsuba| Method {
             karatsuba,
             doubles_operand: false,

@@ -7,7 +7,7 @@ mod linear;
 mod product;
 
 use super::field::Field;
-use super::{Reduced, Ring};
+use super::{Policy, Reduced, Ring};
 use crate::analysis::range::{Range, words_of};
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::number::Number;
@@ -225,6 +225,10 @@ impl Ring for OneWord {
         b.step("add");
         let total = self.linear(b, &multiples);
         self.reduce(b, &total, reduced)
+    }
+
+    fn policy(&self) -> Policy {
+        Policy::OnDemand
     }
 
     fn half(&self, b: &mut Builder, x: &Number) -> Number {

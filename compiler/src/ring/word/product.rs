@@ -8,7 +8,6 @@ use crate::ir::{Builder, Op, Word};
 use crate::limbs::fixed::number::Number;
 use crate::limbs::sum::Product;
 use crate::ring::Reduced;
-use crate::target::word::LONG_PRODUCT_SUM;
 use num_bigint::BigInt;
 
 /// Two words, and the range of the number that they make.
@@ -55,9 +54,8 @@ impl OneWord {
             };
         }
         b.step("reduce");
-        let waits_for_multiplier = self.is_one_product || products.len() >= LONG_PRODUCT_SUM;
         let (method, rest) = match self.montgomery {
-            true if waits_for_multiplier && reduced != Reduced::Lazily => {
+            true if self.is_one_product && reduced != Reduced::Lazily => {
                 ("Montgomery by subtraction", self.by_subtraction(b, total))
             }
             true => (
