@@ -9,7 +9,7 @@ use carry_chain::{Buffer, Device, Error, Kernel, carry_chain};
 carry_chain! { struct Fr mod bn254::Scalar over 4 u64 limbs, montgomery }
 
 /// The permutation of three elements `s`, with its round constants.
-const POSEIDON2: &str = include_str!("../../specs/poseidon2-bn254.spec");
+const POSEIDON2: &str = include_str!("../poseidon2-bn254.spec");
 
 /// The paths from this many leaves to the root are checked.
 const CHECKED: usize = 64;

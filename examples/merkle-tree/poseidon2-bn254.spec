@@ -1,0 +1,1 @@
+../specs/poseidon2-bn254.spec
