@@ -243,6 +243,17 @@ fn find<'a>(
     }
 }
 
+/// A variable's name as its source had it.
+pub fn source_name(symbol: &str) -> &str {
+    // nvcc puts a counted name of the file before a static one.
+    let own = symbol.strip_prefix("__nv_static_").and_then(|rest| {
+        let (length, rest) = rest.split_once('_')?;
+        rest.get(length.parse().ok()?..)?.strip_prefix('_')
+    });
+    let own = own.unwrap_or(symbol);
+    source_path(own).pop().unwrap_or(own)
+}
+
 /// The namespaces and the name in a symbol that is mangled as in C++, without template arguments.
 fn source_path(symbol: &str) -> Vec<&str> {
     let Some(mangled) = symbol.strip_prefix("_Z") else {

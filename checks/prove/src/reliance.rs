@@ -1,6 +1,7 @@
 //! What a verdict takes for granted that PTX does not promise.
 
 use crate::flow::{Code, Program};
+use crate::interface::source_name;
 use carry_chain_ptx::ast::{Instruction, Operand, Variable};
 use std::collections::HashSet;
 use std::fmt::{self, Display};
@@ -36,7 +37,8 @@ impl Display for Reliance {
 pub fn find(program: &Program) -> Vec<Reliance> {
     let line = program.codes.iter().filter_map(first_mix).min();
     let mixed = line.map(|line| Reliance::MixedFamilies { line });
-    let values = variables(program).map(|variable| Reliance::InitialValue(variable.name.clone()));
+    let values = variables(program)
+        .map(|variable| Reliance::InitialValue(source_name(&variable.name).to_owned()));
     mixed.into_iter().chain(values).collect()
 }
 

@@ -66,6 +66,65 @@ fn an_open_proof_names_its_line() {
 }
 
 #[test]
+fn a_function_is_proved_with_a_note_on_mixed_families() {
+    let function = ".version 7.0\n.target sm_75\n.address_size 64
+        .visible .func _Z4lessRbjj(.param .b64 out, .param .b32 a, .param .b32 b) {
+            .reg .u32 %a, %b;
+            .reg .u64 %out;
+            ld.param.u64 %out, [out];
+            ld.param.u32 %a, [a];
+            ld.param.u32 %b, [b];
+            sub.cc.u32 %a, %a, %b;
+            addc.u32 %a, 0, 0;
+            st.u8 [%out], %a;
+            ret;
+        }";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, function).unwrap();
+    let prove = |formula: &str, name| {
+        let spec = format!("{formula} over 1 limb, a: u32, b: u32");
+        carry_chain(&[
+            "prove",
+            &spec,
+            "--ptx",
+            file.path().to_str().unwrap(),
+            "--function",
+            name,
+        ])
+    };
+    assert_says(
+        &prove("a >= b", "less"),
+        0,
+        "note: line 11 mixes the carry flag's families",
+    );
+    assert_says(
+        &prove("a < b", "less"),
+        1,
+        "note: line 11 mixes the carry flag's families",
+    );
+    assert_says(&prove("a < b", "more"), 2, "no function `more`");
+}
+
+#[test]
+fn constant_time_is_reported_beside_the_results() {
+    let power = "a.pow(e) mod 0xfffffffb over 1 limb, constant_time";
+    assert_says(
+        &carry_chain(&["prove", power]),
+        3,
+        "constant time: no secret reaches",
+    );
+
+    let sum = "a + b over 1 limb, constant_time";
+    let ptx = carry_chain(&["emit", "ptx", sum]).stdout;
+    let branch = "{ .reg .pred p; setp.eq.u32 p, %b_0, 0; @p bra same; same: }\nst.global";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, ptx.replace("st.global", branch)).unwrap();
+    let outcome = carry_chain(&["prove", sum, "--ptx", file.path().to_str().unwrap()]);
+    assert_says(&outcome, 1, "not constant time: `b` reaches this branch");
+    assert_says(&outcome, 1, "the results are right");
+}
+
+#[test]
 fn ptx_saved_on_windows_is_read() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let text = format!(

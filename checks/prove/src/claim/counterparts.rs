@@ -4,13 +4,11 @@
 
 use super::needs::ALL;
 use super::{Claim, power};
-use crate::algebra::{Dyadic, Interval, Modulus, Poly};
+use crate::algebra::{Dyadic, Interval, Poly};
 use carry_chain_syntax::Kind;
 
 /// How many of the code's last remainders are tried for a quotient's.
 const MAX_REMAINDERS: usize = 4;
-/// How many bits a test for zero is split on.
-const MAX_CASE_BITS: usize = 6;
 
 impl Claim<'_> {
     /// The bit that says that `value` is negative.
@@ -46,66 +44,6 @@ impl Claim<'_> {
         }
         let excess = self.shift_right(value, self.bits);
         self.is_zero(&excess, Kind::Integer).complement()
-    }
-
-    /// The bit that says that `value`, an integer or a residue, is 0.
-    pub(super) fn is_zero(&mut self, value: &Poly, kind: Kind) -> Poly {
-        let stored = value.shifted(self.scale(kind));
-        if let Some(is_zero) = self.is_zero_by_cases(&stored, kind) {
-            return is_zero;
-        }
-        for (differs, differences) in self.facts.zero_tests() {
-            let modulus = if kind == Kind::Residue {
-                self.modulus.clone()
-            } else {
-                power(32 * differences.len() as i64)
-            };
-            // Each difference is of two words, so their weighted sum is 0 only if all of them are.
-            let sum = self.orient(&differences, &stored, &modulus);
-            let is_small = |value: &Poly| {
-                self.is_below(value, &modulus) && self.is_below(&value.negated(), &modulus)
-            };
-            let are_words = differences.iter().all(|word| {
-                self.facts
-                    .range(word)
-                    .is_within(&Interval::new(Dyadic::ones(32).negated(), Dyadic::ones(32)))
-            });
-            if are_words
-                && self.is_congruent(&sum, &stored, &modulus)
-                && is_small(&sum)
-                && (kind == Kind::Residue || is_small(value))
-            {
-                return differs.complement();
-            }
-        }
-        if kind != Kind::Residue {
-            return (self.is_negative(value) + self.is_negative(&value.negated())).complement();
-        }
-        self.missing
-            .get_or_insert("the code tests the residues of `==` for equality");
-        let residues = self.facts.residues(value, &self.modulus).into_iter();
-        let samples = residues.map(|residue| u32::from(residue == 0.into()).into());
-        self.facts.input(Interval::unsigned(1), samples.collect())
-    }
-
-    /// The same for a value that depends on a few bits alone.
-    fn is_zero_by_cases(&self, value: &Poly, kind: Kind) -> Option<Poly> {
-        let bits = value.vars();
-        let Some(&bit) = bits.first() else {
-            let constant = value.as_constant()?;
-            return Some(Poly::constant(u32::from(match kind {
-                Kind::Residue => {
-                    Modulus::least_residue(&constant, &self.modulus.as_constant()?.integer())
-                        == 0.into()
-                }
-                _ => constant.is_zero(),
-            })));
-        };
-        let case =
-            |set: u32| self.is_zero_by_cases(&value.substitute(bit, &Poly::constant(set)), kind);
-        let are_few = bits.len() <= MAX_CASE_BITS && bits.iter().all(|bit| bit.is_bit);
-        let (clear, set) = are_few.then(|| case(0).zip(case(1)))??;
-        Some(&clear + Poly::from(bit) * (set - &clear))
     }
 
     pub(super) fn index_residues(&mut self) {
@@ -296,32 +234,5 @@ impl Claim<'_> {
             .flat_map(|bit| [bit.complement(), bit]);
         // Where the code tests a sign that is always the same, its own bit keeps the two sides alike.
         bits.chain([0, 1].map(Poly::constant)).find(is_sign)
-    }
-
-    /// The weighted sum of `differences`, each with the sign that brings it closest to `value`.
-    /// `x ^ y` does not say whether it stands for `x - y` or for `y - x`.
-    fn orient(&self, differences: &[Poly], value: &Poly, modulus: &Poly) -> Poly {
-        let distance = |sum: &Poly| -> num_bigint::BigInt {
-            let [above, below] =
-                [value - sum, sum - value].map(|gap| self.facts.residues(&gap, modulus));
-            above
-                .into_iter()
-                .zip(below)
-                .map(|(above, below)| above.min(below))
-                .sum()
-        };
-        differences
-            .iter()
-            .enumerate()
-            .rev()
-            .fold(Poly::default(), |sum, (index, difference)| {
-                let term = difference.shifted(32 * index as i64);
-                let (plus, minus) = (&sum + &term, &sum - &term);
-                if distance(&minus) < distance(&plus) {
-                    minus
-                } else {
-                    plus
-                }
-            })
     }
 }

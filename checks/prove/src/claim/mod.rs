@@ -4,6 +4,7 @@ mod counterparts;
 mod needs;
 mod steps;
 mod words;
+mod zero;
 
 use crate::Obligation;
 use crate::algebra::{Dyadic, Interval, Poly};

@@ -9,6 +9,8 @@ use carry_chain_syntax::{Binary, Kind, NodeId, Op, Unary};
 /// Limits on a step of the formula, once it is multiplied out.
 const MAX_DEGREE: usize = 256;
 const MAX_TERMS: usize = 1 << 20;
+/// A longer sum is looked for among the code's numbers.
+const SHORT_SUM: usize = 3;
 /// No step is wider, so a longer shift to the left is out of every result's reach.
 const MAX_BITS: i64 = 1 << 20;
 
@@ -25,8 +27,8 @@ impl Claim<'_> {
                 _ => value,
             };
             self.values.push(value);
-            // Products must not pile up.
-            if self.values[index].degree() > 1 {
+            // Neither products nor sums may pile up from one round to the next.
+            if self.values[index].degree() > 1 || self.values[index].terms().len() > SHORT_SUM {
                 self.held(NodeId(index));
             }
         }

@@ -128,6 +128,9 @@ impl Facts {
                 self.divisions.insert(key, (sign, rest));
                 break;
             }
+            if small.degree() > 2 {
+                break;
+            }
         }
         self.divide(word, bits - 1).0
     }

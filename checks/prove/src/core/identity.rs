@@ -21,7 +21,7 @@ impl Facts {
                     .without_remainders(residual.clone(), &factor, true, |_| false)
                     .is_zero()
                 || matches!(factor, Modulus::Power(bits) if [value, &residual].iter().any(|form| self.is_bounded_to_zero(form, bits)));
-            if !is_shown {
+            if !is_shown && !self.is_always_zero(&residual) {
                 return Err(residual);
             }
         }
@@ -155,6 +155,12 @@ impl Facts {
             |value: &Poly| is_plain(value) || value.degree() > 3 || rounds.next().is_none();
         Some(self.without_remainders(value.clone(), &Modulus::Power(bits), true, is_enough))
             .filter(is_plain)
+    }
+
+    /// Whether bounds show that `value` is 0, as a word is beside the bit that says so.
+    fn is_always_zero(&self, value: &Poly) -> bool {
+        let zeros = value.terms().map(|term| term.1.trailing_zeros()).min();
+        self.is_easily_within(&value.shifted(-zeros.unwrap_or(0)), &Interval::new(0, 0))
     }
 
     fn with_constants(&self, value: &Poly) -> Poly {

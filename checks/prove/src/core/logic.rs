@@ -47,6 +47,11 @@ pub struct Tables {
 impl Facts {
     /// `x` if the bit `condition` is set, else `y`.
     pub fn select(&mut self, condition: &Poly, x: &Poly, y: &Poly) -> Poly {
+        self.select_on(&[], condition, x, y)
+    }
+
+    /// [`Self::select`] wherever all the bits of `path` are set. Elsewhere it may be another word.
+    pub fn select_on(&mut self, path: &[Poly], condition: &Poly, x: &Poly, y: &Poly) -> Poly {
         if let Some(constant) = condition.as_constant() {
             return if constant.is_zero() { y } else { x }.clone();
         }
@@ -62,7 +67,7 @@ impl Facts {
             return bit.scaled(&scale);
         }
         let (condition, [y, x]) = self
-            .as_one_choice(condition, x, y)
+            .as_one_choice(path, condition, x, y)
             .unwrap_or_else(|| (condition.clone(), [y.clone(), x.clone()]));
         self.mark_selector(&condition);
         let word = self.name(
@@ -88,7 +93,7 @@ impl Facts {
                 difference: x - y,
             }],
         };
-        if self.two_values(&result).is_none() || leaves.len() <= 2 {
+        if self.two_values(&result).is_none() || op == BitOp::Xor {
             self.logic.leaves.entry(result.clone()).or_insert(leaves);
         }
         result
@@ -161,10 +166,15 @@ impl Facts {
             if self.is_easily_within(&(word - sign.scaled(&ones)), &Interval::new(0, 0)) {
                 // The bit is defined as minus the word's signed value, which keeps the word's equation.
                 let bit = self.name(sign.shifted(bits) - word, Interval::unsigned(1));
-                self.logic.masks.insert(word.clone(), bit.scaled(&ones));
+                self.note_mask(word.clone(), bit.scaled(&ones));
             }
         }
         self.as_known_mask(word)
+    }
+
+    /// Notes that `word` has been shown to equal `mask`.
+    pub(super) fn note_mask(&mut self, word: Poly, mask: Poly) {
+        self.logic.masks.insert(word, mask);
     }
 
     /// `word`, or the mask that it has been shown to be.

@@ -37,6 +37,7 @@
 
 mod bounds;
 mod divide;
+mod forms;
 mod identity;
 mod logic;
 mod modulus;

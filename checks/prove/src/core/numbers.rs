@@ -1,14 +1,7 @@
 //! Names for many limbs at once, each with an equation in terms of earlier numbers.
 
-use super::bounds::Case;
 use super::{Definition, Facts};
-use crate::algebra::{Dyadic, Interval, Modulus, Monomial, Poly, Var};
-use std::collections::BTreeSet;
-
-/// How many numbers are looked into for a new one's equation.
-const MAX_DEPTH: usize = 5;
-/// A value that wraps in more ways than this is not split into cases.
-const MAX_OFFSETS: usize = 3;
+use crate::algebra::{Dyadic, Interval, Monomial, Poly, Var};
 
 /// A variable that stands for some limbs.
 pub struct Number {
@@ -46,7 +39,7 @@ impl Number {
     }
 
     /// Solves `var = limbs` for the heaviest limb that is not a sign.
-    fn solved_for_top_word(&self) -> Option<(Var, Poly)> {
+    pub(super) fn solved_for_top_word(&self) -> Option<(Var, Poly)> {
         self.solved_for(
             &self.limbs,
             self.word_terms().max_by_key(|term| term.1.abs())?,
@@ -148,6 +141,7 @@ impl Facts {
         if !self.range(&number).is_within(claim) && self.is_within(&number, claim) {
             self.narrow(index, claim.clone());
         }
+        self.shorten_sign(index);
         self.relate_to_modulus(self.numbers[index].var);
         number
     }
@@ -170,36 +164,27 @@ impl Facts {
             .rewrite(None, |var, _| Some(self.as_number(var)?.limbs.clone()))
     }
 
-    /// If `words` are selected from two numbers: that select, modulo 2^bits.
-    fn as_select(&self, words: &[Poly]) -> Option<Poly> {
-        let (bit, arms) = self.arms(words)?;
-        let [clear, set] = arms.map(|arm| {
-            let (packed, modulus) = (Poly::pack(&arm), Modulus::Power(32 * arm.len() as i64));
-            let is_it = |number: &&Number| (&number.limbs - &packed).reduced(&modulus).is_zero();
-            let sharing = packed
-                .vars()
-                .into_iter()
-                .flat_map(|var| &self.variable(var).numbers);
-            let mut sharing = Vec::from_iter(sharing.map(|&index| &self.numbers[index]));
-            sharing.sort_by_key(|number| (number.words.len(), number.var));
-            sharing.dedup_by_key(|number| number.var);
-            let known = sharing
-                .into_iter()
-                .rfind(is_it)
-                .map(|number| Poly::from(number.var));
-            known.or_else(|| {
-                let count = self.numbers.len();
-                let form = self.fold_whole_numbers(
-                    &self.in_limbs(&packed, &modulus, count),
-                    count,
-                    Some(&modulus),
-                );
-                let is_whole = |var: Var| var.is_bit || self.as_number(var).is_some();
-                form.vars().into_iter().all(is_whole).then_some(form)
-            })
-        });
-        let (clear, set) = clear.zip(set)?;
-        Some(&clear + bit * (set - &clear))
+    /// The top word of a signed number that does not reach into it is a mask.
+    fn shorten_sign(&mut self, index: usize) {
+        let number = &self.numbers[index];
+        let (mut words, below_top) = (number.words.clone(), number.bits() - 32);
+        let (range, top) = (
+            self.range(&number.var.into()),
+            words.pop().unwrap_or_default(),
+        );
+        if range.low.is_negative()
+            && range.is_within(&Interval::signed(below_top + 1))
+            && top.vars().iter().any(|var| !var.is_bit)
+        {
+            let sign = self.divide(&top, 31).0;
+            let (limbs, mask) = (
+                Poly::pack(&words) - sign.shifted(below_top),
+                sign.scaled(&Dyadic::ones(32)),
+            );
+            self.note_mask(top, mask.clone());
+            words.push(mask);
+            (self.numbers[index].limbs, self.numbers[index].words) = (limbs, words);
+        }
     }
 
     /// The value of `words`, and all the values that so many can have.
@@ -214,198 +199,8 @@ impl Facts {
         }
     }
 
-    /// Polynomials that are congruent to `value` modulo 2^bits, in terms of earlier numbers.
-    pub(super) fn forms_modulo(&self, value: &Poly, bits: i64) -> Vec<Poly> {
-        let (modulus, count) = (Modulus::Power(bits), self.numbers.len());
-        let in_limbs = self.in_limbs(value, &modulus, count);
-        let in_numbers = self.fold_whole_numbers(&in_limbs, count, Some(&modulus));
-        let mut unwrapped = in_numbers.clone().rewrite(Some(&modulus), |var, terms| {
-            // Products of products would grow without end.
-            self.unwrapped(var, terms, &modulus)
-                .filter(|_| terms.degree() == 1)
-        });
-        let is_select = |var: Var| matches!(&self.variable(var).definition, Definition::Equal(value) if self.has_mask(value));
-        let may_cancel = self.has_mask(&in_limbs) && !value.vars().into_iter().any(is_select);
-        let plain = may_cancel
-            .then(|| self.without_selectors(value, bits))
-            .flatten();
-        let plain = plain.map(|plain| self.fold_whole_numbers(&plain, count, Some(&modulus)));
-        // A factor above half of 2^bits, such as a modulus with no spare bit, has come out negated.
-        let flipped = in_numbers.map(|monomial, factor| {
-            match factor.bits() + 32 > bits && factor.inverse().is_none() && !monomial.is_empty() {
-                true if factor.is_negative() => factor + Dyadic::power(bits),
-                true => factor - Dyadic::power(bits),
-                false => factor.clone(),
-            }
-        });
-        // A product that serves several columns, the top one among them, leaves its low half behind.
-        let is_left_behind = |var: Var| {
-            matches!(self.variable(var).definition, Definition::Remainder(_))
-                && !self.is_in_number(var, count)
-        };
-        let whole = (in_numbers.vars().into_iter().any(is_left_behind))
-            .then(|| self.without_carries(value, bits))
-            .flatten();
-        if let Some(whole) = &whole {
-            unwrapped = whole.clone();
-        }
-        let with_whole_quotients = [&flipped, &in_numbers].map(|form| {
-            let is_named = |whole: &Poly| whole.sole_var().is_some();
-            form.clone().rewrite(None, |var, terms| {
-                self.unwrapped(var, terms, &modulus).filter(is_named)
-            })
-        });
-        let with_whole_quotients = with_whole_quotients
-            .into_iter()
-            .filter(|form| *form != flipped && *form != in_numbers);
-        let with_whole_quotients = Vec::from_iter(with_whole_quotients);
-        let mut forms: Vec<Poly> = plain
-            .into_iter()
-            .chain(whole)
-            .chain(with_whole_quotients)
-            .chain([in_numbers, flipped, in_limbs, unwrapped])
-            .collect();
-        forms.dedup();
-        forms
-    }
-
-    /// `value` modulo `modulus`, without quotients down to the limbs of the first `closed` numbers.
-    fn in_limbs(&self, value: &Poly, modulus: &Modulus, closed: usize) -> Poly {
-        value.clone().rewrite(Some(modulus), |var, terms| {
-            let stays = self.is_in_number(var, closed) || self.variable(var).is_selector;
-            if stays {
-                None
-            } else {
-                self.without_quotient(var, terms, &Case::new(), Some(modulus))
-            }
-        })
-    }
-
-    /// As [`Self::forms_modulo`], in the limbs of ever earlier numbers. Of a quotient only the low
-    /// words may be computed, but in terms of the dividend a remainder has only small factors.
-    fn deeper_forms(&self, value: &Poly, bits: i64) -> impl Iterator<Item = Poly> {
-        let (modulus, mut closed) = (Modulus::Power(bits), self.numbers.len());
-        let first = self.in_limbs(value, &modulus, closed);
-        let deeper = move |form: &Poly| {
-            closed = self
-                .latest_number(form, closed)
-                .filter(|_| form.degree() == 1)?;
-            Some(self.in_limbs(form, &modulus, closed))
-        };
-        std::iter::successors(Some(first), deeper)
-            .skip(1)
-            .take(MAX_DEPTH)
-    }
-
-    /// Whether some word of `value` is multiplied by a selector.
-    fn has_mask(&self, value: &Poly) -> bool {
-        let is_masked = |monomial: &Monomial| {
-            monomial.iter().any(|&var| self.variable(var).is_selector)
-                && monomial.iter().any(|var| !var.is_bit)
-        };
-        value.terms().any(|term| is_masked(term.0))
-    }
-
-    /// What a wrapped number was before it wrapped, if `terms` are the same with either.
-    pub(super) fn unwrapped(&self, var: Var, terms: &Poly, modulus: &Modulus) -> Option<Poly> {
-        let number = self.as_number(var)?;
-        let wrapped = number.wrapped.as_ref()?;
-        terms
-            .shifted(number.bits())
-            .reduced(modulus)
-            .is_zero()
-            .then(|| wrapped.clone())
-    }
-
     pub(super) fn as_number(&self, var: Var) -> Option<&Number> {
         Some(&self.numbers[*self.variable(var).numbers.first()?]).filter(|number| number.var == var)
-    }
-
-    /// `value` less the multiple of 2^bits that puts it in `target`, and its range there. The
-    /// multiple may differ from case to case.
-    pub(super) fn move_into(
-        &self,
-        value: &Poly,
-        bits: i64,
-        target: &Interval,
-    ) -> Option<(Poly, Interval)> {
-        let offset = |range: &Interval| {
-            (&range.low - &target.low)
-                .shifted(-bits)
-                .floor()
-                .shifted(bits)
-                .negated()
-        };
-        let fits = |range: &Interval| range.moved(&offset(range)).is_within(target);
-        let samples = self.samples(value).into_iter().map(Interval::point);
-        let offsets = samples.map(|sample| fits(&sample).then(|| offset(&sample)));
-        if offsets.collect::<Option<BTreeSet<Dyadic>>>()?.len() > MAX_OFFSETS {
-            return None;
-        }
-        let cases = self.bound_cases(value, Case::new(), &fits)?;
-        // One case's offset serves as the default, so that a common offset stays a constant.
-        let usual = offset(&cases.first()?.1);
-        let mut moved = value + Poly::constant(usual.clone());
-        for (case, range) in &cases {
-            let literal = |(bit, value): &(Var, Dyadic)| match value.is_zero() {
-                true => Poly::from(*bit).complement(),
-                false => Poly::from(*bit),
-            };
-            let extra = Poly::constant(offset(range) - &usual);
-            moved = moved
-                + case
-                    .iter()
-                    .map(literal)
-                    .fold(extra, |product, bit| product * bit);
-        }
-        let ranges = cases.iter().map(|(_, range)| range.moved(&offset(range)));
-        Some((moved, ranges.reduce(Interval::hull)?))
-    }
-
-    /// Puts each of the first `count` numbers in place of its limbs, where they occur only as a whole.
-    pub(super) fn fold_whole_numbers(
-        &self,
-        value: &Poly,
-        count: usize,
-        modulus: Option<&Modulus>,
-    ) -> Poly {
-        let (mut value, mut present) = (value.clone(), value.vars());
-        let involved: BTreeSet<usize> = present
-            .iter()
-            .flat_map(|&var| self.variable(var).numbers.clone())
-            .collect();
-        for &index in involved.range(..count).rev() {
-            let number = &self.numbers[index];
-            let fold = |(limb, solved): (Var, Poly)| {
-                let folded = present
-                    .contains(&limb)
-                    .then(|| value.substitute(limb, &solved))?;
-                Some(modulus.map_or_else(|| folded.clone(), |modulus| folded.reduced(modulus)))
-            };
-            let is_whole = |folded: &Poly| {
-                number
-                    .limbs
-                    .vars()
-                    .intersection(&folded.vars())
-                    .all(|var| var.is_bit)
-            };
-            // The two sides of a select may share their low limbs, which then cancel beside its bit.
-            let is_select = |folded: &Poly| {
-                value.degree() == 2
-                    && self.has_mask(&value)
-                    && folded.terms().len() < value.terms().len()
-            };
-            let from_bottom = number.solved_for_bottom().and_then(fold).filter(is_whole);
-            if let Some(folded) = from_bottom.or_else(|| {
-                number
-                    .solved_for_top_word()
-                    .and_then(fold)
-                    .filter(is_select)
-            }) {
-                (present, value) = (folded.vars(), folded);
-            }
-        }
-        value
     }
 
     /// The latest of the first `count` numbers that occurs in `value`, or has a limb that does.

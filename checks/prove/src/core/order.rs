@@ -26,8 +26,6 @@ pub struct Tables {
     orders: HashMap<Poly, Order>,
     /// The words that a bit selects: the bit, and the word if it is clear and if it is set.
     choices: HashMap<Poly, (Poly, [Poly; 2])>,
-    /// For each side of a branch that is being run, two words that are equal there.
-    equal: Vec<Option<[Poly; 2]>>,
 }
 
 impl Order {
@@ -123,19 +121,6 @@ impl Facts {
         }
     }
 
-    /// Until [`Self::leave_side`], a select need only be right where `condition` is set. What is
-    /// known of each variable still holds everywhere.
-    pub fn enter_side(&mut self, condition: &Poly) {
-        let order = self.order(condition).filter(|order| order.if_equal);
-        self.orders
-            .equal
-            .push(order.and_then(|order| order.equal_words().cloned()));
-    }
-
-    pub fn leave_side(&mut self) {
-        self.orders.equal.pop();
-    }
-
     /// The bit `x` if `condition` is set, else the bit `y`, where that compares two numbers.
     /// Otherwise it is what `plain` gives, which must be the same function.
     pub(super) fn select_bit(
@@ -169,9 +154,10 @@ impl Facts {
     }
 
     /// A select between selects of the same two words, as one: its bit, and its words if that is
-    /// clear and set.
+    /// clear and set. It need only be right where all the bits of `path` are set.
     pub(super) fn as_one_choice(
         &mut self,
+        path: &[Poly],
         condition: &Poly,
         x: &Poly,
         y: &Poly,
@@ -182,9 +168,14 @@ impl Facts {
             None => (Poly::default(), [word.clone(), word.clone()]),
         });
         if let Some(own) = order.equal_words() {
+            let on_path = Vec::from_iter(path.iter().filter_map(|bit| self.order(bit)));
             let (equal, pairs) = (
                 usize::from(order.if_equal),
-                self.orders.equal.iter().flatten().chain([own]),
+                on_path
+                    .iter()
+                    .filter(|order| order.if_equal)
+                    .filter_map(Order::equal_words)
+                    .chain([own]),
             );
             let (pairs, others) = (Vec::from_iter(pairs.cloned()), sides[1 - equal].1.clone());
             for word in sides[equal]

@@ -141,7 +141,7 @@ impl Thread<'_> {
         let mut coming = self.frame.code.instructions_from(self.frame.position);
         let own = coming.next().and_then(|(_, own)| own.operands.first());
         let is_compared = coming.next().is_some_and(|(_, next)| {
-            next.opcode.starts_with("set")
+            ["set", "setp", "min", "max"].contains(&next.opcode.as_str())
                 && next
                     .operands
                     .iter()

@@ -186,12 +186,12 @@ impl Thread<'_> {
         let line = self.line.get();
         let mut side = |start, condition: &Poly| {
             self.line.set(line);
-            self.facts.enter_side(condition);
+            self.path.push(condition.clone());
             let changes = self.apart(|thread| {
                 thread.frame.position = start;
                 thread.run_to(join).map(drop)
             });
-            self.facts.leave_side();
+            self.path.pop();
             changes
         };
         let (taken, other) = (
@@ -239,7 +239,9 @@ impl Thread<'_> {
                 _ if *slot == Slot::Flag && !self.is_flag_read(join) => None,
                 (Some(Value::Data(x)), Some(Value::Data(y))) => {
                     let [x, y] = [x, y].map(|word| self.facts.as_known_mask(&word));
-                    Some(Value::Data(self.facts.select(condition, &x, &y)))
+                    Some(Value::Data(
+                        self.facts.select_on(&self.path, condition, &x, &y),
+                    ))
                 }
                 _ => None,
             };
@@ -275,7 +277,7 @@ impl Thread<'_> {
             return Err(not_covered(instruction));
         }
         self.frame_count += 1;
-        let (caller, line) = (self.frame, self.line.get());
+        let (caller, line, first_region) = (self.frame, self.line.get(), self.regions.all.len());
         let callee = Frame {
             code,
             number: self.frame_count,
@@ -299,6 +301,7 @@ impl Thread<'_> {
         }
         self.slots.set(Slot::Flag, None);
         self.frame = caller;
+        self.forget(callee.number, first_region);
         Ok(())
     }
 }

@@ -220,6 +220,22 @@ impl<'a> Thread<'a> {
         }
     }
 
+    /// Empties the registers and variables of a frame that has ended. None is before `first_region`.
+    pub(super) fn forget(&mut self, frame: usize, first_region: usize) {
+        let [start, end] = [frame, frame + 1].map(|frame| Slot::Register(frame, String::new()));
+        let is_own = |slot: &&Slot| match slot {
+            Slot::Cell { region, .. } => self.regions.all[*region].frame == Some(frame),
+            _ => true,
+        };
+        let values = &self.slots.values;
+        let held = values
+            .range(start..end)
+            .chain(values.range(cell(first_region, 0, 0)..));
+        for slot in Vec::from_iter(held.map(|each| each.0).filter(is_own).cloned()) {
+            self.slots.set(slot, None);
+        }
+    }
+
     /// Fills the parameters, and the operands that they point to.
     pub(super) fn take_arguments(
         &mut self,

@@ -75,6 +75,8 @@ struct Thread<'a> {
     row: Option<Poly>,
     /// The lines of the branches on data and of the calls that are not finished.
     open: Vec<u32>,
+    /// The bits that are set on the sides of those branches that are being run.
+    path: Vec<Poly>,
     /// For each region, the last line that stored to it.
     store_lines: HashMap<usize, u32>,
     steps: usize,

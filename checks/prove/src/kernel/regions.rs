@@ -21,6 +21,8 @@ pub struct Region {
     is_row: bool,
     /// For a variable of the module.
     pub initial: Option<Vec<u8>>,
+    /// For a variable of a function.
+    pub frame: Option<usize>,
 }
 
 /// The results, then the operands, and then the variables that have been met.
@@ -43,6 +45,7 @@ impl Regions {
             is_writable: index < interface.results.len(),
             is_row: is_kernel,
             initial: None,
+            frame: None,
         };
         let columns = interface.results.iter().chain(&interface.operands);
         let all: Vec<Region> = columns.enumerate().map(region).collect();
@@ -124,6 +127,7 @@ impl<'a> Thread<'a> {
             space,
             is_row: false,
             initial,
+            frame,
         });
         self.regions
             .variables

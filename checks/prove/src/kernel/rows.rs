@@ -96,6 +96,7 @@ impl<'a> Walk<'a> {
             slots: Slots::default(),
             row: None,
             open: Vec::new(),
+            path: Vec::new(),
             store_lines: HashMap::new(),
             steps: 0,
             rounds: 0,

@@ -63,6 +63,8 @@ fn a_grid_stride_proof_is_for_every_pass() {
 fn a_verdict_says_what_it_relies_on() {
     let names = ["LOW", "HIGH"].map(|name| Reliance::InitialValue(name.to_owned()));
     assert_eq!(report(&written("constant")).reliances, names);
+    let mangled = changed("constant", "LOW", "__nv_static_5_file1__ZN5field3LOWE");
+    assert_eq!(report(&mangled).reliances, names);
     assert_eq!(report(&written("branch")).reliances, []);
 
     // After a subtraction the flag is 1 for no borrow, so this is right, but only on the hardware.

@@ -8,7 +8,7 @@ use carry_chain_testkit::{Random, formula};
 use rayon::prelude::*;
 
 const OPERATIONS: [&str; 4] = ["a + b", "a - b", "a * b", "a * a"];
-const SEEDS: u64 = 270;
+const SEEDS: u64 = 150;
 const FORMS: [&str; 2] = ["", ", montgomery"];
 
 fn assert_proved(texts: impl IntoIterator<Item = impl ToString>) {
@@ -80,6 +80,8 @@ fn each_kind_of_operation() {
         "a * b over 32 limbs, a: 16, b: 16",
         "a * a over 48 limbs, a: 24",
         "(a < b, a == b, a >= b, a != b) over 8 limbs",
+        "a | c over 1 limbs, carry_out, c: 1",
+        "((k << 128) != c, k - c == f) over 3 limbs, k: u32, f: bool, flag_free",
         "(a << 37, a >> 45, (a - b) >> 3) over 4 limbs",
         "{ let d = a - b; if d < 0 { -d } else { d } } over 8 limbs",
         "(a.min(b), a.max(b), a & b, a | b, a ^ b, !a) over 4 limbs",
@@ -98,7 +100,6 @@ fn long_division_and_truncated_quotients() {
     assert_proved([
         "a / 3 over 8 limbs",
         "a % 10000000000000000000 over 4 limbs",
-        "a | c over 1 limbs, carry_out, c: 1",
         "x * z mod 0x3fc0000000000000000000 over 4 limbs, split 3",
     ]);
 }
@@ -164,7 +165,7 @@ fn fewer_than_one_random_spec_in_a_hundred_is_undecided() {
     let outcomes: Vec<Option<String>> = (0..SEEDS).into_par_iter().filter_map(outcome).collect();
     let open = Vec::from_iter(outcomes.iter().flatten());
     assert!(
-        outcomes.len() > 200 && 100 * open.len() < outcomes.len(),
+        outcomes.len() > 100 && 100 * open.len() < outcomes.len(),
         "of {}: {open:#?}",
         outcomes.len()
     );

@@ -11,7 +11,7 @@ macro_rules! bodies {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("kernels/", $name, ".ptx")))),*] };
 }
 
-pub const BODIES: [(&str, &str); 10] = bodies!(
+pub const BODIES: [(&str, &str); 11] = bodies!(
     "branch",
     "predicates",
     "differing",
@@ -21,6 +21,7 @@ pub const BODIES: [(&str, &str); 10] = bodies!(
     "fields",
     "products",
     "lazy",
+    "negation",
     "signs"
 );
 

@@ -9,6 +9,7 @@ use crate::{emitted, is_proved, parse};
 use carry_chain_prove::{Options, prove, search};
 use carry_chain_testkit::Random;
 use rayon::prelude::*;
+use std::time::Duration;
 
 const SPECS: [&str; 20] = [
     "a - b over 5 limbs, b: 4, carry_out, split 3",
@@ -35,10 +36,10 @@ const SPECS: [&str; 20] = [
 ];
 
 /// A generated kernel gives a random choice of this many mutants.
-const MOST_PER_SPEC: usize = 40;
+const MOST_PER_SPEC: usize = 25;
 
 /// Parts of a line, each of which is put for the other.
-const SWAPS: [(&str, &str); 17] = [
+const SWAPS: [(&str, &str); 16] = [
     (".lt.", ".le."),
     (".gt.", ".ge."),
     (".eq.", ".ne."),
@@ -47,7 +48,6 @@ const SWAPS: [(&str, &str); 17] = [
     ("min.", "max."),
     (".lo.", ".hi."),
     ("add.", "sub."),
-    (".u32 ", ".s32 "),
     ("@%", "@!%"),
     ("bra store", "bra subtract"),
     ("+4]", "+0]"),
@@ -86,6 +86,14 @@ fn changes(line: &str, random: &mut Random) -> Vec<String> {
             .chain(removals)
             .map(|(from, to)| line.replacen(from, to, 1)),
     );
+    if ["set", "min.", "max.", ".hi.", ".wide.", "shr."]
+        .iter()
+        .any(|part| line.contains(part))
+    {
+        all.extend(
+            [(".u32 ", ".s32 "), (".s32 ", ".u32 ")].map(|(from, to)| line.replacen(from, to, 1)),
+        );
+    }
     if let Some((mnemonic, operands)) = split(line) {
         let with = |index: usize, operand: &str| {
             let mut operands = operands.clone();
@@ -122,8 +130,14 @@ fn changes(line: &str, random: &mut Random) -> Vec<String> {
     all
 }
 
-/// How many mutants of `ptx` were tried, and those that are proved.
-fn survivors(text: &str, ptx: &str, function: Option<&str>, most: usize) -> (usize, Vec<String>) {
+/// How many mutants of `ptx` were tried, and those that are proved. Some count to 2^32, hence the limit.
+fn survivors(
+    text: &str,
+    ptx: &str,
+    function: Option<&str>,
+    most: usize,
+    time_limit: Duration,
+) -> (usize, Vec<String>) {
     let (spec, lines, mut random) = (parse(text), Vec::from_iter(ptx.lines()), Random::new(1));
     let proof_alone = Options {
         function,
@@ -162,7 +176,14 @@ fn survivors(text: &str, ptx: &str, function: Option<&str>, most: usize) -> (usi
         let mutant = [&lines[..*index], &[changed.as_str()], &lines[index + 1..]]
             .concat()
             .join("\n");
-        let report = prove(&spec, &mutant, proof_alone);
+        let report = prove(
+            &spec,
+            &mutant,
+            Options {
+                time_limit,
+                ..proof_alone
+            },
+        );
         let change = format!("{} -> {}", lines[*index].trim(), changed.trim());
         report
             .is_ok_and(|report| is_proved(&report.verdict))
@@ -171,7 +192,7 @@ fn survivors(text: &str, ptx: &str, function: Option<&str>, most: usize) -> (usi
                     &spec,
                     &mutant,
                     Options {
-                        search_batches: 20,
+                        search_batches: 10,
                         ..proof_alone
                     },
                 );
@@ -189,11 +210,17 @@ fn survivors(text: &str, ptx: &str, function: Option<&str>, most: usize) -> (usi
 fn no_wrong_mutant_of_generated_code_is_proved() {
     let (mut tried, mut proved) = (0, 0);
     for text in SPECS {
-        let (count, survivors) = survivors(text, &emitted(text), None, MOST_PER_SPEC);
+        let (count, survivors) = survivors(
+            text,
+            &emitted(text),
+            None,
+            MOST_PER_SPEC,
+            Duration::from_millis(200),
+        );
         (tried, proved) = (tried + count, proved + survivors.len());
     }
-    // Many change only the sign of a type that has no use for one.
-    assert!(tried >= 700 && 3 * proved < tried, "{proved} of {tried}");
+    println!("{proved} of {tried} are proved");
+    assert!(tried >= 450 && 8 * proved < tried, "{proved} of {tried}");
 }
 
 #[test]
@@ -206,23 +233,9 @@ fn only_harmless_mutants_of_written_code_are_proved() {
     for (name, text, ptx, function) in
         kernels.chain([("function", FUNCTION.0, FUNCTION.1, Some("field::add"))])
     {
-        let (count, survivors) = survivors(text, ptx, function, usize::MAX);
+        let (count, survivors) = survivors(text, ptx, function, usize::MAX, Duration::from_secs(1));
         account += &format!("{name}: {count} mutants\n");
-        let is_sign_alone = |change: &&String| {
-            let unsigned = change.replace(".s32", ".u32");
-            unsigned
-                .split_once(" -> ")
-                .is_some_and(|(from, to)| from == to)
-                && ["add", "sub", "mov", "ld", "st", "selp", "mul.lo"]
-                    .iter()
-                    .any(|opcode| change.contains(opcode))
-        };
-        account.extend(
-            survivors
-                .iter()
-                .filter(|change| !is_sign_alone(change))
-                .map(|change| format!("    {change}\n")),
-        );
+        account.extend(survivors.iter().map(|change| format!("    {change}\n")));
     }
     insta::assert_snapshot!(account);
 }
