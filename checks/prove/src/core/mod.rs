@@ -44,6 +44,7 @@ mod modulus;
 mod numbers;
 mod order;
 mod remake;
+mod sweep;
 
 pub use logic::BitOp;
 pub use numbers::Number;
