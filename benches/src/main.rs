@@ -130,6 +130,8 @@ struct Built {
     harness: Harness,
     sections: Vec<Box<dyn Section>>,
     faults: Vec<String>,
+    /// Holds the programs that sections run, unless `--cubins` does.
+    _scratch: tempfile::TempDir,
 }
 
 impl Selection {
@@ -166,6 +168,7 @@ impl Selection {
             harness: harness?,
             sections: sections?,
             faults: plan.faults.lock().expect("no holder panics").clone(),
+            _scratch: scratch,
         })
     }
 }

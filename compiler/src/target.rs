@@ -165,9 +165,9 @@ pub(crate) mod tensor {
     pub const PRODUCTS_PER_TILE: usize = 2;
     /// An `ldmatrix` costs as much as this many.
     pub const PRODUCTS_PER_LOAD: usize = 2;
-    /// The least predicted gain, in percent. Over 32 timed kernels from 8 to 128 words, no prediction
-    /// was too high by more, and most were about 10% too low.
-    pub const LEAST_GAIN: u128 = 2;
+    /// The most predicted loss, in percent, at which they are still taken. Over 32 timed kernels from
+    /// 8 to 128 words, most predictions were about 10% too low, and none more than 2% too high.
+    pub const MOST_LOSS: u128 = 2;
     /// What a loop with a run-time count is taken for. If it is shorter, about one product is lost.
     pub const UNKNOWN_PASSES: usize = 64;
     /// The words of a part whose sums cross shared memory together, and so are in registers at once.

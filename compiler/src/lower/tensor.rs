@@ -10,7 +10,7 @@ use crate::limbs::lanes::group::Group;
 use crate::ring::tensor::{Engine, Fold, Shape, Tensor};
 use crate::target::ring::WIDEST_UNROLLED;
 use crate::target::tensor::{
-    FEWEST_PRODUCTS, FEWEST_USES, FEWEST_WORDS, LEAST_GAIN, PRODUCTS_PER_LOAD, PRODUCTS_PER_TILE,
+    FEWEST_PRODUCTS, FEWEST_USES, FEWEST_WORDS, MOST_LOSS, PRODUCTS_PER_LOAD, PRODUCTS_PER_TILE,
     UNKNOWN_PASSES,
 };
 use carry_chain_syntax::{Binary, Error, Modulus, Op, Operand, Spec, Unary};
@@ -25,7 +25,7 @@ pub fn faster(
     let shape = candidate(spec, options)?;
     let program = lower(spec, shape, options).ok()?;
     let own = cycles(&program) * shape.lanes as u128;
-    (own * (100 + LEAST_GAIN) <= 100 * cycles(integer) * u128::from(lanes))
+    (100 * own <= (100 + MOST_LOSS) * cycles(integer) * u128::from(lanes))
         .then_some((program, shape))
 }
 
