@@ -15,6 +15,13 @@ impl Claim<'_> {
         if let Some(is_zero) = self.is_zero_by_cases(&stored, kind) {
             return is_zero;
         }
+        // A multiple of 2^k cannot cancel a constant that is none.
+        let constant = value.coefficient(&[]);
+        let is_above = (value - Poly::constant(constant.clone()))
+            .is_multiple_of_power(constant.trailing_zeros() + 1);
+        if kind != Kind::Residue && !constant.is_zero() && is_above {
+            return Poly::default();
+        }
         if let Some(differs) = self.tested(&stored, kind) {
             return differs.complement();
         }

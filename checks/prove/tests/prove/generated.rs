@@ -81,7 +81,7 @@ fn each_kind_of_operation() {
         "a * a over 48 limbs, a: 24",
         "(a < b, a == b, a >= b, a != b) over 8 limbs",
         "a | c over 1 limbs, carry_out, c: 1",
-        "((k << 128) != c, k - c == f) over 3 limbs, k: u32, f: bool, flag_free",
+        "((k << 128) != c, k - c == f, (c << 33) == 5) over 3 limbs, k: u32, f: bool, flag_free",
         "(a << 37, a >> 45, (a - b) >> 3) over 4 limbs",
         "{ let d = a - b; if d < 0 { -d } else { d } } over 8 limbs",
         "(a.min(b), a.max(b), a & b, a | b, a ^ b, !a) over 4 limbs",
