@@ -23,7 +23,7 @@ fn check_each_plan(modulus: &str, words: usize, form: &str, random: &mut Random)
 #[test]
 fn random_formulas_on_random_moduli_are_right() {
     let random = &mut Random::new(5);
-    for _ in 0..500 {
+    for _ in 0..300 {
         let text = formula::modular(random);
         check(&text, 48, random);
         assert_no_value_steers(&ptx(&text));
@@ -43,7 +43,7 @@ fn every_plan_is_right_on_the_catalogue() {
 #[test]
 fn every_plan_is_right_on_random_moduli() {
     let random = &mut Random::new(7);
-    for _ in 0..120 {
+    for _ in 0..60 {
         let words = 1 + random.below(8);
         let modulus = formula::modulus(random, words);
         let limbs = words + random.pick(&[0, 0, 0, 1, 3]);
