@@ -40,7 +40,8 @@ fn moved_down(b: &mut Builder, limbs: Vec<Word>, count: Word) -> Vec<Word> {
         return padded(&limbs[furthest.min(length)..], length);
     }
     if length * stages as usize <= MOST_SELECTS || b.constant_time {
-        return moved_by_selects(b, limbs, count, stages, Word::ZERO);
+        // The longest move goes first, so that words that no later stage reads are dead.
+        return moved_by_selects(b, limbs, count, (0..stages).rev(), Word::ZERO);
     }
     let array = b.temporary(length + furthest);
     b.store_all(array, 0, &padded(&limbs, length + furthest));
@@ -49,16 +50,15 @@ fn moved_down(b: &mut Builder, limbs: Vec<Word>, count: Word) -> Vec<Word> {
     b.load_all(array, start, length)
 }
 
-/// Moves `limbs` towards index 0 by the low `stages` bits of `count / 32`, with `fill` behind.
+/// Moves `limbs` towards index 0 by the bits of `count / 32` at `stages`, with `fill` behind.
 pub fn moved_by_selects(
     b: &mut Builder,
     mut limbs: Vec<Word>,
     count: Word,
-    stages: u32,
+    stages: impl Iterator<Item = u32>,
     fill: Word,
 ) -> Vec<Word> {
-    // The longest move goes first, so that words that no later stage reads are dead.
-    for stage in (0..stages).rev() {
+    for stage in stages {
         let condition = b.shift_left(count, 31 - 5 - stage);
         let mut moved = limbs[limbs.len().min(1 << stage)..].to_vec();
         moved.resize(limbs.len(), fill);

@@ -72,7 +72,8 @@ pub fn right(b: &mut Builder, x: &Number, count: &Number, words: usize) -> Numbe
 fn move_down(b: &mut Builder, limbs: Vec<Word>, count: &Number, fill: Word) -> Vec<Word> {
     let stages = limbs.len().next_power_of_two().ilog2();
     let live = (count.range.magnitude_bits().saturating_sub(5)).min(stages as usize);
-    let limbs = moved_by_selects(b, limbs, count.limbs[0], live as u32, fill);
+    // The shortest move goes first, so that words of padding stay known for longest.
+    let limbs = moved_by_selects(b, limbs, count.limbs[0], 0..live as u32, fill);
     let mut beyond = count.limbs.clone();
     beyond[0] = b.shift_right(beyond[0], 5 + stages);
     let within = b.all_zero(&beyond);

@@ -38,7 +38,8 @@ impl Divisor {
         let empty = b.emit(Op::LeadingZeros, &[occupied], 32);
         let top_lane = b.wrapping_subtract(31.into(), empty);
         let bits = group.shuffle(b, zeros, top_lane);
-        b.narrow(bits, 32 * group.words as u32);
+        // That lane's part is not 0. If the modulus is, this steers only selects.
+        b.narrow(bits, 32 * group.words as u32 - 1);
         let mut divisor = Self {
             group,
             parts: b.wrapping_subtract(empty, Word::Constant(32 - group.lanes)),
