@@ -1,6 +1,6 @@
 //! Exact intervals of integers.
 
-use num_bigint::BigInt;
+use num_bigint::{BigInt, BigUint};
 use num_traits::{Signed, ToPrimitive, Zero};
 
 /// 2^`bits`
@@ -15,6 +15,11 @@ pub fn words_of(value: &BigInt, count: usize) -> Vec<u32> {
         .1;
     words.resize(count, 0);
     words
+}
+
+/// How many 32-bit words hold `value`.
+pub fn words_in(value: &BigUint) -> usize {
+    (value.bits() as usize).div_ceil(32)
 }
 
 /// A count of bits that is not negative, capped far above any width.

@@ -1,6 +1,7 @@
 //! The operations that are not sums, by the kind of their result.
 
 use super::{Formula, Truth};
+use crate::analysis::range::words_in;
 use crate::analysis::secrets::has_secret_modulus;
 use crate::analysis::uses::written_power;
 use crate::ir::{Builder, Word};
@@ -174,7 +175,7 @@ impl<N: Integer> Formula<'_, N> {
     /// The dividend and the divisor, if that is a constant and needs no loop.
     fn by_constant(&self, b: &Builder, x: NodeId, y: NodeId) -> Option<(Number, BigInt)> {
         let (x, divisor) = (self.number(x).known(b)?, self.number(y).value(b)?);
-        let words = (divisor.bits() as usize).div_ceil(32);
+        let words = words_in(divisor.magnitude());
         let is_small =
             words <= WIDEST_UNROLLED && x.limbs.len() * (words + 4) <= MOST_UNROLLED_RECIPROCAL;
         (is_small || divisor.magnitude().count_ones() <= 1).then_some((x, divisor))

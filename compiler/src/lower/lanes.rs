@@ -4,6 +4,7 @@
 //! whole in every lane, so the one-thread code serves them.
 
 use super::Options;
+use crate::analysis::range::words_in;
 use crate::analysis::secrets::has_secret_modulus;
 use crate::formula::lower_formula;
 use crate::ir::{Builder, Op, Program, Storage, Word};
@@ -21,7 +22,7 @@ use num_bigint::BigInt;
 pub fn widths(spec: &Spec) -> Option<(usize, usize)> {
     let words = spec.words(&spec.limbs)?;
     let modulus = match spec.modulus.as_ref()? {
-        Modulus::Constant(modulus) => (modulus.bits() as usize).div_ceil(32),
+        Modulus::Constant(modulus) => words_in(modulus),
         Modulus::Operand(index) => operand_words(spec, *index)?,
     };
     let needs_one_thread = |node: &syntax::Node| {

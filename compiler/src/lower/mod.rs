@@ -6,6 +6,7 @@ pub mod tensor;
 
 pub use options::Options;
 
+use crate::analysis::range::words_in;
 use crate::analysis::width::Width;
 use crate::cost::Cost;
 use crate::formula::lower_formula;
@@ -195,10 +196,6 @@ fn constant(spec: &Spec) -> Option<&BigUint> {
         Some(Modulus::Constant(modulus)) if !spec.is_prepare() => Some(modulus),
         _ => None,
     }
-}
-
-fn words_in(modulus: &BigUint) -> usize {
-    (modulus.bits() as usize).div_ceil(32)
 }
 
 /// The arithmetic of a constant modulus, with an R of `radix` words.

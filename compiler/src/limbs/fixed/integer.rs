@@ -4,11 +4,11 @@
 
 use super::number::Number;
 use super::shift;
-use super::sum::Sum;
 use crate::analysis::range::Range;
 use crate::analysis::width::{Needed, Width};
 use crate::ir::Builder;
 use crate::ir::Word;
+use crate::limbs::sum::Sum;
 use crate::limbs::{Bitwise, Integer, Limbs};
 use num_traits::Signed;
 

@@ -10,4 +10,4 @@ pub mod number;
 pub mod product;
 mod row;
 pub mod shift;
-pub mod sum;
+mod sum;

@@ -9,7 +9,7 @@ use crate::ir::Word;
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 
-pub use crate::limbs::sum::{Product, Sum};
+use crate::limbs::sum::{Product, Sum};
 
 impl Product {
     pub fn range(&self) -> Range {

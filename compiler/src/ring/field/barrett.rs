@@ -1,7 +1,7 @@
 //! Division by a constant, through a product with its reciprocal.
 
 use super::normalise::subtract_if_fits;
-use crate::analysis::range::{Range, power_of_two};
+use crate::analysis::range::{Range, power_of_two, words_in};
 use crate::ir::Builder;
 use crate::ir::Word;
 use crate::limbs::fixed::columns::Columns;
@@ -9,7 +9,7 @@ use crate::limbs::fixed::integer;
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::product::row;
 use crate::limbs::fixed::shift;
-use crate::limbs::fixed::sum::Sum;
+use crate::limbs::sum::Sum;
 use num_bigint::BigInt;
 use num_traits::Zero;
 
@@ -102,7 +102,7 @@ pub fn divide(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number)
         );
     }
     // Long division by blocks keeps the work linear in the length of `x`.
-    let block = (divisor.bits() as usize).div_ceil(32) + 1;
+    let block = words_in(divisor.magnitude()) + 1;
     let split = x
         .limbs
         .len()

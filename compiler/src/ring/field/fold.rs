@@ -10,7 +10,7 @@ use crate::limbs::fixed::integer;
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::product::Method;
 use crate::limbs::fixed::shift;
-use crate::limbs::fixed::sum::Sum;
+use crate::limbs::sum::Sum;
 use num_bigint::BigInt;
 use num_traits::Zero;
 

@@ -10,7 +10,7 @@ mod products;
 pub use barrett::{divide, estimate};
 pub use plan::{Multiple, Order, Plan, Reduction};
 
-use crate::analysis::range::Range;
+use crate::analysis::range::{Range, words_in};
 use crate::analysis::uses::{Policy, factors, is_sum, written_power};
 use crate::cost::Crowd;
 use crate::ir::{Builder, Word};
@@ -44,7 +44,7 @@ pub struct Field {
 impl Field {
     pub fn new(modulus: BigInt, radix_words: usize, montgomery: bool) -> Self {
         Self {
-            words: (modulus.bits() as usize).div_ceil(32),
+            words: words_in(modulus.magnitude()),
             modulus,
             radix_words,
             montgomery,
@@ -81,7 +81,7 @@ impl Field {
 
     /// `x % modulus`
     pub fn remainder(b: &mut Builder, x: &Number, modulus: &BigInt) -> Number {
-        let words = (modulus.bits() as usize).div_ceil(32);
+        let words = words_in(modulus.magnitude());
         Self::new(modulus.clone(), words, false).normalise(b, x.clone(), Reduced::Fully)
     }
 

@@ -7,7 +7,7 @@ use crate::ir::Word;
 use crate::limbs::fixed::integer;
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::shift;
-use crate::limbs::fixed::sum::Sum;
+use crate::limbs::sum::Sum;
 use crate::ring::Reduced;
 use num_bigint::BigInt;
 use num_integer::Integer;

@@ -9,7 +9,7 @@ use crate::ir::Storage;
 use crate::limbs::fixed::digits::Digits;
 use crate::limbs::fixed::number::Number;
 use crate::limbs::fixed::product::Method;
-use crate::limbs::fixed::sum::Sum;
+use crate::limbs::sum::Sum;
 use crate::passes::remove_dead_code;
 use crate::ring::Reduced;
 use std::fmt;
