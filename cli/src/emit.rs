@@ -110,7 +110,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Form::Ptx => {
             let arch = arch.first().copied().unwrap_or(Arch::OLDEST);
             let arch = Arch::new(arch.number, arch.suffix)?;
-            compiler::kernel::plain_for(&spec, name, arch).map(|kernel| kernel.ptx)
+            compiler::kernel::plain(&spec, name, Some(arch)).map(|kernel| kernel.ptx)
         }
     };
     write(&code.map_err(|error| spec::draw(&[error], text))?, output)

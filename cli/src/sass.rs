@@ -39,7 +39,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         (text, None) => {
             let text = text.as_ref().expect("clap asks for a spec or a file");
             let arch = Arch::new(arguments.arch.number, arguments.arch.suffix)?;
-            let kernel = kernel::plain_for(&spec::parse(text)?, "carry_chain", arch)
+            let kernel = kernel::plain(&spec::parse(text)?, "carry_chain", Some(arch))
                 .map_err(|error| spec::draw(&[error], text))?;
             let cubin = binary::cubin(&kernel.ptx, &arch.to_string())?;
             carry_chain_sass::read(&disassemble(&cubin)?)?

@@ -1,6 +1,6 @@
 //! What straight-line code costs on a recent GPU.
 
-use crate::ir::{Op, Program, Statement, Word, walk};
+use crate::ir::{Op, Program, Statement, Value, Word, walk};
 use crate::target::field::CROWDED_REGISTER;
 use std::collections::HashSet;
 use std::fmt;
@@ -34,31 +34,30 @@ pub struct Crowd {
 impl Cost {
     /// Counts the instructions of `program`.
     pub fn of(program: &Program) -> Self {
+        Self::of_body(&program.body, &Vec::from_iter(program.result_values()))
+    }
+
+    /// The same for some statements, after which the `results` are alive.
+    pub(crate) fn of_body(body: &[Statement], results: &[Value]) -> Self {
         let mut cost = Self::default();
         let (mut sums, mut flag) = (HashSet::new(), None);
-        walk(&program.body, &mut |statement| {
-            let Statement::Run(run) = statement else {
-                return;
-            };
-            let results = program.results.iter().flat_map(|result| result.words());
-            let mut live: HashSet<_> = results.filter_map(|word| word.value()).collect();
+        let runs = walk(body).map(Statement::lines);
+        for run in runs.filter(|run| !run.is_empty()) {
+            let mut live: HashSet<_> = results.iter().copied().collect();
             for line in run.iter().rev() {
                 line.defines().for_each(|value| _ = live.remove(&value));
-                live.extend(line.reads().iter().filter_map(|word| word.value()));
+                live.extend(line.read_values());
                 cost.registers = cost.registers.max(live.len());
             }
             for line in run {
                 cost.waiting_flags += usize::from(line.flag_in.is_some() && line.flag_in != flag);
                 flag = line.flag_out().or(flag);
+                let ends_a_chain = line.flag_in.is_some() && !line.sets_flag;
                 match line.op {
                     Op::MultiplyHigh | Op::MultiplyHighSigned => cost.wide += 1,
                     Op::MultiplyWide | Op::MultiplyWideSigned => cost.wide += 1,
                     Op::MultiplyLow => cost.narrow += 1,
-                    Op::Add | Op::Subtract
-                        if line.flag_in.is_some()
-                            && !line.sets_flag
-                            && line.arguments[1] == Word::ZERO =>
-                    {
+                    Op::Add | Op::Subtract if ends_a_chain && line.arguments[1] == Word::ZERO => {
                         cost.carries += 1
                     }
                     // ptxas merges an addition that is repeated for its flag with the first.
@@ -73,7 +72,7 @@ impl Cost {
                     _ => cost.other += 1,
                 }
             }
-        });
+        }
         cost
     }
 
@@ -109,9 +108,7 @@ impl Cost {
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (wide, narrow, other) = (self.wide, self.narrow, self.carries + self.other);
-        write!(
-            f,
-            "{wide} wide multiplies, {narrow} narrow, {other} other instructions"
-        )
+        let products = format!("{wide} wide multiplies, {narrow} narrow");
+        write!(f, "{products}, {other} other instructions")
     }
 }

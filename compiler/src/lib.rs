@@ -4,7 +4,7 @@
 mod analysis;
 pub mod cost;
 mod formula;
-pub mod ir;
+mod ir;
 pub mod kernel;
 mod limbs;
 mod lower;
@@ -14,7 +14,8 @@ mod ring;
 pub mod target;
 mod theory;
 
-pub use limbs::fixed::product::Method;
+pub use ir::{Array, Builder, Index, Program, Storage};
+pub use limbs::fixed::Method;
 pub use limbs::symbolic as generic;
 pub use lower::{Tuning, lower, lower_tuned};
 pub use print::{cuda, form, ptx, rust};

@@ -65,11 +65,7 @@ impl Target {
 
     /// The shared memory that a kernel may declare. Only `sm_90a` allows more than every GPU does.
     pub(crate) fn shared_bytes(self) -> usize {
-        if self.has_wgmma() {
-            227 << 10
-        } else {
-            48 << 10
-        }
+        (if self.has_wgmma() { 227 } else { 48 }) << 10
     }
 }
 
@@ -80,6 +76,8 @@ pub(crate) mod limbs {
     pub const TYPICAL_LENGTH: usize = 8;
     /// The most words of a symbolic chain in one statement. Each further one costs two instructions.
     pub const LONGEST_CHUNK: usize = 8;
+    /// A symbolic shift by more words than this is done as a run-time one, which needs no room for them.
+    pub const MOST_PLACES: u32 = 64;
     /// The words from which each further level of Karatsuba wins in a product with no modulus.
     pub const KARATSUBA_FROM: [usize; 2] = [12, 24];
     /// A square has half the products to save, so Karatsuba needs halves of this many words.
@@ -100,6 +98,8 @@ pub(crate) mod ring {
     pub const WIDEST_INTERLEAVED: usize = 11;
     /// Up to this literal, doubling and adding is cheaper than a product.
     pub const LARGEST_DOUBLED_FACTOR: u32 = 8;
+    /// The products that a power, or one product in a loop, is taken for.
+    pub const MANY_PRODUCTS: usize = 100;
     /// Barrett's reduction saves about a third of a long division, and its reciprocal costs one.
     pub const PRODUCTS_PER_RECIPROCAL: usize = 3;
 }
@@ -152,7 +152,6 @@ pub mod printing {
 
 /// Reductions on the tensor cores, timed on Hopper with both of its instructions.
 pub(crate) mod tensor {
-    use crate::Method;
 
     /// Shorter numbers lose: at six words a product takes 11% longer, and a square 27%.
     pub const FEWEST_WORDS: usize = 8;
@@ -180,14 +179,11 @@ pub(crate) mod tensor {
     /// Up to these words, more warps gain 2% over more registers.
     pub const WIDEST_FRUGAL: usize = 12;
 
-    /// How to multiply parts of this many words. The adder has no time for a second level of
-    /// Karatsuba, or for any in a square or beside the matrix loads of four lanes.
-    pub fn method(words: usize, lanes: usize, is_square: bool) -> Method {
-        Method {
-            karatsuba: u32::from(!is_square && words >= 12 && lanes < 4),
-            doubles_operand: words < 16,
-        }
-    }
+    /// Karatsuba wins in parts of this many words. The adder has no time for a second level, or for
+    /// any in a square or beside the matrix loads of four lanes.
+    pub const KARATSUBA_FROM: usize = 12;
+    /// From this many words a square doubles its cross products, rather than its operand.
+    pub const CROSS_DOUBLED_FROM: usize = 16;
 }
 
 /// Constant moduli of several words.

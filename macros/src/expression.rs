@@ -3,9 +3,9 @@
 //! The function sits in a module of its own, where no name of the user's can reach it, and the
 //! user's expressions are its arguments, outside the block that holds the module.
 
+use carry_chain_compiler::Index;
 use carry_chain_compiler::form::Form;
 use carry_chain_compiler::generic::{self, Requirement};
-use carry_chain_compiler::ir::Index;
 use carry_chain_compiler::rust::{self, Target};
 use carry_chain_syntax::{Parsed, Shape, Span, Spec};
 use proc_macro2::{Literal, TokenStream, TokenTree};

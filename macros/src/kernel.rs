@@ -95,7 +95,7 @@ impl Declaration {
             .unwrap_or("kernel".into());
         let operand_columns = self.parameter_columns(&spec, &tokens)?;
         let located = |error| tokens.error(&error);
-        let lowered = Lowered::new(&spec).map_err(located)?;
+        let lowered = Lowered::new(&spec, Default::default()).map_err(located)?;
         let ptx = lowered.plain(&entry, None).map_err(located)?.ptx;
         let is_best = lowered.plain_is_best();
         let result_columns = spec.result_columns();

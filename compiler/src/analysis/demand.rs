@@ -3,7 +3,7 @@
 use super::range::capped;
 use super::width::Width;
 use super::{Analysis, WIDEST_OWN_RANGE, WIDEST_STEP, too_wide};
-use carry_chain_syntax::{Binary, Error, Kind, NodeId, Op, Spec, Unary};
+use carry_chain_syntax::{Binary, Error, Kind, NodeId, Op, Unary};
 
 /// A count of words, or `None` for all of them.
 type Demand = Option<Width>;
@@ -16,25 +16,26 @@ fn either(first: &Demand, second: Demand) -> Demand {
     }
 }
 
-impl Analysis {
-    pub(super) fn find_demands(&mut self, spec: &Spec) -> Result<(), Error> {
+impl Analysis<'_> {
+    pub(super) fn find_demands(&mut self) -> Result<(), Error> {
+        let spec = self.spec;
         for result in &spec.results {
             self.needed[result.0] = (!spec.carry_out).then(|| self.width.clone());
         }
-        (0..spec.nodes.len())
-            .rev()
-            .try_for_each(|index| self.pass_demand(spec, NodeId(index)))
+        let mut backwards = (0..spec.nodes.len()).rev();
+        backwards.try_for_each(|index| self.pass_demand(NodeId(index)))
     }
 
     /// Tells the arguments of `id` how much of them it reads.
-    fn pass_demand(&mut self, spec: &Spec, id: NodeId) -> Result<(), Error> {
-        let (node, passed) = (spec.node(id), self.needed[id.0].clone());
+    fn pass_demand(&mut self, id: NodeId) -> Result<(), Error> {
+        use Binary::*;
+        let (spec, node, passed) = (self.spec, self.spec.node(id), self.needed[id.0].clone());
         let own = either(&passed, self.range(id).map(|range| range.words().into()));
         let is_too_wide = own.is_none_or(|width| width.at(1) > WIDEST_STEP);
         let count = |y| self.constant(y).map(capped);
         // Most symbolic steps' widths are known only once they are lowered.
         let is_known = match node.op {
-            Op::Binary(Binary::ShiftLeft, _, y) if count(y) > Some(32 * WIDEST_STEP) => true,
+            Op::Binary(ShiftLeft, _, y) if count(y) > Some(32 * WIDEST_STEP) => true,
             _ => !self.is_symbolic,
         };
         if node.kind == Kind::Integer && is_too_wide && is_known {
@@ -48,27 +49,20 @@ impl Analysis {
             _ if node.kind != Kind::Integer => vec![],
             Op::Unary(Unary::Negate | Unary::Not, x) => vec![(x, passed)],
             Op::Unary(Unary::Wrap, x) => vec![(x, either(&Some(self.width.clone()), passed))],
-            Op::Binary(Binary::And, x, y) => vec![(x, masked(y)), (y, masked(x))],
-            Op::Select(_, x, y)
-            | Op::Binary(
-                Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Or | Binary::Xor,
-                x,
-                y,
-            ) => vec![(x, passed.clone()), (y, passed)],
-            Op::Binary(Binary::ShiftLeft, x, y) => {
-                let fewer = |words: usize| words.saturating_sub(count(y).unwrap_or(0) / 32).into();
-                vec![
-                    (x, passed.map(|all| all.known().map_or(all, fewer))),
-                    (y, None),
-                ]
+            Op::Binary(And, x, y) => vec![(x, masked(y)), (y, masked(x))],
+            Op::Select(_, x, y) | Op::Binary(Add | Subtract | Multiply | Or | Xor, x, y) => {
+                vec![(x, passed.clone()), (y, passed)]
             }
-            Op::Binary(Binary::ShiftRight, x, y) => {
+            Op::Binary(ShiftLeft, x, y) => {
+                let fewer = |words: usize| words.saturating_sub(count(y).unwrap_or(0) / 32).into();
+                let read = passed.map(|all| all.known().map_or(all, fewer));
+                vec![(x, read), (y, None)]
+            }
+            Op::Binary(ShiftRight, x, y) => {
                 let below = count(y).map(|bits| bits.div_ceil(32));
                 let below = below.filter(|&words| !self.is_symbolic || words <= WIDEST_OWN_RANGE);
-                vec![
-                    (x, passed.zip(below).map(|(all, below)| all.plus(below))),
-                    (y, None),
-                ]
+                let read = passed.zip(below).map(|(all, below)| all.plus(below));
+                vec![(x, read), (y, None)]
             }
             _ => vec![],
         };

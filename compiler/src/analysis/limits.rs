@@ -1,7 +1,7 @@
 //! The widths past which number theory is refused, since its code would take too long to assemble.
 
-use super::Analysis;
-use carry_chain_syntax::{Binary, Error, Modulus, NodeId, Op, Spec, Unary};
+use super::{Analysis, Range};
+use carry_chain_syntax::{Binary, Error, Modulus, Op, Unary};
 
 /// The widest modulus of a power, an inverse or a root, in bits.
 const WIDEST_MODULUS: usize = 8192;
@@ -14,12 +14,9 @@ pub const LARGEST_ROOT_TABLE: usize = 1 << 16;
 
 /// Refuses the first operation that is too wide, for residues of `residue_words` words. A symbolic
 /// length is not held to these, since its code is loops.
-pub fn check(spec: &Spec, analysis: &Analysis, residue_words: usize) -> Result<(), Error> {
-    let bits = |id: NodeId| {
-        analysis
-            .own_range(id)
-            .map_or(0, |range| range.magnitude_bits())
-    };
+pub fn check(analysis: &Analysis, residue_words: usize) -> Result<(), Error> {
+    let spec = analysis.spec;
+    let bits = |id| analysis.own_range(id).map_or(0, Range::magnitude_bits);
     let modulus = |name| (name, "a modulus", 32 * residue_words, WIDEST_MODULUS);
     for node in &spec.nodes {
         let (name, what, width, widest) = match node.op {

@@ -4,15 +4,16 @@
 
 mod demand;
 pub mod limits;
-pub mod range;
+mod range;
 pub mod secrets;
 pub mod uses;
-pub mod width;
+mod width;
+
+pub use range::{Range, capped, power_of_two, words_in, words_of};
+pub use width::{Needed, Width};
 
 use carry_chain_syntax::{Binary, Error, Kind, MAX_LIMBS, Modulus, NodeId, Op, Shape, Spec, Unary};
 use num_bigint::BigInt;
-use range::{Range, capped};
-use width::{Needed, Width};
 
 /// The most words in one step, after trimming.
 pub const WIDEST_STEP: usize = 4096;
@@ -31,7 +32,8 @@ enum Interval {
 }
 
 /// Facts about each node, by its index.
-pub struct Analysis {
+pub struct Analysis<'a> {
+    spec: &'a Spec,
     intervals: Vec<Interval>,
     /// How many of an integer's low words its users read, or `None` for all.
     needed: Vec<Option<Width>>,
@@ -40,10 +42,11 @@ pub struct Analysis {
     is_symbolic: bool,
 }
 
-impl Analysis {
+impl<'a> Analysis<'a> {
     /// Checks signs and widths.
-    pub fn new(spec: &Spec) -> Result<Self, Error> {
+    pub fn new(spec: &'a Spec) -> Result<Self, Error> {
         let mut analysis = Self {
+            spec,
             intervals: Vec::new(),
             needed: vec![Some(0.into()); spec.nodes.len()],
             width: Width::of(spec, &spec.limbs),
@@ -55,16 +58,16 @@ impl Analysis {
             false => 2 * WIDEST_STEP,
         };
         for index in 0..spec.nodes.len() {
-            let interval = match analysis.interval(spec, NodeId(index))? {
+            let interval = match analysis.interval(NodeId(index))? {
                 Interval::Bounded(range) if range.words() > widest => Interval::Huge,
                 interval => interval,
             };
             analysis.intervals.push(interval);
         }
         if spec.carry_out {
-            analysis.finite(spec, spec.results[0], "`carry_out`")?;
+            analysis.finite(spec.results[0], "`carry_out`")?;
         }
-        analysis.find_demands(spec)?;
+        analysis.find_demands()?;
         Ok(analysis)
     }
 
@@ -78,10 +81,10 @@ impl Analysis {
     }
 
     /// Refuses a value that `user` cannot have whole. A symbolic one needs no range for that.
-    fn finite(&self, spec: &Spec, id: NodeId, user: &str) -> Result<(), Error> {
+    fn finite(&self, id: NodeId, user: &str) -> Result<(), Error> {
         match self.intervals[id.0] {
             Interval::Huge if self.is_symbolic => Ok(()),
-            _ => self.bounded(spec, id, user).map(drop),
+            _ => self.bounded(id, user).map(drop),
         }
     }
 
@@ -94,13 +97,10 @@ impl Analysis {
     /// The range of `x` wrapped to N limbs.
     fn wrap(&self, x: &Range, signed: bool) -> Range {
         let (least, all) = (32 * self.width.at(1), Self::all_of(&self.width, signed));
+        let fits = x.magnitude_bits() + usize::from(signed) <= least && (signed || !x.is_signed());
         match self.width.known() {
             Some(_) if !signed => x.wrap(least),
-            _ if x.magnitude_bits() + usize::from(signed) <= least
-                && (signed || !x.is_signed()) =>
-            {
-                x.clone()
-            }
+            _ if fits => x.clone(),
             _ => all,
         }
     }
@@ -119,61 +119,56 @@ impl Analysis {
     }
 
     /// The range of a value that `user` needs whole.
-    fn bounded(&self, spec: &Spec, id: NodeId, user: &str) -> Result<&Range, Error> {
+    fn bounded(&self, id: NodeId, user: &str) -> Result<&Range, Error> {
         match &self.intervals[id.0] {
             Interval::Bounded(range) => Ok(range),
-            Interval::Huge => Err(too_wide(spec, id)),
-            Interval::Shifted(shift) => Err(Error::new(
-                spec.node(*shift).span,
-                format!(
-                    "a run-time `<<` has no bound, so it cannot feed {user}; \
-                     mask it with `&`, or wrap it to N limbs with `let mut`"
-                ),
-            )),
+            Interval::Huge => Err(too_wide(self.spec, id)),
+            Interval::Shifted(shift) => {
+                let advice = "mask it with `&`, or wrap it to N limbs with `let mut`";
+                let message = format!("a run-time `<<` has no bound, so it cannot feed {user}");
+                Err(self.error(*shift, format!("{message}; {advice}")))
+            }
         }
+    }
+
+    fn error(&self, id: NodeId, message: impl Into<String>) -> Error {
+        Error::new(self.spec.node(id).span, message)
     }
 
     /// The range of an argument of `user` that may not be negative.
-    fn unsigned(&self, spec: &Spec, id: NodeId, user: &str) -> Result<&Range, Error> {
-        let range = self.bounded(spec, id, user)?;
-        if range.is_signed() {
-            let message =
-                format!("this can be negative, which {user} does not take; use `.max(0)`");
-            return Err(Error::new(spec.node(id).span, message));
-        }
-        Ok(range)
+    fn unsigned(&self, id: NodeId, user: &str) -> Result<&Range, Error> {
+        let message = || format!("this can be negative, which {user} does not take; use `.max(0)`");
+        let range = Some(self.bounded(id, user)?).filter(|range| !range.is_signed());
+        range.ok_or_else(|| self.error(id, message()))
     }
 
-    fn interval(&self, spec: &Spec, id: NodeId) -> Result<Interval, Error> {
-        let (node, any) = (spec.node(id), || Self::all_of(&self.width, spec.signed));
-        let range = match node.op {
-            Op::Unary(op, x) => return self.unary(spec, op, x),
+    fn interval(&self, id: NodeId) -> Result<Interval, Error> {
+        let (spec, node) = (self.spec, self.spec.node(id));
+        let any = || Self::all_of(&self.width, spec.signed);
+        Ok(Interval::Bounded(match node.op {
+            Op::Unary(op, x) => return self.unary(op, x),
             Op::Binary(op, x, y) if spec.node(y).kind == Kind::Integer => {
-                return self.binary(spec, id, op, x, y);
+                return self.binary(id, op, x, y);
             }
             Op::AfterLoop(looped, _) => {
                 let count = spec.loops[looped.0].count;
-                if self.unsigned(spec, count, "a loop's count")?.words() > 1 {
-                    let message =
-                        "a loop's count must be below 2^32; use a `u32` operand or `.min()`";
-                    return Err(Error::new(spec.node(count).span, message));
+                let message = "a loop's count must be below 2^32; use a `u32` operand or `.min()`";
+                if self.unsigned(count, "a loop's count")?.words() > 1 {
+                    return Err(self.error(count, message));
                 }
                 any()
             }
             _ if node.kind != Kind::Integer => any(),
             Op::Literal(ref value) => Range::point(value.clone()),
             Op::Operand(index) | Op::Element(index, _) => operand_range(spec, index),
-            Op::Lookup(table, _) => range_of(&spec.tables[table]),
+            Op::Lookup(table, _) => Range::of(&spec.tables[table]),
             Op::LoopIndex(looped) => match self.intervals.get(spec.loops[looped.0].count.0) {
-                Some(Interval::Bounded(count)) => {
-                    Range::new(0, count.high.clone().max(1.into()) - 1)
-                }
+                Some(Interval::Bounded(count)) => Range::new(0, (&count.high - 1u8).max(0.into())),
                 _ => Range::of_bits(32),
             },
             Op::Select(_, x, y) => return Ok(self.combine(x, y, Range::union)),
             Op::InLoop(..) | Op::Binary(..) => any(),
-        };
-        Ok(Interval::Bounded(range))
+        }))
     }
 
     fn combine(&self, x: NodeId, y: NodeId, op: impl FnOnce(&Range, &Range) -> Range) -> Interval {
@@ -186,12 +181,9 @@ impl Analysis {
         }
     }
 
-    fn unary(&self, spec: &Spec, op: Unary, x: NodeId) -> Result<Interval, Error> {
-        let bits = |user| {
-            self.unsigned(spec, x, user)
-                .map(|x| Range::new(0, x.magnitude_bits()))
-        };
-        let any = Self::all_of(&self.width, spec.signed);
+    fn unary(&self, op: Unary, x: NodeId) -> Result<Interval, Error> {
+        let bits = |user| Ok(Range::new(0, self.unsigned(x, user)?.magnitude_bits()));
+        let (spec, any) = (self.spec, Self::all_of(&self.width, self.spec.signed));
         Ok(Interval::Bounded(match op {
             Unary::FromBool => Range::new(0, 1),
             _ if spec.node(x).kind != Kind::Integer => any,
@@ -202,28 +194,19 @@ impl Analysis {
             Unary::CountOnes => bits("`.count_ones()`")?,
             Unary::TrailingZeros => bits("`.trailing_zeros()`")?,
             Unary::Isqrt => {
-                let x = self.unsigned(spec, x, "`.isqrt()`")?;
+                let x = self.unsigned(x, "`.isqrt()`")?;
                 Range::new(x.low.sqrt(), x.high.sqrt())
             }
-            _ => self.bounded(spec, x, "`residue()`").map(|_| any)?,
+            _ => self.bounded(x, "`residue()`").map(|_| any)?,
         }))
     }
 
-    fn binary(
-        &self,
-        spec: &Spec,
-        id: NodeId,
-        op: Binary,
-        x: NodeId,
-        y: NodeId,
-    ) -> Result<Interval, Error> {
-        let whole = |user| Ok((self.bounded(spec, x, user)?, self.bounded(spec, y, user)?));
-        let unsigned = |user| Ok((self.unsigned(spec, x, user)?, self.unsigned(spec, y, user)?));
-        let mask = || {
-            self.mask(x)
-                .or(self.mask(y))
-                .map(|mask| Range::new(0, mask.high.clone()))
-        };
+    fn binary(&self, id: NodeId, op: Binary, x: NodeId, y: NodeId) -> Result<Interval, Error> {
+        let whole = |user| Ok((self.bounded(x, user)?, self.bounded(y, user)?));
+        let unsigned = |user| Ok((self.unsigned(x, user)?, self.unsigned(y, user)?));
+        let count = || self.unsigned(y, "a shift's count");
+        // A value that is not negative bounds anything that it is `&`-ed with.
+        let mask = |id| self.range(id).filter(|range| !range.is_signed());
         Ok(Interval::Bounded(match op {
             Binary::Add => return Ok(self.combine(x, y, Range::add)),
             Binary::Subtract => return Ok(self.combine(x, y, |x, y| x.add(&y.negate()))),
@@ -231,50 +214,32 @@ impl Analysis {
             Binary::Multiply => return Ok(self.combine(x, y, Range::multiply)),
             Binary::Or => return Ok(self.combine(x, y, Range::or)),
             Binary::Xor => return Ok(self.combine(x, y, Range::xor)),
-            Binary::And => match (self.combine(x, y, Range::and), mask()) {
-                (Interval::Bounded(range), _) | (_, Some(range)) => range,
+            Binary::And => match (self.combine(x, y, Range::and), mask(x).or(mask(y))) {
+                (Interval::Bounded(range), _) => range,
+                (_, Some(mask)) => Range::new(0, mask.high.clone()),
                 (unbounded, None) => return Ok(unbounded),
             },
             Binary::ShiftLeft => {
-                return Ok(
-                    match self
-                        .unsigned(spec, y, "a shift's count")?
-                        .constant()
-                        .map(capped)
-                    {
-                        None => Interval::Shifted(id),
-                        // Past this cap the range is `Huge` or 0, whatever the count.
-                        Some(bits) => {
-                            self.combine(x, x, |x, _| x.shift_left(bits.min(128 * WIDEST_STEP)))
-                        }
-                    },
-                );
+                // Past this cap the range is `Huge` or 0, whatever the count.
+                let bits = (count()?.constant()).map(|bits| capped(bits).min(128 * WIDEST_STEP));
+                let shifted = |bits| self.combine(x, x, |x, _| x.shift_left(bits));
+                return Ok(bits.map_or(Interval::Shifted(id), shifted));
             }
-            Binary::ShiftRight => {
-                let count = self.unsigned(spec, y, "a shift's count")?;
-                if count.constant().is_some() && matches!(self.intervals[x.0], Interval::Huge) {
-                    return Ok(Interval::Huge);
-                }
-                self.bounded(spec, x, "`>>`")?.shift_right_by(count)
-            }
+            Binary::ShiftRight => match (count()?.constant(), &self.intervals[x.0]) {
+                (Some(_), Interval::Huge) => return Ok(Interval::Huge),
+                _ => self.bounded(x, "`>>`")?.shift_right_by(count()?),
+            },
             Binary::Equal | Binary::Less => {
-                [x, y]
-                    .into_iter()
-                    .try_for_each(|x| self.finite(spec, x, "a comparison"))?;
-                Range::new(0, 1)
+                self.finite(x, "a comparison")?;
+                self.finite(y, "a comparison").map(|()| Range::new(0, 1))?
             }
             Binary::Min => whole("`.min()`").map(|(x, y)| x.min(y))?,
             Binary::Max => whole("`.max()`").map(|(x, y)| x.max(y))?,
             Binary::Divide => unsigned("`/`").map(|(x, y)| x.quotient(y))?,
             Binary::Remainder => unsigned("`%`").map(|(x, y)| x.remainder(y))?,
             Binary::Gcd => unsigned("`.gcd()`").map(|(x, y)| Range::new(0, x.union(y).high))?,
-            Binary::Power => self.unsigned(spec, y, "an exponent")?.clone(),
+            Binary::Power => self.unsigned(y, "an exponent")?.clone(),
         }))
-    }
-
-    /// The range of a value that bounds anything that it is `&`-ed with.
-    fn mask(&self, id: NodeId) -> Option<&Range> {
-        self.range(id).filter(|range| !range.is_signed())
     }
 }
 
@@ -291,13 +256,6 @@ fn operand_range(spec: &Spec, index: usize) -> Range {
         true => Range::new(1, all.high),
         false => all,
     }
-}
-
-/// The least range that holds all of `values`.
-pub fn range_of(values: &[BigInt]) -> Range {
-    let ends = [values.iter().min(), values.iter().max()];
-    let [low, high] = ends.map(|end| end.cloned().unwrap_or_default());
-    Range::new(low, high)
 }
 
 pub fn too_wide(spec: &Spec, id: NodeId) -> Error {

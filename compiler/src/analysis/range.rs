@@ -10,9 +10,7 @@ pub fn power_of_two(bits: usize) -> BigInt {
 
 /// The 32-bit words of `value` modulo 2^(32 `count`).
 pub fn words_of(value: &BigInt, count: usize) -> Vec<u32> {
-    let mut words = (value & (power_of_two(32 * count) - 1u32))
-        .to_u32_digits()
-        .1;
+    let (_, mut words) = (value & (power_of_two(32 * count) - 1u32)).to_u32_digits();
     words.resize(count, 0);
     words
 }
@@ -44,6 +42,13 @@ impl Range {
         Self::new(value.clone(), value)
     }
 
+    /// The least range that holds all of `values`.
+    pub fn of(values: &[BigInt]) -> Self {
+        let ends = [values.iter().min(), values.iter().max()];
+        let [low, high] = ends.map(|end| end.cloned().unwrap_or_default());
+        Self { low, high }
+    }
+
     /// Every unsigned number of `bits` bits.
     pub fn of_bits(bits: usize) -> Self {
         Self::new(0, power_of_two(bits) - 1)
@@ -65,14 +70,8 @@ impl Range {
 
     /// Bits that hold every member, leaving out a sign bit.
     pub fn magnitude_bits(&self) -> usize {
-        let bits = |end: &BigInt| {
-            if end.is_negative() {
-                (!end).bits()
-            } else {
-                end.bits()
-            }
-        };
-        bits(&self.low).max(bits(&self.high)) as usize
+        let bits = |end: &BigInt| (!end).max(end.clone()).bits() as usize;
+        bits(&self.low).max(bits(&self.high))
     }
 
     /// Words that hold every member, in two's complement if any is negative.
@@ -100,14 +99,24 @@ impl Range {
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        Self::new(
-            (&self.low).min(&other.low).clone(),
-            (&self.high).max(&other.high).clone(),
-        )
+        Self::new(self.min(other).low, self.max(other).high)
+    }
+
+    /// `op` of the low ends, and of the high ends.
+    fn ends(&self, other: &Self, op: fn(&BigInt, &BigInt) -> BigInt) -> Self {
+        Self::new(op(&self.low, &other.low), op(&self.high, &other.high))
     }
 
     pub fn add(&self, other: &Self) -> Self {
-        Self::new(&self.low + &other.low, &self.high + &other.high)
+        self.ends(other, |x, y| x + y)
+    }
+
+    pub fn plus(&self, constant: &BigInt) -> Self {
+        Self::new(&self.low + constant, &self.high + constant)
+    }
+
+    pub fn times(&self, constant: &BigInt) -> Self {
+        self.multiply(&Self::point(constant.clone()))
     }
 
     pub fn negate(&self) -> Self {
@@ -119,11 +128,8 @@ impl Range {
     }
 
     pub fn multiply(&self, other: &Self) -> Self {
-        let mut ends = [&self.low, &self.high]
-            .map(|x| [x * &other.low, x * &other.high])
-            .concat();
-        ends.sort();
-        Self::new(ends[0].clone(), ends[3].clone())
+        let ends = [&self.low, &self.high].map(|x| [x * &other.low, x * &other.high]);
+        Self::of(ends.as_flattened())
     }
 
     pub fn square(&self) -> Self {
@@ -137,6 +143,11 @@ impl Range {
 
     pub fn shift_right(&self, bits: usize) -> Self {
         Self::new(&self.low >> bits, &self.high >> bits)
+    }
+
+    /// The range of `x >> bits`, where that division is exact, so that the low end rounds up.
+    pub fn divide_exactly(&self, bits: usize) -> Self {
+        Self::new(-(-&self.low >> bits), &self.high >> bits)
     }
 
     /// The range of `x >> count`.
@@ -163,17 +174,11 @@ impl Range {
     }
 
     pub fn min(&self, other: &Self) -> Self {
-        Self::new(
-            (&self.low).min(&other.low).clone(),
-            (&self.high).min(&other.high).clone(),
-        )
+        self.ends(other, |x, y| x.min(y).clone())
     }
 
     pub fn max(&self, other: &Self) -> Self {
-        Self::new(
-            (&self.low).max(&other.low).clone(),
-            (&self.high).max(&other.high).clone(),
-        )
+        self.ends(other, |x, y| x.max(y).clone())
     }
 
     /// The range of `x & y`.

@@ -97,11 +97,7 @@ impl Uses {
         let (mut users, mut bounded) = (vec![0; count], vec![Vec::new(); count]);
         for result in &spec.results {
             uses.sums[result.0] = None;
-            uses.reduced[result.0] = if spec.lazy {
-                Reduced::Lazily
-            } else {
-                Reduced::Fully
-            };
+            uses.reduced[result.0] = [Reduced::Fully, Reduced::Lazily][usize::from(spec.lazy)];
         }
         for (index, node) in spec.nodes.iter().enumerate().rev() {
             if policy == Policy::Stepwise && node.kind == Kind::Residue {
@@ -163,11 +159,8 @@ impl Uses {
                 continue;
             };
             let unpaid = roots.iter().filter(|&&root| own[root] == 0);
-            if unpaid
-                .map(|&root| 1.0 / f64::from(common[root]))
-                .sum::<f64>()
-                < 0.99
-            {
+            let shares = unpaid.map(|&root| 1.0 / f64::from(common[root]));
+            if shares.sum::<f64>() < 0.99 {
                 self.sharing[at].0 = Sharing::Whole;
                 roots.iter().for_each(|&root| has_common[root] = true);
             }
@@ -178,20 +171,9 @@ impl Uses {
         };
         let alone = Vec::from_iter(products.into_iter().filter(is_alone));
         let (mut offered, mut taken) = (vec![0; count], vec![0; count]);
-        alone
-            .iter()
-            .flat_map(|(_, pair)| pair)
-            .for_each(|x| offered[x.0] += 1);
-        let most_used = |[x, y]: [NodeId; 2]| {
-            if (offered[x.0], x) > (offered[y.0], y) {
-                x
-            } else {
-                y
-            }
-        };
-        alone
-            .iter()
-            .for_each(|&(_, pair)| taken[most_used(pair).0] += 1);
+        (alone.iter().flat_map(|product| product.1)).for_each(|x| offered[x.0] += 1);
+        let most_used = |[x, y]: [NodeId; 2]| std::cmp::max_by_key(x, y, |x| (offered[x.0], *x));
+        (alone.iter()).for_each(|&(_, pair)| taken[most_used(pair).0] += 1);
         for (at, pair) in alone {
             if let users @ 2.. = taken[most_used(pair).0] {
                 self.sharing[at] = (Sharing::Factor(users), most_used(pair) == pair[0]);

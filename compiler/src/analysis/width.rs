@@ -1,6 +1,6 @@
 //! Counts of words, which may be known only in terms of the symbolic lengths.
 
-use crate::ir::{Index, IndexOp};
+use crate::ir::Index;
 use crate::target::limbs::TYPICAL_LENGTH;
 use carry_chain_syntax::{Length, Span, Spec};
 use std::collections::BTreeMap;
@@ -40,9 +40,9 @@ impl Width {
         let words = spec.limb_bits as usize / 32;
         match *length {
             Length::Literal(limbs) => (limbs as usize * words).into(),
-            Length::Symbolic(span) => Self(vec![
-                [(None, 0), (Some((span.start, span.end)), words)].into(),
-            ]),
+            Length::Symbolic(Span { start, end }) => {
+                Self(vec![[(None, 0), (Some((start, end)), words)].into()])
+            }
         }
     }
 
@@ -102,7 +102,7 @@ impl Width {
             lengths.fold(Index::from(0), |total, term| total + term) + sum[&None]
         };
         let greatest = self.0.iter().map(spell);
-        (greatest.reduce(|x, y| x.apply(IndexOp::Max, y))).expect("a width has a sum")
+        (greatest.reduce(|x, y| x.max(y))).expect("a width has a sum")
     }
 }
 

@@ -1,119 +1,79 @@
 //! `for` loops, their variables, and the tables that their indices read.
 
 use super::{Formula, Lowered, Truth};
-use crate::analysis::range::words_of;
-use crate::analysis::range_of;
-use crate::ir::{Array, ArrayId, Builder, Index, Word};
+use crate::analysis::{Range, words_of};
+use crate::ir::{Array, Index, Word};
 use crate::limbs::{Integer, Limbs, Whole};
 use crate::ring::held::Table;
 use carry_chain_syntax::{Error, Kind, LoopId, NodeId};
-use std::collections::HashMap;
-
-/// What has been made for the loops so far.
-pub struct Loops<'a, N: Integer> {
-    cells: HashMap<LoopId, Vec<<N::Limbs as Whole>::Cell>>,
-    /// Each loop's counter.
-    pub passes: HashMap<LoopId, Word>,
-    integers: HashMap<usize, ArrayId>,
-    /// `None` where the ring's forms are known only at run time.
-    residues: HashMap<usize, Option<Table<'a, N>>>,
-}
-
-impl<N: Integer> Default for Loops<'_, N> {
-    fn default() -> Self {
-        let (cells, passes, integers, residues) = Default::default();
-        Self {
-            cells,
-            passes,
-            integers,
-            residues,
-        }
-    }
-}
 
 impl<N: Integer> Formula<'_, N> {
     /// What a loop's variable holds here, after lowering the loop if this is its first use.
     pub(super) fn variable(
         &mut self,
-        b: &mut Builder,
-        looped: LoopId,
+        id: LoopId,
         slot: usize,
         kind: Kind,
     ) -> Result<Lowered<N>, Error> {
-        if !self.loops.cells.contains_key(&looped) {
-            self.run_loop(b, looped)?;
+        if !self.loops.contains_key(&id) {
+            self.run_loop(id)?;
         }
-        let limbs = N::Limbs::read(b, &self.loops.cells[&looped][slot]);
+        let (b, limbs) = (self.b, N::Limbs::read(self.b, &self.loops[&id].0[slot]));
         Ok(match kind {
-            Kind::Bool => {
-                let mask = limbs.lowest(b);
-                Lowered::Truth(Truth::from_mask(b, mask))
-            }
-            Kind::Integer => Lowered::Number(self.stored(b, &limbs)),
+            Kind::Bool => Lowered::Truth(Truth::from_mask(b, limbs.lowest(b))),
+            Kind::Integer => Lowered::Number(self.stored(&limbs, self.spec.signed)),
             Kind::Residue => Lowered::Number(self.ring().resume(b, &limbs)),
         })
     }
 
-    fn run_loop(&mut self, b: &mut Builder, id: LoopId) -> Result<(), Error> {
-        let looped = &self.spec.loops[id.0];
+    fn run_loop(&mut self, id: LoopId) -> Result<(), Error> {
+        let (b, looped) = (self.b, &self.spec.loops[id.0]);
         let initial = looped.variables.iter().map(|variable| variable.initial);
-        let cells = Vec::from_iter(initial.map(|x| self.carried(b, x).cell(b)));
-        self.loops.cells.insert(id, cells.clone());
-        let count = self.word(b, looped.count);
-        let mut outcome = Ok(());
+        let cells = Vec::from_iter(initial.map(|x| self.carried(x).cell(b)));
+        let count = self.word(looped.count);
         let passes = self.ring.map_or(count, |ring| ring.agree(b, count));
-        b.repeat(passes, |b, pass| {
-            self.loops.passes.insert(id, pass);
-            outcome = self.scope(b, Some(id));
-            if outcome.is_err() {
-                return;
-            }
+        b.repeat(passes, |pass| {
+            self.loops.insert(id, (cells.clone(), pass));
+            self.scope(Some(id))?;
             for (variable, cell) in looped.variables.iter().zip(&cells) {
-                let mut next = self.carried(b, variable.next);
+                let mut next = self.carried(variable.next);
                 if passes != count {
                     // A row that has had its own passes keeps its values.
-                    let (goes_on, kept) = (b.less(pass, count), Whole::read(b, cell));
-                    next = Limbs::select(b, goes_on, &next, &kept);
+                    next = Limbs::select(b, b.less(pass, count), &next, &Whole::read(b, cell));
                 }
                 next.write(b, cell);
             }
-        });
-        outcome
+            Ok(())
+        })
     }
 
     /// The words in which a value goes from one pass of a loop to the next.
-    fn carried(&self, b: &mut Builder, id: NodeId) -> N::Limbs {
+    fn carried(&self, id: NodeId) -> N::Limbs {
         match self.spec.node(id).kind {
             Kind::Bool => vec![self.truth(id).mask].into(),
-            Kind::Integer => self.number(id).wrapped(b, &self.analysis.width),
-            Kind::Residue => self.number(id).wrapped(b, &self.ring().width()),
+            Kind::Integer => self.number(id).wrapped(self.b, &self.analysis.width),
+            Kind::Residue => self.number(id).wrapped(self.b, &self.ring().width()),
         }
     }
 
     /// An integer that fits in a word.
-    fn word(&self, b: &mut Builder, id: NodeId) -> Word {
-        self.number(id).wrapped(b, &1.into()).lowest(b)
+    fn word(&self, id: NodeId) -> Word {
+        self.number(id).wrapped(self.b, &1.into()).lowest(self.b)
     }
 
     /// The node `id`, which is the entry of `table` at `place`.
-    pub(super) fn look_up(
-        &mut self,
-        b: &mut Builder,
-        table: usize,
-        place: NodeId,
-        id: NodeId,
-    ) -> N {
-        let (values, place) = (&self.spec.tables[table], self.word(b, place));
+    pub(super) fn look_up(&mut self, table: usize, place: NodeId, id: NodeId) -> N {
+        let (b, values, place) = (self.b, &self.spec.tables[table], self.word(place));
         let ring = (self.ring).filter(|_| self.spec.node(id).kind == Kind::Residue);
         if let Some(ring) = ring {
-            let residues = self.loops.residues.entry(table);
+            let residues = self.residue_tables.entry(table);
             if let Some(residues) = residues.or_insert_with(|| Table::of(b, ring, values)) {
-                return residues.get(b, place);
+                return residues.get(place);
             }
         }
-        let range = range_of(values);
+        let range = Range::of(values);
         let words = range.words().max(1);
-        let array = *self.loops.integers.entry(table).or_insert_with(|| {
+        let array = *self.integer_tables.entry(table).or_insert_with(|| {
             let entries = values.iter().flat_map(|value| words_of(value, words));
             b.array(Array::Constant(entries.collect()))
         });

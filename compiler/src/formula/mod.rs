@@ -7,12 +7,11 @@ mod truth;
 
 use crate::analysis::secrets::secrets;
 use crate::analysis::uses::{Policy, Sharing, Uses};
-use crate::analysis::width::Width;
-use crate::analysis::{Analysis, WIDEST_STEP, limits, too_wide};
-use crate::ir::{Builder, Word};
-use crate::limbs::sum::Sum;
-use crate::limbs::{Integer, Whole};
+use crate::analysis::{Analysis, Range, WIDEST_STEP, Width, limits, too_wide};
+use crate::ir::{ArrayId, Builder, Word};
+use crate::limbs::{Integer, Sum, Whole};
 use crate::ring::Ring;
+use crate::ring::held::{Cell, Table};
 use carry_chain_syntax::{Binary, Error, Kind, LoopId, NodeId, Op, Shape, Spec, Unary};
 use std::collections::HashMap;
 use truth::Truth;
@@ -31,26 +30,32 @@ enum Lowered<N> {
 }
 
 struct Formula<'a, N: Integer> {
+    b: &'a Builder,
     spec: &'a Spec,
     operands: &'a [N::Limbs],
     ring: Option<&'a dyn Ring<N>>,
-    analysis: Analysis,
+    analysis: Analysis<'a>,
     uses: Uses,
     secrets: Vec<bool>,
     lowered: Vec<Option<Lowered<N>>>,
-    loops: loops::Loops<'a, N>,
+    /// What has been made for each loop so far: its variables' cells, and its counter.
+    loops: HashMap<LoopId, (Vec<Cell<N>>, Word)>,
+    integer_tables: HashMap<usize, ArrayId>,
+    /// `None` where the ring's forms are known only at run time.
+    residue_tables: HashMap<usize, Option<Table<'a, N>>>,
     /// The quotient and the remainder, by dividend and divisor.
     divisions: HashMap<(NodeId, NodeId), [N; 2]>,
 }
 
 /// The words of each of the spec's results, from those of its operands.
 pub fn lower_formula<N: Integer>(
-    b: &mut Builder,
+    b: &Builder,
     spec: &Spec,
     operands: &[N::Limbs],
     ring: Option<&dyn Ring<N>>,
 ) -> Result<Vec<N::Limbs>, Error> {
     let mut formula = Formula {
+        b,
         spec,
         operands,
         ring,
@@ -58,17 +63,20 @@ pub fn lower_formula<N: Integer>(
         uses: Uses::new(spec, ring.map_or(Policy::Deferred, Ring::policy)),
         secrets: secrets(spec)?,
         lowered: spec.nodes.iter().map(|_| None).collect(),
-        loops: Default::default(),
+        loops: HashMap::new(),
+        integer_tables: HashMap::new(),
+        residue_tables: HashMap::new(),
         divisions: HashMap::new(),
     };
     let residue_words = ring.and_then(|ring| ring.width().known());
-    limits::check(spec, &formula.analysis, residue_words.unwrap_or(0))?;
-    formula.scope(b, None)?;
-    Ok(formula.results(b))
+    limits::check(&formula.analysis, residue_words.unwrap_or(0))?;
+    formula.scope(None)?;
+    Ok(formula.results())
 }
 
 impl<'a, N: Integer> Formula<'a, N> {
-    fn results(&self, b: &mut Builder) -> Vec<N::Limbs> {
+    fn results(&self) -> Vec<N::Limbs> {
+        let b = self.b;
         let (spec, width, mut rows) = (self.spec, &self.analysis.width, Vec::new());
         for output in &spec.outputs {
             let mut row = N::Limbs::from(Vec::new());
@@ -85,30 +93,26 @@ impl<'a, N: Integer> Formula<'a, N> {
         }
         if spec.carry_out {
             let exact = self.number(spec.results[0]);
-            let overflows = if spec.signed {
-                let fits = self.wrap(b, exact).equals(b, exact);
-                b.not(fits)
-            } else {
-                exact.overflows(b, width)
+            let overflows = match spec.signed {
+                true => b.not(self.wrap(exact).equals(b, exact)),
+                false => exact.overflows(b, width),
             };
-            rows.push(vec![b.and(overflows, Word::Constant(1))].into());
+            rows.push(vec![b.and(overflows, Word::ONE)].into());
         }
         rows
     }
 
     /// Lowers what one pass of a loop computes, or what is outside all loops.
-    fn scope(&mut self, b: &mut Builder, scope: Option<LoopId>) -> Result<(), Error> {
-        for (index, node) in self.spec.nodes.iter().enumerate() {
-            if node.scope != scope {
-                continue;
-            }
-            self.lowered[index] = Some(match self.node(b, NodeId(index))? {
+    fn scope(&mut self, scope: Option<LoopId>) -> Result<(), Error> {
+        let nodes = self.spec.nodes.iter().enumerate();
+        for (index, node) in nodes.filter(|(_, node)| node.scope == scope) {
+            self.lowered[index] = Some(match self.node(NodeId(index))? {
                 Lowered::Number(x) if node.kind == Kind::Integer => {
-                    Lowered::Number(self.tighten(b, NodeId(index), x)?)
+                    Lowered::Number(self.tighten(NodeId(index), x)?)
                 }
                 other => other,
             });
-            if b.size() > MOST_INSTRUCTIONS {
+            if self.b.size() > MOST_INSTRUCTIONS {
                 let message = format!(
                     "the formula needs more than {MOST_INSTRUCTIONS} instructions by here; \
                      use a `for` loop, or several formulas"
@@ -120,41 +124,38 @@ impl<'a, N: Integer> Formula<'a, N> {
     }
 
     /// A step that fits in the words that are needed is exact, though its arguments were trimmed.
-    fn tighten(&self, b: &mut Builder, id: NodeId, x: N) -> Result<N, Error> {
-        let (own, needed) = (x.known(b).map(|x| x.range), self.analysis.needed(id));
-        if own.is_none() && x.unsigned_limbs(b).width().at(1) > WIDEST_STEP {
+    fn tighten(&self, id: NodeId, x: N) -> Result<N, Error> {
+        let (own, needed) = (x.known(self.b).map(|x| x.range), self.analysis.needed(id));
+        if own.is_none() && x.unsigned_limbs(self.b).width().at(1) > WIDEST_STEP {
             return Err(too_wide(self.spec, id));
         }
-        Ok(match self.analysis.own_range(id) {
-            Some(range)
-                if needed.is_none_or(|all| Width::from(range.words()).is_at_most(all))
-                    && own.is_none_or(|own| range.union(&own) != *range) =>
-            {
-                x.within(b, range)
-            }
-            _ => x,
-        })
+        let is_tighter = |range: &&Range| {
+            needed.is_none_or(|all| Width::from(range.words()).is_at_most(all))
+                && own.is_none_or(|own| range.union(&own) != **range)
+        };
+        let range = self.analysis.own_range(id).filter(is_tighter);
+        Ok(range.map(|range| x.within(self.b, range)).unwrap_or(x))
     }
 
-    fn node(&mut self, b: &mut Builder, id: NodeId) -> Result<Lowered<N>, Error> {
-        let node = self.spec.node(id);
+    fn node(&mut self, id: NodeId) -> Result<Lowered<N>, Error> {
+        let (b, node) = (self.b, self.spec.node(id));
         if let Op::InLoop(looped, slot) | Op::AfterLoop(looped, slot) = node.op {
-            return self.variable(b, looped, slot, node.kind);
+            return self.variable(looped, slot, node.kind);
         }
         if node.kind == Kind::Bool {
-            return Ok(Lowered::Truth(self.boolean(b, id)));
+            return Ok(Lowered::Truth(self.boolean(id)));
         }
         if let (Some(value), Kind::Integer) = (self.analysis.constant(id), node.kind) {
             return Ok(Lowered::Number(N::literal(value.clone())));
         }
         let sum = match node.op {
-            Op::Unary(Unary::Negate, x) => self.sum(x).negate(),
+            Op::Unary(Unary::Negate, x) => self.sum(x).signed(-1),
             Op::Binary(Binary::Add, x, y) => self.sum(x).join(self.sum(y)),
-            Op::Binary(Binary::Subtract, x, y) => self.sum(x).join(self.sum(y).negate()),
+            Op::Binary(Binary::Subtract, x, y) => self.sum(x).join(self.sum(y).signed(-1)),
             Op::Binary(Binary::Multiply, x, y) => self.product(id, x, y),
-            Op::Lookup(table, at) => return Ok(Lowered::Number(self.look_up(b, table, at, id))),
-            _ if node.kind == Kind::Integer => return Ok(Lowered::Number(self.integer(b, id))),
-            _ => return Ok(Lowered::Number(self.residue(b, id))),
+            Op::Lookup(table, at) => return Ok(Lowered::Number(self.look_up(table, at, id))),
+            _ if node.kind == Kind::Integer => return Ok(Lowered::Number(self.integer(id))),
+            _ => return Ok(Lowered::Number(self.residue(id))),
         };
         let waits = self.uses.joins_a_sum[id.0] || self.uses.sharing[id.0].0 == Sharing::Whole;
         Ok(if waits && sum.terms() < MOST_TERMS {
@@ -176,24 +177,20 @@ impl<'a, N: Integer> Formula<'a, N> {
             }
         }
         let (sharing, swaps) = self.uses.sharing[id.0];
-        let [x, y] = if swaps { [y, x] } else { [x, y] }.map(|id| self.number(id).clone());
+        let [x, y] = if swaps { [y, x] } else { [x, y] }.map(|id| self.number(id));
         let mut sum = Sum::product(x, y);
         sum.products[0].sharing = sharing;
         sum
     }
 
-    /// The integer that N limbs hold.
-    fn stored(&self, b: &mut Builder, limbs: &N::Limbs) -> N {
-        match self.spec.signed {
-            true => N::from_signed(b, limbs),
-            false => N::from_limbs(b, limbs),
-        }
+    /// The integer that `limbs` hold.
+    fn stored(&self, limbs: &N::Limbs, signed: bool) -> N {
+        [N::from_limbs, N::from_signed][usize::from(signed)](self.b, limbs)
     }
 
     /// `x`, wrapped to N limbs.
-    fn wrap(&self, b: &mut Builder, x: &N) -> N {
-        let limbs = x.wrapped(b, &self.analysis.width);
-        self.stored(b, &limbs)
+    fn wrap(&self, x: &N) -> N {
+        self.stored(&x.wrapped(self.b, &self.analysis.width), self.spec.signed)
     }
 
     fn ring(&self) -> &'a dyn Ring<N> {

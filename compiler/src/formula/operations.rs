@@ -1,12 +1,11 @@
 //! The operations that are not sums, by the kind of their result.
 
 use super::{Formula, Truth};
-use crate::analysis::range::words_in;
 use crate::analysis::secrets::has_secret_modulus;
 use crate::analysis::uses::written_power;
+use crate::analysis::{Range, words_in};
 use crate::ir::{Builder, Word};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::{Bitwise, Integer, Limbs, Whole, bits};
+use crate::limbs::{Bitwise, Integer, Limbs, Number, Whole, bits};
 use crate::ring::field::{self, Field};
 use crate::ring::{power, sqrt};
 use crate::target::ring::WIDEST_UNROLLED;
@@ -17,13 +16,10 @@ use num_bigint::BigInt;
 use num_traits::{One, Zero};
 
 impl<N: Integer> Formula<'_, N> {
-    pub(super) fn boolean(&self, b: &mut Builder, id: NodeId) -> Truth {
-        let (mask, number) = (|x| self.truth(x).mask, |x| self.number(x));
+    pub(super) fn boolean(&self, id: NodeId) -> Truth {
+        let (b, mask, number) = (self.b, |x| self.truth(x).mask, |x| self.number(x));
         let mask = match self.spec.node(id).op {
-            Op::Operand(index) => {
-                let bit = self.operands[index].lowest(b);
-                return Truth::from_bit(b, bit);
-            }
+            Op::Operand(index) => return Truth::from_bit(b, self.operands[index].lowest(b)),
             Op::Literal(ref value) => Word::Constant(u32::from(!value.is_zero()).wrapping_neg()),
             Op::Unary(Unary::Not, x) => b.not(mask(x)),
             Op::Binary(Binary::And, x, y) => b.and(mask(x), mask(y)),
@@ -43,77 +39,51 @@ impl<N: Integer> Formula<'_, N> {
         Truth::from_mask(b, mask)
     }
 
-    pub(super) fn integer(&mut self, b: &mut Builder, id: NodeId) -> N {
-        let needed = self.analysis.needed(id);
-        let (op, left, right) = match self.spec.node(id).op {
-            Op::Binary(op @ (Binary::Divide | Binary::Remainder), x, y) => {
-                return self.division(b, op, x, y);
-            }
-            Op::Binary(op, x, y) => (op, x, y),
+    pub(super) fn integer(&mut self, id: NodeId) -> N {
+        let (b, op) = (self.b, &self.spec.node(id).op);
+        if let Op::Binary(op @ (Binary::Divide | Binary::Remainder), x, y) = *op {
+            return self.division(op, x, y);
+        }
+        let (needed, number) = (self.analysis.needed(id), |x| self.number(x));
+        let bitwise = |op: Bitwise, x, y| number(x).bitwise(b, op, y, needed);
+        let count = |op: fn(_, &_) -> _, x| N::from_word(b, op(b, &number(x).unsigned_limbs(b)));
+        let choose = |mask, x, y| N::choose(b, mask, [number(x), number(y)], needed);
+        match *op {
             Op::Operand(index) if self.spec.operands[index].shape == Shape::Prepared => {
-                return self.ring().modulus();
+                self.ring().modulus()
             }
             Op::Operand(index) | Op::Element(index, _) => {
-                let limbs = self.scalar(b, id);
-                return match self.spec.operands[index].signed {
-                    true => N::from_signed(b, &limbs),
-                    false => N::from_limbs(b, &limbs),
-                };
+                self.stored(&self.scalar(id), self.spec.operands[index].signed)
             }
-            Op::LoopIndex(looped) => return N::from_word(b, self.loops.passes[&looped]),
-            Op::Select(condition, x, y) => {
-                let pair = [self.number(x), self.number(y)];
-                return N::choose(b, self.truth(condition).mask, pair, needed);
-            }
-            Op::Unary(Unary::FromBool, x) => return N::from_word(b, self.truth(x).bit),
-            Op::Unary(Unary::Not, x) => {
-                return (self.number(x)).bitwise(b, Bitwise::Xor, &N::literal(-1), needed);
-            }
-            Op::Unary(Unary::Wrap, x) => return self.wrap(b, self.number(x)),
-            Op::Unary(Unary::Isqrt, x) => return isqrt::isqrt(b, self.number(x)),
-            Op::Unary(op, x) => {
-                let limbs = self.number(x).unsigned_limbs(b);
-                let count = match op {
-                    Unary::BitLen => bits::bit_len(b, &limbs),
-                    Unary::CountOnes => bits::count_ones(b, &limbs),
-                    Unary::TrailingZeros => bits::trailing_zeros(b, &limbs),
-                    _ => unreachable!("{op:?} gives no integer"),
-                };
-                return N::from_word(b, count);
-            }
-            ref op => unreachable!("{op:?} is lowered by `node`"),
-        };
-        let (x, y) = (self.number(left), self.number(right));
-        match op {
-            Binary::And => x.bitwise(b, Bitwise::And, y, needed),
-            Binary::Or => x.bitwise(b, Bitwise::Or, y, needed),
-            Binary::Xor => x.bitwise(b, Bitwise::Xor, y, needed),
-            Binary::ShiftLeft => x.shift_left(b, y, needed),
-            Binary::ShiftRight => x.shift_right(b, y, needed),
-            Binary::Min | Binary::Max => {
-                let is_less = x.is_less(b, y);
-                N::choose(
-                    b,
-                    is_less,
-                    if op == Binary::Min { [x, y] } else { [y, x] },
-                    needed,
-                )
-            }
-            Binary::Gcd => divsteps::gcd(b, x, y),
+            Op::LoopIndex(looped) => N::from_word(b, self.loops[&looped].1),
+            Op::Select(condition, x, y) => choose(self.truth(condition).mask, x, y),
+            Op::Unary(Unary::FromBool, x) => N::from_word(b, self.truth(x).bit),
+            Op::Unary(Unary::Not, x) => bitwise((Builder::xor, Range::xor), x, &N::literal(-1)),
+            Op::Unary(Unary::Wrap, x) => self.wrap(number(x)),
+            Op::Unary(Unary::Isqrt, x) => isqrt::isqrt(b, number(x)),
+            Op::Unary(Unary::BitLen, x) => count(bits::bit_len, x),
+            Op::Unary(Unary::CountOnes, x) => count(bits::count_ones, x),
+            Op::Unary(Unary::TrailingZeros, x) => count(bits::trailing_zeros, x),
+            Op::Binary(Binary::And, x, y) => bitwise((Builder::and, Range::and), x, number(y)),
+            Op::Binary(Binary::Or, x, y) => bitwise((Builder::or, Range::or), x, number(y)),
+            Op::Binary(Binary::Xor, x, y) => bitwise((Builder::xor, Range::xor), x, number(y)),
+            Op::Binary(Binary::ShiftLeft, x, y) => number(x).shift_left(b, number(y), needed),
+            Op::Binary(Binary::ShiftRight, x, y) => number(x).shift_right(b, number(y), needed),
+            Op::Binary(Binary::Min, x, y) => choose(number(x).is_less(b, number(y)), x, y),
+            Op::Binary(Binary::Max, x, y) => choose(number(x).is_less(b, number(y)), y, x),
+            Op::Binary(Binary::Gcd, x, y) => divsteps::gcd(b, number(x), number(y)),
             _ => unreachable!("{op:?} is a sum, or gives no integer"),
         }
     }
 
-    pub(super) fn residue(&self, b: &mut Builder, id: NodeId) -> N {
+    pub(super) fn residue(&self, id: NodeId) -> N {
         let (ring, reduced, number) = (self.ring(), self.uses.reduced[id.0], |x| self.number(x));
+        let b = self.b;
         match self.spec.node(id).op {
-            Op::Operand(index) | Op::Element(index, _) => {
-                let limbs = self.scalar(b, id);
-                match self.spec.operands[index].lazy {
-                    true => ring.enter_lazy(b, &limbs, reduced),
-                    false => ring.enter(b, &limbs),
-                }
-            }
+            Op::Operand(index) | Op::Element(index, _) => match self.spec.operands[index].lazy {
+                true => ring.enter_lazy(b, &self.scalar(id), reduced),
+                false => ring.enter(b, &self.scalar(id)),
+            },
             Op::Literal(ref value) => ring.residue(b, &N::literal(value.clone()), reduced),
             Op::Unary(Unary::FromBool, x) => {
                 let one = ring.residue(b, &N::literal(1), reduced);
@@ -142,24 +112,25 @@ impl<N: Integer> Formula<'_, N> {
     }
 
     /// The words of an operand, or of an element of one.
-    fn scalar(&self, b: &mut Builder, id: NodeId) -> N::Limbs {
+    fn scalar(&self, id: NodeId) -> N::Limbs {
         match self.spec.node(id).op {
             Op::Operand(index) => self.operands[index].clone(),
             Op::Element(index, place) => {
                 let row = &self.operands[index];
                 let words = row.width().at(0) / self.spec.operands[index].count();
-                row.part(b, (place * words).into(), &words.into())
+                row.part(self.b, (place * words).into(), &words.into())
             }
             ref op => unreachable!("{op:?} is no operand"),
         }
     }
 
     /// `x / y` or `x % y`, computed once for both.
-    fn division(&mut self, b: &mut Builder, op: Binary, x: NodeId, y: NodeId) -> N {
+    fn division(&mut self, op: Binary, x: NodeId, y: NodeId) -> N {
+        let b = self.b;
         if !self.divisions.contains_key(&(x, y)) {
             let quotient = Op::Binary(Binary::Divide, x, y);
             let has_quotient = self.spec.nodes.iter().any(|node| node.op == quotient);
-            let both = match self.by_constant(b, x, y) {
+            let both = match self.by_constant(x, y) {
                 // A remainder alone can fold by the shape of the constant.
                 Some((x, modulus)) if !has_quotient && modulus > BigInt::one() => {
                     return Field::remainder(b, &x, &modulus).into();
@@ -173,8 +144,8 @@ impl<N: Integer> Formula<'_, N> {
     }
 
     /// The dividend and the divisor, if that is a constant and needs no loop.
-    fn by_constant(&self, b: &Builder, x: NodeId, y: NodeId) -> Option<(Number, BigInt)> {
-        let (x, divisor) = (self.number(x).known(b)?, self.number(y).value(b)?);
+    fn by_constant(&self, x: NodeId, y: NodeId) -> Option<(Number, BigInt)> {
+        let (x, divisor) = (self.number(x).known(self.b)?, self.number(y).value(self.b)?);
         let words = words_in(divisor.magnitude());
         let is_small =
             words <= WIDEST_UNROLLED && x.limbs.len() * (words + 4) <= MOST_UNROLLED_RECIPROCAL;

@@ -12,14 +12,14 @@ pub struct Truth {
 }
 
 impl Truth {
-    pub fn from_mask(b: &mut Builder, mask: Word) -> Self {
-        let bit = b.and(mask, Word::Constant(1));
+    pub fn from_mask(b: &Builder, mask: Word) -> Self {
+        let bit = b.and(mask, Word::ONE);
         Self { mask, bit }
     }
 
-    pub fn from_bit(b: &mut Builder, bit: Word) -> Self {
+    pub fn from_bit(b: &Builder, bit: Word) -> Self {
         b.narrow(bit, 1);
-        let mask = b.wrapping_subtract(Word::ZERO, bit);
+        let mask = b.negate(bit);
         Self { mask, bit }
     }
 }

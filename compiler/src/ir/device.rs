@@ -6,7 +6,6 @@ use super::{Program, Value, Word};
 /// A kernel. Its parameters are a pointer for each column, then a `u64` count of rows.
 #[derive(Clone, Debug)]
 pub struct Entry {
-    /// An identifier.
     pub name: String,
     /// The results, then the operands.
     pub columns: Vec<Column>,
@@ -36,7 +35,7 @@ pub struct Access {
     pub column: Option<usize>,
     /// The address, in bytes, is the sum of this and `offset`.
     pub at: Word,
-    /// See `at`.
+
     pub offset: usize,
     /// Whether only the low byte of one word moves.
     pub is_byte: bool,
@@ -55,14 +54,18 @@ impl Access {
             guard: None,
         }
     }
+
+    /// The same, only if `x < y`.
+    pub fn if_less(self, x: Word, y: impl Into<Word>) -> Self {
+        let guard = Some([x, y.into()]);
+        Self { guard, ..self }
+    }
 }
 
 /// Which threads wait for each other, and then see each other's stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// The 32 lanes of a warp.
     Warp,
-    /// The whole block.
     Block,
     /// The whole block, and its [`DeviceOp::BlockProducts`].
     BlockAndTensorCores,
@@ -71,11 +74,10 @@ pub enum Scope {
 /// `defines = op(reads)`
 #[derive(Clone, Debug)]
 pub struct Device {
-    /// What it does.
     pub op: DeviceOp,
     /// The words that it reads, besides those of an [`Access`].
     pub reads: Vec<Word>,
-    /// The values that it defines.
+
     pub defines: Vec<Value>,
 }
 
@@ -110,14 +112,14 @@ pub enum DeviceOp {
 
 impl Device {
     /// Every word that it reads.
-    pub fn all_reads(&self) -> impl Iterator<Item = Word> {
+    pub fn all_reads(&self) -> Vec<Word> {
         use DeviceOp::{Load, LoadMatrices, Store};
         let mut words = self.reads.clone();
         if let Load(access) | Store(access) | LoadMatrices(access) = self.op {
             words.push(access.at);
             words.extend(access.guard.into_iter().flatten());
         }
-        words.into_iter()
+        words
     }
 
     /// Its work on the tensor cores, in products of a 16 x 16 and a 16 x 8 matrix for each warp.

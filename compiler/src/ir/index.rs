@@ -15,28 +15,21 @@ pub enum Index {
     Binary(IndexOp, Box<Index>, Box<Index>),
 }
 
-/// An operation on indices, which are unsigned and stay below 2^32.
+/// An operation on indices, which are unsigned, never negative, and stay below 2^32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IndexOp {
-    /// `x + y`
     Add,
-    /// `x - y`, which is never negative.
     Subtract,
-    /// `x * y`
     Multiply,
-    /// `x / y`
     Divide,
-    /// `x % y`
     Remainder,
-    /// The smaller.
     Min,
-    /// The larger.
     Max,
 }
 
 impl Index {
     /// `op` of this and `other`, folded where that is plain.
-    pub fn apply(self, op: IndexOp, other: impl Into<Index>) -> Self {
+    fn apply(self, op: IndexOp, other: impl Into<Index>) -> Self {
         use IndexOp::*;
         let other = other.into();
         let folded = match (op, self.constant(), other.constant()) {
@@ -65,22 +58,35 @@ impl Index {
         }
     }
 
-    /// Calls `visit` with each value that it reads.
-    pub fn for_each_value(&self, visit: &mut impl FnMut(Value)) {
+    /// The values that it reads.
+    pub fn values(&self) -> Vec<Value> {
         match self {
-            Self::Word(word) => word.value().into_iter().for_each(visit),
-            Self::Symbol(_) => {}
-            Self::Binary(_, x, y) => {
-                x.for_each_value(visit);
-                y.for_each_value(visit);
-            }
+            Self::Word(word) => Vec::from_iter(word.value()),
+            Self::Symbol(_) => Vec::new(),
+            Self::Binary(_, x, y) => [x.values(), y.values()].concat(),
         }
+    }
+
+    /// The smaller.
+    pub fn min(&self, other: impl Into<Index>) -> Self {
+        self.clone().apply(IndexOp::Min, other)
+    }
+
+    /// The larger.
+    pub fn max(&self, other: impl Into<Index>) -> Self {
+        self.clone().apply(IndexOp::Max, other)
     }
 }
 
 impl From<Word> for Index {
     fn from(word: Word) -> Self {
         Self::Word(word)
+    }
+}
+
+impl From<&Index> for Index {
+    fn from(index: &Index) -> Self {
+        index.clone()
     }
 }
 
@@ -91,15 +97,16 @@ impl From<usize> for Index {
 }
 
 macro_rules! operators {
-    ($($trait:ident $method:ident $op:ident),*) => {$(
-        impl<T: Into<Index>> std::ops::$trait<T> for Index {
-            type Output = Self;
+    ($left:ty: $($trait:ident $method:ident $op:ident),*) => {$(
+        impl<T: Into<Index>> std::ops::$trait<T> for $left {
+            type Output = Index;
 
-            fn $method(self, other: T) -> Self {
-                self.apply(IndexOp::$op, other)
+            fn $method(self, other: T) -> Index {
+                Index::from(self).apply(IndexOp::$op, other)
             }
         }
     )*};
 }
 
-operators!(Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide, Rem rem Remainder);
+operators!(Index: Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide, Rem rem Remainder);
+operators!(&Index: Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide, Rem rem Remainder);

@@ -7,19 +7,15 @@ pub struct Value(pub u32);
 /// What an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
-    /// Known at run time.
     Value(Value),
-    /// Known now.
     Constant(u32),
 }
 
 impl Word {
-    /// No bits set.
     pub const ZERO: Self = Self::Constant(0);
-    /// All bits set.
+    pub const ONE: Self = Self::Constant(1);
     pub const ONES: Self = Self::Constant(u32::MAX);
 
-    /// The value, unless this is a constant.
     pub fn value(self) -> Option<Value> {
         match self {
             Self::Value(value) => Some(value),
@@ -27,7 +23,6 @@ impl Word {
         }
     }
 
-    /// The constant, if this is one.
     pub fn constant(self) -> Option<u32> {
         match self {
             Self::Value(_) => None,
@@ -42,6 +37,11 @@ impl From<u32> for Word {
     }
 }
 
+/// Those of `words` that are not constants.
+pub fn values(words: &[Word]) -> impl Iterator<Item = Value> {
+    words.iter().filter_map(|word| word.value())
+}
+
 /// Whether a flag comes from a sum or from a difference. The two are never mixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Family {
@@ -51,12 +51,22 @@ pub enum Family {
     Borrow,
 }
 
+impl Family {
+    /// The instruction that sets this flag if `word` is not 0.
+    pub fn setter(self, word: Word) -> (Op, [Word; 2]) {
+        match self {
+            Self::Carry => (Op::Add, [word, Word::ONES]),
+            Self::Borrow => (Op::Subtract, [Word::ZERO, word]),
+        }
+    }
+}
+
 /// The bit that left an instruction, which is named by the highest word that it made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Flag {
     /// [`Instruction::top`] of the instruction that sets it.
     pub source: Value,
-    /// What it means.
+
     pub family: Family,
 }
 
@@ -187,7 +197,6 @@ impl Op {
 /// `destination = op(arguments)`
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
-    /// What it does.
     pub op: Op,
     /// Where the result goes. It may be unused if the flag is used.
     pub destination: Value,
@@ -195,11 +204,11 @@ pub struct Instruction {
     pub high: Option<Value>,
     /// Zero past the operation's arity.
     pub arguments: [Word; 4],
-    /// The flag that it reads.
+
     pub flag_in: Option<Flag>,
-    /// Whether it sets the flag.
+
     pub sets_flag: bool,
-    /// An index into [`super::Program::steps`]: the part of the algorithm that it belongs to.
+    /// Which of [`super::Program::steps`] it belongs to, counted from 1, or else 0.
     pub step: u32,
 }
 
@@ -218,9 +227,13 @@ impl Instruction {
         }
     }
 
-    /// The words that it reads.
     pub fn reads(&self) -> &[Word] {
         &self.arguments[..self.op.arity()]
+    }
+
+    /// The values that it reads.
+    pub fn read_values(&self) -> impl Iterator<Item = Value> {
+        values(self.reads())
     }
 
     /// The values that it defines, lowest first.
@@ -238,6 +251,11 @@ impl Instruction {
         self.flag_in.is_none() && !self.sets_flag && self.arguments[2..] == [Word::ZERO; 2]
     }
 
+    /// Whether it is a wide product with a flag between its halves, which replaces any other.
+    pub fn links_halves(&self) -> bool {
+        self.high.is_some() && !self.is_bare()
+    }
+
     /// A wide product as two instructions. Unless it is bare, a flag links them.
     pub fn halves(&self) -> Option<[Self; 2]> {
         let [x, y, z, w] = self.arguments;
@@ -252,7 +270,6 @@ impl Instruction {
         Some([low, high])
     }
 
-    /// The flag that it sets.
     pub fn flag_out(&self) -> Option<Flag> {
         let (source, family) = (self.top(), self.op.family()?);
         self.sets_flag.then_some(Flag { source, family })

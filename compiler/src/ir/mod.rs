@@ -11,7 +11,7 @@ mod instruction;
 pub use builder::Builder;
 pub use device::{Access, Column, Device, DeviceOp, Entry, Scope};
 pub use index::{Index, IndexOp};
-pub use instruction::{Family, Flag, Instruction, Op, Value, Word};
+pub use instruction::{Family, Flag, Instruction, Op, Value, Word, values};
 
 use num_bigint::BigInt;
 
@@ -34,7 +34,7 @@ pub struct Program {
     pub arrays: Vec<Array>,
     /// Scratch arrays whose words matter only from their first access in the text to their last.
     pub temporaries: Vec<ArrayId>,
-    /// Labels for the parts of the algorithm. The first is empty.
+    /// Labels for the parts of the algorithm.
     pub steps: Vec<String>,
     /// What some values are to their algorithm, as a name and a position: `("even", 3)`.
     pub labels: std::collections::HashMap<Value, (&'static str, usize)>,
@@ -47,7 +47,7 @@ pub struct Program {
 pub struct Operand {
     /// The user's name for it if that is plain ASCII, else one made up. No two are the same.
     pub name: String,
-    /// Where the body finds it.
+
     pub storage: Storage<Value>,
 }
 
@@ -66,6 +66,14 @@ impl<T> Storage<T> {
         match self {
             Self::Words(words) => words,
             Self::Array(_) => &[],
+        }
+    }
+
+    /// The array, if it is one.
+    pub fn array(&self) -> Option<ArrayId> {
+        match self {
+            Self::Words(_) => None,
+            Self::Array(array) => Some(*array),
         }
     }
 }
@@ -87,42 +95,48 @@ pub enum Array {
     Constant(Vec<u32>),
 }
 
+impl Array {
+    /// How many words it has.
+    pub fn length(&self) -> Index {
+        match self {
+            Self::Scratch(length) => length.clone(),
+            Self::Constant(words) => words.len().into(),
+        }
+    }
+}
+
 /// A piece of a body. A value is visible from its definition to the end of the body that holds it.
 #[derive(Clone, Debug)]
 pub enum Statement {
-    /// Straight-line code: one asm statement.
+    /// Straight-line code.
     Run(Vec<Instruction>),
-    /// Gives the value what the variable now holds.
     Read(Value, Variable),
-    /// Assigns to a variable.
     Write(Variable, Word),
-    /// Gives the value a word of an array.
     Load(Value, ArrayId, Index),
-    /// Assigns to a word of an array.
     Store(ArrayId, Index, Word),
-    /// `for counter in 0..count`
-    Loop {
-        /// Counts the passes from 0.
-        counter: Value,
-        /// Evaluated once.
-        count: Index,
-        /// Whether the passes should be written out once the count is known, so that arrays can
-        /// stay in registers. If not, the loop should stay a loop.
-        unroll: bool,
-        /// One pass.
-        body: Vec<Statement>,
-    },
+    Loop(Loop),
     /// Runs the body if the first index is less than the second.
     IfLess(Index, Index, Vec<Statement>),
     /// Occurs only in whole kernels.
     Device(Device),
 }
 
+/// `for counter in 0..count`, whose count is evaluated once.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub counter: Value,
+    pub count: Index,
+    /// Whether the passes should be written out once the count is known, so that arrays can stay in
+    /// registers. If not, the loop should stay a loop.
+    pub unroll: bool,
+    pub body: Vec<Statement>,
+}
+
 impl Statement {
     /// The statements inside this one.
     pub fn body(&self) -> &[Statement] {
         match self {
-            Self::Loop { body, .. } | Self::IfLess(_, _, body) => body,
+            Self::Loop(Loop { body, .. }) | Self::IfLess(_, _, body) => body,
             _ => &[],
         }
     }
@@ -130,41 +144,58 @@ impl Statement {
     /// The statements inside this one, if it can hold any.
     pub fn body_mut(&mut self) -> Option<&mut Vec<Statement>> {
         match self {
-            Self::Loop { body, .. } | Self::IfLess(_, _, body) => Some(body),
+            Self::Loop(Loop { body, .. }) | Self::IfLess(_, _, body) => Some(body),
             _ => None,
         }
     }
 
-    /// Calls `visit` with each value that it reads, leaving out the statements inside it.
-    pub fn for_each_read(&self, visit: &mut impl FnMut(Value)) {
+    /// The instructions of a run, and none of any other statement.
+    pub fn lines(&self) -> &[Instruction] {
         match self {
-            Self::Run(run) => {
-                let words = run.iter().flat_map(Instruction::reads);
-                words.filter_map(|word| word.value()).for_each(visit);
-            }
-            Self::Device(device) => device.all_reads().filter_map(Word::value).for_each(visit),
-            Self::Read(..) => {}
-            Self::Write(_, word) => word.value().into_iter().for_each(visit),
-            Self::Load(_, _, index) | Self::Loop { count: index, .. } => {
-                index.for_each_value(visit);
-            }
-            Self::Store(_, index, word) => {
-                index.for_each_value(visit);
-                word.value().into_iter().for_each(visit);
-            }
-            Self::IfLess(x, y, _) => {
-                x.for_each_value(visit);
-                y.for_each_value(visit);
-            }
+            Self::Run(run) => run,
+            _ => &[],
+        }
+    }
+
+    /// The values that it reads, leaving out the statements inside it.
+    pub fn reads(&self) -> Vec<Value> {
+        match self {
+            Self::Run(run) => run.iter().flat_map(Instruction::read_values).collect(),
+            Self::Device(device) => values(&device.all_reads()).collect(),
+            Self::Read(..) => Vec::new(),
+            Self::Write(_, word) => Vec::from_iter(word.value()),
+            Self::Load(_, _, index) | Self::Loop(Loop { count: index, .. }) => index.values(),
+            Self::Store(_, at, word) => at.values().into_iter().chain(word.value()).collect(),
+            Self::IfLess(x, y, _) => [x.values(), y.values()].concat(),
+        }
+    }
+
+    /// The values that it defines, leaving out the statements inside it.
+    pub fn defines(&self) -> Vec<Value> {
+        match self {
+            Self::Device(device) => device.defines.clone(),
+            Self::Read(value, _) | Self::Load(value, ..) => vec![*value],
+            Self::Loop(looped) => vec![looped.counter],
+            _ => self.lines().iter().flat_map(Instruction::defines).collect(),
         }
     }
 }
 
-/// Calls `visit` with every statement of `body`, at any depth, in the order of the text.
-pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+/// Every statement of `body`, at any depth, in the order of the text.
+pub fn walk(body: &[Statement]) -> impl Iterator<Item = &Statement> {
+    let mut waiting = Vec::from_iter(body.iter().rev());
+    std::iter::from_fn(move || {
+        let statement = waiting.pop()?;
+        waiting.extend(statement.body().iter().rev());
+        Some(statement)
+    })
+}
+
+/// Calls `visit` with each statement that [`walk`] gives.
+pub fn walk_mut(body: &mut [Statement], visit: &mut impl FnMut(&mut Statement)) {
     for statement in body {
         visit(statement);
-        walk(statement.body(), visit);
+        walk_mut(statement.body_mut().map_or(&mut [], |inner| inner), visit);
     }
 }
 
@@ -173,9 +204,7 @@ pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
 pub struct Hint {
     /// Least significant first; two's complement if `low` is negative.
     pub limbs: Vec<Word>,
-    /// The least value.
     pub low: BigInt,
-    /// The greatest value.
     pub high: BigInt,
 }
 
@@ -186,33 +215,8 @@ impl Program {
         Value(self.value_count - 1)
     }
 
-    /// A name for each value, by its number: `a_0` for a word of the operand `a`, and `t0`, `t1`
-    /// and so on for the rest, in the order of their definitions. Dead values have empty names.
-    pub fn value_names(&self) -> Vec<String> {
-        let mut names = vec![String::new(); self.value_count as usize];
-        for operand in &self.operands {
-            for (index, value) in operand.storage.words().iter().enumerate() {
-                names[value.0 as usize] = format!("{}_{index}", operand.name);
-            }
-        }
-        let mut count = 0;
-        let mut define = |value: Value| {
-            if names[value.0 as usize].is_empty() {
-                names[value.0 as usize] = format!("t{count}");
-                count += 1;
-            }
-        };
-        walk(&self.body, &mut |statement| match statement {
-            Statement::Run(run) => run
-                .iter()
-                .flat_map(Instruction::defines)
-                .for_each(&mut define),
-            Statement::Device(device) => device.defines.iter().copied().for_each(&mut define),
-            Statement::Read(value, _)
-            | Statement::Load(value, ..)
-            | Statement::Loop { counter: value, .. } => define(*value),
-            _ => {}
-        });
-        names
+    /// The values that its results hold.
+    pub fn result_values(&self) -> impl Iterator<Item = Value> {
+        self.results.iter().flat_map(|each| values(each.words()))
     }
 }

@@ -10,7 +10,7 @@ use crate::ir::{Builder, Op, Word};
 
 /// `word`, after enough products to put the multiplier ahead in a program of that `cost`. They would
 /// change it if `never_zero` were 0.
-pub fn ballast(b: &mut Builder, cost: Cost, never_zero: Word, word: Word) -> Word {
+pub fn ballast(b: &Builder, cost: Cost, never_zero: Word, word: Word) -> Word {
     // The quarter stands for the moves and comparisons that ptxas adds.
     let additions = (cost.other + cost.carries) * 5 / 4;
     let missing = additions.saturating_sub(cost.wide + cost.narrow);
@@ -18,11 +18,10 @@ pub fn ballast(b: &mut Builder, cost: Cost, never_zero: Word, word: Word) -> Wor
         return word;
     }
     let kept = b.variable(word);
-    b.if_less(never_zero, 1, |b| {
+    b.if_less(never_zero, 1, || {
         b.step("never runs: these products only steer ptxas's choice of instructions");
         let product = |x, _| b.emit(Op::MultiplyLow, &[x, x, word], u32::MAX);
-        let changed = (0..missing).fold(word, product);
-        b.write(kept, changed);
+        b.write(kept, (0..missing).fold(word, product));
     });
     b.step("find the row");
     b.read(kept)

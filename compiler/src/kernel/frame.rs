@@ -2,6 +2,7 @@
 
 use crate::ir::{Access, Builder, Column, DeviceOp, Entry, Program, Statement, Value, Word};
 use crate::kernel::Options;
+use crate::passes::{Rules, check};
 use carry_chain_syntax::{Shape, Spec};
 
 /// A kernel under construction.
@@ -74,26 +75,44 @@ impl Frame {
     pub fn per_thread(&mut self) {
         self.b.device_into(DeviceOp::OwnRow, &[], &[]);
         for (column, values) in &self.operands {
-            let width = self.width(*column);
-            for (index, unit) in values.chunks(width).enumerate() {
-                let access = self.access(*column, Word::ZERO, index * width);
-                self.b.device_into(DeviceOp::Load(access), &[], unit);
-            }
+            self.load(self.own_row(*column), values, self.width(*column));
         }
-        self.b.splice(std::mem::take(&mut self.body));
+        self.splice();
         for (column, words) in self.results.iter().enumerate() {
-            let width = self.width(column);
-            for (index, unit) in words.chunks(width).enumerate() {
-                let access = self.access(column, Word::ZERO, index * width);
-                self.b.put(access, unit);
-            }
+            self.store(self.own_row(column), words, self.width(column));
         }
+    }
+
+    fn own_row(&self, column: usize) -> impl Iterator<Item = Access> {
+        let starts = (0..).step_by(self.width(column));
+        starts.map(move |word| self.access(column, Word::ZERO, word))
+    }
+
+    /// Defines `values`, with `width` of them from each of `accesses`.
+    pub fn load(&self, accesses: impl IntoIterator<Item = Access>, values: &[Value], width: usize) {
+        for (access, unit) in accesses.into_iter().zip(values.chunks(width)) {
+            self.b.device_into(DeviceOp::Load(access), &[], unit);
+        }
+    }
+
+    /// Puts `width` of `words` at each of `accesses`.
+    pub fn store(&self, accesses: impl IntoIterator<Item = Access>, words: &[Word], width: usize) {
+        (accesses.into_iter().zip(words.chunks(width))).for_each(|(at, unit)| self.b.put(at, unit));
+    }
+
+    /// Appends the program.
+    pub fn splice(&mut self) {
+        self.body.drain(..).for_each(|each| self.b.push(each));
     }
 
     /// The verified kernel.
     pub fn finish(self, name: &str, block: Option<u32>, is_greedy: bool) -> Entry {
         let program = self.b.finish(Vec::new());
-        crate::passes::check_kernel(&program);
+        let rules = Rules {
+            is_kernel: true,
+            ..Rules::default()
+        };
+        check(&program, rules);
         Entry {
             name: name.to_owned(),
             columns: self.columns,

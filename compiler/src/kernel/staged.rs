@@ -6,23 +6,19 @@
 
 use super::frame::Frame;
 use super::tile::{Tile, Warp};
-use crate::ir::{DeviceOp, Instruction, Program, Statement, Value, Word};
+use crate::ir::{DeviceOp, Instruction, Statement, Value, Word, values};
 use crate::target::{BLOCK, Staging, WARP};
 use std::collections::{HashMap, HashSet, VecDeque};
 
-/// The instructions of `program`, if it has no loop, guard or array.
-pub fn straight_line(program: &Program) -> Option<Vec<Instruction>> {
-    let runs = program.body.iter().map(|statement| match statement {
-        Statement::Run(run) => Some(&run[..]),
-        _ => None,
-    });
-    Some(runs.collect::<Option<Vec<_>>>()?.concat())
+/// The instructions of `body`, if it has no loop, guard or array.
+pub fn straight_line(body: &[Statement]) -> Option<Vec<Instruction>> {
+    let is_straight = body.iter().all(|each| matches!(each, Statement::Run(_)));
+    is_straight.then(|| body.iter().flat_map(Statement::lines).copied().collect())
 }
 
 /// Decides where in the program each tile moves.
 struct Schedule<'a> {
-    frame: &'a mut Frame,
-    warp: Warp,
+    warp: Warp<'a>,
     /// Those of the operands, then those of the results.
     tiles: Vec<Tile>,
     /// The tile that holds each word of an operand.
@@ -36,7 +32,7 @@ struct Schedule<'a> {
 }
 
 /// Fills `frame`, whose program is `code`.
-pub fn lay_out(frame: &mut Frame, code: &[Instruction], staging: Staging) {
+pub fn lay_out(frame: &Frame, code: &[Instruction], staging: Staging) {
     let (mut tiles, mut homes, mut leaving) = (Vec::new(), HashMap::new(), Vec::new());
     for (column, values) in &frame.operands {
         let words: Vec<Word> = values.iter().copied().map(Word::Value).collect();
@@ -55,18 +51,18 @@ pub fn lay_out(frame: &mut Frame, code: &[Instruction], staging: Staging) {
     let used = used.filter_map(|word| homes.get(&word.value()?).copied());
     let waiting = used.filter(|&tile| seen.insert(tile)).collect();
 
-    let b = &mut frame.b;
-    b.note("a row a thread; a warp moves its rows together, through shared memory".to_owned());
+    let b = &frame.b;
+    b.note("a row a thread; a warp moves its rows together, through shared memory");
     let bytes = tiles.iter().map(Tile::stage_bytes).fold(16, usize::max);
     let (thread, stages) = (b.thread(), b.reserve(bytes * BLOCK as usize / WARP));
     let (first, index) = (b.and(thread, (!31).into()), b.shift_right(thread, 5));
     let warp = Warp {
+        frame,
         lane: b.digit(thread, 1, WARP),
         rows: b.device(DeviceOp::Rows(BLOCK), &[first], 1, BLOCK)[0],
         stage: b.element(stages, index, bytes),
     };
     let schedule = Schedule {
-        frame,
         warp,
         tiles,
         homes,
@@ -86,7 +82,7 @@ impl Schedule<'_> {
             self.store(|word| word.value().is_some_and(|value| made.contains(&value)));
             self.land(instruction.reads());
             made.extend(instruction.defines());
-            self.frame.b.splice_instruction(*instruction);
+            self.warp.frame.b.append(*instruction);
         }
         self.store(|_| true);
     }
@@ -94,7 +90,7 @@ impl Schedule<'_> {
     fn fetch(&mut self, tile: usize) {
         self.waiting.retain(|&other| other != tile);
         self.in_flight.push(tile);
-        self.tiles[tile].fetch(self.frame, self.warp);
+        self.tiles[tile].fetch(self.warp);
     }
 
     fn fetch_ahead(&mut self) {
@@ -109,7 +105,7 @@ impl Schedule<'_> {
 
     /// Defines those of `words` that belong to operands.
     fn land(&mut self, words: &[Word]) {
-        for value in words.iter().filter_map(|word| word.value()) {
+        for value in values(words) {
             let Some(&tile) = self.homes.get(&value) else {
                 continue;
             };
@@ -118,7 +114,7 @@ impl Schedule<'_> {
             }
             if let Some(position) = self.in_flight.iter().position(|&other| other == tile) {
                 self.in_flight.remove(position);
-                self.tiles[tile].land(self.frame, self.warp);
+                self.tiles[tile].land(self.warp);
                 self.fetch_ahead();
             }
         }
@@ -139,7 +135,7 @@ impl Schedule<'_> {
                         self.fetch(other);
                     }
                 }
-                self.tiles[tile].store(self.frame, self.warp);
+                self.tiles[tile].store(self.warp);
             }
         }
     }

@@ -1,13 +1,14 @@
 //! Moves the same few words of a warp's 32 rows between global memory and their threads.
 
 use super::frame::Frame;
-use crate::ir::{Access, Builder, DeviceOp, Op, Scope, Value, Word};
+use crate::ir::{Access, Op, Scope, Word, values};
 use crate::target::WARP;
 use num_integer::Integer;
 
 /// What a thread knows of its warp.
 #[derive(Clone, Copy)]
-pub struct Warp {
+pub struct Warp<'a> {
+    pub frame: &'a Frame,
     pub lane: Word,
     /// How many of its rows are in the batch.
     pub rows: Word,
@@ -57,111 +58,90 @@ impl Tile {
     }
 
     /// Starts its loads from global memory. Rows past the end of the batch read as 0.
-    pub fn fetch(&mut self, frame: &mut Frame, warp: Warp) {
-        let accesses = self.in_memory_order(frame, warp, true);
-        if !self.is_transposed() {
-            return self.define(&mut frame.b, accesses);
+    pub fn fetch(&mut self, warp: Warp) {
+        let accesses = self.in_memory_order(warp, true);
+        match self.is_transposed() {
+            true => self.in_transit = self.read(warp, accesses),
+            false => self.define(warp, accesses),
         }
-        let units = accesses.map(|access| frame.b.fetch(access, self.width));
-        self.in_transit = units.flatten().collect();
     }
 
     /// Hands each thread its own row's words, once they are fetched.
-    pub fn land(&self, frame: &mut Frame, warp: Warp) {
+    pub fn land(&self, warp: Warp) {
         if self.is_transposed() {
-            let accesses = self.in_memory_order(frame, warp, false);
-            let b = &mut frame.b;
-            self.put(b, accesses, &self.in_transit);
-            b.barrier(Scope::Warp);
-            let accesses = self.own_row(b, warp);
-            self.define(b, accesses);
-            b.barrier(Scope::Warp);
+            (warp.frame).store(
+                self.in_memory_order(warp, false),
+                &self.in_transit,
+                self.width,
+            );
+            warp.frame.b.barrier(Scope::Warp);
+            self.define(warp, self.own_row(warp));
+            warp.frame.b.barrier(Scope::Warp);
         }
     }
 
     /// Stores it in global memory.
-    pub fn store(&self, frame: &mut Frame, warp: Warp) {
-        let mut words = self.words.clone();
+    pub fn store(&self, warp: Warp) {
+        let (frame, mut words) = (warp.frame, self.words.clone());
         if self.is_transposed() {
-            let accesses = self.own_row(&mut frame.b, warp);
-            self.put(&mut frame.b, accesses, &words);
+            frame.store(self.own_row(warp), &words, self.width);
             frame.b.barrier(Scope::Warp);
-            let accesses = self.in_memory_order(frame, warp, false);
-            words = accesses
-                .flat_map(|at| frame.b.fetch(at, self.width))
-                .collect();
+            words = self.read(warp, self.in_memory_order(warp, false));
             frame.b.barrier(Scope::Warp);
         }
-        let accesses = self.in_memory_order(frame, warp, true);
-        self.put(&mut frame.b, accesses, &words);
+        frame.store(self.in_memory_order(warp, true), &words, self.width);
     }
 
-    fn define(&self, b: &mut Builder, accesses: impl Iterator<Item = Access>) {
-        let values: Vec<Value> = self.words.iter().filter_map(|word| word.value()).collect();
-        for (access, unit) in accesses.zip(values.chunks(self.width)) {
-            b.device_into(DeviceOp::Load(access), &[], unit);
-        }
+    fn define(&self, warp: Warp, accesses: Vec<Access>) {
+        (warp.frame).load(accesses, &Vec::from_iter(values(&self.words)), self.width);
     }
 
-    fn put(&self, b: &mut Builder, accesses: impl Iterator<Item = Access>, words: &[Word]) {
-        for (access, unit) in accesses.zip(words.chunks(self.width)) {
-            b.put(access, unit);
-        }
+    fn read(&self, warp: Warp, accesses: Vec<Access>) -> Vec<Word> {
+        let fetch = |access| warp.frame.b.fetch(access, self.width);
+        accesses.into_iter().flat_map(fetch).collect()
     }
 
     /// The accesses, to global or to shared memory, in which adjacent lanes take adjacent units.
     ///
     /// Access `i` of lane `l` is to unit `32 i + l`. Those that are whole rows apart share an address.
-    fn in_memory_order(
-        &self,
-        frame: &mut Frame,
-        warp: Warp,
-        is_global: bool,
-    ) -> std::vec::IntoIter<Access> {
-        let (units, bytes) = (self.units(), self.unit_bytes());
+    fn in_memory_order(&self, warp: Warp, is_global: bool) -> Vec<Access> {
+        let (frame, b, units, bytes) = (warp.frame, &warp.frame.b, self.units(), self.unit_bytes());
         let (period, mut accesses) = (units / units.gcd(&WARP), Vec::new());
         if self.is_shared {
-            let access =
-                |unit| frame.access(self.column, Word::ZERO, self.start + unit * self.width);
-            return Vec::from_iter((0..units).map(access)).into_iter();
+            let access = |at| frame.access(self.column, Word::ZERO, self.start + at * self.width);
+            return (0..units).map(access).collect();
         }
         let (base, pitch) = match is_global {
             true => (Word::ZERO, self.stride),
             false => (warp.stage, self.pitch()),
         };
         for first in 0..period {
-            let b = &mut frame.b;
             let unit = b.wrapping_add(warp.lane, Word::Constant((first * WARP) as u32));
             // The rounding of the reciprocal is too small to show below 32 rows.
             let (factor, bits) = match units.is_power_of_two() {
                 true => (1, units.ilog2()),
                 false => ((1usize << 24).div_ceil(units), 24),
             };
-            let scaled = b.element(Word::ZERO, unit, factor);
-            let row = b.shift_right(scaled, bits);
-            let packed = b.element(base, unit, bytes);
-            let at = b.element(packed, row, pitch - units * bytes);
+            let row = b.shift_right(b.element(Word::ZERO, unit, factor), bits);
+            let at = b.element(b.element(base, unit, bytes), row, pitch - units * bytes);
             let left = is_global.then(|| b.emit(Op::Subtract, &[warp.rows, row], u32::MAX));
             for rows in (0..WARP).step_by(period * WARP / units) {
-                let mut access = match left {
-                    Some(_) => frame.access(self.column, at, self.start),
-                    None => Access::shared(at, 0),
-                };
+                let mut access = left.map_or(Access::shared(at, 0), |left| {
+                    frame
+                        .access(self.column, at, self.start)
+                        .if_less((rows as u32).into(), left)
+                });
                 access.offset += rows * pitch;
-                access.guard = left.map(|left| [Word::Constant(rows as u32), left]);
                 accesses.push(access);
             }
         }
-        accesses.into_iter()
+        accesses
     }
 
     /// Each thread's accesses to its own row in shared memory.
-    fn own_row(&self, b: &mut Builder, warp: Warp) -> impl Iterator<Item = Access> + use<> {
-        let (at, bytes) = (
-            b.element(warp.stage, warp.lane, self.pitch()),
-            self.unit_bytes(),
-        );
-        (0..self.units()).map(move |unit| Access::shared(at, unit * bytes))
+    fn own_row(&self, warp: Warp) -> Vec<Access> {
+        let at = warp.frame.b.element(warp.stage, warp.lane, self.pitch());
+        Vec::from_iter((0..self.units()).map(|unit| Access::shared(at, unit * self.unit_bytes())))
     }
 
     fn units(&self) -> usize {

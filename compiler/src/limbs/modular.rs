@@ -2,59 +2,53 @@
 
 use super::Limbs;
 use super::bits::odd_mask;
-use crate::ir::{Builder, Op, Word};
+use crate::ir::{Builder, Word};
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 
 /// `top:x - modulus` if that is not negative, else `top:x`. `top` is small.
-pub fn subtract_if_fits<L: Limbs>(b: &mut Builder, (x, top): (L, Word), modulus: &L) -> (L, Word) {
+pub fn subtract_if_fits<L: Limbs>(b: &Builder, (x, top): (L, Word), modulus: &L) -> (L, Word) {
     let (difference, sign) = x.subtract(b, modulus, top);
-    (
-        L::select(b, sign, &x, &difference),
-        b.select(sign, top, sign),
-    )
+    let rest = L::select(b, sign, &x, &difference);
+    (rest, b.select(sign, top, sign))
 }
 
 /// `top:x` modulo `modulus`, if it is below twice that.
-pub fn reduce_once<L: Limbs>(b: &mut Builder, x: (L, Word), modulus: &L) -> L {
+pub fn reduce_once<L: Limbs>(b: &Builder, x: (L, Word), modulus: &L) -> L {
     subtract_if_fits(b, x, modulus).0
 }
 
 /// `top:x`, plus the modulus if `mask` is all ones.
-pub fn add_masked<L: Limbs>(b: &mut Builder, x: (L, Word), modulus: &L, mask: Word) -> (L, Word) {
-    let addend = modulus.masked(b, mask);
-    x.0.add(b, &addend, x.1)
+pub fn add_masked<L: Limbs>(b: &Builder, x: (L, Word), modulus: &L, mask: Word) -> (L, Word) {
+    x.0.add(b, &modulus.masked(b, mask), x.1)
 }
 
 /// `x + y`
-pub fn add<L: Limbs>(b: &mut Builder, x: &L, y: &L, modulus: &L) -> L {
-    let sum = x.add(b, y, Word::ZERO);
-    reduce_once(b, sum, modulus)
+pub fn add<L: Limbs>(b: &Builder, x: &L, y: &L, modulus: &L) -> L {
+    reduce_once(b, x.add(b, y, Word::ZERO), modulus)
 }
 
 /// `x - y`
-pub fn subtract<L: Limbs>(b: &mut Builder, x: &L, y: &L, modulus: &L) -> L {
+pub fn subtract<L: Limbs>(b: &Builder, x: &L, y: &L, modulus: &L) -> L {
     let (difference, borrowed) = x.subtract(b, y, Word::ZERO);
     add_masked(b, (difference, Word::ZERO), modulus, borrowed).0
 }
 
 /// `-x` if the top bit of `condition` is set, else `x`.
-pub fn negate_if<L: Limbs>(b: &mut Builder, condition: Word, x: &L, modulus: &L) -> L {
-    let negated = subtract(b, &modulus.zeroed(), x, modulus);
-    L::select(b, condition, &negated, x)
+pub fn negate_if<L: Limbs>(b: &Builder, condition: Word, x: &L, modulus: &L) -> L {
+    L::select(b, condition, &subtract(b, &modulus.zeroed(), x, modulus), x)
 }
 
 /// `x / 2`, for an odd modulus.
-pub fn half<L: Limbs>(b: &mut Builder, x: L, modulus: &L) -> L {
+pub fn half<L: Limbs>(b: &Builder, x: L, modulus: &L) -> L {
     b.step("halve, adding the modulus to an odd value");
-    let lowest = x.lowest(b);
-    let is_odd = odd_mask(b, lowest);
+    let is_odd = odd_mask(b, &x);
     let (even, top) = add_masked(b, (x, Word::ZERO), modulus, is_odd);
-    even.funnel_right(b, top, Word::Constant(1))
+    even.funnel_right(b, top, Word::ONE)
 }
 
 /// The sum of rows times small factors, by doubling and adding.
-pub fn combination<L: Limbs>(b: &mut Builder, terms: Vec<(BigInt, L)>, modulus: &L) -> L {
+pub fn combination<L: Limbs>(b: &Builder, terms: Vec<(BigInt, L)>, modulus: &L) -> L {
     b.step("add");
     let mut scaled = Vec::new();
     for (factor, x) in terms.into_iter().filter(|term| !term.0.is_zero()) {
@@ -79,13 +73,9 @@ pub fn combination<L: Limbs>(b: &mut Builder, terms: Vec<(BigInt, L)>, modulus: 
 }
 
 /// -1 / `odd`, modulo 2^32. Each of Newton's steps doubles the five bits that start out right.
-pub fn negated_inverse(b: &mut Builder, odd: Word) -> Word {
+pub fn negated_inverse(b: &Builder, odd: Word) -> Word {
     b.step("invert the modulus's lowest word");
-    let triple = b.wrapping_multiply(odd, Word::Constant(3));
-    let inverse = b.xor(triple, Word::Constant(2));
-    let start = b.wrapping_subtract(Word::ZERO, inverse);
-    (0..3).fold(start, |x, _| {
-        let gain = b.emit(Op::MultiplyLow, &[odd, x, Word::Constant(2)], u32::MAX);
-        b.wrapping_multiply(x, gain)
-    })
+    let start = b.negate(b.xor(b.wrapping_multiply(odd, 3.into()), 2.into()));
+    let refine = |x, _| b.wrapping_multiply(x, b.wrapping_multiply_add(odd, x, 2.into()));
+    (0..3).fold(start, refine)
 }

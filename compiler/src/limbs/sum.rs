@@ -1,14 +1,13 @@
 //! Sums of multiples and products, gathered so that they are evaluated, or reduced, together.
 
-use super::fixed::number::Number;
+use super::Number;
+use crate::analysis::uses::Sharing;
 use num_bigint::BigInt;
 
-pub use crate::analysis::uses::Sharing;
-
-/// `x * y`, or its negation.
+/// `sign * x * y`, for a sign of 1 or -1.
 #[derive(Clone, Debug)]
 pub struct Product<N = Number> {
-    pub negative: bool,
+    pub sign: i32,
     pub x: N,
     pub y: N,
     pub sharing: Sharing,
@@ -17,6 +16,13 @@ pub struct Product<N = Number> {
 impl<N: PartialEq> Product<N> {
     pub fn is_square(&self) -> bool {
         self.x == self.y
+    }
+
+    /// Both factors through `convert`, which sees the one of a square only once.
+    pub fn factors<T: Clone>(&self, convert: impl Fn(&N) -> T) -> [T; 2] {
+        let x = convert(&self.x);
+        let y = (!self.is_square()).then(|| convert(&self.y));
+        [x.clone(), y.unwrap_or(x)]
     }
 }
 
@@ -28,13 +34,9 @@ pub struct Sum<N = Number> {
     pub products: Vec<Product<N>>,
 }
 
-impl<N> Default for Sum<N> {
+impl<N: Clone> Default for Sum<N> {
     fn default() -> Self {
-        let (multiples, products) = Default::default();
-        Self {
-            multiples,
-            products,
-        }
+        Self::of(Vec::new())
     }
 }
 
@@ -45,17 +47,21 @@ impl<N: Clone> From<N> for Sum<N> {
 }
 
 impl<N: Clone> Sum<N> {
-    pub fn product(x: N, y: N) -> Self {
-        let (negative, sharing) = (false, Sharing::Nothing);
+    pub fn of(products: Vec<Product<N>>) -> Self {
         Self {
             multiples: Vec::new(),
-            products: vec![Product {
-                negative,
-                x,
-                y,
-                sharing,
-            }],
+            products,
         }
+    }
+
+    /// The product of two numbers, which shares nothing.
+    pub fn product(x: &N, y: &N) -> Self {
+        Self::of(vec![Product {
+            sign: 1,
+            x: x.clone(),
+            y: y.clone(),
+            sharing: Sharing::Nothing,
+        }])
     }
 
     pub fn difference(x: &N, y: &N) -> Self {
@@ -74,14 +80,16 @@ impl<N: Clone> Sum<N> {
         self
     }
 
-    pub fn negate(mut self) -> Self {
-        for (factor, _) in &mut self.multiples {
-            *factor = -&*factor;
-        }
-        for product in &mut self.products {
-            product.negative ^= true;
-        }
+    /// The sum times 1 or -1.
+    pub fn signed(mut self, sign: i32) -> Self {
+        self.multiples.iter_mut().for_each(|term| term.0 *= sign);
+        self.products.iter_mut().for_each(|term| term.sign *= sign);
         self
+    }
+
+    /// -1 if every product is subtracted, and else 1.
+    pub fn sign_of_products(&self) -> i32 {
+        self.products.iter().map(|x| x.sign).max().unwrap_or(1)
     }
 
     pub fn terms(&self) -> usize {

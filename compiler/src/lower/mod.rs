@@ -6,14 +6,13 @@ pub mod tensor;
 
 pub use options::Options;
 
-use crate::analysis::range::words_in;
-use crate::analysis::width::Width;
+use crate::analysis::{Width, words_in};
 use crate::cost::Cost;
 use crate::formula::lower_formula;
 use crate::ir::{Array, ArrayId, Builder, Program, Statement, Storage, Word};
-use crate::limbs::fixed::number::Number;
 use crate::limbs::symbolic::{self, Row, prepared};
-use crate::limbs::{Integer, Whole};
+use crate::limbs::{Integer, Number, Whole};
+use crate::passes::{self, Rules};
 use crate::ring::field::{Field, Plan};
 use crate::ring::modulus::{AnyModulus, Reducer};
 use crate::ring::setup::Setup;
@@ -21,8 +20,8 @@ use crate::ring::widened::Widened;
 use crate::ring::word::OneWord;
 use crate::ring::{Policy, Ring};
 use crate::target::field::LONGEST_COMPARED;
-use crate::target::ring::{PRODUCTS_PER_RECIPROCAL, WIDEST_UNROLLED};
-use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, Op, Shape, Spec, Unary};
+use crate::target::ring::{MANY_PRODUCTS, PRODUCTS_PER_RECIPROCAL, WIDEST_UNROLLED};
+use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, Op, Operand, Shape, Spec, Unary};
 use num_bigint::BigUint;
 
 /// Choices that the compiler makes by itself unless a test or a benchmark forces them.
@@ -39,16 +38,20 @@ impl Tuning {
     /// Each way in which the products of `spec`, or its squares, might be done.
     pub fn candidates(spec: &Spec, is_square: bool) -> Vec<Self> {
         let field = constant(spec).zip(spec.words(&spec.limbs));
-        let field =
-            field.and_then(|(modulus, radix)| self::field(spec, modulus, radix, Self::default()));
-        let plans = field.map_or(Vec::new(), |field| field.candidates(is_square));
-        plans
-            .into_iter()
-            .map(|plan| Self {
-                plan: Some(plan),
-                shares_registers: false,
-            })
-            .collect()
+        let field = field.map(|(modulus, radix)| Self::default().field(spec, modulus, radix));
+        let plans = field.flatten().map(|field| field.candidates(is_square));
+        let forced = |plan| Self {
+            plan: Some(plan),
+            shares_registers: false,
+        };
+        plans.into_iter().flatten().map(forced).collect()
+    }
+
+    /// The arithmetic of a constant modulus that is narrow enough to write out.
+    fn field(self, spec: &Spec, modulus: &BigUint, radix: usize) -> Option<Field> {
+        let field = Field::new(modulus.clone().into(), radix, spec.montgomery);
+        let is_narrow = words_in(modulus) <= WIDEST_UNROLLED;
+        is_narrow.then(|| field.serving(spec, self.plan, self.shares_registers))
     }
 }
 
@@ -62,20 +65,29 @@ pub fn lower(spec: &Spec) -> Result<Program, Error> {
 
 /// [`lower`], with some choices forced.
 pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
-    let build = |policy| {
-        let mut b = builder(spec);
-        let results = match symbolic::is_generic(spec) {
-            true => in_arrays(&mut b, spec, tuning)?,
-            false => in_registers(&mut b, spec, tuning, policy)?,
-        };
-        Ok(crate::passes::finish(b.finish(results), spec))
+    if !spec.symbols.is_empty() {
+        return build(spec, |b| in_arrays(b, spec, tuning));
+    }
+    let with = |policy| {
+        in_registers(spec, None, |b, operands| {
+            let Some(modulus) = constant(spec) else {
+                return with_run_time_modulus::<Number>(b, spec, operands);
+            };
+            let radix = Width::of(spec, &spec.limbs).at(0);
+            let ring = constant_ring(b, spec, (modulus, radix), tuning, policy);
+            lower_formula(b, spec, operands, Some(&*ring))
+        })
     };
-    let planned = build(Policy::Planned)?;
+    let planned = with(Policy::Planned)?;
     if !may_lose_to_its_steps(spec, &planned) || tuning.plan.is_some() {
         return Ok(planned);
     }
-    let both = [planned, build(Policy::Stepwise)?].into_iter();
-    Ok((both.min_by_key(|program| Cost::of(program).slots())).expect("there are two"))
+    let slots = |program: &Program| Cost::of(program).slots();
+    Ok(std::cmp::min_by_key(
+        planned,
+        with(Policy::Stepwise)?,
+        slots,
+    ))
 }
 
 /// Whether `spec` is short, straight-line, and has several steps in a [`Field`].
@@ -88,36 +100,40 @@ fn may_lose_to_its_steps(spec: &Spec, program: &Program) -> bool {
         && matches!(program.body[..], [Statement::Run(_)])
 }
 
-/// A builder that keeps to the items of `spec`.
-pub fn builder(spec: &Spec) -> Builder {
-    let mut b = Builder::default();
+/// The finished program whose `results` come from a builder that keeps to the items of `spec`.
+fn build(
+    spec: &Spec,
+    results: impl FnOnce(&Builder) -> Results<Storage<Word>>,
+) -> Result<Program, Error> {
+    let (mut b, mut rules) = (Builder::default(), Rules::default());
     b.split = (spec.split).map(|limbs| limbs as usize * (spec.limb_bits as usize / 32));
     b.constant_time = spec.constant_time;
     b.may_guard = spec.split.is_none() && !spec.flag_free && !spec.constant_time;
-    b
+    (rules.split, rules.flag_free) = (b.split, spec.flag_free);
+    b.note(&spec.text);
+    let mut program = b.finish(results(&b)?);
+    passes::finish(&mut program, rules);
+    Ok(program)
 }
 
+type Results<T = Vec<Word>> = Result<Vec<T>, Error>;
+
+/// [`build`], for literal lengths. With `part`, only that many words of each residue are declared.
 fn in_registers(
-    b: &mut Builder,
     spec: &Spec,
-    tuning: Tuning,
-    policy: Policy,
-) -> Result<Vec<Storage<Word>>, Error> {
-    let words = |shape| width(spec, shape).at(0);
-    let operands = spec.operands.iter();
-    let operands = Vec::from_iter(operands.map(|x| b.operand_words(&x.name, words(&x.shape))));
-    let results = match constant(spec) {
-        Some(modulus) => {
-            let radix = Width::of(spec, &spec.limbs).at(0);
-            let ring = constant_ring(b, spec, modulus, radix, tuning, policy);
-            lower_formula(b, spec, &operands, Some(&*ring))?
-        }
-        None => with_run_time_modulus::<Number>(b, spec, &operands)?,
-    };
-    Ok(results.into_iter().map(Storage::Words).collect())
+    part: Option<usize>,
+    results: impl FnOnce(&Builder, &[Vec<Word>]) -> Results,
+) -> Result<Program, Error> {
+    build(spec, |b| {
+        let words =
+            |x: &Operand| (part.filter(|_| x.is_residue)).unwrap_or(width(spec, &x.shape).at(0));
+        let operands = (spec.operands.iter()).map(|x| b.operand_words(&x.name, words(x)));
+        let results = results(b, &Vec::from_iter(operands))?;
+        Ok(results.into_iter().map(Storage::Words).collect())
+    })
 }
 
-fn in_arrays(b: &mut Builder, spec: &Spec, tuning: Tuning) -> Result<Vec<Storage<Word>>, Error> {
+fn in_arrays(b: &Builder, spec: &Spec, tuning: Tuning) -> Results<Storage<Word>> {
     let mut operands: Vec<Row> = Vec::new();
     for operand in &spec.operands {
         let width = width(spec, &operand.shape);
@@ -132,7 +148,13 @@ fn in_arrays(b: &mut Builder, spec: &Spec, tuning: Tuning) -> Result<Vec<Storage
     }
     let results = match constant(spec) {
         Some(modulus) => {
-            let inner = constant_ring(b, spec, modulus, words_in(modulus), tuning, Policy::Planned);
+            let inner = constant_ring(
+                b,
+                spec,
+                (modulus, words_in(modulus)),
+                tuning,
+                Policy::Planned,
+            );
             let ring = Widened::new(&*inner, &Width::of(spec, &spec.limbs), spec.montgomery);
             lower_formula(b, spec, &operands, Some(&ring))?
         }
@@ -141,7 +163,7 @@ fn in_arrays(b: &mut Builder, spec: &Spec, tuning: Tuning) -> Result<Vec<Storage
     let mut taken: Vec<ArrayId> = operands.iter().filter_map(Row::array).collect();
     let store = |row: Row| {
         if let Some(count) = row.width().known() {
-            return Storage::Words((0..count).map(|at| row.word(b, at.into())).collect());
+            return Storage::Words(row.words(b, count));
         }
         let is_free =
             |id: &ArrayId| !taken.contains(id) && b.array_length(*id) == row.width().index();
@@ -166,21 +188,18 @@ fn width(spec: &Spec, shape: &Shape) -> Width {
 
 /// The results of a spec whose modulus, if it has one, is an operand or is being prepared.
 fn with_run_time_modulus<N: Integer>(
-    b: &mut Builder,
+    b: &Builder,
     spec: &Spec,
     operands: &[N::Limbs],
-) -> Result<Vec<N::Limbs>, Error> {
+) -> Results<N::Limbs> {
     let width = Width::of(spec, &spec.limbs);
-    let set_up = |b: &mut Builder, limbs: &N::Limbs| {
-        let modulus = limbs.resized(b, &width);
-        Setup::new(b, modulus)
-    };
+    let set_up = |limbs: &N::Limbs| Setup::new(b, limbs.resized(b, &width));
     let setup = match &spec.modulus {
         None => return lower_formula::<N>(b, spec, operands, None),
-        Some(Modulus::Constant(value)) => set_up(b, &Number::constant(value.clone()).limbs.into()),
+        Some(Modulus::Constant(value)) => set_up(&Number::constant(value.clone()).limbs.into()),
         Some(Modulus::Operand(index)) => match spec.operands[*index].shape {
             Shape::Prepared => Setup::prepared(b, &operands[*index], &width),
-            _ => set_up(b, &operands[*index]),
+            _ => set_up(&operands[*index]),
         },
     };
     if spec.is_prepare() {
@@ -200,10 +219,9 @@ fn constant(spec: &Spec) -> Option<&BigUint> {
 
 /// The arithmetic of a constant modulus, with an R of `radix` words.
 fn constant_ring(
-    b: &mut Builder,
+    b: &Builder,
     spec: &Spec,
-    modulus: &BigUint,
-    radix: usize,
+    (modulus, radix): (&BigUint, usize),
     tuning: Tuning,
     policy: Policy,
 ) -> Box<dyn Ring> {
@@ -211,38 +229,29 @@ fn constant_ring(
     if OneWord::suits(&signed, radix) && tuning.plan.is_none() {
         return Box::new(OneWord::new(signed, spec, tuning.shares_registers));
     }
-    if let Some(mut field) = field(spec, modulus, radix, tuning) {
+    if let Some(mut field) = tuning.field(spec, modulus, radix) {
         field.policy = policy;
         return Box::new(field);
     }
-    let limbs = Number::constant(modulus.clone()).words(b, radix);
-    let setup = Setup::new(b, limbs);
+    let setup = Setup::new(b, Number::constant(modulus.clone()).words(b, radix));
     Box::new(AnyModulus::new(b, setup, reducer(spec)))
 }
 
-/// The arithmetic of a constant modulus that is narrow enough to write out.
-fn field(spec: &Spec, modulus: &BigUint, radix: usize, tuning: Tuning) -> Option<Field> {
-    let field = || {
-        Field::new(modulus.clone().into(), radix, spec.montgomery).serving(
-            spec,
-            tuning.plan,
-            tuning.shares_registers,
-        )
+/// Roughly how many products of residues a row takes, with one for each of `conversions`.
+fn products(spec: &Spec, conversions: &[Unary]) -> usize {
+    let weight = |node: &Node| match node.op {
+        Op::Binary(Binary::Power, ..) | Op::Unary(Unary::IsSquare, _) => MANY_PRODUCTS,
+        Op::Unary(op, _) if !conversions.contains(&op) => 0,
+        Op::Binary(Binary::Multiply, ..) | Op::Unary(..) if node.kind == Kind::Residue => {
+            node.scope.map_or(1, |_| MANY_PRODUCTS)
+        }
+        _ => 0,
     };
-    (words_in(modulus) <= WIDEST_UNROLLED).then(field)
+    spec.nodes.iter().map(weight).sum()
 }
 
 fn reducer(spec: &Spec) -> Reducer {
-    let reductions = spec.nodes.iter().map(|node| match node.op {
-        Op::Binary(Binary::Power, ..) | Op::Unary(Unary::IsSquare, _) => PRODUCTS_PER_RECIPROCAL,
-        Op::Binary(Binary::Multiply, ..) | Op::Unary(Unary::ToMontgomery, _)
-            if node.kind == Kind::Residue =>
-        {
-            node.scope.map_or(1, |_| PRODUCTS_PER_RECIPROCAL)
-        }
-        _ => 0,
-    });
-    let are_few = reductions.sum::<usize>() < PRODUCTS_PER_RECIPROCAL;
+    let are_few = products(spec, &[Unary::ToMontgomery]) < PRODUCTS_PER_RECIPROCAL;
     match spec.modulus {
         _ if spec.montgomery => Reducer::Montgomery,
         Some(Modulus::Operand(at)) if are_few && spec.operands[at].shape != Shape::Prepared => {

@@ -1,5 +1,6 @@
 //! What holds for a whole batch.
 
+use crate::ir::Word;
 use crate::target::Target;
 use carry_chain_syntax::{Modulus, Spec};
 
@@ -16,6 +17,15 @@ pub struct Options {
     pub target: Target,
 }
 
+impl From<Target> for Options {
+    fn from(target: Target) -> Self {
+        Self {
+            target,
+            ..Self::default()
+        }
+    }
+}
+
 impl Options {
     /// Whether all rows of `spec` are known to have the same odd modulus.
     pub(crate) fn has_one_odd_modulus(&self, spec: &Spec) -> bool {
@@ -30,5 +40,12 @@ impl Options {
 
     pub(crate) fn is_shared(&self, operand: usize) -> bool {
         self.shared.get(operand) == Some(&true)
+    }
+
+    /// The words of `operands` that are the same in every thread, as those of a residue need not be.
+    pub(crate) fn uniform_words(&self, spec: &Spec, operands: &[Vec<Word>]) -> Vec<Word> {
+        let is_uniform = |&at: &usize| self.is_shared(at) && !spec.operands[at].is_residue;
+        let uniform = (0..operands.len()).filter(is_uniform);
+        uniform.flat_map(|at| operands[at].clone()).collect()
     }
 }

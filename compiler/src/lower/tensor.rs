@@ -1,19 +1,18 @@
 //! Lowers a modular formula so that its products are reduced on the tensor cores, where that pays.
 
-use super::{Options, builder, lanes, width};
+use super::{Options, in_registers, lanes};
 use crate::cost::Cost;
 use crate::formula::lower_formula;
-use crate::ir::{Device, DeviceOp, Program, Statement, Storage};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::lanes::Part;
-use crate::limbs::lanes::group::Group;
+use crate::ir::{DeviceOp, Program, Statement};
+use crate::limbs::Number;
+use crate::limbs::lanes::{Group, Part};
 use crate::ring::tensor::{Engine, Fold, Shape, Tensor};
 use crate::target::ring::WIDEST_UNROLLED;
 use crate::target::tensor::{
     FEWEST_PRODUCTS, FEWEST_USES, FEWEST_WORDS, MOST_LOSS, PRODUCTS_PER_LOAD, PRODUCTS_PER_TILE,
     UNKNOWN_PASSES,
 };
-use carry_chain_syntax::{Binary, Error, Modulus, Op, Operand, Spec, Unary};
+use carry_chain_syntax::{Binary, Error, Modulus, Op, Spec, Unary};
 
 /// The program on the tensor cores, if it should beat `integer`, in which a row has `lanes` lanes.
 pub fn faster(
@@ -42,49 +41,35 @@ pub fn candidate(spec: &Spec, options: &Options) -> Option<Shape> {
 
 /// An estimate of one warp's time in `program`, in which each pass of a loop counts.
 fn cycles(program: &Program) -> u128 {
-    fn add(body: &[Statement], times: usize, total: &mut Cost) {
+    fn add(body: &[Statement], times: usize, total: &mut [usize; 4]) {
         for statement in body {
-            let mut own = Cost::default();
+            let (mut own, mut passes) = (Cost::default(), 1);
             match statement {
-                Statement::Run(_) => {
-                    let body = vec![statement.clone()];
-                    own = Cost::of(&Program {
-                        body,
-                        ..Program::default()
-                    });
+                Statement::Run(_) => own = Cost::of_body(std::slice::from_ref(statement), &[]),
+                Statement::Device(device) => match device.op {
+                    DeviceOp::LoadMatrices(_) => own.wide = PRODUCTS_PER_LOAD,
+                    _ => own.wide = PRODUCTS_PER_TILE * device.tiles(),
+                },
+                Statement::Loop(looped) => {
+                    passes = (looped.count.constant()).map_or(UNKNOWN_PASSES, |x| x as usize);
                 }
-                Statement::Device(Device {
-                    op: DeviceOp::LoadMatrices(_),
-                    ..
-                }) => own.wide = PRODUCTS_PER_LOAD,
-                Statement::Device(device) => own.wide = PRODUCTS_PER_TILE * device.tiles(),
-                Statement::Loop { count, body, .. } => {
-                    let passes = count
-                        .constant()
-                        .map_or(UNKNOWN_PASSES, |count| count as usize);
-                    add(body, times.saturating_mul(passes).min(1 << 24), total);
-                }
-                _ => add(statement.body(), times, total),
+                _ => {}
             }
-            total.wide += times * own.wide;
-            total.narrow += times * own.narrow;
-            total.carries += times * own.carries;
-            total.other += times * own.other;
+            add(
+                statement.body(),
+                times.saturating_mul(passes).min(1 << 24),
+                total,
+            );
+            let counts = [own.wide, own.narrow, own.carries, own.other];
+            *total = std::array::from_fn(|at| total[at] + times * counts[at]);
         }
     }
-    let mut total = Cost::default();
+    let (mut total, mut share) = ([0; 4], Cost::default());
     add(&program.body, 1, &mut total);
     // The estimate takes fourth powers, so it is made for a small share of the work.
-    let shares = 1 + (total.wide + total.narrow + total.carries + total.other) / (1 << 20);
-    for count in [
-        &mut total.wide,
-        &mut total.narrow,
-        &mut total.carries,
-        &mut total.other,
-    ] {
-        *count /= shares;
-    }
-    total.cycles() * shares as u128
+    let shares = 1 + total.iter().sum::<usize>() / (1 << 20);
+    [share.wide, share.narrow, share.carries, share.other] = total.map(|count| count / shares);
+    share.cycles() * shares as u128
 }
 
 /// The reduction by `engine` over `lanes` lanes, if it can serve `spec` on the GPU of `options`.
@@ -118,35 +103,24 @@ pub fn lower(spec: &Spec, shape: Shape, options: &Options) -> Result<Program, Er
     let (Some(Modulus::Constant(modulus)), 1) = (&spec.modulus, shape.lanes) else {
         return lanes::lower(spec, shape.lanes as u32, Some(shape), options);
     };
-    let mut b = builder(spec);
-    let declare = |x: &Operand| b.operand_words(&x.name, width(spec, &x.shape).at(0));
-    let operands = Vec::from_iter(spec.operands.iter().map(declare));
-    let shared = operands
-        .iter()
-        .enumerate()
-        .filter(|each| options.is_shared(each.0));
-    let uniform = Vec::from_iter(shared.flat_map(|each| each.1).copied());
-    let part = Part {
-        group: Group::new(&mut b, 1, shape.words),
-        words: Number::constant(modulus.clone()).words(&mut b, shape.words),
-    };
-    let radix = spec.words(&spec.limbs).expect("it has a shape");
-    let fold = Fold::new(&mut b, shape, &part);
-    let mut ring = Tensor::new(
-        fold,
-        modulus.clone().into(),
-        radix,
-        !spec.montgomery,
-        &uniform,
-    );
-    let factors =
-        (0..operands.len()).filter(|&at| options.is_shared(at) && is_frequent_factor(spec, at));
-    for index in factors.take(shape.spare_matrices()) {
-        ring.prepare_factor(&mut b, &operands[index]);
-    }
-    let results = lower_formula(&mut b, spec, &operands, Some(&ring))?;
-    let program = b.finish(results.into_iter().map(Storage::Words).collect());
-    Ok(crate::passes::finish(program, spec))
+    in_registers(spec, None, |b, operands| {
+        let radix = spec.words(&spec.limbs).expect("it has a shape");
+        let uniform = options.uniform_words(spec, operands);
+        let part = Part {
+            group: Group::new(b, 1, shape.words),
+            words: Number::constant(modulus.clone()).words(b, shape.words),
+        };
+        let (fold, modulus) = (Fold::new(b, shape, &part), modulus.clone().into());
+        let mut ring = Tensor::new(fold, modulus, radix, !spec.montgomery, &uniform);
+        let is_factor = |&at: &usize| options.is_shared(at) && is_frequent_factor(spec, at);
+        for index in (0..operands.len())
+            .filter(is_factor)
+            .take(shape.spare_matrices())
+        {
+            ring.prepare_factor(b, &operands[index]);
+        }
+        lower_formula(b, spec, operands, Some(&ring))
+    })
 }
 
 /// Whether enough products have the operand `index` as a factor to repay a matrix of its own.

@@ -21,14 +21,10 @@ pub fn remove_dead_code(program: &mut Program) {
         arrays: vec![false; program.arrays.len()],
         grew: true,
     };
-    for result in &program.results {
-        if let Storage::Array(array) = result {
-            live.arrays[array.0 as usize] = true;
-        }
-        for value in result.words().iter().filter_map(|word| word.value()) {
-            live.values[value.0 as usize] = true;
-        }
+    for array in program.results.iter().filter_map(Storage::array) {
+        live.arrays[array.0 as usize] = true;
     }
+    live.revive(program.result_values());
     while std::mem::take(&mut live.grew) {
         live.mark(&program.body);
     }
@@ -36,27 +32,23 @@ pub fn remove_dead_code(program: &mut Program) {
 }
 
 impl Live {
+    fn revive(&mut self, values: impl IntoIterator<Item = Value>) {
+        (values.into_iter()).for_each(|value| self.values[value.0 as usize] = true);
+    }
+
     fn mark(&mut self, body: &[Statement]) {
         for statement in body.iter().rev() {
-            if let Statement::Run(run) = statement {
-                for line in run.iter().rev() {
-                    let Some(line) = self.trim(line) else {
-                        continue;
-                    };
-                    for value in line.reads().iter().filter_map(|word| word.value()) {
-                        self.values[value.0 as usize] = true;
-                    }
-                    if let Some(flag) = line.flag_in {
-                        self.flags[flag.source.0 as usize] = true;
-                    }
+            for line in statement.lines().iter().rev() {
+                if let Some(line) = self.trim(line) {
+                    self.revive(line.read_values());
+                    (line.flag_in).inspect(|flag| self.flags[flag.source.0 as usize] = true);
                 }
-                continue;
             }
             self.mark(statement.body());
-            if !self.is_needed(statement) {
+            if !statement.lines().is_empty() || !self.is_needed(statement) {
                 continue;
             }
-            statement.for_each_read(&mut |value| self.values[value.0 as usize] = true);
+            self.revive(statement.reads());
             let source = match statement {
                 Statement::Read(_, variable) => &mut self.variables[variable.0 as usize],
                 Statement::Load(_, array, _) => &mut self.arrays[array.0 as usize],
@@ -88,9 +80,7 @@ impl Live {
             }
             Statement::Write(variable, _) => self.variables[variable.0 as usize],
             Statement::Store(array, ..) => self.arrays[array.0 as usize],
-            Statement::Loop { body, .. } | Statement::IfLess(_, _, body) => {
-                body.iter().any(|inner| self.is_needed(inner))
-            }
+            _ => statement.body().iter().any(|inner| self.is_needed(inner)),
         }
     }
 

@@ -4,11 +4,11 @@
 //! set between them. Any other flag is captured at its source and re-created at its reader.
 
 use super::flag_free;
-use crate::ir::{Family, Flag, Instruction, Op, Program, Statement, Value, Word};
+use crate::ir::{Flag, Instruction, Op, Program, Statement, Value, Word, walk_mut};
 use std::collections::HashSet;
 
 /// Cuts runs to at most `split` links, then places the flags, or with `flag_free` removes them.
-pub fn place(program: &mut Program, split: Option<u32>, flag_free: bool) {
+pub fn place(program: &mut Program, split: Option<usize>, flag_free: bool) {
     let mut body = std::mem::take(&mut program.body);
     if split.is_some() || flag_free {
         for_each_run(&mut body, &mut part_products);
@@ -29,13 +29,11 @@ pub fn place(program: &mut Program, split: Option<u32>, flag_free: bool) {
 }
 
 fn for_each_run(body: &mut [Statement], visit: &mut impl FnMut(&mut Vec<Instruction>)) {
-    for statement in body {
+    walk_mut(body, &mut |statement| {
         if let Statement::Run(run) = statement {
             visit(run);
-        } else if let Some(inner) = statement.body_mut() {
-            for_each_run(inner, visit);
         }
-    }
+    });
 }
 
 /// Makes each wide product in a chain two links, since the flag also passes between its halves.
@@ -49,7 +47,7 @@ fn part_products(run: &mut Vec<Instruction>) {
 }
 
 /// Gives each chain statements of its own, of at most `limit` links.
-fn cut(body: &mut Vec<Statement>, limit: u32) {
+fn cut(body: &mut Vec<Statement>, limit: usize) {
     for mut statement in std::mem::take(body) {
         let Statement::Run(run) = statement else {
             if let Some(inner) = statement.body_mut() {
@@ -72,7 +70,7 @@ fn cut(body: &mut Vec<Statement>, limit: u32) {
                     body.push(Statement::Run(std::mem::take(&mut piece)));
                     links = 0;
                 }
-                links += u32::from(!recreates);
+                links += usize::from(!recreates);
             }
             piece.push(line);
         }
@@ -95,19 +93,15 @@ fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program
                     && line.arguments[1] == Word::ZERO;
                 if adds_only_the_flag {
                     // A captured borrow is 0 or -1, so it is added too.
-                    line = match line.arguments[0] {
-                        Word::ZERO => {
-                            Instruction::new(Op::Move, line.top(), &[register], line.step)
-                        }
-                        word => Instruction::new(Op::Add, line.top(), &[word, register], line.step),
+                    let (op, arguments) = match line.arguments[0] {
+                        Word::ZERO => (Op::Move, [register, Word::ZERO]),
+                        word => (Op::Add, [word, register]),
                     };
+                    line = Instruction::new(op, line.top(), &arguments, line.step);
                 } else {
-                    let (op, arguments) = match flag.family {
-                        Family::Carry => (Op::Add, [register, Word::ONES]),
-                        Family::Borrow => (Op::Subtract, [Word::ZERO, register]),
-                    };
-                    let mut setter =
-                        Instruction::new(op, program.new_value(), &arguments, line.step);
+                    let ((op, arguments), unused) =
+                        (flag.family.setter(register), program.new_value());
+                    let mut setter = Instruction::new(op, unused, &arguments, line.step);
                     setter.sets_flag = true;
                     line.flag_in = setter.flag_out();
                     live = Some(flag).zip(line.flag_in);
@@ -115,7 +109,7 @@ fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program
                 }
             }
         }
-        if line.sets_flag || (line.high.is_some() && !line.is_bare()) {
+        if line.sets_flag || line.links_halves() {
             live = line.flag_out().map(|flag| (flag, flag));
         }
         run.push(line);
@@ -128,10 +122,7 @@ fn capture(run: &mut Vec<Instruction>, registers: &[Option<Value>]) {
         run.push(line);
         let register = registers.get(line.top().0 as usize).copied().flatten();
         if let Some((flag, register)) = line.flag_out().zip(register) {
-            let op = match flag.family {
-                Family::Carry => Op::Add,
-                Family::Borrow => Op::Subtract,
-            };
+            let (op, _) = flag.family.setter(Word::ZERO);
             let mut capture = Instruction::new(op, register, &[], line.step);
             capture.flag_in = Some(flag);
             run.push(capture);

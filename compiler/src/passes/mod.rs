@@ -7,44 +7,22 @@ mod temporaries;
 mod verify;
 
 pub use dead_code::remove_dead_code;
+pub use verify::Rules;
 
 use crate::ir::Program;
-use carry_chain_syntax::Spec;
-use verify::Rules;
 
-/// Removes dead code, places the flags as `spec` asks, and verifies the outcome.
-pub fn finish(mut program: Program, spec: &Spec) -> Program {
-    program.header.insert(0, spec.text.clone());
-    remove_dead_code(&mut program);
-    temporaries::share(&mut program);
-    let split = spec
-        .split
-        .map(|limbs| limbs.saturating_mul(spec.limb_bits / 32));
-    flags::place(&mut program, split, spec.flag_free);
-    let rules = Rules {
-        split,
-        flag_free: spec.flag_free,
-        is_kernel: false,
-    };
-    check(&program, rules);
-    program
-}
-
-/// Verifies a finished program once more, with a layout's statements around and inside it.
-pub fn check_kernel(program: &Program) {
-    let rules = Rules {
-        is_kernel: true,
-        ..Rules::default()
-    };
+/// Removes dead code, places the flags as `rules` ask, and verifies the outcome.
+pub fn finish(program: &mut Program, rules: Rules) {
+    remove_dead_code(program);
+    temporaries::share(program);
+    flags::place(program, rules.split, rules.flag_free);
     check(program, rules);
 }
 
-fn check(program: &Program, rules: Rules) {
+/// Stops the compiler if `program` breaks a promise: no code is better than code that may be wrong.
+pub fn check(program: &Program, rules: Rules) {
     if let Err(fault) = verify::verify(program, rules) {
-        // No code is better than code that may be wrong.
-        panic!(
-            "carry-chain has a fault: {fault:?}, in `{}`",
-            program.header[0]
-        );
+        let spec = &program.header[0];
+        panic!("carry-chain has a fault: {fault:?}, in `{spec}`");
     }
 }

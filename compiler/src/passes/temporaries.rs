@@ -3,7 +3,7 @@
 //! The driver reserves a kernel's local memory for every thread that the GPU can hold, so a few
 //! kilobytes here are gigabytes there.
 
-use crate::ir::{Array, ArrayId, Program, Statement};
+use crate::ir::{Array, ArrayId, Program, Statement, walk, walk_mut};
 use std::collections::BTreeMap;
 
 /// Renames each temporary to an earlier one that is free, which grows if it must.
@@ -30,14 +30,16 @@ pub fn share(program: &mut Program) {
             None => kept.push((array, end)),
         }
     }
-    rename(&mut program.body, &names);
+    walk_mut(&mut program.body, &mut |statement| {
+        if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
+            *array = names.get(array).copied().unwrap_or(*array);
+        }
+    });
 }
 
 fn length(program: &Program, array: ArrayId) -> u32 {
-    match &program.arrays[array.0 as usize] {
-        Array::Scratch(length) => length.constant().expect("a temporary's length is known"),
-        Array::Constant(_) => unreachable!("a temporary is written"),
-    }
+    let length = program.arrays[array.0 as usize].length();
+    length.constant().expect("a temporary's length is known")
 }
 
 /// The first and last numbers, in the order of the text, of a statement and of all inside it.
@@ -66,9 +68,7 @@ fn note_uses(
     uses: &mut BTreeMap<ArrayId, Uses>,
 ) {
     for statement in body {
-        let mut inside = 0;
-        crate::ir::walk(statement.body(), &mut |_| inside += 1);
-        around.push((*count, *count + inside));
+        around.push((*count, *count + walk(statement.body()).count()));
         *count += 1;
         if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
             let first = || Uses {
@@ -79,15 +79,5 @@ fn note_uses(
         }
         note_uses(statement.body(), around, count, uses);
         around.pop();
-    }
-}
-
-fn rename(body: &mut [Statement], names: &BTreeMap<ArrayId, ArrayId>) {
-    for statement in body {
-        if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
-            *array = names.get(array).copied().unwrap_or(*array);
-        } else if let Some(inner) = statement.body_mut() {
-            rename(inner, names);
-        }
     }
 }

@@ -10,7 +10,7 @@ use crate::ir::{Flag, Instruction, Program, Statement, Value};
 #[derive(Clone, Copy, Default)]
 pub struct Rules {
     /// The most links that a flag may pass in one statement.
-    pub split: Option<u32>,
+    pub split: Option<usize>,
     pub flag_free: bool,
     /// Whether it loads its operands itself. It is then printed as one text, in which a flag
     /// outlives a run and the accesses after it.
@@ -43,15 +43,10 @@ pub fn verify(program: &Program, rules: Rules) -> Result<(), Fault> {
     };
     let mut defined = Vec::new();
     for operand in program.operands.iter().filter(|_| !rules.is_kernel) {
-        for &value in operand.storage.words() {
-            verifier.define(value, &mut defined)?;
-        }
+        verifier.define(operand.storage.words().iter().copied(), &mut defined)?;
     }
     verifier.body(&program.body, &mut defined)?;
-    let results = program.results.iter().flat_map(|result| result.words());
-    results
-        .filter_map(|word| word.value())
-        .try_for_each(|value| verifier.read(value))
+    verifier.read(program.result_values())
 }
 
 impl Verifier {
@@ -64,20 +59,10 @@ impl Verifier {
                 flag = self.run(run, flag, defined)?;
                 continue;
             }
-            let mut outcome = Ok(());
-            statement.for_each_read(&mut |value| outcome = outcome.and(self.read(value)));
-            outcome?;
-            let mut inner = Vec::new();
-            match statement {
-                Statement::Read(value, _) | Statement::Load(value, ..) => {
-                    self.define(*value, defined)?;
-                }
-                Statement::Device(device) => {
-                    (device.defines.iter()).try_for_each(|&value| self.define(value, defined))?;
-                }
-                Statement::Loop { counter, .. } => self.define(*counter, &mut inner)?,
-                _ => {}
-            }
+            self.read(statement.reads())?;
+            let (mut inner, is_loop) = (Vec::new(), matches!(statement, Statement::Loop(_)));
+            let scope = if is_loop { &mut inner } else { &mut *defined };
+            self.define(statement.defines(), scope)?;
             self.body(statement.body(), &mut inner)?;
             for value in inner {
                 self.visible[value.0 as usize] = false;
@@ -95,7 +80,7 @@ impl Verifier {
     ) -> Result<Option<Flag>, Fault> {
         let mut links = 0;
         for &line in run {
-            let links_halves = line.high.is_some() && !line.is_bare();
+            let links_halves = line.links_halves();
             let uses_flag = line.sets_flag || line.flag_in.is_some() || links_halves;
             if uses_flag && (self.rules.flag_free || line.op.family().is_none()) {
                 return Err(Fault::FlagForbidden(line));
@@ -108,32 +93,35 @@ impl Verifier {
                 Some(_) if !line.is_capture() => links += 1,
                 _ => {}
             }
-            links += u32::from(links_halves);
+            links += usize::from(links_halves);
             if self.rules.split.is_some_and(|limit| links > limit) {
                 return Err(Fault::PastTheSplit(line));
             }
-            for value in line.reads().iter().filter_map(|word| word.value()) {
-                self.read(value)?;
-            }
-            line.defines()
-                .try_for_each(|value| self.define(value, defined))?;
+            self.read(line.read_values())?;
+            self.define(line.defines(), defined)?;
             // The flag between the halves of a product replaces any other.
             flag = line.flag_out().or(flag.filter(|_| !links_halves));
         }
         Ok(flag)
     }
 
-    fn read(&self, value: Value) -> Result<(), Fault> {
-        let is_visible = self.visible[value.0 as usize];
-        is_visible.then_some(()).ok_or(Fault::Undefined(value))
+    fn read(&self, values: impl IntoIterator<Item = Value>) -> Result<(), Fault> {
+        let hidden = values.into_iter().find(|x| !self.visible[x.0 as usize]);
+        hidden.map_or(Ok(()), |value| Err(Fault::Undefined(value)))
     }
 
-    fn define(&mut self, value: Value, defined: &mut Vec<Value>) -> Result<(), Fault> {
-        if std::mem::replace(&mut self.ever_defined[value.0 as usize], true) {
-            return Err(Fault::DefinedTwice(value));
+    fn define(
+        &mut self,
+        values: impl IntoIterator<Item = Value>,
+        defined: &mut Vec<Value>,
+    ) -> Result<(), Fault> {
+        for value in values {
+            if std::mem::replace(&mut self.ever_defined[value.0 as usize], true) {
+                return Err(Fault::DefinedTwice(value));
+            }
+            self.visible[value.0 as usize] = true;
+            defined.push(value);
         }
-        self.visible[value.0 as usize] = true;
-        defined.push(value);
         Ok(())
     }
 }
@@ -141,19 +129,19 @@ impl Verifier {
 #[cfg(test)]
 mod tests {
     use super::{Fault, Rules, verify};
-    use crate::ir::Builder;
-    use crate::ir::{Program, Storage, Word};
+    use crate::ir::{Builder, Program, Storage, Word};
 
     /// The fault in a program that `build` makes from four operand words.
-    fn fault(build: impl FnOnce(&mut Builder, &[Word]) -> Word) -> Fault {
+    fn fault(build: impl FnOnce(&Builder, &[Word]) -> Word) -> Fault {
         verify(&program(build), Rules::default()).unwrap_err()
     }
 
-    fn program(build: impl FnOnce(&mut Builder, &[Word]) -> Word) -> Program {
-        let mut builder = Builder::default();
-        let x = builder.operand_words("x", 4);
-        let result = build(&mut builder, &x);
-        builder.finish(vec![Storage::Words(vec![result])])
+    fn program(build: impl FnOnce(&Builder, &[Word]) -> Word) -> Program {
+        let b = Builder::default();
+        b.finish(vec![Storage::Words(vec![build(
+            &b,
+            &b.operand_words("x", 4),
+        )])])
     }
 
     #[test]
@@ -189,37 +177,27 @@ mod tests {
 
     #[test]
     fn refuses_a_value_that_escapes_its_loop() {
-        let escaped = fault(|b, x| {
-            let mut inner = Word::ZERO;
-            b.repeat(x[0], |b, _| inner = b.not(x[1]));
-            inner
-        });
+        let escaped = fault(|b, x| b.repeat(x[0], |_| b.not(x[1])));
         assert!(matches!(escaped, Fault::Undefined(_)));
     }
 
     #[test]
     fn holds_a_chain_to_its_options() {
         let chain = program(|b, x| b.add_limbs(x, x, None).0[3]);
-        let held = |split, flag_free, is_kernel| {
-            verify(
-                &chain,
-                Rules {
-                    split,
-                    flag_free,
-                    is_kernel,
-                },
-            )
+        let broken = |split, flag_free, is_kernel| {
+            let rules = Rules {
+                split,
+                flag_free,
+                is_kernel,
+            };
+            verify(&chain, rules).err()
         };
-        assert_eq!(held(None, false, false), Ok(()));
-        assert!(matches!(
-            held(Some(2), false, false),
-            Err(Fault::PastTheSplit(_))
-        ));
-        assert!(matches!(
-            held(None, true, false),
-            Err(Fault::FlagForbidden(_))
-        ));
+        assert_eq!(broken(None, false, false), None);
+        let (split, free) = (broken(Some(2), false, false), broken(None, true, false));
+        assert!(matches!(split, Some(Fault::PastTheSplit(_))));
+        assert!(matches!(free, Some(Fault::FlagForbidden(_))));
         // A kernel that does not load its operands.
-        assert!(matches!(held(None, false, true), Err(Fault::Undefined(_))));
+        let kernel = broken(None, false, true);
+        assert!(matches!(kernel, Some(Fault::Undefined(_))));
     }
 }

@@ -1,12 +1,11 @@
 //! A program as statements of Rust or C++: read every operand, compute, then give the results.
 
-use std::collections::{BTreeSet, HashMap};
-
 use super::code::Code;
 use super::piece::{Piece, Sort, cut, is_open};
 use super::spell::Scope;
 use crate::ir::{ArrayId, Index, Instruction, Statement, Storage, Value, walk};
 use crate::target::printing::{INNER_PASSES, OUTER_PASSES};
+use std::collections::{BTreeSet, HashMap};
 
 /// The fewest chains of a step that is worth a routine.
 const ROUTINE: usize = 3;
@@ -55,13 +54,12 @@ pub struct Printer<'a, B> {
 
 impl<'a, B: Backend> Printer<'a, B> {
     pub fn new(scope: &'a Scope, backend: &'a mut B, routines: Option<&'a mut Routines>) -> Self {
-        let (code, given) = (Code::default(), Vec::new());
         Self {
             scope,
             backend,
-            code,
+            code: Code::default(),
             routines,
-            given,
+            given: Vec::new(),
             step: 0,
             is_open: is_open(scope),
         }
@@ -71,13 +69,13 @@ impl<'a, B: Backend> Printer<'a, B> {
     pub fn declare(&mut self, is_wanted: impl Fn(ArrayId) -> bool) {
         let (scope, program) = (self.scope, self.scope.program);
         let (mut variables, mut arrays) = (BTreeSet::new(), BTreeSet::new());
-        walk(&program.body, &mut |statement| match statement {
+        walk(&program.body).for_each(|statement| match statement {
             Statement::Write(variable, _) => _ = variables.insert(variable.0),
             Statement::Load(_, array, _) | Statement::Store(array, ..) => _ = arrays.insert(*array),
             _ => {}
         });
-        arrays.extend(program.operands.iter().filter_map(|x| array_of(&x.storage)));
-        arrays.extend(program.results.iter().filter_map(array_of));
+        arrays.extend(program.operands.iter().filter_map(|x| x.storage.array()));
+        arrays.extend(program.results.iter().filter_map(Storage::array));
         for array in arrays.into_iter().filter(|&array| is_wanted(array)) {
             self.backend.declare_array(scope, array, &mut self.code);
         }
@@ -86,6 +84,7 @@ impl<'a, B: Backend> Printer<'a, B> {
         }
     }
 
+    /// A loop of which up to `unroll` passes are written out, if the host's compiler knows its count.
     pub fn repeat(
         &mut self,
         counter: &str,
@@ -93,13 +92,11 @@ impl<'a, B: Backend> Printer<'a, B> {
         unroll: usize,
         pass: impl FnOnce(&mut Self),
     ) {
-        let mut unroll = unroll;
-        count.for_each_value(&mut |_| unroll = 1);
         let head = Loop {
             counter,
             count: &self.scope.index(count),
             is_known: count.constant().is_some(),
-            unroll,
+            unroll: if count.values().is_empty() { unroll } else { 1 },
         };
         let end = self.backend.open_loop(head, &mut self.code);
         pass(self);
@@ -107,11 +104,8 @@ impl<'a, B: Backend> Printer<'a, B> {
     }
 
     pub fn define(&mut self, value: Value, source: &str) {
-        let (spellings, name) = (
-            ["let $0 = $1;", "unsigned $0 = $1;"],
-            self.scope.name(value),
-        );
-        self.code.line(self.scope.spell(spellings, &[name, source]));
+        let parts = [self.scope.name(value), source];
+        (self.code).line((self.scope).spell(["let $0 = $1;", "unsigned $0 = $1;"], &parts));
     }
 
     pub fn block(&mut self, body: &[Statement]) {
@@ -130,20 +124,14 @@ impl<'a, B: Backend> Printer<'a, B> {
                 Statement::Store(array, at, word) => {
                     (self.code).line(format!("{} = {};", element(*array, at), scope.word(*word)));
                 }
-                Statement::Loop {
-                    counter,
-                    count,
-                    unroll,
-                    body,
-                } => {
-                    let mut passes = INNER_PASSES;
-                    walk(body, &mut |inner| {
-                        if matches!(inner, Statement::Loop { .. }) {
-                            passes = OUTER_PASSES;
-                        }
-                    });
-                    let passes = if *unroll { passes } else { 1 };
-                    self.repeat(scope.name(*counter), count, passes, |this| this.block(body));
+                Statement::Loop(looped) => {
+                    let passes = match walk(&looped.body).any(|x| matches!(x, Statement::Loop(_))) {
+                        _ if !looped.unroll => 1,
+                        true => OUTER_PASSES,
+                        false => INNER_PASSES,
+                    };
+                    let pass = |this: &mut Self| this.block(&looped.body);
+                    self.repeat(scope.name(looped.counter), &looped.count, passes, pass);
                 }
                 Statement::IfLess(x, y, body) => {
                     let condition = scope.less(&scope.index(x), &scope.index(y));
@@ -160,7 +148,7 @@ impl<'a, B: Backend> Printer<'a, B> {
         for step in cuts.chunk_by(|x, y| run[x.1.start].step == run[y.1.start].step) {
             let lines = &run[step[0].1.start..step[step.len() - 1].1.end];
             if std::mem::replace(&mut self.step, lines[0].step) != self.step && self.step != 0 {
-                let label = &scope.program.steps[self.step as usize];
+                let label = &scope.program.steps[self.step as usize - 1];
                 (self.code).line(format!("{} {label}:", self.backend.comment()));
             }
             let pieces = |this: &mut Self| {
@@ -223,12 +211,5 @@ impl<'a, B: Backend> Printer<'a, B> {
         });
         self.declare_values(piece.outputs.iter().copied());
         self.backend.call(&name, ends, &mut self.code);
-    }
-}
-
-pub fn array_of<T>(storage: &Storage<T>) -> Option<ArrayId> {
-    match storage {
-        Storage::Array(array) => Some(*array),
-        Storage::Words(_) => None,
     }
 }

@@ -1,9 +1,8 @@
 //! How the host language holds an operand or a result.
 
-use carry_chain_syntax::{Column, Shape, Spec, Value};
-
 use crate::ir::Index;
 use crate::limbs::symbolic::{self, prepared};
+use carry_chain_syntax::{Column, Shape, Spec};
 
 /// Nested arrays of one scalar type, or that scalar alone.
 #[derive(Clone, PartialEq)]
@@ -45,11 +44,7 @@ impl Form {
     }
 
     fn new(spec: &Spec, column: Column, is_residue: bool, is_result: bool) -> Self {
-        let Column {
-            scalar,
-            lengths,
-            value,
-        } = column;
+        let (scalar, lengths, mut value) = (column.scalar, column.lengths, column.value);
         let (outer, is_native) = (lengths.len(), spec.native_type(&scalar, false).is_some());
         let coefficients = (!value.tower.is_empty()).then(|| value.degree());
         let mut lengths = Vec::from_iter(lengths.into_iter().chain(coefficients).map(Index::from));
@@ -70,11 +65,7 @@ impl Form {
             (is_residue && spec.montgomery).then(|| scalar == Shape::Limbs(spec.limbs.clone()));
         // A reduced value can be a lazy operand, but cannot take a lazy result.
         let (signed, gives_lazy) = (is_native && value.signed, value.lazy && is_result);
-        let value = Value {
-            bits: 0,
-            scale: 0,
-            ..value
-        };
+        (value.bits, value.scale) = (0, 0);
         Self {
             lengths,
             outer,

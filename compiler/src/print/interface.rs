@@ -1,13 +1,11 @@
 //! A function's parameters and results: what they are called, and which are of a declared type.
 
-use std::collections::HashSet;
-
-use carry_chain_syntax::{Error, Span, Spec};
-
 use super::form::Form;
 use super::place::Place;
 use super::spell::{Language, Scope};
 use crate::ir::Program;
+use carry_chain_syntax::{Error, Span, Spec};
+use std::collections::HashSet;
 
 const RUST_KEYWORDS: &str = "_ abstract as async await become box break const continue crate do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return \
@@ -87,10 +85,8 @@ impl Language {
 
     /// Refuses a `name` that a function or a type cannot have.
     pub fn check_name(self, name: &str, what: &str, span: Span) -> Result<(), Error> {
-        let (language, advice) = (
-            ["Rust", "C++"][self as usize],
-            "use letters, digits and `_`",
-        );
+        let language = ["Rust", "C++"][self as usize];
+        let advice = "use letters, digits and `_`";
         let message = format!("`{name}` cannot name a {language} {what}: {advice}, and no keyword");
         (self.is_identifier(name).then_some(())).ok_or(Error::new(span, message))
     }

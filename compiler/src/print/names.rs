@@ -1,8 +1,7 @@
 //! What values are called.
 
-use std::collections::HashMap;
-
 use crate::ir::{Instruction, Op, Program, Statement, Value, walk};
+use std::collections::HashMap;
 
 /// A name for each live value, by its number: a stem, `_`, and a position or a count.
 ///
@@ -28,14 +27,10 @@ pub fn names(program: &Program, prefix: &str, is_brief: bool) -> Vec<String> {
             let count = counts.entry(stem).or_default();
             (stem, std::mem::replace(count, *count + 1))
         });
-        let (stem, mark) = if is_brief {
-            (&stem[..1], "")
-        } else {
-            (stem, "_")
-        };
+        let (stem, mark) = [(stem, "_"), (&stem[..1], "")][usize::from(is_brief)];
         define(value, stem, mark, position);
     };
-    walk(&program.body, &mut |statement| match statement {
+    walk(&program.body).for_each(|statement| match statement {
         Statement::Run(run) => {
             for line in run {
                 label(line.destination, stem(line));
@@ -44,7 +39,7 @@ pub fn names(program: &Program, prefix: &str, is_brief: bool) -> Vec<String> {
         }
         Statement::Read(value, _) => label(*value, "held"),
         Statement::Load(value, ..) => label(*value, "word"),
-        Statement::Loop { counter, .. } => label(*counter, "i"),
+        Statement::Loop(looped) => label(looped.counter, "i"),
         _ => {}
     });
     names
@@ -54,11 +49,7 @@ pub fn names(program: &Program, prefix: &str, is_brief: bool) -> Vec<String> {
 fn letters(number: usize) -> String {
     match number {
         0 => String::new(),
-        _ => format!(
-            "{}{}",
-            letters(number / 26),
-            (b'a' + (number % 26) as u8) as char
-        ),
+        _ => letters(number / 26) + &char::from(b'a' + (number % 26) as u8).to_string(),
     }
 }
 

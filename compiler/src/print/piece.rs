@@ -1,12 +1,11 @@
 //! Where a run is cut into statements of the host language.
 
-use std::collections::HashMap;
-use std::ops::Range;
-
 use super::plain::is_plain;
 use super::ptx;
 use super::spell::Scope;
 use crate::ir::{Instruction, Op, Statement, Value, walk};
+use std::collections::HashMap;
+use std::ops::Range;
 
 /// Instructions that set every flag that they read.
 pub struct Piece<'a> {
@@ -35,12 +34,11 @@ pub enum Sort {
 /// only does harm: an inverse modulo BN254 grew from 96 registers to 115. It could also bring back
 /// the flag, or make a branch of a select.
 pub fn is_open(scope: &Scope) -> bool {
-    let (spec, mut is_all_plain) = (scope.spec, true);
-    walk(&scope.program.body, &mut |statement| {
-        if let Statement::Run(run) = statement {
-            is_all_plain &= run.iter().all(|line| is_plain(line) && !line.sets_flag);
-        }
-    });
+    let (spec, mut lines) = (
+        scope.spec,
+        walk(&scope.program.body).flat_map(Statement::lines),
+    );
+    let is_all_plain = lines.all(|line| is_plain(line) && !line.sets_flag);
     (is_all_plain || spec.words(&spec.limbs) == Some(1)) && !spec.flag_free && !spec.constant_time
 }
 
@@ -81,7 +79,7 @@ impl<'a> Piece<'a> {
         let defined = || lines.iter().flat_map(Instruction::defines);
         let mut reads = HashMap::<_, u32>::from_iter(defined().map(|value| (value, 0)));
         let mut inputs = Vec::new();
-        for value in (lines.iter().flat_map(Instruction::reads)).filter_map(|word| word.value()) {
+        for value in lines.iter().flat_map(Instruction::read_values) {
             *reads.entry(value).or_insert_with(|| {
                 inputs.push(value);
                 0
@@ -100,13 +98,8 @@ impl<'a> Piece<'a> {
     pub fn shape(&self) -> String {
         let values = self.inputs.iter().chain(&self.outputs).chain(&self.inner);
         let numbers: HashMap<_, _> = values.zip(0..).collect();
-        let text = self.ptx(|value| format!("%{}", numbers[&value]));
+        let text = ptx::lines(self.lines, &|value| format!("%{}", numbers[&value]));
         text.concat() + &self.outputs.len().to_string()
-    }
-
-    pub fn ptx(&self, register: impl Fn(Value) -> String) -> Vec<String> {
-        let lines = ptx::lines(self.lines, &register).into_iter();
-        lines.map(|(_, text)| text).collect()
     }
 
     /// What it does, if it is a chain or a row.

@@ -9,20 +9,8 @@ pub fn is_plain(line: &Instruction) -> bool {
     use Op::*;
     match line.op {
         ShiftLeft | ShiftRight | ShiftRightSigned => is_short_shift(line),
-        op => matches!(
-            op,
-            Add | Subtract
-                | MultiplyLow
-                | Move
-                | Not
-                | And
-                | Or
-                | Xor
-                | Equal
-                | Less
-                | Min
-                | Select
-        ),
+        Add | Subtract | MultiplyLow | Move | Not | And | Or | Xor => true,
+        op => matches!(op, Equal | Less | Min | Select),
     }
 }
 
@@ -84,13 +72,9 @@ impl Scope<'_> {
         if line.op == Op::MultiplyWide {
             return self.wide_product(line);
         } else if let Some(halves) = line.halves() {
-            let is_needed =
-                |half: &&Instruction| half.sets_flag || self.reads(half.destination) > 0;
-            let halves = halves
-                .iter()
-                .filter(is_needed)
-                .map(|half| self.plain(half, may_branch));
-            return Vec::from_iter(halves).join(" ");
+            let is_needed = |half: &Instruction| half.sets_flag || self.reads(half.top()) > 0;
+            let halves = halves.into_iter().filter(is_needed);
+            return Vec::from_iter(halves.map(|half| self.plain(&half, may_branch))).join(" ");
         }
         let [x, y, z, _] = line.arguments.map(|word| self.word(word));
         let (d, bit) = (self.name(line.destination), self.local("bit"));
@@ -114,21 +98,20 @@ impl Scope<'_> {
             _ if is_product(line) => (value, z),
             _ => (x, y),
         };
-        let (flag, sum, flag_in) = match line.op.family() {
-            Some(Family::Borrow) => (
+        let (flag, sum) = match line.op {
+            Op::Subtract => (
                 "borrow",
                 ["u32::borrowing_sub($0, $1, $2)", "0ull + $0 - $1$2"],
-                ["borrow", " - ($0 >> 63)"],
             ),
             _ => (
                 "carry",
                 ["u32::carrying_add($0, $1, $2)", "0ull + $0 + $1$2"],
-                ["carry", " + ($0 >> 32)"],
             ),
         };
-        let wide = self.local("wide");
-        let flag_in = self.spell(line.flag_in.map_or(["false", ""], |_| flag_in), &[&wide]);
-        let sum = self.spell(sum, &[&x, &y, &flag_in]);
+        let (sum, wide) = (
+            self.spell(sum, &[&x, &y, &self.flag_in(line)]),
+            self.local("wide"),
+        );
         let statement = match (self.reads(line.destination) > 0, line.sets_flag) {
             (false, _) => ["let (_, $2) = $1;", "$3 = $1;"],
             (true, true) => ["let ($0, $2) = $1;", "$0 = unsigned($3 = $1);"],
@@ -139,40 +122,33 @@ impl Scope<'_> {
 
     /// Both halves from one product, which halves the work of the host's compiler.
     fn wide_product(&self, line: &Instruction) -> String {
-        let [x, y, z, w] = line.arguments.map(|word| self.word(word));
-        let (wide, halves) = (self.local("wide"), [line.destination, line.top()]);
-        let flag = self.spell(
-            line.flag_in
-                .map_or(["false", ""], |_| ["carry", " + ($0 >> 32)"]),
-            &[&wide],
-        );
+        let ([x, y, z, w], flag) = (line.arguments.map(|x| self.word(x)), self.flag_in(line));
         // A bare product must keep the flag, so in C++ it has a variable of its own.
-        let wide = if line.is_bare() {
-            self.local("both")
-        } else {
-            wide
-        };
+        let wide = self.local(if line.is_bare() { "both" } else { "wide" });
         let assign = |half, sum: String| match self.reads(half) {
             0 => format!("{wide} = {sum};"),
             _ => format!("{} = unsigned({wide} = {sum});", self.name(half)),
         };
-        let plus = |word: &str| {
-            if word == "0u" {
-                String::new()
-            } else {
-                format!(" + {word}")
-            }
-        };
+        let plus = |word: &str| String::from_iter((word != "0u").then(|| format!(" + {word}")));
+        let halves = [line.destination, line.top()];
         let low = assign(halves[0], format!("1ull * {x} * {y}{}{flag}", plus(&z)));
         let high = assign(halves[1], format!("({wide} >> 32){}", plus(&w)));
-        let (names, words) = (
+        let [names, words] = [
             self.names(&halves).join(", "),
             [x, y, z, w, flag].join(", "),
-        );
+        ];
         let flag_out = line.flag_out().map_or("_", |_| "carry");
-        self.spell(
-            ["let ($0, $1) = multiply_add($2);", "$3 $4"],
-            &[&names, flag_out, &words, &low, &high],
-        )
+        let spellings = ["let ($0, $1) = multiply_add($2);", "$3 $4"];
+        self.spell(spellings, &[&names, flag_out, &words, &low, &high])
+    }
+
+    /// The flag that `line` reads: an argument in Rust, and a term in C++.
+    fn flag_in(&self, line: &Instruction) -> String {
+        let spellings = match line.flag_in.map(|flag| flag.family) {
+            None => ["false", ""],
+            Some(Family::Carry) => ["carry", " + ($0 >> 32)"],
+            Some(Family::Borrow) => ["borrow", " - ($0 >> 63)"],
+        };
+        self.spell(spellings, &[&self.local("wide")])
     }
 }

@@ -1,13 +1,11 @@
 //! Words, indices and names in Rust or in C++.
 
-use std::collections::HashSet;
-
-use carry_chain_syntax::{Span, Spec};
-
 use super::names::names;
 use super::ptx::literal;
-use crate::ir::{ArrayId, Index, IndexOp, Program, Statement, Storage, Value, Word, walk};
+use crate::ir::{ArrayId, Index, IndexOp, Program, Statement, Value, Word, walk};
 use crate::limbs::symbolic;
+use carry_chain_syntax::{Span, Spec};
+use std::collections::HashSet;
 
 /// One thing in Rust and in C++, with `$0`, `$1` and so on for its parts.
 pub type Spellings = [&'static str; 2];
@@ -42,15 +40,13 @@ impl<'a> Scope<'a> {
         symbols: Vec<String>,
     ) -> Self {
         let (mut reads, mut counters) = (vec![0; program.value_count as usize], HashSet::new());
-        let mut count = |value: Value| reads[value.0 as usize] += 1;
-        walk(&program.body, &mut |statement| {
-            statement.for_each_read(&mut count);
-            if let (Statement::Loop { counter, .. }, Language::Rust) = (statement, language) {
-                counters.insert(*counter);
+        for statement in walk(&program.body) {
+            (statement.reads().iter()).for_each(|value| reads[value.0 as usize] += 1);
+            if let (Statement::Loop(looped), Language::Rust) = (statement, language) {
+                counters.insert(looped.counter);
             }
-        });
-        let results = program.results.iter().flat_map(Storage::words);
-        results.filter_map(|word| word.value()).for_each(count);
+        }
+        (program.result_values()).for_each(|value| reads[value.0 as usize] += 1);
         Self {
             spec,
             program,
@@ -63,10 +59,9 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// With short names for its values. Each is a lower-case letter, digits, and perhaps more letters.
-    pub fn brief(self) -> Self {
-        let names = names(self.program, self.prefix, true);
-        Self { names, ..self }
+    /// Gives its values short names. Each is a lower-case letter, digits, and perhaps more letters.
+    pub fn shorten_names(&mut self) {
+        self.names = names(self.program, self.prefix, true);
     }
 
     /// This language's spelling, with `parts` put in.

@@ -1,12 +1,12 @@
 //! What a declared type is made of, in either language: formulas, constants and a template.
 
-use carry_chain_syntax::{Error, Function, Length, Modulus, Spec, TypeSpec, parse};
-use num_bigint::BigUint;
-
 use super::form::Form;
 use super::interface::{Interface, is_among};
 use super::spell::Language;
 use crate::ir::Program;
+use crate::lower::{Tuning, lower_tuned};
+use carry_chain_syntax::{Error, Length, Modulus, Spec, TypeSpec, parse};
+use num_bigint::BigUint;
 
 /// Each is a name, a formula and its items.
 type Row = (&'static str, &'static str, &'static str);
@@ -89,12 +89,9 @@ impl<'a> Type<'a> {
             language.check_name(name, what, span)
         };
         check(&declaration.name, "type", declaration.name_span)?;
-        for Function {
-            name, span, spec, ..
-        } in &declaration.functions
-        {
-            check(name, "function", *span)?;
-            this.functions.push(lower(name, spec.clone(), true)?);
+        for function in &declaration.functions {
+            check(&function.name, "function", function.span)?;
+            (this.functions).push(lower(&function.name, function.spec.clone(), true)?);
         }
         let choose = [("choose", "if c { a } else { b }", "c: bool")];
         let more: &[Row] = match modulus {
@@ -102,15 +99,10 @@ impl<'a> Type<'a> {
             Some(_) if value.tower.is_empty() => &FIELD,
             Some(_) => &FIELD[..1],
         };
-        for &(name, formula, items) in COMMON
-            .iter()
-            .chain(more)
-            .chain(choose.iter().filter(|_| value.constant_time))
-        {
-            match declaration
-                .formula(formula, items)
-                .and_then(|spec| lower(name, spec, true))
-            {
+        let choose = choose.iter().filter(|_| value.constant_time);
+        for &(name, formula, items) in COMMON.iter().chain(more).chain(choose) {
+            let spec = declaration.formula(formula, items);
+            match spec.and_then(|spec| lower(name, spec, true)) {
                 Err(_) if ["div", "rem", "inv", "sqrt"].contains(&name) => {}
                 formula => this.builtins.push(formula?),
             }
@@ -137,30 +129,21 @@ impl<'a> Type<'a> {
             let scaled = |text| when(value.montgomery, text);
             let field = format!("mod {modulus:#x} {over}{}", scaled(", montgomery"));
             let lazy = when(value.lazy, ", a: lazy");
+            let (plain, word) = (scaled(".from_montgomery()"), 64 / value.limb_bits);
+            let reduce = format!("residue(a) mod {modulus:#x} {over}, a: {word}");
             texts.extend([
                 ("half", format!("a.half() {field}{lazy}")),
                 ("encode", format!("a * b {field}")),
-                (
-                    "decode",
-                    format!("a{} {field}{lazy}", scaled(".from_montgomery()")),
-                ),
-                (
-                    "reduce",
-                    format!(
-                        "residue(a) mod {modulus:#x} {over}, a: {}",
-                        64 / value.limb_bits
-                    ),
-                ),
+                ("decode", format!("a{plain} {field}{lazy}")),
+                ("reduce", reduce),
                 ("is_reduced", format!("a < {modulus:#x} {over}")),
             ]);
             // As a product of two operands, `encode` shares its routines with `mul`.
             texts.retain(|text| text.0 != "encode" || value.montgomery);
             texts.retain(|text| text.0 != "half" || modulus.bit(0));
         } else {
-            texts.push((
-                "half",
-                format!("a >> 1 {over}{}", when(value.signed, ", signed")),
-            ));
+            let signed = when(value.signed, ", signed");
+            texts.push(("half", format!("a >> 1 {over}{signed}")));
         }
         let formula = |(name, text): (&str, String)| {
             let spec = Spec {
@@ -204,30 +187,22 @@ impl<'a> Type<'a> {
             let limb = |at| format!("{:#x}", (number >> (at * value.limb_bits as usize)) & &mask);
             list((0..self.limbs).map(limb).collect())
         };
-        let constant = |number: BigUint| match degree {
-            1 => limbs(&number),
-            _ => list(
-                [
-                    vec![limbs(&number)],
-                    vec![limbs(&BigUint::ZERO); degree - 1],
-                ]
-                .concat(),
-            ),
+        let constant = |number: BigUint| {
+            let mut coefficients = vec![limbs(&number)];
+            coefficients.resize(degree, limbs(&BigUint::ZERO));
+            [coefficients.concat(), list(coefficients)][usize::from(degree > 1)].clone()
         };
         let power = |bits: usize| BigUint::from(1u32) << bits;
         let one = (self.modulus.filter(|_| value.montgomery)).map_or(power(0), |p| power(bits) % p);
         let (modulus, magnitude) = (self.modulus, bits - usize::from(has("signed")));
+        let alignment = 1 << (bits * degree / 8).trailing_zeros().min(4);
+        let used = modulus.map_or(bits as u64, BigUint::bits);
+        let radix_squared = modulus.map(|p| limbs(&(power(2 * bits) % p)));
         let parts = [
-            (
-                "$ALIGN",
-                (1 << (bits * degree / 8).trailing_zeros().min(4)).to_string(),
-            ),
+            ("$ALIGN", alignment.to_string()),
             ("$AT", if degree > 1 { "[i]" } else { "" }.to_owned()),
             ("$FIRST", if degree > 1 { "[0]" } else { "" }.to_owned()),
-            (
-                "$BITS",
-                modulus.map_or(bits as u64, BigUint::bits).to_string(),
-            ),
+            ("$BITS", used.to_string()),
             ("$DEGREE", degree.to_string()),
             ("$DIGITS", (power(bits).to_string().len() + 2).to_string()),
             ("$LIMBS", self.limbs.to_string()),
@@ -235,12 +210,7 @@ impl<'a> Type<'a> {
             ("$MEANING", self.forms[0].meaning.to_string()),
             ("$LENIENT", self.forms[1].meaning.to_string()),
             ("$MODULUS", modulus.map(limbs).unwrap_or_default()),
-            (
-                "$RADIX_SQUARED",
-                modulus
-                    .map(|p| limbs(&(power(2 * bits) % p)))
-                    .unwrap_or_default(),
-            ),
+            ("$RADIX_SQUARED", radix_squared.unwrap_or_default()),
             ("$MAX", constant(power(magnitude) - 1u32)),
             ("$MIN", constant(power(magnitude) % power(bits))),
             ("$ONE", constant(one)),
@@ -253,15 +223,13 @@ impl<'a> Type<'a> {
 }
 
 fn lower(name: &str, spec: Spec, is_typed: bool) -> Result<Formula, Error> {
+    let tuning = Tuning {
+        shares_registers: true,
+        plan: None,
+    };
     Ok(Formula {
         name: name.to_owned(),
-        program: crate::lower_tuned(
-            &spec,
-            crate::Tuning {
-                shares_registers: true,
-                plan: None,
-            },
-        )?,
+        program: lower_tuned(&spec, tuning)?,
         spec,
         is_typed,
     })

@@ -11,11 +11,9 @@ pub mod tensor;
 pub mod widened;
 pub mod word;
 
-use crate::analysis::width::Width;
+use crate::analysis::Width;
 use crate::ir::{Builder, Word};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::sum::Sum;
-use crate::limbs::{Integer, Whole, modular};
+use crate::limbs::{Integer, Number, Sum, Whole, modular};
 use crate::theory::divsteps;
 use num_bigint::BigInt;
 
@@ -37,28 +35,27 @@ pub trait Ring<N: Integer = Number> {
     fn modulus(&self) -> N;
 
     /// The residue that an operand's limbs store.
-    fn enter(&self, b: &mut Builder, limbs: &N::Limbs) -> N;
+    fn enter(&self, b: &Builder, limbs: &N::Limbs) -> N;
 
     /// [`Self::enter`], for limbs that are below twice the modulus.
-    fn enter_lazy(&self, b: &mut Builder, limbs: &N::Limbs, _: Reduced) -> N {
+    fn enter_lazy(&self, b: &Builder, limbs: &N::Limbs, _: Reduced) -> N {
         let width = limbs.width().max(&self.width());
         let (limbs, modulus) = (limbs.resized(b, &width), self.modulus().wrapped(b, &width));
-        let reduced = modular::reduce_once(b, (limbs, Word::ZERO), &modulus);
-        self.enter(b, &reduced)
+        self.enter(b, &modular::reduce_once(b, (limbs, Word::ZERO), &modulus))
     }
 
     /// The fully reduced residue that a variable kept in the ring's own form.
-    fn resume(&self, b: &mut Builder, limbs: &N::Limbs) -> N {
+    fn resume(&self, b: &Builder, limbs: &N::Limbs) -> N {
         N::from_limbs(b, limbs)
     }
 
     /// The limbs that store a fully reduced result.
-    fn leave(&self, b: &mut Builder, x: &N, width: &Width) -> N::Limbs {
+    fn leave(&self, b: &Builder, x: &N, width: &Width) -> N::Limbs {
         x.wrapped(b, width)
     }
 
     /// The residue of an integer, which may be a constant.
-    fn residue(&self, b: &mut Builder, x: &N, reduced: Reduced) -> N;
+    fn residue(&self, b: &Builder, x: &N, reduced: Reduced) -> N;
 
     /// The factor that [`Self::combine`] should get in place of a product with this literal.
     fn small_factor(&self, _literal: &BigInt) -> Option<BigInt> {
@@ -66,7 +63,7 @@ pub trait Ring<N: Integer = Number> {
     }
 
     /// A sum of residues and of their products. Its factors are 1, -1 or [`Self::small_factor`]s.
-    fn combine(&self, b: &mut Builder, sum: &Sum<N>, reduced: Reduced) -> N;
+    fn combine(&self, b: &Builder, sum: &Sum<N>, reduced: Reduced) -> N;
 
     /// How a formula should hand it its steps.
     fn policy(&self) -> Policy {
@@ -74,54 +71,47 @@ pub trait Ring<N: Integer = Number> {
     }
 
     /// `x / 2`, for an odd modulus. It is as far reduced as `x` is.
-    fn half(&self, b: &mut Builder, x: &N) -> N;
+    fn half(&self, b: &Builder, x: &N) -> N;
 
     /// `x * R`
-    fn times_r(&self, b: &mut Builder, x: &N, reduced: Reduced) -> N;
+    fn times_r(&self, b: &Builder, x: &N, reduced: Reduced) -> N;
 
     /// `x / R`, for an odd modulus.
-    fn over_r(&self, b: &mut Builder, x: &N, reduced: Reduced) -> N;
+    fn over_r(&self, b: &Builder, x: &N, reduced: Reduced) -> N;
 
     /// All ones if two fully reduced residues are equal, else 0.
-    fn equal(&self, b: &mut Builder, x: &N, y: &N) -> Word {
+    fn equal(&self, b: &Builder, x: &N, y: &N) -> Word {
         x.equals(b, y)
     }
 
     /// `1 / x` for a fully reduced `x`, or 0 if there is no such residue. The default is for a
     /// constant modulus, with all of a residue in one thread.
-    fn inverse(&self, b: &mut Builder, x: &N) -> N {
+    fn inverse(&self, b: &Builder, x: &N) -> N {
         let (modulus, one) = (self.modulus(), self.one(b));
         let constants = one.value(b).zip(modulus.value(b));
         let (one, value) = constants.expect("the modulus is a constant");
         // Stored forms are multiples of that of 1, and the inverse of one is short of two such.
         let scale = one.pow(2) % value;
         let (x, modulus) = (x.unsigned_limbs(b), modulus.wrapped(b, &self.width()));
-        let limbs = if scale == 1.into() {
-            divsteps::invert::<N>(b, &x, &modulus)
-        } else {
-            let scale = N::literal(scale).unsigned_limbs(b);
-            divsteps::divide_odd(b, &scale, &x, &modulus)
+        let limbs = match scale == 1.into() {
+            true => divsteps::invert::<N>(b, &x, &modulus),
+            false => divsteps::divide_odd(b, &N::literal(scale).unsigned_limbs(b), &x, &modulus),
         };
         self.resume(b, &limbs)
     }
 
     /// The residue 1.
-    fn one(&self, b: &mut Builder) -> N {
+    fn one(&self, b: &Builder) -> N {
         self.residue(b, &N::literal(1), Reduced::Fully)
     }
 
     /// `x * y`, which is a square if they are the same number.
-    fn multiply(&self, b: &mut Builder, x: &N, y: &N) -> N {
-        self.combine(b, &Sum::product(x.clone(), y.clone()), Reduced::Fully)
-    }
-
-    /// About how many products of words there are in the code of one multiplication.
-    fn products(&self) -> usize {
-        self.words().pow(2)
+    fn multiply(&self, b: &Builder, x: &N, y: &N) -> N {
+        self.combine(b, &Sum::product(x, y), Reduced::Fully)
     }
 
     /// The greatest `count` among the rows that must all take the same branches.
-    fn agree(&self, _b: &mut Builder, count: Word) -> Word {
+    fn agree(&self, _b: &Builder, count: Word) -> Word {
         count
     }
 }

@@ -4,11 +4,10 @@
 
 use super::setup::Setup;
 use super::{Reduced, Ring};
-use crate::analysis::width::Width;
+use crate::analysis::Width;
 use crate::ir::{Builder, Word};
 use crate::limbs::modular::{self, reduce_once, subtract_if_fits};
-use crate::limbs::sum::{Product, Sum};
-use crate::limbs::{Integer, Whole};
+use crate::limbs::{Integer, Product, Sum, Whole};
 use crate::target::ring::{LARGEST_DOUBLED_FACTOR, WIDEST_INTERLEAVED, WIDEST_UNROLLED};
 use crate::theory::divsteps;
 use num_bigint::BigInt;
@@ -43,24 +42,23 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
     }
 
     /// `x * y`, reduced. One factor is below the modulus, and the other below R.
-    fn product(&self, b: &mut Builder, x: &L, y: &L) -> L {
+    fn product(&self, b: &Builder, x: &L, y: &L) -> L {
         let words = self.width().known().unwrap_or(0);
         if self.reducer == Reducer::Montgomery && words <= WIDEST_INTERLEAVED {
-            b.note("a product: interleaved Montgomery".to_owned());
+            b.note("a product: interleaved Montgomery");
             b.step("multiply and reduce");
             return self.montgomery(b, x, Some(y));
         }
-        let product = self.unreduced(b, x, y);
-        self.reduce(b, &product)
+        self.reduce(b, &self.unreduced(b, x, y))
     }
 
-    fn unreduced(&self, b: &mut Builder, x: &L, y: &L) -> L {
+    fn unreduced(&self, b: &Builder, x: &L, y: &L) -> L {
         b.step(if x == y { "square" } else { "multiply" });
         x.product(b, y).resized(b, &self.width().plus(self.width()))
     }
 
     /// The residue of a product, or of anything else below R times the modulus.
-    fn reduce(&self, b: &mut Builder, x: &L) -> L {
+    fn reduce(&self, b: &Builder, x: &L) -> L {
         b.step("reduce");
         let (name, limbs) = match self.reducer {
             Reducer::Montgomery => ("Montgomery", self.montgomery(b, x, None)),
@@ -72,16 +70,13 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
         limbs
     }
 
-    fn montgomery(&self, b: &mut Builder, x: &L, y: Option<&L>) -> L {
-        let Setup {
-            modulus, factor, ..
-        } = &self.setup;
-        let total = modulus.montgomery(b, *factor, x, y);
+    fn montgomery(&self, b: &Builder, x: &L, y: Option<&L>) -> L {
+        let total = self.setup.modulus.montgomery(b, self.setup.factor, x, y);
         b.step("subtract the modulus, unless that borrows");
-        reduce_once(b, total, modulus)
+        reduce_once(b, total, &self.setup.modulus)
     }
 
-    fn barrett(&self, b: &mut Builder, x: &L) -> L {
+    fn barrett(&self, b: &Builder, x: &L) -> L {
         let (
             Setup {
                 modulus,
@@ -109,12 +104,12 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
     }
 
     /// `x` modulo the modulus, for a quotient that fits in `width`.
-    fn remainder(&self, b: &mut Builder, x: &L, width: &Width) -> L {
+    fn remainder(&self, b: &Builder, x: &L, width: &Width) -> L {
         self.setup.divisor.divide(b, x, width).1
     }
 
-    /// The sum of `products`, reduced once. Those that are not of the sign `negative` are subtracted.
-    fn sum_of(&self, b: &mut Builder, products: &[Product<N>], negative: bool) -> L {
+    /// The sum of `products`, reduced once. Those that do not have this `sign` are subtracted.
+    fn sum_of(&self, b: &Builder, products: &[Product<N>], sign: i32) -> L {
         let (modulus, width) = (&self.setup.modulus, self.width());
         let mut total: Option<L> = None;
         for product in products {
@@ -122,7 +117,7 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
             if products.len() == 1 {
                 return self.product(b, &x, &y);
             }
-            if product.negative != negative {
+            if product.sign != sign {
                 (x, _) = modulus.subtract(b, &x, Word::ZERO);
             }
             let term = self.unreduced(b, &x, &y);
@@ -138,7 +133,7 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
     }
 
     /// The residue of an integer that is not negative.
-    fn unsigned_residue(&self, b: &mut Builder, x: &N) -> L {
+    fn unsigned_residue(&self, b: &Builder, x: &N) -> L {
         let (setup, limbs) = (&self.setup, x.unsigned_limbs(b));
         let (own, fits) = (limbs.width(), limbs.width().is_at_most(&self.width()));
         match (x.value(b), self.reducer == Reducer::Montgomery) {
@@ -146,10 +141,7 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
             (Some(value), true) if value.is_one() => setup.one.clone(),
             (Some(value), false) if value.is_one() => setup.plain_one.clone(),
             (_, true) if fits => self.product(b, &setup.r_squared, &limbs),
-            (_, true) => {
-                let plain = self.remainder(b, &limbs, &own);
-                self.product(b, &setup.r_squared, &plain)
-            }
+            (_, true) => self.product(b, &setup.r_squared, &self.remainder(b, &limbs, &own)),
             // A remainder is no longer than its dividend.
             (_, false) if fits => self.remainder(b, &limbs, &own).resized(b, &own),
             (_, false) => self.remainder(b, &limbs, &own),
@@ -170,12 +162,11 @@ impl<N: Integer<Limbs = L>, L: Whole> Ring<N> for AnyModulus<N> {
         self.modulus.clone()
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &L) -> N {
-        let limbs = limbs.resized(b, &self.width());
-        N::from_limbs(b, &limbs)
+    fn enter(&self, b: &Builder, limbs: &L) -> N {
+        N::from_limbs(b, &limbs.resized(b, &self.width()))
     }
 
-    fn residue(&self, b: &mut Builder, x: &N, _: Reduced) -> N {
+    fn residue(&self, b: &Builder, x: &N, _: Reduced) -> N {
         if let Some((value, modulus)) = x.value(b).zip(self.modulus.value(b)) {
             let scale = usize::from(self.reducer == Reducer::Montgomery) * 32 * self.words();
             return N::literal(num_integer::mod_floor(value << scale, modulus));
@@ -192,45 +183,38 @@ impl<N: Integer<Limbs = L>, L: Whole> Ring<N> for AnyModulus<N> {
         (literal.abs() <= LARGEST_DOUBLED_FACTOR.into()).then(|| literal.clone())
     }
 
-    fn combine(&self, b: &mut Builder, sum: &Sum<N>, _: Reduced) -> N {
+    fn combine(&self, b: &Builder, sum: &Sum<N>, _: Reduced) -> N {
         let mut terms = Vec::new();
         if !sum.products.is_empty() {
-            let negative = sum.products.iter().all(|product| product.negative);
-            let sign = if negative { -1 } else { 1 };
-            terms.push((sign.into(), self.sum_of(b, &sum.products, negative)));
+            let sign = sum.sign_of_products();
+            terms.push((sign.into(), self.sum_of(b, &sum.products, sign)));
         }
         for (factor, x) in &sum.multiples {
             terms.push((factor.clone(), x.wrapped(b, &self.width())));
         }
-        let total = modular::combination(b, terms, &self.setup.modulus);
-        N::from_limbs(b, &total)
+        N::from_limbs(b, &modular::combination(b, terms, &self.setup.modulus))
     }
 
-    fn half(&self, b: &mut Builder, x: &N) -> N {
+    fn half(&self, b: &Builder, x: &N) -> N {
         let x = x.wrapped(b, &self.width());
-        let limbs = modular::half(b, x, &self.setup.modulus);
-        N::from_limbs(b, &limbs)
+        N::from_limbs(b, &modular::half(b, x, &self.setup.modulus))
     }
 
-    fn times_r(&self, b: &mut Builder, x: &N, _: Reduced) -> N {
+    fn times_r(&self, b: &Builder, x: &N, _: Reduced) -> N {
         let x = x.unsigned_limbs(b);
-        let limbs = if self.reducer == Reducer::Montgomery {
-            self.product(b, &self.setup.r_squared, &x)
-        } else {
-            let raised = self.setup.modulus.zeroed().followed_by(b, &x);
-            self.reduce(b, &raised)
+        let limbs = match self.reducer {
+            Reducer::Montgomery => self.product(b, &self.setup.r_squared, &x),
+            _ => self.reduce(b, &self.setup.modulus.zeroed().followed_by(b, &x)),
         };
         N::from_limbs(b, &limbs)
     }
 
-    fn over_r(&self, b: &mut Builder, x: &N, _: Reduced) -> N {
+    fn over_r(&self, b: &Builder, x: &N, _: Reduced) -> N {
         b.step("reduce");
-        let x = x.wrapped(b, &self.width());
-        let limbs = self.montgomery(b, &x, None);
-        N::from_limbs(b, &limbs)
+        N::from_limbs(b, &self.montgomery(b, &x.wrapped(b, &self.width()), None))
     }
 
-    fn inverse(&self, b: &mut Builder, x: &N) -> N {
+    fn inverse(&self, b: &Builder, x: &N) -> N {
         let (setup, x) = (&self.setup, x.unsigned_limbs(b));
         let limbs = match self.reducer {
             Reducer::Montgomery => divsteps::divide_odd(b, &setup.r_squared, &x, &setup.modulus),

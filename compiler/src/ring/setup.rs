@@ -1,13 +1,13 @@
 //! What depends on the modulus alone. All of it is emitted, and what goes unused is dead code.
 
-use crate::analysis::range::power_of_two;
-use crate::analysis::width::Width;
+use crate::analysis::{Width, power_of_two};
 use crate::ir::{Builder, Word};
 use crate::limbs::Whole;
 use crate::limbs::bits::is_one;
+use crate::limbs::fixed::{constant_of, constant_words};
 use crate::limbs::modular::negated_inverse;
 use crate::limbs::symbolic::prepared;
-use crate::theory::division::{Divisor, constant_of, constant_words};
+use crate::theory::division::Divisor;
 use num_bigint::BigInt;
 
 /// The parts of a prepared value, as [`prepared`] describes them, and a divisor.
@@ -25,7 +25,7 @@ pub struct Setup<L> {
 
 impl<L: Whole> Setup<L> {
     /// The set-up for `modulus`. For a constant it emits nothing.
-    pub fn new(b: &mut Builder, modulus: L) -> Self {
+    pub fn new(b: &Builder, modulus: L) -> Self {
         let (divisor, width) = (Divisor::new(b, &modulus, 1), modulus.width());
         let plain_one = plain_one(b, &modulus);
         let [one, r_squared, reciprocal] = match modulus.known().as_deref().and_then(constant_of) {
@@ -39,20 +39,17 @@ impl<L: Whole> Setup<L> {
                 let start = plain_one.shifted_up(b, divisor.shift, &width);
                 let (_, one) = divisor.bring_down(b, &start, &modulus.zeroed());
                 let (_, r_squared) = divisor.bring_down(b, &one, &modulus.zeroed());
-                [
-                    divisor.unshift(b, &one),
-                    divisor.unshift(b, &r_squared),
-                    divisor.long_reciprocal(b),
-                ]
+                let [one, r_squared] = [one, r_squared].map(|x| divisor.unshift(b, &x));
+                [one, r_squared, divisor.long_reciprocal(b)]
             }
         };
-        let lowest = modulus.lowest(b);
         Self {
+            factor: negated_inverse(b, modulus.lowest(b)),
             modulus,
             one,
             r_squared,
             reciprocal,
-            factor: negated_inverse(b, lowest),
+
             shift: divisor.shift,
             divisor,
             plain_one,
@@ -60,13 +57,9 @@ impl<L: Whole> Setup<L> {
     }
 
     /// The set-up that [`Self::words`] gave, for a modulus of `width`.
-    pub fn prepared(b: &mut Builder, words: &L, width: &Width) -> Self {
-        let places = [
-            prepared::MODULUS,
-            prepared::ONE,
-            prepared::R_SQUARED,
-            prepared::RECIPROCAL,
-        ];
+    pub fn prepared(b: &Builder, words: &L, width: &Width) -> Self {
+        use prepared::{MODULUS, ONE, R_SQUARED, RECIPROCAL};
+        let places = [MODULUS, ONE, R_SQUARED, RECIPROCAL];
         let [modulus, one, r_squared, reciprocal] =
             places.map(|place| words.part(b, width.index() * place, width));
         let [factor, shift] = [prepared::FACTOR, prepared::SHIFT]
@@ -87,7 +80,7 @@ impl<L: Whole> Setup<L> {
     }
 
     /// The result of `prepare`.
-    pub fn words(&self, b: &mut Builder) -> L {
+    pub fn words(&self, b: &Builder) -> L {
         let mut numbers = [&self.modulus; prepared::NUMBERS];
         numbers[prepared::ONE] = &self.one;
         numbers[prepared::R_SQUARED] = &self.r_squared;
@@ -95,13 +88,10 @@ impl<L: Whole> Setup<L> {
         let mut singles = vec![Word::ZERO; prepared::WORDS];
         singles[prepared::FACTOR] = self.factor;
         singles[prepared::SHIFT] = self.shift;
-        (numbers.iter()).rfold(singles.into(), |above, number| {
-            number.followed_by(b, &above)
-        })
+        (numbers.iter()).rfold(singles.into(), |above, x| x.followed_by(b, &above))
     }
 }
 
-fn plain_one<L: Whole>(b: &mut Builder, modulus: &L) -> L {
-    let is_trivial = is_one(b, modulus);
-    vec![b.select(is_trivial, Word::ZERO, Word::Constant(1))].into()
+fn plain_one<L: Whole>(b: &Builder, modulus: &L) -> L {
+    vec![b.select(is_one(b, modulus), Word::ZERO, Word::ONE)].into()
 }

@@ -9,28 +9,28 @@ use super::power::{constant_power, power};
 use super::{Reduced, Ring};
 use crate::analysis::limits::LARGEST_ROOT_TABLE;
 use crate::ir::{Builder, Index, Word};
-use crate::limbs::sum::Sum;
-use crate::limbs::{Integer, Limbs};
+use crate::limbs::{Integer, Limbs, Sum};
 use crate::target::theory::WIDEST_DIGIT;
 use carry_chain_syntax::modular;
 use num_bigint::BigUint;
 
 /// Euler's criterion, and true for 0, as a mask. Nothing is steered by a `secret` modulus.
-pub fn is_square<N: Integer>(b: &mut Builder, ring: &dyn Ring<N>, x: &N, secret: bool) -> Word {
+pub fn is_square<N: Integer>(b: &Builder, ring: &dyn Ring<N>, x: &N, secret: bool) -> Word {
     let (width, one) = (ring.width(), N::literal(1));
     let even = N::sum(b, &Sum::difference(&ring.modulus(), &one), None);
     // Only an invalid modulus is 0.
     let even = even.wrapped(b, &width);
     let exponent = N::from_limbs(b, &even).shift_right(b, &one, None);
     let (symbol, one) = (power(b, ring, [x, &exponent], secret), ring.one(b));
-    let is_one = ring.equal(b, &symbol, &one);
-    let is_zero = x.unsigned_limbs(b).all_zero(b);
-    b.or(is_one, is_zero)
+    b.or(
+        ring.equal(b, &symbol, &one),
+        x.unsigned_limbs(b).all_zero(b),
+    )
 }
 
 /// The root of `x` modulo `prime` whose plain value is the smaller, or 0 if there is none.
 pub fn sqrt<N: Integer>(
-    b: &mut Builder,
+    b: &Builder,
     ring: &dyn Ring<N>,
     x: &N,
     prime: &BigUint,
@@ -53,10 +53,9 @@ pub fn sqrt<N: Integer>(
         false => root.clone(),
     };
     let plain = ring.leave(b, &plain, &ring.width());
-    let negated = ring.combine(b, &Sum::from(root.clone()).negate(), Reduced::Fully);
+    let negated = ring.combine(b, &Sum::from(root.clone()).signed(-1), Reduced::Fully);
     b.step("choose the smaller root, or 0");
-    let plain = N::from_limbs(b, &plain);
-    let is_larger = N::literal(prime >> 1).is_less(b, &plain);
+    let is_larger = N::literal(prime >> 1).is_less(b, &N::from_limbs(b, &plain));
     let smaller = N::choose(b, is_larger, [&negated, &root], None);
     let exists = ring.equal(b, &square, x);
     N::choose(b, exists, [&smaller, &N::literal(0)], None)
@@ -75,7 +74,7 @@ struct Unity<'a, N: Integer> {
 }
 
 impl<'a, N: Integer> Unity<'a, N> {
-    fn new(b: &mut Builder, ring: &'a dyn Ring<N>, prime: &BigUint, twos: usize) -> Self {
+    fn new(b: &'a Builder, ring: &'a dyn Ring<N>, prime: &BigUint, twos: usize) -> Self {
         let fits =
             |&bits: &usize| (twos.div_ceil(bits) * ring.words()) << bits <= LARGEST_ROOT_TABLE;
         let bits = (2..=WIDEST_DIGIT.min(twos)).rfind(fits).unwrap_or(2);
@@ -95,9 +94,8 @@ impl<'a, N: Integer> Unity<'a, N> {
             }
             (base, spare) = (power, 0);
         }
-        b.note(format!(
-            "a square root: a logarithm of {twos} bits, {bits} at a time"
-        ));
+        let work = format!("a logarithm of {twos} bits, {bits} at a time");
+        b.note(format!("a square root: {work}"));
         Self {
             ring,
             table: Table::of(b, ring, &powers).expect("a constant modulus has constant residues"),
@@ -107,65 +105,42 @@ impl<'a, N: Integer> Unity<'a, N> {
     }
 
     /// `root` times g^(e / 2), for the e at which `error` times g^e is 1.
-    fn correct(&self, b: &mut Builder, root: &N, error: &N) -> N {
-        let (ring, last) = (self.ring, self.digits - 1);
+    fn correct(&self, b: &Builder, root: &N, error: &N) -> N {
+        let (ring, last, length) = (self.ring, Index::from(self.digits - 1), 1 << self.bits);
+        let entry = |row: Index, digit| self.table.pick(row * length, length, digit);
         // The error to the power 2^(bits (last - i)), in which only digits up to i still count.
         let (raised, held) = (Table::new(b, ring, self.digits), Held::new(b, ring, error));
-        raised.set(b, last, error);
-        b.repeat(last, |b, pass| {
-            held.square(b, self.bits);
-            let power = held.get(b);
-            raised.set(b, Index::from(last) - pass - 1, &power);
+        raised.set(&last, error);
+        b.repeat(&last, |pass| {
+            raised.set(&last - pass - 1, &held.square(self.bits).get())
         });
         let digits = b.temporary(self.digits + 1);
         b.store(digits, self.digits, Word::ZERO);
-        b.repeat(self.digits, |b, place| {
-            let start = raised.get(b, place);
-            held.set(b, &start);
-            b.repeat(place, |b, lower| {
-                let digit = b.load(digits, lower);
-                let factor = self.entry(b, Index::from(last) - place + lower, digit);
-                held.multiply(b, &factor);
+        b.repeat(self.digits, |place| {
+            held.set(&raised.get(place));
+            b.repeat(place, |lower| {
+                held.multiply(&entry(&last - place + lower, b.load(digits, lower)))
             });
-            let unit = held.get(b);
-            let digit = self.cancelling_digit(b, &unit);
-            b.store(digits, place, digit);
+            b.store(digits, place, self.cancelling_digit(b, &held.get()));
         });
-        held.set(b, root);
-        b.repeat(self.digits, |b, place| {
+        held.set(root);
+        b.repeat(self.digits, |place| {
             let pair = b.load_all(digits, place, 2);
-            let above = b.shift_left(pair[1], self.bits as u32);
-            let both = b.or(pair[0], above);
-            let halved = b.shift_right(both, 1);
-            let digit = self.masked(b, halved);
-            let factor = self.entry(b, place.into(), digit);
-            held.multiply(b, &factor);
+            let both = b.or(pair[0], b.shift_left(pair[1], self.bits as u32));
+            held.multiply(&entry(place.into(), b.digit(both, 2, length)));
         });
-        held.get(b)
-    }
-
-    /// The entry for `digit` in `row`.
-    fn entry(&self, b: &mut Builder, row: Index, digit: Word) -> N {
-        let length = 1 << self.bits;
-        self.table.pick(b, row * length, length, digit)
+        held.get()
     }
 
     /// The digit whose entry in the last row is the inverse of `unit`.
-    fn cancelling_digit(&self, b: &mut Builder, unit: &N) -> Word {
+    fn cancelling_digit(&self, b: &Builder, unit: &N) -> Word {
         b.step("scan a row of roots of unity");
         let (found, length) = (b.variable(Word::ZERO), 1usize << self.bits);
-        b.repeat(length, |b, place| {
-            let entry = (self.table).get(b, Index::from((self.digits - 1) * length) + place);
-            let (is_wanted, before) = (self.ring.equal(b, &entry, unit), b.read(found));
-            let after = b.select(is_wanted, place, before);
-            b.write(found, after);
+        b.repeat(length, |place| {
+            let entry = (self.table).get(Index::from((self.digits - 1) * length) + place);
+            let is_wanted = self.ring.equal(b, &entry, unit);
+            b.write(found, b.select(is_wanted, place, b.read(found)));
         });
-        let logarithm = b.read(found);
-        let negated = b.wrapping_subtract(Word::ZERO, logarithm);
-        self.masked(b, negated)
-    }
-
-    fn masked(&self, b: &mut Builder, word: Word) -> Word {
-        b.and(word, Word::Constant((1 << self.bits) - 1))
+        b.digit(b.negate(b.read(found)), 1, length)
     }
 }

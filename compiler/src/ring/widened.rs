@@ -5,13 +5,11 @@
 //! once the host's compiler sees that there is none.
 
 use super::{Reduced, Ring};
-use crate::analysis::width::Width;
-use crate::ir::{Builder, Index, IndexOp, Word};
+use crate::analysis::Width;
+use crate::ir::{Builder, Index, Word};
 use crate::limbs::fixed::montgomery::{Step, clear_low};
-use crate::limbs::fixed::number::Number as Fixed;
-use crate::limbs::sum::{Product, Sum};
 use crate::limbs::symbolic::{Number, Row};
-use crate::limbs::{Integer, Whole, modular};
+use crate::limbs::{Integer, Number as Fixed, Sum, Whole, modular};
 use crate::theory::division::{Divisor, divide};
 use num_bigint::BigInt;
 
@@ -25,7 +23,7 @@ pub struct Widened<'a> {
 
 impl<'a> Widened<'a> {
     pub fn new(inner: &'a dyn Ring, width: &Width, montgomery: bool) -> Self {
-        let extra = width.index().apply(IndexOp::Max, inner.words()) - inner.words();
+        let extra = width.index().max(inner.words()) - inner.words();
         Self {
             inner,
             extra,
@@ -34,40 +32,34 @@ impl<'a> Widened<'a> {
     }
 
     /// The words of a row that is below the modulus.
-    fn words_of(&self, b: &mut Builder, row: &Row) -> Vec<Word> {
-        let row = row.resized(b, &self.width());
-        (0..self.words()).map(|at| row.word(b, at.into())).collect()
+    fn words_of(&self, b: &Builder, row: &Row) -> Vec<Word> {
+        row.resized(b, &self.width()).words(b, self.words())
     }
 
-    fn fixed(&self, b: &mut Builder, x: &Number) -> Fixed {
-        x.value(b).map(Fixed::constant).unwrap_or_else(|| {
-            let row = x.unsigned_limbs(b);
-            let words = self.words_of(b, &row);
-            self.inner.resume(b, &words)
-        })
+    fn fixed(&self, b: &Builder, x: &Number) -> Fixed {
+        let resumed = || {
+            self.inner
+                .resume(b, &self.words_of(b, &x.unsigned_limbs(b)))
+        };
+        x.value(b).map_or_else(resumed, Fixed::constant)
     }
 
     /// `x` times 2^32 for each extra word if `up`, and else divided by as much.
-    fn rescaled(&self, b: &mut Builder, x: &Fixed, up: bool) -> Number {
+    fn rescaled(&self, b: &Builder, x: &Fixed, up: bool) -> Number {
         if self.extra.constant() == Some(0) {
             return x.clone().into();
         }
         let (modulus, count) = (self.inner.modulus().limbs, self.words());
-        let cell = x.words(b, count).cell(b);
-        b.repeat(self.extra.clone(), |b, _| {
+        let words = x.words(b, count).iterate(b, self.extra.clone(), |_, x| {
             b.step("make up for a word by which N exceeds the modulus");
-            let x = b.read_all(&cell);
-            let next = if up {
+            if up {
                 let raised = vec![Word::ZERO].followed_by(b, &x);
-                Divisor::new(b, &modulus, 1).divide(b, &raised, &1.into()).1
-            } else {
-                let step = Step::dense(&modulus, modular::negated_inverse(b, modulus[0]));
-                // Below (m + (2^32 - 1) m) / 2^32, and so below m.
-                clear_low(b, &x, 1, &step).1
-            };
-            next.write(b, &cell);
+                return Divisor::new(b, &modulus, 1).divide(b, &raised, &1.into()).1;
+            }
+            let step = Step::dense(&modulus, modular::negated_inverse(b, modulus[0]));
+            // Below (m + (2^32 - 1) m) / 2^32, and so below m.
+            clear_low(b, &x, 1, &step).1
         });
-        let words = b.read_all(&cell);
         Fixed::unsigned(b, &words).into()
     }
 }
@@ -81,29 +73,26 @@ impl Ring<Number> for Widened<'_> {
         self.inner.modulus().into()
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &Row) -> Number {
-        let words = self.words_of(b, limbs);
-        let x = self.inner.enter(b, &words);
+    fn enter(&self, b: &Builder, limbs: &Row) -> Number {
+        let x = self.inner.enter(b, &self.words_of(b, limbs));
         match self.montgomery {
             true => self.rescaled(b, &x, false),
             false => x.into(),
         }
     }
 
-    fn leave(&self, b: &mut Builder, x: &Number, width: &Width) -> Row {
-        if !self.montgomery {
-            return x.wrapped(b, width);
+    fn leave(&self, b: &Builder, x: &Number, width: &Width) -> Row {
+        match self.montgomery {
+            true => self.rescaled(b, &self.fixed(b, x), true).wrapped(b, width),
+            false => x.wrapped(b, width),
         }
-        let x = self.fixed(b, x);
-        self.rescaled(b, &x, true).wrapped(b, width)
     }
 
-    fn residue(&self, b: &mut Builder, x: &Number, _: Reduced) -> Number {
+    fn residue(&self, b: &Builder, x: &Number, _: Reduced) -> Number {
         let x = x.known(b).unwrap_or_else(|| {
             let (magnitude, sign) = x.magnitude(b);
             let [_, remainder] = divide(b, &magnitude, &self.modulus());
-            let remainder = remainder.unsigned_limbs(b);
-            let remainder = self.words_of(b, &remainder);
+            let remainder = self.words_of(b, &remainder.unsigned_limbs(b));
             let words = modular::negate_if(b, sign, &remainder, &self.inner.modulus().limbs);
             Fixed::unsigned(b, &words)
         });
@@ -114,47 +103,33 @@ impl Ring<Number> for Widened<'_> {
         self.inner.small_factor(literal)
     }
 
-    fn combine(&self, b: &mut Builder, sum: &Sum<Number>, _: Reduced) -> Number {
+    fn combine(&self, b: &Builder, sum: &Sum<Number>, _: Reduced) -> Number {
         let mut fixed = Sum::default();
         for (factor, x) in &sum.multiples {
             fixed = fixed.plus(factor.clone(), self.fixed(b, x));
         }
         for product in &sum.products {
-            let x = self.fixed(b, &product.x);
-            let y = match product.is_square() {
-                true => x.clone(),
-                false => self.fixed(b, &product.y),
-            };
-            let (negative, sharing) = (product.negative, product.sharing);
-            fixed.products.push(Product {
-                negative,
-                x,
-                y,
-                sharing,
-            });
+            let [x, y] = product.factors(|x| self.fixed(b, x));
+            fixed = fixed.join(Sum::product(&x, &y).signed(product.sign));
         }
         self.inner.combine(b, &fixed, Reduced::Fully).into()
     }
 
-    fn half(&self, b: &mut Builder, x: &Number) -> Number {
-        let x = self.fixed(b, x);
-        self.inner.half(b, &x).into()
+    fn half(&self, b: &Builder, x: &Number) -> Number {
+        self.inner.half(b, &self.fixed(b, x)).into()
     }
 
-    fn times_r(&self, b: &mut Builder, x: &Number, _: Reduced) -> Number {
-        let x = self.fixed(b, x);
-        let x = self.inner.times_r(b, &x, Reduced::Fully);
+    fn times_r(&self, b: &Builder, x: &Number, _: Reduced) -> Number {
+        let x = self.inner.times_r(b, &self.fixed(b, x), Reduced::Fully);
         self.rescaled(b, &x, true)
     }
 
-    fn over_r(&self, b: &mut Builder, x: &Number, _: Reduced) -> Number {
-        let x = self.fixed(b, x);
-        let x = self.inner.over_r(b, &x, Reduced::Fully);
+    fn over_r(&self, b: &Builder, x: &Number, _: Reduced) -> Number {
+        let x = self.inner.over_r(b, &self.fixed(b, x), Reduced::Fully);
         self.rescaled(b, &x, false)
     }
 
-    fn inverse(&self, b: &mut Builder, x: &Number) -> Number {
-        let x = self.fixed(b, x);
-        self.inner.inverse(b, &x).into()
+    fn inverse(&self, b: &Builder, x: &Number) -> Number {
+        self.inner.inverse(b, &self.fixed(b, x)).into()
     }
 }

@@ -4,33 +4,21 @@
 //! reciprocal of its top two words, and is then right or one short, which one trial subtraction
 //! settles. Nothing branches.
 
-use crate::analysis::range::{power_of_two, words_of};
-use crate::analysis::width::Width;
+use crate::analysis::{Width, power_of_two};
 use crate::ir::{Builder, Index, Op, Word};
 use crate::limbs::bits::{at_least_one, bit_len, capacity};
 use crate::limbs::fixed::product::{Method, whole};
+use crate::limbs::fixed::{constant_of, constant_words};
 use crate::limbs::{Integer, Limbs, Whole};
 use crate::target::theory::{MOST_UNROLLED_DIVISION, QUOTIENT_IN_REGISTERS};
-use num_bigint::{BigInt, BigUint};
+use num_bigint::BigInt;
 use num_traits::Zero;
 
 /// The products that estimate one word, and the instructions around them, counted as products.
 const ESTIMATE: usize = 6;
 
-/// The value of `limbs`, if they are all constants.
-pub fn constant_of(limbs: &[Word]) -> Option<BigInt> {
-    let words: Option<Vec<u32>> = limbs.iter().map(|word| word.constant()).collect();
-    Some(BigUint::new(words?).into())
-}
-
-/// `value` modulo 2^(32 `count`), as words.
-pub fn constant_words(value: &BigInt, count: usize) -> Vec<Word> {
-    let words = words_of(value, count);
-    words.into_iter().map(Word::Constant).collect()
-}
-
 /// `x / y` and `x % y` for unsigned numbers, which are 0 and `x` if `y` is 0.
-pub fn divide<N: Integer>(b: &mut Builder, x: &N, y: &N) -> [N; 2] {
+pub fn divide<N: Integer>(b: &Builder, x: &N, y: &N) -> [N; 2] {
     let (dividend, limbs) = (x.unsigned_limbs(b), y.unsigned_limbs(b));
     let divisors = y.known(b).map(|y| y.range);
     let ranges = (x.known(b).zip(divisors.as_ref()))
@@ -67,7 +55,7 @@ pub struct Divisor<L> {
 
 impl<L: Whole> Divisor<L> {
     /// The divisor in `limbs`, which has at least `least_bits` bits.
-    pub fn new(b: &mut Builder, limbs: &L, least_bits: usize) -> Self {
+    pub fn new(b: &Builder, limbs: &L, least_bits: usize) -> Self {
         let (width, bits) = (limbs.width(), capacity(b, limbs));
         if let Some(value) = limbs.known().as_deref().and_then(constant_of) {
             let shift = b.max(bits) - value.bits() as u32;
@@ -88,12 +76,12 @@ impl<L: Whole> Divisor<L> {
         Self {
             shift,
             reciprocal: reciprocal(b, low, high),
-            complement: shifted.zeroed().subtract(b, &shifted, Word::ZERO).0,
+            complement: shifted.negated(b),
         }
     }
 
     /// `x / divisor`, which the caller has shown to fit in `width`, and the remainder.
-    pub fn divide(&self, b: &mut Builder, x: &L, width: &Width) -> (L, L) {
+    pub fn divide(&self, b: &Builder, x: &L, width: &Width) -> (L, L) {
         b.step("shift the dividend up");
         let own = self.complement.width();
         let shifted = x.shifted_up(b, self.shift, &width.plus(&own));
@@ -104,14 +92,14 @@ impl<L: Whole> Divisor<L> {
     }
 
     /// A remainder by the divisor itself, from one by the shifted divisor.
-    pub fn unshift(&self, b: &mut Builder, remainder: &L) -> L {
+    pub fn unshift(&self, b: &Builder, remainder: &L) -> L {
         b.step("shift the remainder down");
         remainder.shifted_down(b, self.shift)
     }
 
     /// floor((2^(64 n) - 1) / shifted divisor), without its top bit, which is 2^(32 n).
-    pub fn long_reciprocal(&self, b: &mut Builder) -> L {
-        let one = vec![Word::Constant(1)].into();
+    pub fn long_reciprocal(&self, b: &Builder) -> L {
+        let one = vec![Word::ONE].into();
         let (start, _) = self.complement.subtract(b, &one, Word::ZERO);
         let ones = L::filled(b, Word::ONES, &start.width());
         self.bring_down(b, &start, &ones).0
@@ -119,7 +107,7 @@ impl<L: Whole> Divisor<L> {
 
     /// Divides `high:low` by the shifted divisor, which is above `high`. Gives a word of the
     /// quotient for each of `low`, and the remainder.
-    pub fn bring_down(&self, b: &mut Builder, high: &L, low: &L) -> (L, L) {
+    pub fn bring_down(&self, b: &Builder, high: &L, low: &L) -> (L, L) {
         b.step("divide, a word at a time");
         let (width, known) = (low.width(), low.known());
         let is_short = |count: usize| match high.width().known() {
@@ -139,9 +127,8 @@ impl<L: Whole> Divisor<L> {
             Some(words) => words.iter().all(|&x| x == words[0]).then_some(words[0]),
             None => (*low == low.zeroed()).then_some(Word::ZERO),
         };
-        let step = |b: &mut Builder, word: Word| {
-            let before = L::read(b, &remainder);
-            let (digit, after) = self.step(b, &before, word);
+        let step = |word: Word| {
+            let (digit, after) = self.step(b, &L::read(b, &remainder), word);
             after.write(b, &remainder);
             digit
         };
@@ -152,28 +139,23 @@ impl<L: Whole> Divisor<L> {
             if only.is_none() {
                 low.store(b, array, 0.into());
             }
-            b.repeat(count, |b, pass| {
+            b.repeat(count, |pass| {
                 let place = Index::from(count - 1) - pass;
-                let word = only.unwrap_or_else(|| b.load(array, place.clone()));
-                let digit = step(b, word);
-                b.store(array, place, digit);
+                let word = only.unwrap_or_else(|| b.load(array, &place));
+                b.store(array, place, step(word));
             });
             L::load(b, array, 0.into(), &width)
         } else {
-            let queue = low.cell(b);
-            b.repeat(width.index(), |b, _| {
-                let words = L::read(b, &queue);
-                let word = only.unwrap_or_else(|| words.top(b, 0));
-                let digit = L::from(vec![step(b, word)]);
-                digit.followed_by(b, &words).write(b, &queue);
-            });
-            L::read(b, &queue)
+            low.iterate(b, width.index(), |_, queue| {
+                let digit = step(only.unwrap_or_else(|| queue.top(b, 0)));
+                L::from(vec![digit]).followed_by(b, &queue)
+            })
         };
         (quotient, L::read(b, &remainder))
     }
 
     /// The quotient and the remainder of `remainder:word`.
-    fn step(&self, b: &mut Builder, remainder: &L, word: Word) -> (Word, L) {
+    fn step(&self, b: &Builder, remainder: &L, word: Word) -> (Word, L) {
         let width = remainder.width();
         let dividend = L::from(vec![word]).followed_by(b, remainder);
         let top = dividend.part(b, width.index() - 1, &2.into());
@@ -189,14 +171,14 @@ impl<L: Whole> Divisor<L> {
 
         // The rest is below twice the divisor, so its top word and this carry sum to 0 or 1.
         let (less, short) = rest.add(b, &self.complement, top);
-        let mask = b.wrapping_subtract(Word::ZERO, short);
+        let mask = b.negate(short);
         let remainder = L::select(b, mask, &less, &rest);
         (b.wrapping_add(estimate, short), remainder)
     }
 }
 
 /// 2^127 / (`high:low` + 1) by Newton's method, which never overshoots as everything rounds down.
-pub fn reciprocal(b: &mut Builder, low: Word, high: Word) -> Vec<Word> {
+pub fn reciprocal(b: &Builder, low: Word, high: Word) -> Vec<Word> {
     /// 2^32 (sqrt(2) - 1), rounded down, less 1.
     const TANGENT: u32 = 0x6a09_e666;
     let top_bit = Word::Constant(1 << 31);
@@ -205,8 +187,7 @@ pub fn reciprocal(b: &mut Builder, low: Word, high: Word) -> Vec<Word> {
     for _ in 0..3 {
         let (product, _) = b.multiply_add(high, x, [x, Word::ZERO], None);
         let (error, _) = b.subtract_limbs(&[Word::ZERO, top_bit], &product, None);
-        let error = b.funnel_right(error[0], error[1], 31);
-        x = b.emit(Op::MultiplyHigh, &[x, error, x], u32::MAX);
+        x = b.multiply_high(x, b.funnel_right(error[0], error[1], 31), x);
     }
     // One more step, on both words. The error, of 2^95, is below 2^75.
     let (first, _) = b.multiply_add(low, x, [x, Word::ZERO], None);
@@ -216,8 +197,6 @@ pub fn reciprocal(b: &mut Builder, low: Word, high: Word) -> Vec<Word> {
     let error = b.funnel_right(error[1], error[2], 11);
     let (gain, _) = b.multiply_add(x, error, [Word::ZERO; 2], None);
     let above = b.shift_right(gain[1], 20);
-    vec![
-        b.funnel_right(gain[0], gain[1], 20),
-        b.wrapping_add(x, above),
-    ]
+    let low = b.funnel_right(gain[0], gain[1], 20);
+    vec![low, b.wrapping_add(x, above)]
 }

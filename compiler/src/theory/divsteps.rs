@@ -5,12 +5,11 @@
 //! words, and give a matrix that is then applied to the whole numbers. Their count is fixed.
 
 use super::division::{Divisor, divide};
-use crate::analysis::width::Width;
-use crate::ir::{Builder, Index, IndexOp, Op, Word};
+use crate::analysis::Width;
+use crate::ir::{Builder, Index, Word};
 use crate::limbs::bits::{is_one, most_bits, odd_mask, trailing_zeros, with_bits};
 use crate::limbs::modular::{self, negated_inverse};
-use crate::limbs::sum::Sum;
-use crate::limbs::{Integer, Limbs, Whole};
+use crate::limbs::{Integer, Limbs, Sum, Whole};
 
 /// Steps in a pass. The entries of a row of its matrix sum to at most 2^STEPS in magnitude.
 const STEPS: u32 = 30;
@@ -28,7 +27,7 @@ fn passes(bits: Index) -> Index {
 }
 
 /// `x.gcd(y)`, for unsigned numbers.
-pub fn gcd<N: Integer>(b: &mut Builder, x: &N, y: &N) -> N {
+pub fn gcd<N: Integer>(b: &Builder, x: &N, y: &N) -> N {
     let rows = [x, y].map(|x| x.unsigned_limbs(b));
     let width = rows[0].width().max(&rows[1].width());
     for (long, short) in [(0, 1), (1, 0)] {
@@ -39,65 +38,52 @@ pub fn gcd<N: Integer>(b: &mut Builder, x: &N, y: &N) -> N {
         if narrow.plus(&narrow).is_at_most(&rows[long].width()) {
             // One division is much cheaper than steps on the long number.
             let [_, remainder] = divide(b, pair[long], pair[short]);
-            let remainder = remainder.wrapped(b, &narrow);
-            let common = gcd(b, &N::from_limbs(b, &remainder), pair[short]).wrapped(b, &width);
-            let is_zero = rows[short].all_zero(b);
-            let limbs = Limbs::select(b, is_zero, &rows[long], &common);
+            let remainder = N::from_limbs(b, &remainder.wrapped(b, &narrow));
+            let common = gcd(b, &remainder, pair[short]).wrapped(b, &width);
+            let limbs = Limbs::select(b, rows[short].all_zero(b), &rows[long], &common);
             return N::from_limbs(b, &limbs);
         }
     }
     b.step("take out the common power of two");
-    let bits = most_bits(b, &rows[0]).apply(IndexOp::Max, most_bits(b, &rows[1]));
+    let bits = most_bits(b, &rows[0]).max(most_bits(b, &rows[1]));
     let rows = rows.map(|x| x.resized(b, &width));
-    let either = rows[0].zip(b, &rows[1], Builder::or);
-    let twos = trailing_zeros(b, &either);
+    let twos = trailing_zeros(b, &rows[0].zip(b, &rows[1], |x, y| b.or(x, y)));
     let [x, y] = rows.map(|x| x.shifted_down(b, twos));
-    let lowest = x.lowest(b);
-    let x_is_odd = odd_mask(b, lowest);
+    let x_is_odd = odd_mask(b, &x);
     let [f, g] = [(&x, &y), (&y, &x)].map(|(x, y)| Limbs::select(b, x_is_odd, x, y));
-    let (odd_part, _) = run(b, [&f, &g], bits, |_, _| {});
-    let limbs = odd_part.shifted_up(b, twos, &width);
-    N::from_limbs(b, &limbs)
+    let (odd_part, _) = run(b, [&f, &g], bits, |_| {});
+    N::from_limbs(b, &odd_part.shifted_up(b, twos, &width))
 }
 
 /// `1 / x` for any modulus, or 0 if there is no such residue.
-pub fn invert<N: Integer>(b: &mut Builder, x: &N::Limbs, modulus: &N::Limbs) -> N::Limbs {
-    let (width, one) = (modulus.width(), Word::Constant(1));
-    let lowest = modulus.lowest(b);
-    let is_odd = odd_mask(b, lowest);
+pub fn invert<N: Integer>(b: &Builder, x: &N::Limbs, modulus: &N::Limbs) -> N::Limbs {
+    let (width, one, is_odd) = (modulus.width(), Word::ONE, odd_mask(b, modulus));
     if is_odd == Word::ONES {
         return divide_odd(b, &vec![one].into(), x, modulus);
     }
     // For an even modulus x must be odd, and the two change places: z = -1 / modulus, modulo x.
     let x = x.resized(b, &width);
     let [odd, other] = [(modulus, &x), (&x, modulus)].map(|(x, y)| Limbs::select(b, is_odd, x, y));
-    let lowest = odd.lowest(b);
-    let (either_is_odd, odd) = (odd_mask(b, lowest), with_bits(b, &odd, one));
+    let (either_is_odd, odd) = (odd_mask(b, &odd), with_bits(b, &odd, one));
     let is_even = b.not(is_odd);
-    let numerator = N::Limbs::filled(b, is_even, &width.plus(1));
-    let numerator = with_bits(b, &numerator, one);
+    let numerator = with_bits(b, &N::Limbs::filled(b, is_even, &width.plus(1)), one);
     let (z, is_coprime) = solve(b, &numerator, &other, &odd);
-    let for_even = |b: &mut Builder| {
+    let for_even = || {
         b.step("for an even modulus, the inverse is (1 + modulus z) / x");
-        let sum = Sum::product(N::from_limbs(b, &other), N::from_limbs(b, &z));
+        let sum = Sum::product(&N::from_limbs(b, &other), &N::from_limbs(b, &z));
         let both = width.plus(&width);
         let multiple = N::sum(b, &sum.plus(1, N::literal(1)), Some(&both)).wrapped(b, &both);
         Divisor::new(b, &odd, 1).divide(b, &multiple, &width).0
     };
-    let inverse = if is_odd == Word::ZERO || b.constant_time {
-        let quotient = for_even(b);
-        Limbs::select(b, is_odd, &z, &quotient)
-    } else {
-        let inverse = z.cell(b);
-        b.if_less(0, is_even, |b| for_even(b).write(b, &inverse));
-        Whole::read(b, &inverse)
+    let inverse = match is_odd == Word::ZERO || b.constant_time {
+        true => Limbs::select(b, is_odd, &z, &for_even()),
+        false => z.replace_if(b, is_even, for_even),
     };
-    let exists = b.and(is_coprime, either_is_odd);
-    N::Limbs::masked(&inverse, b, exists)
+    inverse.masked(b, b.and(is_coprime, either_is_odd))
 }
 
 /// `numerator / x` for an odd modulus, or 0 if `x` has no inverse.
-pub fn divide_odd<L: Whole>(b: &mut Builder, numerator: &L, x: &L, modulus: &L) -> L {
+pub fn divide_odd<L: Whole>(b: &Builder, numerator: &L, x: &L, modulus: &L) -> L {
     let (limbs, exists) = solve(b, numerator, x, modulus);
     limbs.masked(b, exists)
 }
@@ -105,28 +91,22 @@ pub fn divide_odd<L: Whole>(b: &mut Builder, numerator: &L, x: &L, modulus: &L) 
 /// `numerator / x` modulo the odd `modulus` m, and a mask that says whether there is such a residue.
 ///
 /// It keeps d x = f numerator and e x = g numerator, with d and e from -m up to 2m.
-fn solve<L: Whole>(b: &mut Builder, numerator: &L, x: &L, modulus: &L) -> (L, Word) {
-    let (width, lowest) = (modulus.width(), modulus.lowest(b));
-    let factor = negated_inverse(b, lowest);
+fn solve<L: Whole>(b: &Builder, numerator: &L, x: &L, modulus: &L) -> (L, Word) {
+    let (width, factor) = (modulus.width(), negated_inverse(b, modulus.lowest(b)));
     let pair = [&numerator.zeroed(), numerator].map(|x| x.resized(b, &width.plus(1)).cell(b));
-    let bits = most_bits(b, modulus).apply(IndexOp::Max, most_bits(b, x));
-    let follow = |b: &mut Builder, matrix: &Matrix| {
+    let bits = most_bits(b, modulus).max(most_bits(b, x));
+    let follow = |matrix: &Matrix| {
         b.step("apply the matrix to the cofactors");
         let [d, e] = pair.each_ref().map(|cell| L::read(b, cell));
-        let (sum, _) = d.add(b, &e, Word::ZERO);
-        let (sum, _) = sum.add(b, modulus, Word::ZERO);
-        let is_negative = [&d, &e].map(|each| sign_of(b, each));
-        let not_negative = is_negative.map(|mask| b.not(mask));
+        let (sum, _) = d.add(b, &e, Word::ZERO).0.add(b, modulus, Word::ZERO);
+        let not_negative = [&d, &e].map(|each| sign_of(b, each)).map(|x| b.not(x));
         let lowest = [&d, &e].map(|each| each.lowest(b));
         for (cell, &[u, v]) in pair.iter().zip(matrix) {
             // Taking m from each that is not negative brings both within m of 0.
-            let (of_d, of_e) = (b.and(u, not_negative[0]), b.and(v, not_negative[1]));
-            let taken = b.wrapping_add(of_d, of_e);
+            let taken = b.wrapping_add(b.and(u, not_negative[0]), b.and(v, not_negative[1]));
             // Then less than 2^STEPS times m makes the division exact.
-            let lowest = dot(b, [u, v], lowest);
-            let added = multiply_add(b, lowest, factor, taken);
-            let added = b.and(added, Word::Constant((1 << STEPS) - 1));
-            let multiple = b.wrapping_subtract(added, taken);
+            let added = b.wrapping_multiply_add(dot(b, [u, v], lowest), factor, taken);
+            let multiple = b.wrapping_subtract(b.digit(added, 1, 1 << STEPS), taken);
             combination(b, [(&d, u), (&e, v), (modulus, multiple)], &sum, &width).write(b, cell);
         }
     };
@@ -134,23 +114,21 @@ fn solve<L: Whole>(b: &mut Builder, numerator: &L, x: &L, modulus: &L) -> (L, Wo
     b.step("reduce the cofactor, and give it the sign of f");
     let d = L::read(b, &pair[0]);
     let (is_negative, d) = (sign_of(b, &d), (d.resized(b, &width), d.top(b, 0)));
-    let d = modular::add_masked(b, d, modulus, is_negative);
-    let d = modular::reduce_once(b, d, modulus);
+    let d = modular::reduce_once(b, modular::add_masked(b, d, modulus, is_negative), modulus);
     (modular::negate_if(b, sign, &d, modulus), is_one(b, &common))
 }
 
-fn sign_of(b: &mut Builder, x: &impl Whole) -> Word {
-    let top = x.top(b, 0);
-    b.sign_mask(top)
+fn sign_of(b: &Builder, x: &impl Whole) -> Word {
+    b.sign_mask(x.top(b, 0))
 }
 
 /// Takes steps from f and g until g is 0, showing `follow` each matrix. Gives the magnitude and the
 /// sign of f.
 fn run<L: Whole>(
-    b: &mut Builder,
+    b: &Builder,
     start: [&L; 2],
     bits: Index,
-    follow: impl FnOnce(&mut Builder, &Matrix),
+    follow: impl FnOnce(&Matrix),
 ) -> (L, Word) {
     let (width, passes) = (start[0].width(), passes(bits));
     let pair = start.map(|x| x.resized(b, &width.plus(1)).cell(b));
@@ -159,7 +137,7 @@ fn run<L: Whole>(
     if let Some(passes) = passes.constant() {
         b.note(format!("{} division steps", passes * STEPS));
     }
-    b.repeat(passes, |b, _| {
+    b.repeat(passes, |_| {
         b.step("take division steps on the lowest words");
         let [f, g] = pair.each_ref().map(|cell| L::read(b, cell));
         let mut state = [b.read(zeta), f.lowest(b), g.lowest(b)];
@@ -171,42 +149,34 @@ fn run<L: Whole>(
         for (cell, &[u, v]) in pair.iter().zip(&matrix) {
             combination(b, [(&f, u), (&g, v)], &sum, &width).write(b, cell);
         }
-        follow(b, &matrix);
+        follow(&matrix);
     });
     let f = L::read(b, &pair[0]);
     let (f, sign) = (f.resized(b, &width), f.top(b, 0));
-    let (negated, _) = f.zeroed().subtract(b, &f, Word::ZERO);
-    (L::select(b, sign, &negated, &f), sign)
+    (L::select(b, sign, &f.negated(b), &f), sign)
 }
 
 /// Takes half of a pass's steps on zeta and the lowest words of f and g. Gives their matrix, negated.
 ///
 /// Its entries are above -2^15 and at most 2^15, so a negated row fits in the halves of one word.
 /// The instructions are split evenly between the multiplier and the adder.
-fn half_pass(b: &mut Builder, [zeta, f, g]: &mut [Word; 3]) -> Matrix {
+fn half_pass(b: &Builder, [zeta, f, g]: &mut [Word; 3]) -> Matrix {
     let (mut f_row, mut g_row) = (Word::ONES, Word::Constant(u32::MAX << 16));
     for _ in 0..STEPS / 2 {
-        let (odd, delta_is_positive) = (b.and(*g, Word::Constant(1)), b.sign_mask(*zeta));
-        let swaps = b.wrapping_multiply(delta_is_positive, odd);
-        let times = multiply_add(b, swaps, Word::Constant(2), odd);
+        let odd = b.and(*g, Word::ONE);
+        let swaps = b.wrapping_multiply(b.sign_mask(*zeta), odd);
+        let times = b.wrapping_multiply_add(swaps, Word::Constant(2), odd);
         for (upper, lower) in [(&mut *f, &mut *g), (&mut f_row, &mut g_row)] {
-            let difference = b.xor(*upper, *lower);
-            let change = b.and(difference, swaps);
-            *lower = multiply_add(b, times, *upper, *lower);
+            let change = b.and(b.xor(*upper, *lower), swaps);
+            *lower = b.wrapping_multiply_add(times, *upper, *lower);
             *upper = b.xor(*upper, change);
         }
         (*g, f_row) = (b.shift_right(*g, 1), b.shift_left(f_row, 1));
-        let flipped = b.xor(*zeta, swaps);
-        *zeta = b.wrapping_add(flipped, Word::ONES);
+        *zeta = b.wrapping_add(b.xor(*zeta, swaps), Word::ONES);
     }
     [f_row, g_row].map(|row| {
         let low = sign_extended(b, row, 16);
-        let high = b.wrapping_subtract(row, low);
-        let sixteen = Word::Constant(16);
-        [
-            low,
-            b.emit(Op::ShiftRightSigned, &[high, sixteen], u32::MAX),
-        ]
+        [low, b.shift_right_signed(b.wrapping_subtract(row, low), 16)]
     })
 }
 
@@ -215,7 +185,7 @@ fn half_pass(b: &mut Builder, [zeta, f, g]: &mut [Word; 3]) -> Matrix {
 /// The multiplier is unsigned, so each word is raised by 2^STEPS, and `sum` taken off at the end.
 /// The result's word above `width` must be from -2 to 1.
 fn combination<L: Whole, const K: usize>(
-    b: &mut Builder,
+    b: &Builder,
     terms: [(&L, Word); K],
     sum: &L,
     width: &Width,
@@ -224,24 +194,16 @@ fn combination<L: Whole, const K: usize>(
     let total = sum.zeroed().add_multiples(b, &raised);
     let shifted = total.funnel_right(b, Word::ZERO, Word::Constant(STEPS));
     let (limbs, _) = shifted.subtract(b, sum, Word::ZERO);
-    let top = limbs.top(b, 0);
-    let top = vec![sign_extended(b, top, 32 - STEPS)].into();
+    let top = vec![sign_extended(b, limbs.top(b, 0), 32 - STEPS)].into();
     limbs.resized(b, width).followed_by(b, &top)
 }
 
 /// The low `bits` bits of `word`, as a signed number.
-fn sign_extended(b: &mut Builder, word: Word, bits: u32) -> Word {
-    let (count, raised) = (Word::Constant(32 - bits), b.shift_left(word, 32 - bits));
-    b.emit(Op::ShiftRightSigned, &[raised, count], u32::MAX)
-}
-
-/// `x * y + z`, wrapping.
-fn multiply_add(b: &mut Builder, x: Word, y: Word, z: Word) -> Word {
-    b.emit(Op::MultiplyLow, &[x, y, z], u32::MAX)
+fn sign_extended(b: &Builder, word: Word, bits: u32) -> Word {
+    b.shift_right_signed(b.shift_left(word, 32 - bits), 32 - bits)
 }
 
 /// `x[0] * y[0] + x[1] * y[1]`, wrapping.
-fn dot(b: &mut Builder, x: [Word; 2], y: [Word; 2]) -> Word {
-    let first = b.wrapping_multiply(x[0], y[0]);
-    multiply_add(b, x[1], y[1], first)
+fn dot(b: &Builder, x: [Word; 2], y: [Word; 2]) -> Word {
+    b.wrapping_multiply_add(x[1], y[1], b.wrapping_multiply(x[0], y[0]))
 }

@@ -1,7 +1,7 @@
 //! What ptxas makes of the compiler's PTX, so that a slowdown shows without a GPU.
 
 use crate::oracle::{parse, ptx};
-use carry_chain_compiler::{Tuning, kernel, lower_tuned};
+use carry_chain_compiler::{Tuning, kernel};
 use carry_chain_testkit::tools::{Assembled, TARGETS, assemble};
 use carry_chain_testkit::{Random, formula};
 use num_bigint::BigUint;
@@ -117,7 +117,9 @@ fn as_a_type(text: &str) -> Assembled {
         shares_registers,
         ..Tuning::default()
     };
-    let kernel = kernel::plain_from(&spec, &lower_tuned(&spec, tuning).unwrap(), "k", None);
+    let kernel = kernel::Lowered::new(&spec, tuning)
+        .unwrap()
+        .plain("k", None);
     assemble(&kernel.unwrap().ptx, "sm_90")
 }
 

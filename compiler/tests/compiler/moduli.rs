@@ -3,7 +3,7 @@
 use crate::oracle::{
     assert_no_value_steers, batch, check, check_rows, parse, ptx, row, wide_products,
 };
-use carry_chain_compiler::{Tuning, kernel, lower_tuned};
+use carry_chain_compiler::{Tuning, kernel};
 use carry_chain_syntax::catalogue;
 use carry_chain_testkit::{Random, formula};
 
@@ -13,8 +13,8 @@ fn check_each_plan(modulus: &str, words: usize, form: &str, random: &mut Random)
         let spec = parse(&format!("{formula} mod {modulus} over {words} limbs{form}"));
         let rows: Vec<_> = (0..40).map(|_| row(&spec, random)).collect();
         for tuning in Tuning::candidates(&spec, is_square) {
-            let program = lower_tuned(&spec, tuning).unwrap();
-            let kernel = kernel::plain_from(&spec, &program, "k", None).unwrap();
+            let lowered = kernel::Lowered::new(&spec, tuning).unwrap();
+            let kernel = lowered.plain("k", None).unwrap();
             check_rows(&spec, &kernel.ptx, &batch(&spec), &rows);
         }
     }

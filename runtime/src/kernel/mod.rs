@@ -84,7 +84,7 @@ impl Kernel {
                 message,
             ));
         }
-        let lowered = Box::new(generate::Lowered::new(&spec)?);
+        let lowered = Box::new(generate::Lowered::new(&spec, Default::default())?);
         Ok(Self::define(spec, name, Origin::Checked(lowered)))
     }
 

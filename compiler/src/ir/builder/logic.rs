@@ -10,12 +10,12 @@ fn smear(max: u32) -> u32 {
 
 impl Builder {
     /// `!x`
-    pub fn not(&mut self, x: Word) -> Word {
+    pub fn not(&self, x: Word) -> Word {
         self.emit(Op::Not, &[x], u32::MAX)
     }
 
     /// `x & y`
-    pub fn and(&mut self, x: Word, y: Word) -> Word {
+    pub fn and(&self, x: Word, y: Word) -> Word {
         let covers = |mask: Word, word| {
             let used = smear(self.max(word));
             mask.constant().is_some_and(|mask| mask & used == used)
@@ -30,7 +30,7 @@ impl Builder {
     }
 
     /// `x | y`
-    pub fn or(&mut self, x: Word, y: Word) -> Word {
+    pub fn or(&self, x: Word, y: Word) -> Word {
         match (x, y) {
             (word, Word::ZERO) | (Word::ZERO, word) => word,
             (_, Word::ONES) | (Word::ONES, _) => Word::ONES,
@@ -40,7 +40,7 @@ impl Builder {
     }
 
     /// `x ^ y`
-    pub fn xor(&mut self, x: Word, y: Word) -> Word {
+    pub fn xor(&self, x: Word, y: Word) -> Word {
         match (x, y) {
             (word, Word::ZERO) | (Word::ZERO, word) => word,
             (word, Word::ONES) | (Word::ONES, word) => self.not(word),
@@ -50,7 +50,7 @@ impl Builder {
     }
 
     /// `x << count`, and 0 from 32 up.
-    pub fn shift_left(&mut self, x: Word, count: impl Into<Word>) -> Word {
+    pub fn shift_left(&self, x: Word, count: impl Into<Word>) -> Word {
         let count = count.into();
         let exact_max = u64::from(self.max(x)) << self.max(count).min(32);
         let max = u32::try_from(exact_max).unwrap_or(u32::MAX);
@@ -62,7 +62,7 @@ impl Builder {
     }
 
     /// `x >> count`, and 0 from 32 up.
-    pub fn shift_right(&mut self, x: Word, count: impl Into<Word>) -> Word {
+    pub fn shift_right(&self, x: Word, count: impl Into<Word>) -> Word {
         let count = count.into();
         let max = self.max(x).unbounded_shr(count.constant().unwrap_or(0));
         match count {
@@ -72,7 +72,7 @@ impl Builder {
     }
 
     /// `x as i32 >> bits`, for fewer than 32 bits.
-    pub fn shift_right_signed(&mut self, x: Word, bits: u32) -> Word {
+    pub fn shift_right_signed(&self, x: Word, bits: u32) -> Word {
         if bits == 0 || self.max(x) >> 31 == 0 {
             return self.shift_right(x, bits);
         }
@@ -80,17 +80,17 @@ impl Builder {
     }
 
     /// All ones if the top bit of `x` is set, else 0.
-    pub fn sign_mask(&mut self, x: Word) -> Word {
+    pub fn sign_mask(&self, x: Word) -> Word {
         self.shift_right_signed(x, 31)
     }
 
     /// The smaller of `x` and `y`, unsigned.
-    pub fn min(&mut self, x: Word, y: Word) -> Word {
+    pub fn min(&self, x: Word, y: Word) -> Word {
         self.emit(Op::Min, &[x, y], self.max(x).min(self.max(y)))
     }
 
     /// The high word of `high:low << (count % 32)`.
-    pub fn funnel_left(&mut self, low: Word, high: Word, count: impl Into<Word>) -> Word {
+    pub fn funnel_left(&self, low: Word, high: Word, count: impl Into<Word>) -> Word {
         let count = count.into();
         let Some(bits) = count.constant().map(|count| count % 32) else {
             let max = u32::from(low != Word::ZERO || high != Word::ZERO).wrapping_neg();
@@ -106,7 +106,7 @@ impl Builder {
     }
 
     /// The low word of `high:low >> (count % 32)`.
-    pub fn funnel_right(&mut self, low: Word, high: Word, count: impl Into<Word>) -> Word {
+    pub fn funnel_right(&self, low: Word, high: Word, count: impl Into<Word>) -> Word {
         let count = count.into();
         let bits = count.constant().map(|count| count % 32);
         let exact_max = self.pair_max(low, high) >> bits.unwrap_or(0);
@@ -115,15 +115,13 @@ impl Builder {
             (_, _, Some(0)) => low,
             (Word::ZERO, _, Some(bits)) => self.shift_left(high, 32 - bits),
             (_, Word::ZERO, Some(bits)) => self.shift_right(low, bits),
-            _ => {
-                let count = bits.map_or(count, Word::Constant);
-                self.emit(Op::FunnelRight, &[low, high, count], max)
-            }
+            (_, _, Some(bits)) => self.emit(Op::FunnelRight, &[low, high, bits.into()], max),
+            _ => self.emit(Op::FunnelRight, &[low, high, count], max),
         }
     }
 
     /// All ones if `x == y`, else 0.
-    pub fn equal(&mut self, x: Word, y: Word) -> Word {
+    pub fn equal(&self, x: Word, y: Word) -> Word {
         if x == y {
             return Word::ONES;
         }
@@ -131,7 +129,7 @@ impl Builder {
     }
 
     /// All ones if `x < y`, else 0.
-    pub fn less(&mut self, x: Word, y: Word) -> Word {
+    pub fn less(&self, x: Word, y: Word) -> Word {
         if x == y || y == Word::ZERO {
             return Word::ZERO;
         }
@@ -139,7 +137,7 @@ impl Builder {
     }
 
     /// `x` if the top bit of `condition` is set, else `y`.
-    pub fn select(&mut self, condition: Word, x: Word, y: Word) -> Word {
+    pub fn select(&self, condition: Word, x: Word, y: Word) -> Word {
         match condition {
             _ if x == y || self.max(condition) >> 31 == 0 => y,
             Word::Constant(_) => x,
@@ -147,22 +145,14 @@ impl Builder {
         }
     }
 
-    /// [`Self::select`] on each pair of limbs.
-    pub fn select_limbs(&mut self, condition: Word, x: &[Word], y: &[Word]) -> Vec<Word> {
-        assert_eq!(x.len(), y.len(), "a select needs equal widths");
-        let select = |(&x, &y)| self.select(condition, x, y);
-        x.iter().zip(y).map(select).collect()
+    /// The `|` of all `words`.
+    pub fn any(&self, words: &[Word]) -> Word {
+        words.iter().fold(Word::ZERO, |any, &x| self.or(any, x))
     }
 
-    /// [`Self::and`] of each limb with `mask`.
-    pub fn mask_limbs(&mut self, limbs: &[Word], mask: Word) -> Vec<Word> {
-        limbs.iter().map(|&limb| self.and(limb, mask)).collect()
-    }
-
-    /// All ones if every limb is 0, else 0.
-    pub fn all_zero(&mut self, limbs: &[Word]) -> Word {
-        let any = limbs.iter().fold(Word::ZERO, |any, &x| self.or(any, x));
-        self.equal(any, Word::ZERO)
+    /// `x.leading_zeros()`
+    pub fn leading_zeros(&self, x: Word) -> Word {
+        self.emit(Op::LeadingZeros, &[x], 32)
     }
 
     fn pair_max(&self, low: Word, high: Word) -> u64 {

@@ -5,8 +5,7 @@
 //! until a chain passes that has room for it. No carry is ever lost here: one that the words' bounds
 //! cannot rule out is added to a word that has room for it, or waits like any other term.
 
-use crate::ir::Builder;
-use crate::ir::{Family, Flag, Word};
+use crate::ir::{Builder, Family, Flag, Word};
 
 /// The product of two words, at a position.
 pub type Product = (usize, Word, Word);
@@ -83,12 +82,7 @@ impl Columns {
     pub fn add(&mut self, position: usize, words: &[Word], negative: bool) {
         let columns = self.columns.iter_mut().skip(position);
         for (column, &word) in columns.zip(words).filter(|pair| *pair.1 != Word::ZERO) {
-            let terms = if negative {
-                &mut column.subtracted
-            } else {
-                &mut column.added
-            };
-            terms.push(word);
+            [&mut column.added, &mut column.subtracted][usize::from(negative)].push(word);
         }
     }
 
@@ -100,7 +94,7 @@ impl Columns {
     }
 
     /// Adds products at rising positions, as one chain for each accumulator.
-    pub fn add_row(&mut self, b: &mut Builder, row: impl IntoIterator<Item = Product>) {
+    pub fn add_row(&mut self, b: &Builder, row: impl IntoIterator<Item = Product>) {
         let mut chains: Vec<Vec<Product>> = Vec::new();
         for (position, x, y) in row {
             if position >= self.len() || x == Word::ZERO || y == Word::ZERO {
@@ -126,12 +120,10 @@ impl Columns {
         }
     }
 
-    fn product_chain(&mut self, b: &mut Builder, chain: &[Product]) {
+    fn product_chain(&mut self, b: &Builder, chain: &[Product]) {
         let (start, end) = (chain[0].0, chain[chain.len() - 1].0 + 2);
         let parity = start % 2;
-        let addends: Vec<Word> = (start..end)
-            .map(|at| self.addend(b, at, parity, at > start))
-            .collect();
+        let addends = Vec::from_iter((start..end).map(|at| self.addend(b, at, parity, at > start)));
         let mut carry = self.columns[start].carries.pop();
         if let Some((_, x, y)) = self.last_sum.filter(|sum| Some(sum.0) == carry)
             && carry != b.last_flag()
@@ -154,19 +146,14 @@ impl Columns {
     }
 
     /// Removes the word that a product's half at `position` is added to.
-    fn addend(&mut self, b: &mut Builder, position: usize, parity: usize, or_carry: bool) -> Word {
+    fn addend(&mut self, b: &Builder, position: usize, parity: usize, or_carry: bool) -> Word {
         let Some(column) = self.columns.get_mut(position) else {
             return Word::ZERO;
         };
         let own = column.accumulators[parity].take();
         // A half of another product would have to be moved if it changed sides in its pair.
         let side = Some(position % 2 != parity);
-        let find = |wanted| {
-            column
-                .added
-                .iter()
-                .rposition(|&word| b.half(word) == wanted)
-        };
+        let find = |wanted| column.added.iter().rposition(|&x| b.half(x) == wanted);
         let index = find(side).or(find(None)).filter(|_| self.absorbs);
         let waiting = own.or_else(|| index.map(|index| column.added.remove(index)));
         waiting.unwrap_or_else(|| b.capture(column.carries.pop_if(|_| or_carry)))
@@ -175,24 +162,14 @@ impl Columns {
     /// A word at `position` that a carry cannot overflow.
     fn room(&mut self, b: &Builder, position: usize) -> Option<&mut Word> {
         let column = self.columns.get_mut(position)?;
-        let words = column
-            .accumulators
-            .iter_mut()
-            .flatten()
-            .chain(&mut column.added);
-        words
-            .filter(|word| b.max(**word) < u32::MAX)
-            .min_by_key(|word| b.max(**word))
+        let words = (column.accumulators.iter_mut().flatten()).chain(&mut column.added);
+        let roomy = words.filter(|word| b.max(**word) < u32::MAX);
+        roomy.min_by_key(|word| b.max(**word))
     }
 
     /// Removes the sum's word at `position`. Everything below it must have been taken.
-    pub fn take(&mut self, b: &mut Builder, position: usize) -> Word {
+    pub fn take(&mut self, b: &Builder, position: usize) -> Word {
         self.settle(b, position, false)
-    }
-
-    /// Forgets the word at `position`, which the caller has shown to be 0.
-    pub fn discard(&mut self, b: &mut Builder, position: usize) {
-        self.take(b, position);
     }
 
     /// Puts back the word that [`Self::take`] gave, as the addend of the next product there.
@@ -201,13 +178,11 @@ impl Columns {
     }
 
     /// The sum's words from `start` up. Everything below it must have been taken.
-    pub fn finish(mut self, b: &mut Builder, start: usize) -> Vec<Word> {
-        (start..self.len())
-            .map(|at| self.settle(b, at, true))
-            .collect()
+    pub fn finish(mut self, b: &Builder, start: usize) -> Vec<Word> {
+        Vec::from_iter((start..self.len()).map(|at| self.settle(b, at, true)))
     }
 
-    fn settle(&mut self, b: &mut Builder, position: usize, is_complete: bool) -> Word {
+    fn settle(&mut self, b: &Builder, position: usize, is_complete: bool) -> Word {
         for family in [Family::Carry, Family::Borrow] {
             while self.columns[position].has_work(family) {
                 self.sum_chain(b, position, family, is_complete);
@@ -218,7 +193,7 @@ impl Columns {
     }
 
     /// One chain of additions or subtractions, from `start` for as long as it is worth going on.
-    fn sum_chain(&mut self, b: &mut Builder, start: usize, family: Family, is_complete: bool) {
+    fn sum_chain(&mut self, b: &Builder, start: usize, family: Family, is_complete: bool) {
         let mut flag = self.first_flag(b, start, family);
         let mut another_follows = false;
         for position in start..self.len() {
@@ -246,7 +221,7 @@ impl Columns {
     }
 
     /// What a chain at `position` starts with: a waiting flag, or a one-bit word that is left over.
-    fn first_flag(&mut self, b: &mut Builder, position: usize, family: Family) -> Option<Flag> {
+    fn first_flag(&mut self, b: &Builder, position: usize, family: Family) -> Option<Flag> {
         let column = &mut self.columns[position];
         let (left_over, terms) = match family {
             _ if !column.flags(family).is_empty() => return column.flags(family).pop(),
@@ -258,36 +233,22 @@ impl Columns {
         b.flag(family, terms.remove(bit))
     }
 
-    fn link(
-        &mut self,
-        b: &mut Builder,
-        at: usize,
-        family: Family,
-        flag: Option<Flag>,
-    ) -> Option<Flag> {
+    fn link(&mut self, b: &Builder, at: usize, family: Family, flag: Option<Flag>) -> Option<Flag> {
         let column = &mut self.columns[at];
-        let (first, second) = match family {
-            Family::Carry => (column.pop_positive(), column.pop_positive()),
-            Family::Borrow => (
-                column.pop_positive(),
-                column.subtracted.pop().map(|y| (y, None)),
-            ),
+        let first = column.pop_positive();
+        let second = match family {
+            Family::Carry => column.pop_positive(),
+            Family::Borrow => column.subtracted.pop().map(|y| (y, None)),
         };
-        let accumulator = second
-            .and_then(|term| term.1)
-            .or(first.and_then(|term| term.1));
+        let accumulator = [second, first].into_iter().find_map(|term| term?.1);
         let mut terms = [first, second].map(|term| term.map_or(Word::ZERO, |(word, _)| word));
         if second.is_none() {
-            let captured = b.capture(column.flags(family).pop());
-            terms[1] = b.and(captured, Word::Constant(1));
+            terms[1] = b.and(b.capture(column.flags(family).pop()), Word::ONE);
         } else if family == Family::Carry {
             // Terms were popped last first; this puts them in the order that they were written.
             terms.reverse();
         }
-        let (word, flag_out) = match family {
-            Family::Carry => b.add(terms[0], terms[1], flag),
-            Family::Borrow => b.subtract(terms[0], terms[1], flag),
-        };
+        let (word, flag_out) = b.add_or_subtract(family, terms[0], terms[1], flag);
         if (family, flag) == (Family::Carry, None) {
             self.last_sum = flag_out.map(|carry| (carry, terms[0], terms[1]));
         }

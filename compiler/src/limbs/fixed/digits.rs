@@ -1,8 +1,6 @@
 //! A constant factor, split into limbs that need the multiplier and limbs that do not.
 
-use super::columns::Columns;
-use crate::analysis::range::words_of;
-use crate::ir::Builder;
+use crate::analysis::words_of;
 use crate::ir::Word;
 use num_bigint::BigInt;
 use num_traits::Zero;
@@ -42,17 +40,13 @@ impl Digits {
             // Borrowing from the next limb clears it if it is all ones.
             let negative =
                 shifts && limb.wrapping_neg().is_power_of_two() && (!positive || next == u32::MAX);
-            if positive || negative {
-                let bits = limb.trailing_zeros();
-                digits.powers.push(Power {
-                    position,
-                    bits,
-                    negative,
-                });
-            }
-            digits
-                .dense
-                .push(Word::Constant(if positive || negative { 0 } else { limb }));
+            let (bits, is_power) = (limb.trailing_zeros(), positive || negative);
+            digits.powers.extend(is_power.then_some(Power {
+                position,
+                bits,
+                negative,
+            }));
+            digits.dense.push((limb * u32::from(!is_power)).into());
             rest = (rest >> 32) + u32::from(negative);
         }
         digits
@@ -60,25 +54,6 @@ impl Digits {
 
     /// How many limbs need the multiplier.
     pub fn products(&self) -> usize {
-        self.dense
-            .iter()
-            .filter(|&&limb| limb != Word::ZERO)
-            .count()
+        self.dense.iter().filter(|&&x| x != Word::ZERO).count()
     }
-}
-
-impl Power {
-    /// Adds this power times the unsigned number in `limbs`, shifted up by `offset` words.
-    pub fn add_times(self, b: &mut Builder, columns: &mut Columns, offset: usize, limbs: &[Word]) {
-        let shifted = shifted_left(b, limbs, self.bits);
-        columns.add(offset + self.position, &shifted, self.negative);
-    }
-}
-
-/// `limbs << bits`, for `bits` below 32, one word longer.
-pub fn shifted_left(b: &mut Builder, limbs: &[Word], bits: impl Into<Word>) -> Vec<Word> {
-    let bits = bits.into();
-    let padded = [&[Word::ZERO], limbs, &[Word::ZERO]].concat();
-    let shift = |pair: &[Word]| b.funnel_left(pair[0], pair[1], bits);
-    padded.windows(2).map(shift).collect()
 }

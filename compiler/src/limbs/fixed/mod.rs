@@ -1,13 +1,19 @@
 //! Numbers of a known length, in one thread's registers.
 
-pub mod bits;
-pub mod columns;
-pub mod digits;
-pub mod integer;
-pub mod looped;
+mod columns;
+mod digits;
+mod integer;
+mod looped;
 pub mod montgomery;
-pub mod number;
+mod number;
 pub mod product;
 mod row;
-pub mod shift;
+mod shift;
 mod sum;
+
+pub use columns::Columns;
+pub use digits::Digits;
+pub use number::Number;
+pub use product::Method;
+pub use row::{constant_of, constant_words, padded};
+pub use shift::shifted_left;

@@ -1,12 +1,12 @@
 //! Montgomery's reduction in registers: word by word, add the multiple of the modulus that clears
 //! the lowest word, and drop that word. Constant and run-time moduli differ only in their [`Step`]s.
 
-use super::bits::padded;
 use super::columns::{Columns, Product};
-use super::digits::Digits;
 use super::looped::{self, Accumulator, Blocks};
 use super::product::{row, square_rows};
-use crate::ir::{Builder, Index, Word};
+use super::{Digits, padded};
+use crate::ir::{Builder, Word};
+use crate::limbs::Whole;
 use crate::target::ring::WIDEST_UNROLLED;
 
 /// An odd multiple of the modulus, ready to be added.
@@ -32,7 +32,7 @@ impl Step {
 }
 
 /// The rows of `x * y`, one for each word of `y`.
-pub fn product_rows(b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Vec<Product>> {
+pub fn product_rows(b: &Builder, x: &[Word], y: &[Word]) -> Vec<Vec<Product>> {
     if x == y {
         return square_rows(b, x);
     }
@@ -43,7 +43,7 @@ pub fn product_rows(b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Vec<Product>
 /// Clears a word of `columns` with each of `steps`, adding the rows of `products` in between.
 /// Gives the steps' factors. The modulus has `words` words.
 pub fn clear_words(
-    b: &mut Builder,
+    b: &Builder,
     columns: &mut Columns,
     products: &[Vec<Vec<Product>>],
     steps: &[&Step],
@@ -65,7 +65,7 @@ pub fn clear_words(
 }
 
 /// Adds the multiple that clears the next word, and notes its factor.
-fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut Vec<Word>) {
+fn clear_word(b: &Builder, columns: &mut Columns, step: &Step, factors: &mut Vec<Word>) {
     let position = factors.len();
     let word = columns.take(b, position);
     let factor = match step.complements {
@@ -79,14 +79,11 @@ fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut
     }
     columns.add_row(b, row(position, &step.digits.dense, factor));
     match lowest {
-        None => columns.discard(b, position),
+        None => _ = columns.take(b, position),
         // The word less itself, or the word and its complement.
         Some(power) if power.negative || step.complements => {}
         // The word and its negation, which carry unless they are 0.
-        Some(_) => {
-            let (_, carry) = b.add(word, factor, None);
-            columns.add_carry(position + 1, carry);
-        }
+        Some(_) => columns.add_carry(position + 1, b.add(word, factor, None).1),
     }
     let previous = factors.last().copied().unwrap_or(Word::ZERO);
     for power in step.digits.powers.iter().filter(|power| power.position > 0) {
@@ -98,7 +95,7 @@ fn clear_word(b: &mut Builder, columns: &mut Columns, step: &Step, factors: &mut
 
 /// [`crate::limbs::Whole::montgomery`], in a word more than `modulus` has.
 pub fn by_any(
-    b: &mut Builder,
+    b: &Builder,
     modulus: &[Word],
     factor: Word,
     x: &[Word],
@@ -120,7 +117,7 @@ pub fn by_any(
 
 /// The factors that clear `count` words of `x`, and what is left above those words. That fits in as
 /// many words as `x` has, if the step has no more.
-pub fn clear_low(b: &mut Builder, x: &[Word], count: usize, step: &Step) -> (Vec<Word>, Vec<Word>) {
+pub fn clear_low(b: &Builder, x: &[Word], count: usize, step: &Step) -> (Vec<Word>, Vec<Word>) {
     let mut columns = Columns::new(count + x.len());
     columns.add(0, x, false);
     let factors = clear_words(b, &mut columns, &[], &vec![step; count], x.len());
@@ -129,7 +126,7 @@ pub fn clear_low(b: &mut Builder, x: &[Word], count: usize, step: &Step) -> (Vec
 
 /// Scans the product of the factors and the modulus by columns, finding a block of factors in each
 /// of the lower ones.
-fn by_blocks(b: &mut Builder, modulus: &[Word], factor: Word, x: &[Word]) -> Vec<Word> {
+fn by_blocks(b: &Builder, modulus: &[Word], factor: Word, x: &[Word]) -> Vec<Word> {
     let words = modulus.len();
     let size = looped::block_size(words);
     let modulus = Blocks::of(b, modulus, size);
@@ -140,22 +137,19 @@ fn by_blocks(b: &mut Builder, modulus: &[Word], factor: Word, x: &[Word]) -> Vec
     let total = Blocks::empty(b, 2 * count, size);
     total.store(b, 0, &padded(&shifted, 2 * count * size));
     let (factors, sum) = (Blocks { count, ..total }, Accumulator::new(b, size));
-    b.repeat(2 * count, |b, pass| {
-        let column = Index::from(pass);
-        sum.add_column(b, [factors, modulus], &column, column.clone());
-        let (before, own) = (b.read_all(&sum.words), total.load(b, pass));
-        let (after, _) = b.add_limbs(&before, &own, None);
-        b.write_all(&sum.words, &after);
-        b.if_less(pass, count, |b| {
+    b.repeat(2 * count, |pass| {
+        sum.add_column(b, [factors, modulus], &pass.into(), &pass.into());
+        let (after, _) = b.add_limbs(&Vec::read(b, &sum.0), &total.load(b, pass), None);
+        after.write(b, &sum.0);
+        b.if_less(pass, count, || {
             let step = Step::dense(&modulus.load(b, 0), factor);
             let (factors, carried) = clear_low(b, &after[..size], size, &step);
             let (above, _) = b.add_limbs(&after[size..], &carried, None);
-            b.write_all(&sum.words, &[factors, above].concat());
+            [factors, above].concat().write(b, &sum.0);
         });
-        let block = sum.take(b);
-        total.store(b, pass, &block);
+        total.store(b, pass, &sum.take(b));
     });
     let mut limbs = b.load_all(total.array, count * size, count * size);
-    limbs.push(b.read(sum.words[0]));
+    limbs.push(b.read(sum.0[0]));
     padded(&limbs, words + 1)
 }

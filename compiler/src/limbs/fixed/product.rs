@@ -1,11 +1,10 @@
 //! Products and squares of unsigned numbers, written out in full.
 
 use super::columns::{Columns, Product};
-use super::digits::{Digits, shifted_left};
-use super::looped;
-use crate::analysis::range::Range;
-use crate::ir::Builder;
-use crate::ir::Word;
+use super::{Digits, looped, shifted_left};
+use crate::analysis::Range;
+use crate::ir::{Builder, Word};
+use crate::limbs::Limbs;
 use crate::target::limbs::{KARATSUBA_FROM, SMALLEST_SQUARED_HALF};
 use num_bigint::BigInt;
 
@@ -33,27 +32,20 @@ impl Method {
 
 /// The products of `factor` with each of `limbs`, from `position` up.
 pub fn row(position: usize, limbs: &[Word], factor: Word) -> impl Iterator<Item = Product> {
-    (position..)
-        .zip(limbs)
-        .map(move |(at, &limb)| (at, limb, factor))
+    (0..limbs.len()).map(move |at| (position + at, limbs[at], factor))
 }
 
 /// Adds `x * y`, which is a square if they are the same words.
-pub fn add_product(b: &mut Builder, columns: &mut Columns, x: &[Word], y: &[Word], method: Method) {
+pub fn add_product(b: &Builder, columns: &mut Columns, x: &[Word], y: &[Word], method: Method) {
     let (long, short) = if x.len() >= y.len() { (x, y) } else { (y, x) };
     let half = long.len().div_ceil(2);
     let is_whole = columns.len() + 1 >= long.len() + short.len();
     let is_balanced = half >= SMALLEST_HALF && short.len() + 1 >= long.len();
+    let is_large = x != y || half >= SMALLEST_SQUARED_HALF;
     if looped::pays(x, y, 0..columns.len()) {
-        let product = looped::product(b, x, y, 0..columns.len());
-        columns.add(0, &product, false);
-    } else if method.karatsuba > 0
-        && is_whole
-        && is_balanced
-        && (x != y || half >= SMALLEST_SQUARED_HALF)
-    {
-        let product = karatsuba(b, x, y, half, method);
-        columns.add(0, &product, false);
+        columns.add(0, &looped::product(b, x, y, 0..columns.len()), false);
+    } else if method.karatsuba > 0 && is_whole && is_balanced && is_large {
+        columns.add(0, &karatsuba(b, x, y, half, method), false);
     } else if x != y {
         for (position, &factor) in short.iter().enumerate() {
             columns.add_row(b, row(position, long, factor));
@@ -70,17 +62,12 @@ pub fn add_product(b: &mut Builder, columns: &mut Columns, x: &[Word], y: &[Word
         let cross = cross.finish(b, 0);
         // The square fits, so the bit that doubling would push out is 0.
         columns.add(0, &shifted_left(b, &cross, 1)[..cross.len()], false);
-        columns.add_row(
-            b,
-            x.iter()
-                .enumerate()
-                .map(|(index, &limb)| (2 * index, limb, limb)),
-        );
+        columns.add_row(b, (0..x.len()).map(|at| (2 * at, x[at], x[at])));
     }
 }
 
 /// The rows of `x * x`: each limb times itself and twice the limbs above it.
-pub fn square_rows(b: &mut Builder, x: &[Word]) -> Vec<Vec<Product>> {
+pub fn square_rows(b: &Builder, x: &[Word]) -> Vec<Vec<Product>> {
     let doubled = shifted_left(b, x, 1);
     let rows = x.iter().enumerate().map(|(index, &factor)| {
         let mut limbs = vec![factor];
@@ -95,37 +82,31 @@ pub fn square_rows(b: &mut Builder, x: &[Word]) -> Vec<Vec<Product>> {
 }
 
 /// `x * y` in as many words as the two have together.
-pub fn whole(b: &mut Builder, x: &[Word], y: &[Word], method: Method) -> Vec<Word> {
+pub fn whole(b: &Builder, x: &[Word], y: &[Word], method: Method) -> Vec<Word> {
     let mut columns = Columns::new(x.len() + y.len());
     add_product(b, &mut columns, x, y, method);
     columns.finish(b, 0)
 }
 
 /// Adds `x * constant`, which may be negative, with no product for limbs that shifts can do.
-pub fn add_multiple(b: &mut Builder, columns: &mut Columns, x: &[Word], constant: &BigInt) {
+pub fn add_multiple(b: &Builder, columns: &mut Columns, x: &[Word], constant: &BigInt) {
     let digits = Digits::sparse(constant);
     // These go first, so that the products can take them as addends.
     for power in digits.powers {
-        power.add_times(b, columns, 0, x);
+        let shifted = shifted_left(b, x, power.bits);
+        columns.add(power.position, &shifted, power.negative);
     }
     add_product(b, columns, x, &digits.dense, Method::default());
 }
 
 /// With B = 2^(32 `half`): `x y = low + ((x0 + x1)(y0 + y1) - low - high) B + high B^2`.
-fn karatsuba(b: &mut Builder, x: &[Word], y: &[Word], half: usize, method: Method) -> Vec<Word> {
-    let method = Method {
-        karatsuba: method.karatsuba - 1,
-        ..method
-    };
+fn karatsuba(b: &Builder, x: &[Word], y: &[Word], half: usize, mut method: Method) -> Vec<Word> {
+    method.karatsuba -= 1;
     let ((x0, x1), (y0, y1)) = (x.split_at(half), y.split_at(half));
-    let (x_sum, x_carry) = b.add_limbs(x0, x1, None);
-    let x_bit = b.capture(x_carry);
-    let (y_sum, y_bit) = if x == y {
-        (x_sum.clone(), x_bit)
-    } else {
-        let (sum, carry) = b.add_limbs(y0, y1, None);
-        (sum, b.capture(carry))
-    };
+    let add = |low: &[Word], high: &[Word]| low.to_vec().add(b, &high.to_vec(), Word::ZERO);
+    let first = add(x0, x1);
+    let (y_sum, y_bit) = if x == y { first.clone() } else { add(y0, y1) };
+    let (x_sum, x_bit) = first;
     hint_unsigned(b, &x_sum);
     hint_unsigned(b, &y_sum);
     let low = whole(b, x0, y0, method);
@@ -134,9 +115,7 @@ fn karatsuba(b: &mut Builder, x: &[Word], y: &[Word], half: usize, method: Metho
     // What the sums' carries add to their product. All of it is below 4 B^2.
     middle.push(b.and(x_bit, y_bit));
     for (bit, other) in [(x_bit, &y_sum), (y_bit, &x_sum)] {
-        let mask = b.wrapping_subtract(Word::ZERO, bit);
-        let term = b.mask_limbs(other, mask);
-        let (upper, _) = b.add_limbs(&middle[half..], &term, None);
+        let (upper, _) = b.add_limbs(&middle[half..], &other.masked(b, b.negate(bit)), None);
         middle[half..].copy_from_slice(&upper);
     }
     // What is left is x0 y1 + x1 y0, so nothing is borrowed from above.
@@ -152,7 +131,7 @@ fn karatsuba(b: &mut Builder, x: &[Word], y: &[Word], half: usize, method: Metho
 }
 
 /// Lets the prover take each level of Karatsuba by itself.
-fn hint_unsigned(b: &mut Builder, limbs: &[Word]) {
+fn hint_unsigned(b: &Builder, limbs: &[Word]) {
     let range = Range::of_bits(32 * limbs.len());
     b.hint(limbs, &range.low, &range.high);
 }

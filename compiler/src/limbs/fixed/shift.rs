@@ -1,81 +1,114 @@
-//! Shifts of exact integers. A run-time count moves words through selects, so that no address and
-//! no branch depends on it.
+//! Shifts of rows and of exact integers.
 //!
 //! Where a function takes `words`, only that many low words of its result need be right.
 
-use super::bits::{moved_by_selects, shifted_right};
-use super::digits::shifted_left;
-use super::number::Number;
-use crate::analysis::range::{Range, capped};
-use crate::ir::{Builder, Word};
+use super::{Number, padded};
+use crate::analysis::{Range, capped};
+use crate::ir::{Builder, Index, Word};
+use crate::limbs::Limbs;
+use crate::target::limbs::MOST_SELECTS;
 
-/// `x << bits`
-pub fn left_by(b: &mut Builder, x: &Number, bits: usize, words: usize) -> Number {
-    if bits / 32 >= words || x.limbs.is_empty() {
-        return Number::constant(0);
-    }
-    let range = x.range.shift_left(bits).clip(words);
-    let moved = x.words(b, range.words().saturating_sub(bits / 32));
-    let limbs = [
-        vec![Word::ZERO; bits / 32],
-        shifted_left(b, &moved, bits as u32 % 32),
-    ]
-    .concat();
-    Number::new(b, &limbs, range)
+/// `limbs << (bits % 32)`, one word longer.
+pub fn shifted_left(b: &Builder, limbs: &[Word], bits: impl Into<Word>) -> Vec<Word> {
+    let (bits, padded) = (bits.into(), [&[Word::ZERO], limbs, &[Word::ZERO]].concat());
+    let shift = |pair: &[Word]| b.funnel_left(pair[0], pair[1], bits);
+    padded.windows(2).map(shift).collect()
 }
 
-/// `x >> bits`, which floors.
-pub fn right_by(b: &mut Builder, x: &Number, bits: usize, words: usize) -> Number {
-    let bits = bits.min(32 * x.limbs.len());
-    let range = x.range.shift_right(bits).clip(words);
-    let source = x.words(b, bits / 32 + range.words() + 1);
-    let limbs = shifted_right(b, &source[bits / 32..], Word::Constant(bits as u32 % 32));
-    Number::new(b, &limbs, range)
+/// `limbs >> (bits % 32)`, one word shorter.
+pub fn shifted_right(b: &Builder, limbs: &[Word], bits: Word) -> Vec<Word> {
+    let shift = |pair: &[Word]| b.funnel_right(pair[0], pair[1], bits);
+    limbs.windows(2).map(shift).collect()
 }
 
-/// `x << count`, for a count that is not negative and a finite `words`.
-pub fn left(b: &mut Builder, x: &Number, count: &Number, words: usize) -> Number {
-    if let Some(bits) = count.range.constant() {
-        return left_by(b, x, capped(bits), words);
-    }
-    let furthest = x
-        .range
-        .shift_left(capped(&count.range.high).min(32 * words));
-    let range = x
-        .range
-        .union(&furthest)
-        .union(&Range::new(0, 0))
-        .clip(words);
-    let source = x.words(b, range.words());
-    let mut limbs = shifted_left(b, &source, count.limbs[0]);
-    limbs.pop();
+pub fn reversed(mut limbs: Vec<Word>) -> Vec<Word> {
     limbs.reverse();
-    let mut limbs = move_down(b, limbs, count, Word::ZERO);
-    limbs.reverse();
-    Number::new(b, &limbs, range)
+    limbs
 }
 
-/// `x >> count`, for a count that is not negative.
-pub fn right(b: &mut Builder, x: &Number, count: &Number, words: usize) -> Number {
-    if let Some(bits) = count.range.constant() {
-        return right_by(b, x, capped(bits), words);
+/// Moves `limbs` towards index 0 by `count / 32` places, with zeros coming in behind.
+pub fn moved_down(b: &Builder, limbs: Vec<Word>, count: Word) -> Vec<Word> {
+    let (length, furthest) = (limbs.len(), b.max(count) as usize / 32);
+    let stages = usize::BITS - furthest.leading_zeros();
+    if count.constant().is_some() {
+        return padded(&limbs[furthest.min(length)..], length);
+    } else if length * stages as usize <= MOST_SELECTS || b.constant_time {
+        // The longest move goes first, so that words that no later stage reads are dead.
+        let stage = |limbs, stage| moved_if(b, limbs, count, stage, Word::ZERO);
+        return (0..stages).rev().fold(limbs, stage);
     }
-    let range = x.range.shift_right_by(&count.range).clip(words);
-    let sign = x.sign(b);
-    let mut moved = move_down(b, x.limbs.clone(), count, sign);
-    moved.resize(range.words() + 1, sign);
-    let limbs = shifted_right(b, &moved, count.limbs[0]);
-    Number::new(b, &limbs, range)
+    let array = b.temporary(length + furthest);
+    b.store_all(array, 0, &padded(&limbs, length + furthest));
+    // An invalid modulus can break the bound on `count`, but not the array's.
+    b.load_all(array, (Index::from(count) / 32).min(furthest), length)
 }
 
-/// Moves `limbs` towards index 0 by `count / 32` places, with `fill` coming in behind.
-fn move_down(b: &mut Builder, limbs: Vec<Word>, count: &Number, fill: Word) -> Vec<Word> {
-    let stages = limbs.len().next_power_of_two().ilog2();
-    let live = (count.range.magnitude_bits().saturating_sub(5)).min(stages as usize);
+/// The same for a count of any size, with `fill` behind. No address and no branch depends on it.
+fn moved_any(b: &Builder, limbs: Vec<Word>, count: &Number, fill: Word) -> Vec<Word> {
+    let (stages, mut beyond) = (limbs.len().next_power_of_two().ilog2(), count.limbs.clone());
+    let live = (count.range.magnitude_bits().saturating_sub(5) as u32).min(stages);
     // The shortest move goes first, so that words of padding stay known for longest.
-    let limbs = moved_by_selects(b, limbs, count.limbs[0], 0..live as u32, fill);
-    let mut beyond = count.limbs.clone();
+    let limbs = (0..live).fold(limbs, |x, stage| moved_if(b, x, beyond[0], stage, fill));
     beyond[0] = b.shift_right(beyond[0], 5 + stages);
-    let within = b.all_zero(&beyond);
-    b.select_limbs(within, &limbs, &vec![fill; limbs.len()])
+    Limbs::select(b, beyond.all_zero(b), &limbs, &vec![fill; limbs.len()])
+}
+
+/// Moves `limbs` by 2^`stage` places, if `count / 32` has that bit.
+fn moved_if(b: &Builder, limbs: Vec<Word>, count: Word, stage: u32, fill: Word) -> Vec<Word> {
+    let mut moved = limbs[limbs.len().min(1 << stage)..].to_vec();
+    moved.resize(limbs.len(), fill);
+    Limbs::select(b, b.shift_left(count, 31 - 5 - stage), &moved, &limbs)
+}
+
+impl Number {
+    /// `self << bits`
+    pub fn left_by(&self, b: &Builder, bits: usize, words: usize) -> Self {
+        if bits / 32 >= words || self.limbs.is_empty() {
+            return Self::constant(0);
+        }
+        let range = self.range.shift_left(bits).clip(words);
+        let moved = self.words(b, range.words().saturating_sub(bits / 32));
+        let high = shifted_left(b, &moved, bits as u32 % 32);
+        Self::new(b, &[padded(&[], bits / 32), high].concat(), range)
+    }
+
+    /// `self >> bits`, which floors.
+    pub fn right_by(&self, b: &Builder, bits: usize, words: usize) -> Self {
+        let bits = bits.min(32 * self.limbs.len());
+        let range = self.range.shift_right(bits).clip(words);
+        let source = self.words(b, bits / 32 + range.words() + 1);
+        let limbs = shifted_right(b, &source[bits / 32..], Word::Constant(bits as u32 % 32));
+        Self::new(b, &limbs, range)
+    }
+
+    /// All of `self >> bits`.
+    pub fn high_bits(&self, b: &Builder, bits: usize) -> Self {
+        self.right_by(b, bits, usize::MAX)
+    }
+
+    /// `self << count`, for a count that is not negative. Unless it is constant, `words` is finite.
+    pub fn left(&self, b: &Builder, count: &Self, words: usize) -> Self {
+        if let Some(bits) = count.range.constant() {
+            return self.left_by(b, capped(bits), words);
+        }
+        let furthest = (self.range).shift_left(capped(&count.range.high).min(32 * words));
+        let range = (self.range.union(&furthest).union(&Range::new(0, 0))).clip(words);
+        let limbs = shifted_left(b, &self.words(b, range.words()), count.limbs[0]);
+        let limbs = reversed(padded(&limbs, range.words()));
+        Self::new(b, &reversed(moved_any(b, limbs, count, Word::ZERO)), range)
+    }
+
+    /// `self >> count`, for a count that is not negative.
+    pub fn right(&self, b: &Builder, count: &Self, words: usize) -> Self {
+        if let Some(bits) = count.range.constant() {
+            return self.right_by(b, capped(bits), words);
+        }
+        let (range, sign) = (
+            self.range.shift_right_by(&count.range).clip(words),
+            self.sign(b),
+        );
+        let mut moved = moved_any(b, self.limbs.clone(), count, sign);
+        moved.resize(range.words() + 1, sign);
+        Self::new(b, &shifted_right(b, &moved, count.limbs[0]), range)
+    }
 }

@@ -1,76 +1,66 @@
 //! Evaluates a [`Sum`] in one accumulator.
 
-use super::columns::Columns;
-use super::number::Number;
 use super::product::{Method, add_multiple, add_product};
-use crate::analysis::range::Range;
-use crate::ir::Builder;
-use crate::ir::Word;
+use super::{Columns, Number, constant_words};
+use crate::analysis::Range;
+use crate::ir::{Builder, Word};
+use crate::limbs::{Product, Sum};
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 
-use crate::limbs::sum::{Product, Sum};
-
 impl Product {
     pub fn range(&self) -> Range {
-        let (x, y) = (&self.x.range, &self.y.range);
-        let range = if self.is_square() {
-            x.square()
-        } else {
-            x.multiply(y)
-        };
-        if self.negative { range.negate() } else { range }
+        match self.is_square() {
+            true => self.x.range.square().times(&self.sign.into()),
+            false => (self.x.range.multiply(&self.y.range)).times(&self.sign.into()),
+        }
+    }
+
+    /// A constant factor with the sign, and the other factor.
+    pub fn as_multiple(&self) -> Option<(BigInt, Number)> {
+        let with = |x: &Number, y: &Number| Some((x.range.constant()? * self.sign, y.clone()));
+        with(&self.x, &self.y).or_else(|| with(&self.y, &self.x))
     }
 }
 
 impl Sum {
     pub fn range(&self) -> Range {
-        let scaled =
-            |(factor, x): &(BigInt, Number)| x.range.multiply(&Range::point(factor.clone()));
-        let terms = self.multiples.iter().map(scaled);
+        let terms = (self.multiples.iter()).map(|(factor, x)| x.range.times(factor));
         let terms = terms.chain(self.products.iter().map(Product::range));
         terms.fold(Range::new(0, 0), |sum, term| sum.add(&term))
     }
 
+    pub fn plus_constant(self, constant: impl Into<BigInt>) -> Self {
+        self.plus(1, Number::constant(constant))
+    }
+
     /// The exact sum.
-    pub fn exact(&self, b: &mut Builder) -> Number {
+    pub fn exact(&self, b: &Builder) -> Number {
         self.evaluate(b, usize::MAX, None)
     }
 
     /// The sum, of which only the low `words` words need be right. Without a `method`, each
     /// product's size decides.
-    pub fn evaluate(&self, b: &mut Builder, words: usize, method: Option<Method>) -> Number {
+    pub fn evaluate(&self, b: &Builder, words: usize, method: Option<Method>) -> Number {
         let range = self.range().clip(words);
         let count = range.words();
         // The multiplier only adds, so what it must subtract is summed apart.
         let mut sides = [Columns::new(count), Columns::new(count)];
         let mut constant = BigInt::zero();
         let mut multiples = self.multiples.clone();
-        let mut products = Vec::new();
-        for product in &self.products {
-            let sign = if product.negative { -1 } else { 1 };
-            match (product.x.range.constant(), product.y.range.constant()) {
-                (Some(factor), _) => multiples.push((factor * sign, product.y.clone())),
-                (_, Some(factor)) => multiples.push((factor * sign, product.x.clone())),
-                _ => products.push(product),
-            }
-        }
+        multiples.extend(self.products.iter().filter_map(Product::as_multiple));
         // Plain terms go first, so that products can take them as addends.
         multiples.sort_by_key(|(factor, _)| factor.bits() > 1);
-        let words_of = |b: &mut Builder, x: &Number| {
-            let length = if x.range.is_signed() {
-                count
-            } else {
-                count.min(x.limbs.len())
-            };
-            x.words(b, length)
+        let words_of = |x: &Number| match x.range.is_signed() {
+            true => x.words(b, count),
+            false => x.words(b, count.min(x.limbs.len())),
         };
         for (factor, x) in &multiples {
             if let Some(value) = x.range.constant() {
                 constant += factor * value;
                 continue;
             }
-            let limbs = words_of(b, x);
+            let limbs = words_of(x);
             if factor.is_negative() && factor.magnitude().count_ones() > 1 {
                 add_multiple(b, &mut sides[1], &limbs, &-factor);
             } else {
@@ -78,7 +68,7 @@ impl Sum {
             }
         }
         // In two's complement, a negative constant can ride along in a chain of additions.
-        let wrapped = Number::constant(constant.clone()).words(b, count);
+        let wrapped = constant_words(&constant, count);
         let magnitude = Number::constant(constant.abs()).limbs;
         let used = |words: &[Word]| words.iter().filter(|&&word| word != Word::ZERO).count();
         if used(&wrapped) <= used(&magnitude) && self.terms() > 2 {
@@ -86,19 +76,13 @@ impl Sum {
         } else {
             sides[0].add(0, &magnitude, constant.is_negative());
         }
-        for product in products {
-            let x = words_of(b, &product.x);
-            let y = if product.is_square() {
-                x.clone()
-            } else {
-                words_of(b, &product.y)
-            };
+        for product in self.products.iter().filter(|x| x.as_multiple().is_none()) {
+            let [x, y] = product.factors(words_of);
             let method = method.unwrap_or(Method::for_limbs(x.len().min(y.len())));
-            add_product(b, &mut sides[usize::from(product.negative)], &x, &y, method);
+            add_product(b, &mut sides[usize::from(product.sign < 0)], &x, &y, method);
         }
         let [mut total, subtracted] = sides;
         total.add(0, &subtracted.finish(b, 0), true);
-        let limbs = total.finish(b, 0);
-        Number::new(b, &limbs, range)
+        Number::new(b, &total.finish(b, 0), range)
     }
 }

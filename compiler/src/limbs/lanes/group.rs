@@ -3,9 +3,10 @@
 //! Lane `j` of a group holds words `j L .. (j + 1) L` of a number: its *part*. A word that is the
 //! same in all lanes of a group is *common*. Every lane of the warp must run every operation here.
 
-use crate::analysis::range::words_of;
-use crate::ir::Builder;
-use crate::ir::{Array, Index, Op, Word};
+use crate::analysis::words_of;
+use crate::ir::{Array, Builder, Index, Op, Word};
+use crate::limbs::Limbs;
+use crate::limbs::fixed::constant_words;
 use num_bigint::BigInt;
 
 /// The lanes that share one number.
@@ -22,7 +23,7 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn new(b: &mut Builder, lanes: u32, words: usize) -> Self {
+    pub fn new(b: &Builder, lanes: u32, words: usize) -> Self {
         let lane = b.emit(Op::Lane, &[], 31);
         Self {
             lanes,
@@ -38,64 +39,61 @@ impl Group {
     }
 
     /// The `word` of `lane`, which wraps round the group.
-    pub fn shuffle(&self, b: &mut Builder, word: Word, lane: Word) -> Word {
+    pub fn shuffle(&self, b: &Builder, word: Word, lane: Word) -> Word {
         if word.constant().is_some() || self.lanes == 1 {
             return word;
         }
         b.emit(Op::Shuffle, &[word, lane, self.lanes.into()], u32::MAX)
     }
 
+    pub fn shuffle_all(&self, b: &Builder, words: &[Word], lane: Word) -> Vec<Word> {
+        words.iter().map(|&x| self.shuffle(b, x, lane)).collect()
+    }
+
     /// The `word` of the lane that holds the top part.
-    pub fn of_last(&self, b: &mut Builder, word: Word) -> Word {
+    pub fn of_last(&self, b: &Builder, word: Word) -> Word {
         self.shuffle(b, word, Word::Constant(self.lanes - 1))
     }
 
     /// The `words` of `lane`, or zeros if the group has no such lane.
-    pub fn fetch(&self, b: &mut Builder, words: &[Word], lane: Word) -> Vec<Word> {
+    pub fn fetch(&self, b: &Builder, words: &[Word], lane: Word) -> Vec<Word> {
         let exists = b.less(lane, self.lanes.into());
-        let words: Vec<Word> = words.iter().map(|&x| self.shuffle(b, x, lane)).collect();
-        b.mask_limbs(&words, exists)
+        self.shuffle_all(b, words, lane).masked(b, exists)
     }
 
     /// The `words` of the next lane down, and zeros in the first.
-    pub fn of_previous(&self, b: &mut Builder, words: &[Word]) -> Vec<Word> {
-        let lane = b.wrapping_subtract(self.index, 1.into());
-        self.fetch(b, words, lane)
+    pub fn of_previous(&self, b: &Builder, words: &[Word]) -> Vec<Word> {
+        self.fetch(b, words, b.wrapping_subtract(self.index, Word::ONE))
     }
 
     /// Bit `j` says whether `word` is not 0 in lane `j` of this group.
-    pub fn votes(&self, b: &mut Builder, word: Word) -> Word {
-        let warp = b.emit(Op::Ballot, &[word], u32::MAX);
-        let shifted = b.shift_right(warp, self.base);
+    pub fn votes(&self, b: &Builder, word: Word) -> Word {
+        let shifted = b.shift_right(b.ballot(word), self.base);
         b.and(shifted, Word::Constant(u32::MAX >> (32 - self.lanes)))
     }
 
     /// The greatest value of the common `word` in any group of the warp.
-    pub fn greatest_in_warp(&self, b: &mut Builder, mut word: Word) -> Word {
+    pub fn greatest_in_warp(&self, b: &Builder, mut word: Word) -> Word {
         let warp = Self { lanes: 32, ..*self };
         for step in self.lanes.ilog2()..5 {
-            let partner = b.xor(self.base, Word::Constant(1 << step));
-            let other = warp.shuffle(b, word, partner);
-            let is_less = b.less(word, other);
-            word = b.select(is_less, other, word);
+            let other = warp.shuffle(b, word, b.xor(self.base, Word::Constant(1 << step)));
+            word = b.select(b.less(word, other), other, word);
         }
         // This changes nothing, but shows ptxas that a loop over the result cannot diverge.
         warp.shuffle(b, word, Word::ZERO)
     }
 
     /// This lane's part of `value`, which must fit.
-    pub fn constant(&self, b: &mut Builder, value: &BigInt) -> Vec<Word> {
-        let words = words_of(value, self.capacity());
+    pub fn constant(&self, b: &Builder, value: &BigInt) -> Vec<Word> {
         if value.bits() <= 64 {
-            let words: Vec<Word> = words.into_iter().map(Word::Constant).collect();
-            return self.part(b, &words);
+            return self.part(b, &constant_words(value, self.capacity()));
         }
-        let table = b.array(Array::Constant(words));
+        let table = b.array(Array::Constant(words_of(value, self.capacity())));
         b.load_all(table, Index::from(self.index) * self.words, self.words)
     }
 
     /// This lane's part of a number whose `words` are common.
-    pub fn part(&self, b: &mut Builder, words: &[Word]) -> Vec<Word> {
+    pub fn part(&self, b: &Builder, words: &[Word]) -> Vec<Word> {
         let mut part = vec![Word::ZERO; self.words];
         for (lane, words) in (0..self.lanes).zip(words.chunks(self.words)) {
             let is_mine = b.equal(self.index, lane.into());
@@ -108,33 +106,24 @@ impl Group {
 
     /// The carry into this lane and out of the group, from whether each lane `makes` one and
     /// whether it `passes` one on. No lane does both, so one addition of the votes finds them all.
-    pub fn look_ahead(&self, b: &mut Builder, makes: Word, passes: Word) -> (Word, Word) {
+    pub fn look_ahead(&self, b: &Builder, makes: Word, passes: Word) -> (Word, Word) {
         if self.lanes == 1 {
             return (Word::ZERO, b.and(makes, 1.into()));
         }
         let (makes, passes) = (self.votes(b, makes), self.votes(b, passes));
-        let arriving = b.shift_left(makes, 1);
-        let sum = b.wrapping_add(arriving, passes);
-        let entering = b.xor(sum, passes);
-        let passed = b.and(entering, passes);
-        let leaving = b.or(makes, passed);
-        let mine = b.shift_right(entering, self.index);
-        (
-            b.and(mine, 1.into()),
-            b.shift_right(leaving, self.lanes - 1),
-        )
+        let entering = b.xor(b.wrapping_add(b.shift_left(makes, 1), passes), passes);
+        let leaving = b.or(makes, b.and(entering, passes));
+        let mine = b.and(b.shift_right(entering, self.index), Word::ONE);
+        (mine, b.shift_right(leaving, self.lanes - 1))
     }
 
     /// `x << (32 count)`, which must fit.
-    pub fn shift_words_up(&self, b: &mut Builder, x: &[Word], count: usize) -> Vec<Word> {
+    pub fn shift_words_up(&self, b: &Builder, x: &[Word], count: usize) -> Vec<Word> {
         let (lanes, words) = ((count / self.words) as u32, count % self.words);
         let (stays, crosses) = x.split_at(self.words - words);
-        let mut fetch = |words, distance: u32| {
-            let lane = b.wrapping_subtract(self.index, distance.into());
-            match distance {
-                0 => Vec::from(words),
-                _ => self.fetch(b, words, lane),
-            }
+        let fetch = |words, distance: u32| match distance {
+            0 => Vec::from(words),
+            _ => self.fetch(b, words, b.wrapping_subtract(self.index, distance.into())),
         };
         [fetch(crosses, lanes + 1), fetch(stays, lanes)].concat()
     }

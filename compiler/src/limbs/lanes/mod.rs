@@ -1,12 +1,13 @@
 //! Numbers that a group of lanes shares, a part in each.
 
-pub mod group;
-pub mod montgomery;
+mod group;
+mod montgomery;
+
+pub use group::Group;
+pub use montgomery::Montgomery;
 
 use super::Limbs;
 use crate::ir::{Builder, Family, Word};
-use group::Group;
-
 /// This lane's part of a row. Words that come with it, such as `top`, are common to the group.
 #[derive(Clone, PartialEq)]
 pub struct Part {
@@ -24,7 +25,7 @@ impl Part {
 
     /// Passes up what each lane holds past its L words. Gives the part, and the word that follows
     /// the whole number.
-    pub fn settle(&self, b: &mut Builder, words: &[Word]) -> (Self, Word) {
+    pub fn settle(&self, b: &Builder, words: &[Word]) -> (Self, Word) {
         let (part, excess) = words.split_at(self.group.words);
         let incoming = self.with(self.group.of_previous(b, excess));
         let (part, carry) = self.with(part.to_vec()).add(b, &incoming, Word::ZERO);
@@ -38,48 +39,37 @@ impl Limbs for Part {
         self.with(Vec::new())
     }
 
-    fn lowest(&self, b: &mut Builder) -> Word {
+    fn lowest(&self, b: &Builder) -> Word {
         self.group.shuffle(b, self.words[0], Word::ZERO)
     }
 
-    fn all_zero(&self, b: &mut Builder) -> Word {
-        let any = self.words.iter().fold(Word::ZERO, |any, &x| b.or(any, x));
-        let votes = self.group.votes(b, any);
-        b.equal(votes, Word::ZERO)
+    fn all_zero(&self, b: &Builder) -> Word {
+        b.equal(self.group.votes(b, b.any(&self.words)), Word::ZERO)
     }
 
-    fn zip(
-        &self,
-        b: &mut Builder,
-        other: &Self,
-        op: impl Fn(&mut Builder, Word, Word) -> Word,
-    ) -> Self {
+    fn zip(&self, b: &Builder, other: &Self, op: impl Fn(Word, Word) -> Word) -> Self {
         self.with(self.words.zip(b, &other.words, op))
     }
 
-    fn add(&self, b: &mut Builder, other: &Self, top: Word) -> (Self, Word) {
+    fn add(&self, b: &Builder, other: &Self, top: Word) -> (Self, Word) {
         let (sum, carry) = self.words.add(b, &other.words, Word::ZERO);
         let ones = sum.iter().fold(Word::ONES, |all, &word| b.and(all, word));
-        let passes = b.equal(ones, Word::ONES);
-        let (carry_in, carry_out) = self.group.look_ahead(b, carry, passes);
+        let (carry_in, carry_out) = self.group.look_ahead(b, carry, b.equal(ones, Word::ONES));
         let (sum, _) = b.add_limbs(&sum, &[carry_in], None);
         (self.with(sum), b.wrapping_add(top, carry_out))
     }
 
-    fn subtract(&self, b: &mut Builder, other: &Self, top: Word) -> (Self, Word) {
+    fn subtract(&self, b: &Builder, other: &Self, top: Word) -> (Self, Word) {
         let (difference, borrow) = self.words.subtract(b, &other.words, Word::ZERO);
-        let passes = b.all_zero(&difference);
-        let (borrow_in, borrow_out) = self.group.look_ahead(b, borrow, passes);
-        let borrow_in = b.flag(Family::Borrow, borrow_in);
-        let (difference, _) = b.subtract_limbs(&difference, &[], borrow_in);
+        let (borrow_in, borrow_out) = self.group.look_ahead(b, borrow, difference.all_zero(b));
+        let (difference, _) = b.subtract_limbs(&difference, &[], b.flag(Family::Borrow, borrow_in));
         (self.with(difference), b.wrapping_subtract(top, borrow_out))
     }
 
-    fn funnel_right(&self, b: &mut Builder, top: Word, bits: Word) -> Self {
+    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self {
         let above = b.wrapping_add(self.group.index, 1.into());
         let next = self.group.shuffle(b, self.words[0], above);
-        let is_last = b.equal(above, self.group.lanes.into());
-        let top = b.select(is_last, top, next);
+        let top = b.select(b.equal(above, self.group.lanes.into()), top, next);
         self.with(self.words.funnel_right(b, top, bits))
     }
 }

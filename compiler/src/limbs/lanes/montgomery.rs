@@ -12,18 +12,15 @@
 //! method applies. Its steps then only reduce.
 
 use super::Part;
-use super::group::Group;
-use crate::ir::Builder;
-use crate::ir::{Flag, Word};
-use crate::limbs::fixed::bits::padded;
-use crate::limbs::fixed::digits::shifted_left;
+use crate::ir::{Builder, Flag, Word};
+use crate::limbs::Whole;
 use crate::limbs::fixed::product::{Method, whole};
+use crate::limbs::fixed::{padded, shifted_left};
 use crate::limbs::modular::{negated_inverse, reduce_once};
 use crate::target::lanes::WHOLE_PARTS;
 
 /// An odd modulus, ready for Montgomery's reduction by R = 2^(32 x the group's capacity).
 pub struct Montgomery {
-    group: Group,
     modulus: Part,
     /// In the first lane, -1 / modulus modulo 2^32.
     factor: Word,
@@ -34,30 +31,15 @@ pub struct Montgomery {
     zero: Word,
 }
 
-/// A lane's share of the running sum, in two layers that are added only at the end, since ptxas
-/// fuses the halves of a product only into an aligned pair of registers.
-struct Layers {
-    /// L words, whose pairs start at even positions.
-    even: Vec<Word>,
-    /// L + 1 words, whose pairs start at odd positions. The top one counts a few carries.
-    odd: Vec<Word>,
-}
-
-/// What one step multiplies its word by.
-struct Row {
-    /// The position of the first of `factors`, which end at position L.
-    start: usize,
-    factors: Vec<Word>,
-    /// All ones if there is a further factor of 1 at position L.
-    top: Word,
-}
+/// What one step multiplies its word by: factors that end at position L, and a mask that says
+/// whether there is a further factor of 1 there.
+type Row = (Vec<Word>, Word);
 
 impl Montgomery {
-    pub fn new(b: &mut Builder, modulus: &Part) -> Self {
+    pub fn new(b: &Builder, modulus: &Part) -> Self {
         let lowest = b.or(modulus.words[0], 1.into());
         let factor = negated_inverse(b, lowest);
         Self {
-            group: modulus.group,
             zero: b.wrapping_multiply_add(lowest, factor, 1.into()),
             modulus: modulus.clone(),
             factor,
@@ -66,156 +48,116 @@ impl Montgomery {
     }
 
     /// `x y / R`, fully reduced if `x` is.
-    pub fn multiply(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+    pub fn multiply(&self, b: &Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
         b.step("multiply and reduce across lanes");
-        if WHOLE_PARTS.contains(&self.group.words) {
-            return self.by_parts(b, x, y);
-        }
-        self.accumulate(b, y, |_, _| Row {
-            start: 0,
-            factors: x.to_vec(),
-            top: Word::ZERO,
-        })
+        let sum = match WHOLE_PARTS.contains(&x.len()) {
+            true => self.by_parts(b, x, y),
+            false => self.accumulate(b, y, |_| (x.to_vec(), Word::ZERO)),
+        };
+        self.finish(b, &sum)
     }
 
     /// `x x / R`, fully reduced if `x` is.
-    pub fn square(&self, b: &mut Builder, x: &[Word]) -> Vec<Word> {
+    pub fn square(&self, b: &Builder, x: &[Word]) -> Vec<Word> {
         b.step("square and reduce across lanes");
-        let doubled = shifted_left(b, x, 1);
-        let top = b.sign_mask(x[x.len() - 1]);
-        self.accumulate(b, x, |b, start| {
-            let mut factors = vec![x[start]];
-            let has_more = start + 1 < x.len();
-            if has_more {
-                // The bit that came up from this word is no part of the words above it.
-                factors.push(b.and(doubled[start + 1], Word::Constant(!1)));
-                factors.extend(&doubled[start + 2..x.len()]);
-            }
-            let top = if has_more { top } else { Word::ZERO };
-            Row {
-                start,
-                factors,
-                top,
-            }
-        })
+        let (doubled, top) = (shifted_left(b, x, 1), b.sign_mask(x[x.len() - 1]));
+        let row = |at: usize| match &doubled[at + 1..x.len()] {
+            [] => (vec![x[at]], Word::ZERO),
+            // The bit that came up from this word is no part of the words above it.
+            [next, rest @ ..] => ([&[x[at], b.and(*next, (!1).into())], rest].concat(), top),
+        };
+        self.finish(b, &self.accumulate(b, x, row))
     }
 
     /// A step for each word of `y`, with the `row` for that word's place in its part.
-    fn accumulate(
-        &self,
-        b: &mut Builder,
-        y: &[Word],
-        row: impl Fn(&mut Builder, usize) -> Row,
-    ) -> Vec<Word> {
-        let (group, words) = (self.group, self.group.words);
-        let even = b.variables(&vec![Word::ZERO; words]);
-        let odd = b.variables(&vec![Word::ZERO; words + 1]);
-        let read = |b: &mut Builder| Layers {
-            even: b.read_all(&even),
-            odd: b.read_all(&odd),
-        };
-        b.repeat(group.lanes as usize, |b, lane| {
-            let mut layers = read(b);
-            for (index, &word) in y.iter().enumerate() {
-                let (word, row) = (group.shuffle(b, word, lane), row(b, index));
-                layers = self.step(b, layers, &row, word);
-            }
-            b.write_all(&even, &layers.even);
-            b.write_all(&odd, &layers.odd);
+    fn accumulate(&self, b: &Builder, y: &[Word], row: impl Fn(usize) -> Row) -> Vec<Word> {
+        let (group, zeros) = (self.modulus.group, padded(&[], 2 * y.len() + 1));
+        let layers = zeros.iterate(b, (group.lanes as usize).into(), |lane, layers| {
+            (0..y.len()).fold(layers, |layers, at| {
+                self.step(b, layers, group.shuffle(b, y[at], lane), &row(at))
+            })
         });
-        let layers = read(b);
-        let (sum, _) = b.add_limbs(&layers.even, &layers.odd, None);
-        self.finish(b, &sum)
+        b.add_limbs(&layers[..y.len()], &layers[y.len()..], None).0
     }
 
     /// A pass for each part of `y`, which adds its whole product with `x` and then reduces.
-    fn by_parts(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
-        let (group, words) = (self.group, self.group.words);
-        let method = Method {
-            karatsuba: 1,
-            ..Method::default()
-        };
-        let nothing = Row {
-            start: 0,
-            factors: vec![Word::ZERO; words],
-            top: Word::ZERO,
-        };
-        let sum = b.variables(&vec![Word::ZERO; words + 1]);
-        b.repeat(group.lanes as usize, |b, lane| {
-            let part: Vec<Word> = y.iter().map(|&word| group.shuffle(b, word, lane)).collect();
-            let product = padded(&whole(b, x, &part, method), 2 * words);
-            let (low, high) = product.split_at(words);
-            let mut layers = Layers {
-                even: low.to_vec(),
-                odd: b.read_all(&sum),
-            };
-            for _ in 0..words {
-                layers = self.step(b, layers, &nothing, Word::ZERO);
-            }
-            let (reduced, _) = b.add_limbs(&layers.even, &layers.odd, None);
-            let (next, _) = b.add_limbs(&reduced, high, None);
-            b.write_all(&sum, &next);
+    fn by_parts(&self, b: &Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+        let (group, words, mut method) = (self.modulus.group, x.len(), Method::default());
+        method.karatsuba = 1;
+        let (sum, nothing) = (
+            padded(&[], words + 1).cell(b),
+            (padded(&[], words), Word::ZERO),
+        );
+        b.repeat(group.lanes as usize, |lane| {
+            let product = whole(b, x, &group.shuffle_all(b, y, lane), method);
+            let layers = [&product[..words], &Vec::read(b, &sum)].concat();
+            let layers = (0..words).fold(layers, |all, _| self.step(b, all, Word::ZERO, &nothing));
+            let (reduced, _) = b.add_limbs(&layers[..words], &layers[words..], None);
+            (b.add_limbs(&reduced, &product[words..], None).0).write(b, &sum);
         });
-        let sum = b.read_all(&sum);
-        self.finish(b, &sum)
+        Vec::read(b, &sum)
     }
 
     /// The residue of the number of which each lane holds L + 1 words. It is below twice the modulus.
-    fn finish(&self, b: &mut Builder, sum: &[Word]) -> Vec<Word> {
-        let total = self.modulus.settle(b, sum);
-        reduce_once(b, total, &self.modulus).words
+    fn finish(&self, b: &Builder, sum: &[Word]) -> Vec<Word> {
+        reduce_once(b, self.modulus.settle(b, sum), &self.modulus).words
     }
 
     /// `(layers + row x word + a multiple of the modulus) / 2^32`
-    fn step(&self, b: &mut Builder, layers: Layers, row: &Row, word: Word) -> Layers {
-        let Layers { mut even, mut odd } = layers;
-        let top = self.group.words;
+    ///
+    /// A lane's share of the running sum is in two layers that are added only at the end, since
+    /// ptxas fuses the halves of a product only into an aligned pair of registers. The first has L
+    /// words, whose pairs start at even positions. The second has a word more, which counts carries.
+    fn step(&self, b: &Builder, mut layers: Vec<Word>, word: Word, row: &Row) -> Vec<Word> {
+        let (Part { group, words }, (factors, has_top)) = (&self.modulus, row);
+        let (top, start) = (words.len(), words.len() - factors.len());
+        let (even, odd) = layers.split_at_mut(top);
 
         // Counts of carries stay far below 2^32, so they are added without a carry of their own.
-        let count = |b: &mut Builder, count, carry| b.add(count, Word::ZERO, carry).0;
-        let (to_even, to_odd) = (row.start % 2, 1 - row.start % 2);
-        let layer = &mut even[row.start + to_even..];
-        let carry = chain(b, layer, &row.factors[to_even..], word, None);
-        odd[top] = count(b, odd[top], carry);
+        let count = |count, carry| b.add(count, Word::ZERO, carry).0;
+        let add_row = |layer: &mut [Word], skipped| {
+            chain(
+                b,
+                &mut layer[start + skipped..],
+                &factors[skipped..],
+                word,
+                None,
+            )
+        };
+        odd[top] = count(odd[top], add_row(even, start % 2));
 
-        let lowest = b.wrapping_add(even[0], odd[0]);
-        let quotient = b.wrapping_multiply(lowest, self.factor);
-        let quotient = self.group.shuffle(b, quotient, Word::ZERO);
-        let extra = b.and(word, row.top);
-        let carry = chain(b, &mut even, &self.modulus.words, quotient, None);
-        let (sum, carry) = b.add(odd[top], extra, carry);
+        let quotient = b.wrapping_multiply(b.wrapping_add(even[0], odd[0]), self.factor);
+        let (quotient, extra) = (
+            group.shuffle(b, quotient, Word::ZERO),
+            b.and(word, *has_top),
+        );
+        let (sum, carry) = b.add(odd[top], extra, chain(b, even, words, quotient, None));
         odd[top] = sum;
-        let mut beyond = count(b, self.zero, carry.filter(|_| extra != Word::ZERO));
-
-        let layer = &mut odd[row.start + to_odd..];
-        let carry = chain(b, layer, &row.factors[to_odd..], word, None);
-        beyond = count(b, beyond, carry);
+        let beyond = count(self.zero, carry.filter(|_| extra != Word::ZERO));
+        let beyond = count(beyond, add_row(odd, 1 - start % 2));
 
         let (lowest, carry) = b.add(even[0], odd[0], None);
-        let carry = chain(b, &mut odd[1..], &self.modulus.words[1..], quotient, carry);
-        beyond = count(b, beyond, carry);
+        let beyond = count(
+            beyond,
+            chain(b, &mut odd[1..], &words[1..], quotient, carry),
+        );
 
         // The last lane gets the word of the first, which is now 0.
-        let received = self.group.shuffle(b, lowest, self.above);
-        Layers {
-            even: odd[1..].to_vec(),
-            odd: [&even[1..], &[received, beyond]].concat(),
-        }
+        let received = group.shuffle(b, lowest, self.above);
+        [&odd[1..], &even[1..], &[received, beyond]].concat()
     }
 }
 
 /// Adds `word` times every other one of `factors` to the pairs of `layer`. Gives the carry out.
 fn chain(
-    b: &mut Builder,
+    b: &Builder,
     layer: &mut [Word],
     factors: &[Word],
     word: Word,
     mut carry: Option<Flag>,
 ) -> Option<Flag> {
     for (pair, &factor) in layer.chunks_mut(2).zip(factors.iter().step_by(2)) {
-        let sum;
-        (sum, carry) = b.multiply_add(factor, word, [pair[0], pair[1]], carry);
-        pair.copy_from_slice(&sum);
+        ([pair[0], pair[1]], carry) = b.multiply_add(factor, word, [pair[0], pair[1]], carry);
     }
     carry
 }

@@ -1,6 +1,6 @@
 //! Carry chains of symbolic length: chunks that hand the carry on in a variable.
 
-use super::{Row, guarded, unrolled};
+use super::Row;
 use crate::ir::{Array, Builder, Family, Index, Word};
 use crate::limbs::Whole;
 use crate::target::limbs::LONGEST_CHUNK;
@@ -8,36 +8,31 @@ use crate::target::limbs::LONGEST_CHUNK;
 /// Covers `0..count` with chunks, given to `chunk` as a start and a size. A link of the chain has
 /// `words` words. `count` may depend on a loop's counter, but `bound`, which it never exceeds, may not.
 pub fn chunks(
-    b: &mut Builder,
+    b: &Builder,
     [count, bound]: [&Index; 2],
     words: usize,
-    chunk: impl Fn(&mut Builder, Index, usize),
+    chunk: impl Fn(Index, usize),
 ) {
     let size = (b.split.unwrap_or(LONGEST_CHUNK).min(LONGEST_CHUNK) / words).max(1);
-    unrolled(b, bound.clone() / size, |b, pass| {
-        let whole = |b: &mut Builder| chunk(b, pass.clone() * size, size);
-        match count == bound {
-            true => whole(b),
-            false => guarded(b, pass.clone(), count.clone() / size, whole),
-        }
+    b.unrolled(bound / size, |pass| match count == bound {
+        true => chunk(Index::from(pass) * size, size),
+        false => b.if_less(pass, count / size, || chunk(Index::from(pass) * size, size)),
     });
     // What is left is a sum of distinct powers of two.
     let left = match size.is_power_of_two() {
         true => count.clone(),
-        false => count.clone() % size,
+        false => count % size,
     };
     for piece in [4, 2, 1].into_iter().filter(|&piece| piece < size) {
-        let rest = left.clone() % (2 * piece);
-        guarded(b, (piece - 1).into(), rest.clone(), |b| {
-            chunk(b, count.clone() - rest, piece)
-        });
+        let rest = &left % (2 * piece);
+        b.if_less(piece - 1, &rest, || chunk(count - &rest, piece));
     }
 }
 
 /// `x + y` or `x - y`, with one more added or taken if `extra` is not 0. The word that comes with
 /// it is 1 for a carry out, -1 for a borrow, and else 0.
-pub fn chain(b: &mut Builder, family: Family, x: &Row, y: &Row, extra: Word) -> (Row, Word) {
-    let link = |b: &mut Builder, x: &[Word], y: &[Word], before: Word| {
+pub fn chain(b: &Builder, family: Family, x: &Row, y: &Row, extra: Word) -> (Row, Word) {
+    let link = |x: &[Word], y: &[Word], before: Word| {
         let flag = b.flag(family, before);
         let (words, flag) = match family {
             Family::Carry => b.add_limbs(x, y, flag),
@@ -46,17 +41,15 @@ pub fn chain(b: &mut Builder, family: Family, x: &Row, y: &Row, extra: Word) -> 
         (words, b.capture(flag))
     };
     if let Some((x, y)) = x.known().zip(y.known()) {
-        let (words, carry) = link(b, &x, &y, extra);
+        let (words, carry) = link(&x, &y, extra);
         return (words.into(), carry);
     }
     let [x, y] = x.aligned(b, y);
     let count = x.width().index();
     let (array, carry) = (b.array(Array::Scratch(count.clone())), b.variable(extra));
-    chunks(b, [&count; 2], 1, |b, start, size| {
-        let [x, y] = [&x, &y]
-            .map(|x| Vec::from_iter((0..size).map(|offset| x.word(b, start.clone() + offset))));
-        let before = b.read(carry);
-        let (words, after) = link(b, &x, &y, before);
+    chunks(b, [&count; 2], 1, |start, size| {
+        let [x, y] = [&x, &y].map(|x| x.part(b, start.clone(), &size.into()).words(b, size));
+        let (words, after) = link(&x, &y, b.read(carry));
         b.write(carry, after);
         b.store_all(array, start, &words);
     });

@@ -13,35 +13,8 @@ mod row;
 pub(crate) use number::Number;
 pub(crate) use row::Row;
 
-use crate::ir::{Builder, Index};
+use crate::ir::Index;
 use carry_chain_syntax::{Length, MAX_LIMBS, Modulus, Shape, Span, Spec};
-
-/// A constant shift by more words than this is done as a run-time one, which needs no room for them.
-const MOST_PLACES: u32 = 64;
-
-/// [`Builder::unrolled`], with no loop for a count of 0.
-fn unrolled(b: &mut Builder, count: Index, pass: impl FnOnce(&mut Builder, Index)) {
-    if count.constant() != Some(0) {
-        b.unrolled(count, |b, counter| pass(b, counter.into()));
-    }
-}
-
-/// [`Builder::if_less`], with no guard between constants.
-fn guarded(b: &mut Builder, x: Index, y: Index, then: impl FnOnce(&mut Builder)) {
-    match x.constant().zip(y.constant()) {
-        Some((x, y)) if x < y => then(b),
-        Some(_) => {}
-        None => b.if_less(x, y, then),
-    }
-}
-
-/// Whether N or the width of an operand is symbolic.
-pub fn is_generic(spec: &Spec) -> bool {
-    let is_symbolic = |length: &Length| matches!(length, Length::Symbolic(_));
-    let mut shapes = spec.operands.iter().map(|operand| &operand.shape);
-    is_symbolic(&spec.limbs)
-        || shapes.any(|shape| matches!(shape, Shape::Limbs(length) if is_symbolic(length)))
-}
 
 /// `length` as a count of limbs.
 pub fn limbs(length: &Length) -> Index {
@@ -80,7 +53,7 @@ pub fn requirements(spec: &Spec) -> Vec<Requirement> {
         None => None,
     };
     let fits = modulus_limbs
-        .filter(|count| is_generic(spec) && *count != 1.into())
+        .filter(|count| !spec.symbols.is_empty() && *count != 1.into())
         .map(|count| Requirement {
             ascending: vec![count, limbs(&spec.limbs)],
             span: spec.modulus_span,

@@ -1,13 +1,10 @@
 //! Exact integers of symbolic width.
 
 use super::chain::chain;
-use super::{Row, guarded, product};
-use crate::analysis::range::{Range, capped};
-use crate::analysis::width::{Needed, Width};
+use super::{Row, product};
+use crate::analysis::{Needed, Range, Width, capped};
 use crate::ir::{Builder, Family, Word};
-use crate::limbs::fixed::number::Number as Fixed;
-use crate::limbs::sum::Sum;
-use crate::limbs::{Bitwise, Integer, Limbs, Whole};
+use crate::limbs::{Bitwise, Integer, Limbs, Number as Fixed, Sum, Whole};
 use num_traits::Signed;
 
 /// Two tops below this can be added in a word.
@@ -51,7 +48,7 @@ impl Number {
     }
 
     /// No wider than is `needed`.
-    fn fitted(&self, b: &mut Builder, needed: Needed) -> Self {
+    fn fitted(&self, b: &Builder, needed: Needed) -> Self {
         match needed {
             Some(width) if !self.row.width().plus(1).is_at_most(width) => {
                 self.wrapped(b, width).into()
@@ -61,21 +58,20 @@ impl Number {
     }
 
     /// In `width` words, which are at least as many as it has.
-    fn widened(&self, b: &mut Builder, width: &Width) -> Self {
+    fn widened(&self, b: &Builder, width: &Width) -> Self {
         let (row, sign) = (self.wrapped(b, width), self.is_negative(b));
         let (mut top, tops) = (self.top, self.tops);
         if self.row.width() != *width && top != sign {
             let variable = b.variable(top);
-            guarded(b, self.row.width().index(), width.index(), |b| {
-                b.write(variable, sign)
-            });
+            let grows = || b.write(variable, sign);
+            b.if_less(self.row.width().index(), width.index(), grows);
             top = b.read(variable);
         }
         Self { row, top, tops }
     }
 
     /// With its top moved into its words, so that only a sign is left above them.
-    fn settled(&self, b: &mut Builder) -> Self {
+    fn settled(&self, b: &Builder) -> Self {
         if self.tops == (0, 0) {
             return self.clone();
         }
@@ -84,34 +80,29 @@ impl Number {
     }
 
     /// Both in one width.
-    fn aligned(b: &mut Builder, pair: [Self; 2]) -> [Self; 2] {
+    fn aligned(b: &Builder, pair: [Self; 2]) -> [Self; 2] {
         let width = pair[0].row.width().max(&pair[1].row.width());
         pair.map(|x| x.widened(b, &width))
     }
 
     /// `x + y` or `x - y`, with one more added or taken if `extra` is not 0.
-    fn link(b: &mut Builder, family: Family, pair: [Self; 2], extra: Word) -> Self {
+    fn link(b: &Builder, family: Family, pair: [Self; 2], extra: Word) -> Self {
         let pair = pair.map(|x| match x.tops.1 - x.tops.0 < GREATEST_TOP {
             true => x,
             false => x.settled(b),
         });
         let [x, y] = Self::aligned(b, pair);
         let (row, carry) = chain(b, family, &x.row, &y.row, extra);
-        let (top, tops) = match family {
-            Family::Carry => (
-                b.wrapping_add(x.top, y.top),
-                (x.tops.0 + y.tops.0, x.tops.1 + y.tops.1 + 1),
-            ),
-            Family::Borrow => (
-                b.wrapping_subtract(x.top, y.top),
-                (x.tops.0 - y.tops.1 - 1, x.tops.1 - y.tops.0),
-            ),
+        let tops = match family {
+            Family::Carry => (x.tops.0 + y.tops.0, x.tops.1 + y.tops.1 + 1),
+            Family::Borrow => (x.tops.0 - y.tops.1 - 1, x.tops.1 - y.tops.0),
         };
-        let top = b.wrapping_add(top, carry);
+        let op = [Builder::wrapping_add, Builder::wrapping_subtract][family as usize];
+        let top = b.wrapping_add(op(b, x.top, y.top), carry);
         Self { row, top, tops }
     }
 
-    fn product(b: &mut Builder, pair: [&Self; 2], needed: Needed) -> Self {
+    fn product(b: &Builder, pair: [&Self; 2], needed: Needed) -> Self {
         let [x, y] = pair.map(|x| match needed {
             Some(width) if x.tops != (0, 0) => x.wrapped(b, width).into(),
             _ => x.settled(b),
@@ -133,11 +124,10 @@ impl Number {
     }
 
     /// A count of bits as one word, which is all ones if the count is too large for it.
-    fn count(&self, b: &mut Builder) -> Word {
+    fn count(&self, b: &Builder) -> Word {
         let row = self.unsigned_limbs(b);
         let (lowest, above) = (row.lowest(b), row.shifted_down(b, Word::Constant(32)));
-        let fits = above.all_zero(b);
-        b.select(fits, lowest, Word::ONES)
+        b.select(above.all_zero(b), lowest, Word::ONES)
     }
 }
 
@@ -148,9 +138,8 @@ impl Integer for Number {
         limbs.clone().into()
     }
 
-    fn from_signed(b: &mut Builder, limbs: &Row) -> Self {
-        let highest = limbs.top(b, 0);
-        Self::from(limbs.clone()).with_sign(b.sign_mask(highest))
+    fn from_signed(b: &Builder, limbs: &Row) -> Self {
+        Self::from(limbs.clone()).with_sign(b.sign_mask(limbs.top(b, 0)))
     }
 
     fn known(&self, b: &Builder) -> Option<Fixed> {
@@ -163,32 +152,27 @@ impl Integer for Number {
         }
     }
 
-    fn within(&self, b: &mut Builder, range: &Range) -> Self {
+    fn within(&self, b: &Builder, range: &Range) -> Self {
         let width = range.words().max(1).into();
-        let row = self.wrapped(b, &width);
-        let row = match row.known() {
-            Some(_) => row,
-            None => Vec::from_iter((0..width.at(0)).map(|at| row.word(b, at.into()))).into(),
-        };
+        let row = Row::from(self.wrapped(b, &width).words(b, width.at(0)));
         match range.is_signed() {
             true => Self::from_signed(b, &row),
             false => row.into(),
         }
     }
 
-    fn unsigned_limbs(&self, b: &mut Builder) -> Row {
+    fn unsigned_limbs(&self, b: &Builder) -> Row {
         match self.tops.1 {
             0 => self.row.clone(),
             _ => self.settled(b).row,
         }
     }
 
-    fn wrapped(&self, b: &mut Builder, width: &Width) -> Row {
-        let sign = self.is_negative(b);
-        self.row.extended(b, [self.top, sign], width)
+    fn wrapped(&self, b: &Builder, width: &Width) -> Row {
+        self.row.extended(b, [self.top, self.is_negative(b)], width)
     }
 
-    fn is_negative(&self, b: &mut Builder) -> Word {
+    fn is_negative(&self, b: &Builder) -> Word {
         match self.tops {
             (0, _) => Word::ZERO,
             (-1, 0) => self.top,
@@ -196,43 +180,44 @@ impl Integer for Number {
         }
     }
 
-    fn overflows(&self, b: &mut Builder, width: &Width) -> Word {
+    fn overflows(&self, b: &Builder, width: &Width) -> Word {
         if self.row.width() == *width && self.tops.0 >= -1 && self.tops.1 <= 1 {
             return self.top;
         }
-        let wrapped = self.wrapped(b, width).into();
-        let fits = self.equals(b, &wrapped);
-        b.not(fits)
+        b.not(self.equals(b, &self.wrapped(b, width).into()))
     }
 
-    fn equals(&self, b: &mut Builder, other: &Self) -> Word {
+    fn equals(&self, b: &Builder, other: &Self) -> Word {
         let [x, y] = Self::aligned(b, [self.clone(), other.clone()]);
-        let (differences, tops) = (x.row.zip(b, &y.row, Builder::xor), b.xor(x.top, y.top));
-        let [any] = differences.fold(b, false, [tops], |b, [any], _, x| [b.or(any, x)]);
+        let (differences, tops) = (
+            x.row.zip(b, &y.row, |x, y| b.xor(x, y)),
+            b.xor(x.top, y.top),
+        );
+        let [any] = differences.fold(b, false, [tops], |[any], _, x| [b.or(any, x)]);
         b.equal(any, Word::ZERO)
     }
 
-    fn sum(b: &mut Builder, sum: &Sum<Self>, needed: Needed) -> Self {
+    fn sum(b: &Builder, sum: &Sum<Self>, needed: Needed) -> Self {
         let mut terms = Vec::new();
         for each in &sum.products {
-            terms.push((each.negative, Self::product(b, [&each.x, &each.y], needed)));
+            terms.push((each.sign < 0, Self::product(b, [&each.x, &each.y], needed)));
         }
         let signs = (sum.multiples.iter()).map(|(factor, x)| (factor.is_negative(), x.clone()));
         terms.extend(signs);
-        let bit = |b: &Builder, x: &Self| {
+        let bit = |x: &Self| {
             let known = x.known(b).filter(|x| x.range == Range::new(0, 1));
             known.map(|x| x.limbs[0])
         };
         // Taken from the end: a term that is added comes first, and bits come last.
-        terms.sort_by_key(|(negative, x)| (bit(b, x).is_some(), *negative));
+        terms.sort_by_key(|(negative, x)| (bit(x).is_some(), *negative));
         terms.reverse();
         let first = terms.pop_if(|term| !term.0);
         let mut total = first.map_or(Self::literal(0), |term| term.1);
         while let Some((negative, term)) = terms.pop() {
             // In `a + b + c`, a `bool` is the chain's carry in.
-            let is_carry = |other: &(bool, Self)| other.0 == negative && bit(b, &other.1).is_some();
+            let is_carry = |other: &(bool, Self)| other.0 == negative && bit(&other.1).is_some();
             let carry = terms.iter().position(is_carry).map(|at| terms.remove(at).1);
-            let extra = carry.and_then(|x| bit(b, &x)).unwrap_or(Word::ZERO);
+            let extra = carry.and_then(|x| bit(&x)).unwrap_or(Word::ZERO);
             let family = [Family::Carry, Family::Borrow][usize::from(negative)];
             let pair = [total.fitted(b, needed), term.fitted(b, needed)];
             total = Self::link(b, family, pair, extra);
@@ -240,19 +225,18 @@ impl Integer for Number {
         total
     }
 
-    fn bitwise(&self, b: &mut Builder, op: Bitwise, other: &Self, needed: Needed) -> Self {
+    fn bitwise(&self, b: &Builder, op: Bitwise, other: &Self, needed: Needed) -> Self {
         let pair = [self, other].map(|x| match x.fitted(b, needed) {
             x if matches!(x.tops, (-1.., 0)) => x,
             x => x.settled(b),
         });
         let [x, y] = Self::aligned(b, pair);
-        let row = x.row.zip(b, &y.row, |b, x, y| op.apply(b, x, y));
-        Self::from(row).with_sign(op.apply(b, x.top, y.top))
+        let row = x.row.zip(b, &y.row, |x, y| op.0(b, x, y));
+        Self::from(row).with_sign(op.0(b, x.top, y.top))
     }
 
-    fn choose(b: &mut Builder, condition: Word, pair: [&Self; 2], needed: Needed) -> Self {
-        let pair = pair.map(|x| x.fitted(b, needed));
-        let [x, y] = Self::aligned(b, pair);
+    fn choose(b: &Builder, condition: Word, pair: [&Self; 2], needed: Needed) -> Self {
+        let [x, y] = Self::aligned(b, pair.map(|x| x.fitted(b, needed)));
         Self {
             row: Row::select(b, condition, &x.row, &y.row),
             top: b.select(condition, x.top, y.top),
@@ -260,7 +244,7 @@ impl Integer for Number {
         }
     }
 
-    fn shift_left(&self, b: &mut Builder, count: &Self, needed: Needed) -> Self {
+    fn shift_left(&self, b: &Builder, count: &Self, needed: Needed) -> Self {
         let (bits, sign) = (count.count(b), self.is_negative(b));
         if let Some(width) = needed {
             return self.wrapped(b, width).shifted_up(b, bits, width).into();
@@ -270,12 +254,11 @@ impl Integer for Number {
         Self::from(self.wrapped(b, &width).shifted_up(b, bits, &width)).with_sign(sign)
     }
 
-    fn shift_right(&self, b: &mut Builder, count: &Self, _: Needed) -> Self {
+    fn shift_right(&self, b: &Builder, count: &Self, _: Needed) -> Self {
         let x = match self.tops {
             (-1.., 0) => self.clone(),
             _ => self.settled(b),
         };
-        let bits = count.count(b);
-        Self::from(x.row.shifted_in(b, bits, x.top)).with_sign(x.top)
+        Self::from(x.row.shifted_in(b, count.count(b), x.top)).with_sign(x.top)
     }
 }

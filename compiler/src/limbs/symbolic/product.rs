@@ -3,10 +3,10 @@
 //! ptxas fuses the halves of a word product only into an aligned pair of registers, so products at
 //! even and at odd positions go to two sums, which are added at the end.
 
+use super::Row;
 use super::chain::{chain, chunks};
-use super::{Row, unrolled};
-use crate::analysis::width::Width;
-use crate::ir::{Array, ArrayId, Builder, Family, Index, IndexOp, Word};
+use crate::analysis::Width;
+use crate::ir::{Array, ArrayId, Builder, Family, Index, Word};
 use crate::limbs::{Limbs, Whole};
 
 /// The two sums, one after the other in an array.
@@ -18,23 +18,23 @@ struct Sums {
 
 impl Sums {
     /// Zeroed sums for rows that reach position `last` at most, carry included.
-    fn new(b: &mut Builder, last: Index) -> Self {
+    fn new(b: &Builder, last: Index) -> Self {
         let length = last + 1;
-        let array = b.array(Array::Scratch(length.clone() * 2));
-        unrolled(b, length.clone(), |b, position| {
-            b.store(array, position.clone(), Word::ZERO);
-            b.store(array, length.clone() + position, Word::ZERO);
+        let array = b.array(Array::Scratch(&length * 2));
+        b.unrolled(&length, |position| {
+            b.store(array, position, Word::ZERO);
+            b.store(array, &length + position, Word::ZERO);
         });
         Self { array, length }
     }
 
     /// The word at `position` of each sum.
-    fn column(&self, b: &mut Builder, position: Index) -> [Word; 2] {
+    fn column(&self, b: &Builder, position: Index) -> [Word; 2] {
         [position.clone(), self.length.clone() + position].map(|place| b.load(self.array, place))
     }
 
     /// `width` words of the total from `start` on, with 1 more if `extra` is not 0; and the carry.
-    fn total(&self, b: &mut Builder, start: Index, width: &Width, extra: Word) -> (Row, Word) {
+    fn total(&self, b: &Builder, start: Index, width: &Width, extra: Word) -> (Row, Word) {
         let whole = Row::of(self.array, width);
         let starts = [start.clone(), self.length.clone() + start];
         let [even, odd] = starts.map(|start| whole.part(b, start, width));
@@ -46,37 +46,32 @@ impl Sums {
     ///
     /// `row + count` must not fall from one call to the next. Then the word after each chain has
     /// only ever received carries, one from each call at most, and so it cannot overflow.
-    fn add_row(&self, b: &mut Builder, row: &Index, x: &Row, count: &Index, factor: Word) {
+    fn add_row(&self, b: &Builder, row: &Index, x: &Row, count: &Index, factor: Word) {
         for first in 0..2 {
-            let pairs = |words: &Index| (words.clone() + (1 - first)) / 2;
-            let position = row.clone() + first;
-            let base = position.clone() % 2 * self.length.clone() + position;
+            let pairs = |words: &Index| (words + (1 - first)) / 2;
+            let base = (row + first) % 2 * &self.length + (row + first);
             let carry = b.variable(Word::ZERO);
             let counts = [count, &x.width().index()].map(pairs);
-            chunks(b, counts.each_ref(), 2, |b, start, size| {
-                let start = start * 2;
-                let word = |pair| x.word(b, start.clone() + (first + 2 * pair));
+            chunks(b, counts.each_ref(), 2, |start, size| {
+                let word = |pair| x.word(b, &start * 2 + (first + 2 * pair));
                 let words = Vec::from_iter((0..size).map(word));
-                let mut sum = b.load_all(self.array, base.clone() + start.clone(), 2 * size);
-                let before = b.read(carry);
-                let mut flag = b.flag(Family::Carry, before);
+                let mut sum = b.load_all(self.array, &base + &start * 2, 2 * size);
+                let mut flag = b.flag(Family::Carry, b.read(carry));
                 for (pair, word) in sum.as_chunks_mut().0.iter_mut().zip(words) {
                     (*pair, flag) = b.multiply_add(word, factor, *pair, flag);
                 }
-                let after = b.capture(flag);
-                b.write(carry, after);
-                b.store_all(self.array, base.clone() + start, &sum);
+                b.write(carry, b.capture(flag));
+                b.store_all(self.array, &base + start * 2, &sum);
             });
             let end = base + pairs(count) * 2;
-            let (carries, carry) = (b.load(self.array, end.clone()), b.read(carry));
-            let carries = b.wrapping_add(carries, carry);
+            let carries = b.wrapping_add(b.load(self.array, &end), b.read(carry));
             b.store(self.array, end, carries);
         }
     }
 }
 
 /// The sum of `rows`, each times its word, modulo 2^(32 `width`).
-pub fn multiples(b: &mut Builder, rows: &[(&Row, Word)], width: &Width) -> Row {
+pub fn multiples(b: &Builder, rows: &[(&Row, Word)], width: &Width) -> Row {
     let widest = (rows.iter()).fold(Width::from(0), |all, row| all.max(&row.0.width()));
     let sums = Sums::new(b, widest.max(width).index() + 1);
     for &(x, factor) in rows {
@@ -87,26 +82,25 @@ pub fn multiples(b: &mut Builder, rows: &[(&Row, Word)], width: &Width) -> Row {
 }
 
 /// `x * y` modulo 2^(32 `width`).
-pub fn wrapping(b: &mut Builder, x: &Row, y: &Row, width: &Width) -> Row {
+pub fn wrapping(b: &Builder, x: &Row, y: &Row, width: &Width) -> Row {
     let [x, y] = [x, y].map(|x| x.indexable(b));
     let (end, is_whole) = (width.index(), x.width().plus(y.width()).is_at_most(width));
     let sums = Sums::new(b, end.clone() + 1);
     let at_most = |count: &Width, limit: Index, fits: bool| match fits {
         true => count.index(),
-        false => count.index().apply(IndexOp::Min, limit),
+        false => count.index().min(limit),
     };
     let rows = at_most(&y.width(), end.clone(), y.width().is_at_most(width));
-    unrolled(b, rows, |b, row| {
-        let factor = y.word(b, row.clone());
-        let count = at_most(&x.width(), end - row.clone(), is_whole);
-        sums.add_row(b, &row, &x, &count, factor);
+    b.unrolled(rows, |row| {
+        let count = at_most(&x.width(), end - row, is_whole);
+        sums.add_row(b, &row.into(), &x, &count, y.word(b, row.into()));
     });
     sums.total(b, 0.into(), width, Word::ZERO).0
 }
 
 /// [`Whole::montgomery`], with a row of the reduction after each row of the product.
 pub fn montgomery(
-    b: &mut Builder,
+    b: &Builder,
     modulus: &Row,
     factor: Word,
     x: &Row,
@@ -115,36 +109,30 @@ pub fn montgomery(
     let (modulus, width) = (modulus.indexable(b), modulus.width());
     let (words, low) = (width.index(), x.resized(b, &width).indexable(b));
     let y = y.map(|y| y.resized(b, &width).indexable(b));
-    let sums = Sums::new(b, words.clone() * 2);
+    let sums = Sums::new(b, &words * 2);
     if y.is_none() {
         // No chain ends among these words.
         low.store(b, sums.array, 0.into());
     }
     // What the cleared positions carry into the next: a mask, for 0 or 1.
     let carry = b.variable(Word::ZERO);
-    unrolled(b, words.clone(), |b, row| {
+    b.unrolled(&words, |row| {
         if let Some(y) = &y {
-            let word = y.word(b, row.clone());
-            sums.add_row(b, &row, &low, &words, word);
+            sums.add_row(b, &row.into(), &low, &words, y.word(b, row.into()));
         }
-        let ([even, odd], before) = (sums.column(b, row.clone()), b.read(carry));
-        let lowest = b.wrapping_add(even, odd);
-        let lowest = b.wrapping_subtract(lowest, before);
+        let ([even, odd], before) = (sums.column(b, row.into()), b.read(carry));
+        let lowest = b.wrapping_subtract(b.wrapping_add(even, odd), before);
         let multiple = b.wrapping_multiply(lowest, factor);
-        sums.add_row(b, &row, &modulus, &words, multiple);
+        sums.add_row(b, &row.into(), &modulus, &words, multiple);
         // This position now sums to 0 or to 2^32.
-        let [even, odd] = sums.column(b, row);
-        let any = b.or(even, odd);
-        let after = b.less(Word::ZERO, any);
-        b.write(carry, after);
+        let any = b.any(&sums.column(b, row.into()));
+        b.write(carry, b.less(Word::ZERO, any));
     });
-    let ([even, odd], carry) = (sums.column(b, words.clone() * 2), b.read(carry));
+    let ([even, odd], carry) = (sums.column(b, &words * 2), b.read(carry));
     let (total, carry) = sums.total(b, words.clone(), &width, carry);
-    let top = b.wrapping_add(even, odd);
-    let top = b.wrapping_add(top, carry);
-    if y.is_some() || x.width().is_at_most(&width) {
-        return (total, top);
+    let top = b.wrapping_add(b.wrapping_add(even, odd), carry);
+    match y.is_some() || x.width().is_at_most(&width) {
+        true => (total, top),
+        false => total.add(b, &x.part(b, words, &width), top),
     }
-    let high = x.part(b, words, &width);
-    total.add(b, &high, top)
 }

@@ -1,9 +1,10 @@
 //! The row operations on arrays of symbolic width.
 
-use super::{chain, guarded, product, unrolled};
-use crate::analysis::width::Width;
+use super::{chain, product};
+use crate::analysis::Width;
 use crate::ir::{Array, ArrayId, Builder, Family, Index, Word};
 use crate::limbs::{Limbs, Whole};
+use crate::target::limbs::MOST_PLACES;
 
 /// Words that nothing overwrites while the row is in use.
 #[derive(Clone, PartialEq)]
@@ -52,21 +53,14 @@ impl Row {
     }
 
     /// A row of `width` whose words come from `word`.
-    pub fn tabulate(
-        b: &mut Builder,
-        width: &Width,
-        word: impl FnOnce(&mut Builder, Index) -> Word,
-    ) -> Self {
+    fn tabulate(b: &Builder, width: &Width, word: impl FnOnce(Index) -> Word) -> Self {
         let array = b.array(Array::Scratch(width.index()));
-        unrolled(b, width.index(), |b, position| {
-            let word = word(b, position.clone());
-            b.store(array, position, word);
-        });
+        b.unrolled(width.index(), |at| b.store(array, at, word(at.into())));
         Self::of(array, width)
     }
 
     /// The same words, ready to be read at a loop's counter.
-    pub fn indexable(&self, b: &mut Builder) -> Self {
+    pub fn indexable(&self, b: &Builder) -> Self {
         match &self.source {
             Source::Words(words) if !words.is_empty() => {
                 let array = b.array(Array::Scratch(words.len().into()));
@@ -78,13 +72,13 @@ impl Row {
     }
 
     /// Both in one width, and indexable.
-    pub fn aligned(&self, b: &mut Builder, other: &Self) -> [Self; 2] {
+    pub fn aligned(&self, b: &Builder, other: &Self) -> [Self; 2] {
         let width = self.width.max(&other.width);
         [self, other].map(|x| x.resized(b, &width).indexable(b))
     }
 
     /// `width` words of this row followed by `top`, and then by `fill` for ever.
-    pub fn extended(&self, b: &mut Builder, [top, fill]: [Word; 2], width: &Width) -> Self {
+    pub fn extended(&self, b: &Builder, [top, fill]: [Word; 2], width: &Width) -> Self {
         let is_within = width.is_at_most(&self.width);
         match (&self.source, self.width.known().zip(width.known())) {
             (Source::Words(words), _) if words.is_empty() && [top, fill] == [Word::ZERO; 2] => {
@@ -101,24 +95,19 @@ impl Row {
         }
         let (x, end) = (self.indexable(b), self.width.index());
         let array = b.array(Array::Scratch(width.index()));
-        unrolled(b, width.index(), |b, position| {
-            b.store(array, position.clone(), fill);
+        b.unrolled(width.index(), |at| {
+            b.store(array, at, fill);
             if top != fill {
-                guarded(b, position.clone(), end.clone() + 1, |b| {
-                    b.store(array, position.clone(), top)
-                });
+                b.if_less(at, &end + 1, || b.store(array, at, top));
             }
-            guarded(b, position.clone(), end, |b| {
-                let word = x.word(b, position.clone());
-                b.store(array, position, word);
-            });
+            b.if_less(at, end, || b.store(array, at, x.word(b, at.into())));
         });
         Self::of(array, width)
     }
 
     /// `self >> count`, with `fill` coming in behind.
-    pub fn shifted_in(&self, b: &mut Builder, count: Word, fill: Word) -> Self {
-        let moved = self.moved(b, count, |b, x, places| {
+    pub fn shifted_in(&self, b: &Builder, count: Word, fill: Word) -> Self {
+        let moved = self.moved(b, count, |x, places| {
             let longer = x.extended(b, [fill; 2], &x.width.plus(places));
             longer.part(b, places.into(), &x.width)
         });
@@ -127,34 +116,18 @@ impl Row {
 
     /// Moves by `count / 32` words. Unless that is a few known ones, it goes a word at a time
     /// through selects, so that the words stay in registers and no address depends on the count.
-    fn moved(
-        &self,
-        b: &mut Builder,
-        count: Word,
-        by: impl Fn(&mut Builder, &Self, usize) -> Self,
-    ) -> Self {
+    fn moved(&self, b: &Builder, count: Word, by: impl Fn(&Self, usize) -> Self) -> Self {
         match b.shift_right(count, 5) {
             Word::ZERO => self.clone(),
-            Word::Constant(places @ ..=super::MOST_PLACES) => by(b, self, places as usize),
-            places => {
-                let cell = self.cell(b);
-                b.repeat(self.width.index(), |b, pass| {
-                    let (moves, x) = (b.less(pass, places), Self::read(b, &cell));
-                    let moved = by(b, &x, 1);
-                    Self::select(b, moves, &moved, &x).write(b, &cell);
-                });
-                Self::read(b, &cell)
-            }
+            Word::Constant(places @ ..=MOST_PLACES) => by(self, places as usize),
+            places => self.iterate(b, self.width.index(), |pass, x| {
+                Self::select(b, b.less(pass, places), &by(&x, 1), &x)
+            }),
         }
     }
 
     /// `op` on each word and the one above it, in one word fewer, which is `width`.
-    fn pairwise(
-        &self,
-        b: &mut Builder,
-        width: &Width,
-        op: impl Fn(&mut Builder, Word, Word) -> Word,
-    ) -> Self {
+    fn pairwise(&self, b: &Builder, width: &Width, op: impl Fn(Word, Word) -> Word) -> Self {
         let [low, high] = [0, 1].map(|start| self.part(b, start.into(), width));
         low.zip(b, &high, op)
     }
@@ -165,44 +138,38 @@ impl Limbs for Row {
         Self::zero(&self.width)
     }
 
-    fn lowest(&self, b: &mut Builder) -> Word {
+    fn lowest(&self, b: &Builder) -> Word {
         self.word(b, 0.into())
     }
 
-    fn all_zero(&self, b: &mut Builder) -> Word {
-        let [any] = self.fold(b, false, [Word::ZERO], |b, [any], _, x| [b.or(any, x)]);
+    fn all_zero(&self, b: &Builder) -> Word {
+        let [any] = self.fold(b, false, [Word::ZERO], |[any], _, x| [b.or(any, x)]);
         b.equal(any, Word::ZERO)
     }
 
-    fn zip(
-        &self,
-        b: &mut Builder,
-        other: &Self,
-        op: impl Fn(&mut Builder, Word, Word) -> Word,
-    ) -> Self {
+    fn zip(&self, b: &Builder, other: &Self, op: impl Fn(Word, Word) -> Word) -> Self {
         if let Some((x, y)) = self.known().zip(other.known()) {
             return x.zip(b, &y, op).into();
         }
         let [x, y] = self.aligned(b, other);
-        Self::tabulate(b, &x.width, |b, position| {
-            let (x, y) = (x.word(b, position.clone()), y.word(b, position));
-            op(b, x, y)
+        Self::tabulate(b, &x.width, |position| {
+            op(x.word(b, position.clone()), y.word(b, position))
         })
     }
 
-    fn add(&self, b: &mut Builder, other: &Self, top: Word) -> (Self, Word) {
+    fn add(&self, b: &Builder, other: &Self, top: Word) -> (Self, Word) {
         let (sum, carry) = chain::chain(b, Family::Carry, self, other, Word::ZERO);
         (sum, b.wrapping_add(top, carry))
     }
 
-    fn subtract(&self, b: &mut Builder, other: &Self, top: Word) -> (Self, Word) {
+    fn subtract(&self, b: &Builder, other: &Self, top: Word) -> (Self, Word) {
         let (difference, borrow) = chain::chain(b, Family::Borrow, self, other, Word::ZERO);
         (difference, b.wrapping_add(top, borrow))
     }
 
-    fn funnel_right(&self, b: &mut Builder, top: Word, bits: Word) -> Self {
+    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self {
         let longer = self.followed_by(b, &vec![top].into());
-        longer.pairwise(b, &self.width, |b, x, y| b.funnel_right(x, y, bits))
+        longer.pairwise(b, &self.width, |x, y| b.funnel_right(x, y, bits))
     }
 }
 
@@ -222,7 +189,7 @@ impl Whole for Row {
         Some(words)
     }
 
-    fn word(&self, b: &mut Builder, position: Index) -> Word {
+    fn word(&self, b: &Builder, position: Index) -> Word {
         match (&self.source, position.constant()) {
             (Source::Array(array, start), _) => b.load(*array, start.clone() + position),
             (Source::Words(words), _) if words.is_empty() => Word::ZERO,
@@ -231,7 +198,7 @@ impl Whole for Row {
         }
     }
 
-    fn part(&self, b: &mut Builder, start: Index, width: &Width) -> Self {
+    fn part(&self, b: &Builder, start: Index, width: &Width) -> Self {
         let source = match (&self.source, start.constant().and(width.known())) {
             (Source::Array(array, own), _) => Source::Array(*array, own.clone() + start),
             (Source::Words(words), _) if words.is_empty() => return Self::zero(width),
@@ -242,11 +209,11 @@ impl Whole for Row {
         Self { source, width }
     }
 
-    fn resized(&self, b: &mut Builder, width: &Width) -> Self {
+    fn resized(&self, b: &Builder, width: &Width) -> Self {
         self.extended(b, [Word::ZERO; 2], width)
     }
 
-    fn followed_by(&self, b: &mut Builder, high: &Self) -> Self {
+    fn followed_by(&self, b: &Builder, high: &Self) -> Self {
         if let Some((low, high)) = self.known().zip(high.known()) {
             return [low, high].concat().into();
         }
@@ -263,10 +230,10 @@ impl Whole for Row {
 
     fn fold<const K: usize>(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         down: bool,
         state: [Word; K],
-        step: impl Fn(&mut Builder, [Word; K], Word, Word) -> [Word; K],
+        step: impl Fn([Word; K], Word, Word) -> [Word; K],
     ) -> [Word; K] {
         if let Some(words) = self.known() {
             return words.fold(b, down, state, step);
@@ -274,31 +241,28 @@ impl Whole for Row {
         let (state, count) = (state.map(|word| b.variable(word)), self.width.index());
         // An instruction cannot read an index, so the positions are counted out first.
         let positions = b.array(Array::Scratch(count.clone()));
-        b.unrolled(count.clone(), |b, pass| b.store(positions, pass, pass));
-        unrolled(b, count.clone(), |b, pass| {
-            let place = if down { count - 1 - pass } else { pass };
-            let (position, word) = (b.load(positions, place.clone()), self.word(b, place));
-            let before = state.map(|variable| b.read(variable));
-            let after = step(b, before, position, word);
-            b.write_all(&state, &after);
+        b.unrolled(count.clone(), |pass| b.store(positions, pass, pass));
+        b.unrolled(&count, |pass| {
+            let place = if down { &count - 1 - pass } else { pass.into() };
+            let (position, word) = (b.load(positions, &place), self.word(b, place));
+            let after = step(state.map(|variable| b.read(variable)), position, word);
+            after.to_vec().write(b, &state.to_vec());
         });
         state.map(|variable| b.read(variable))
     }
 
-    fn shifted_up(&self, b: &mut Builder, count: Word, width: &Width) -> Self {
-        let raised =
-            |b: &mut Builder, x: &Self, places: usize| Self::zero(&places.into()).followed_by(b, x);
-        let moved = (self.resized(b, width)).moved(b, count, |b, x, places| {
-            raised(b, x, places).resized(b, width)
-        });
-        raised(b, &moved, 1).pairwise(b, width, |b, x, y| b.funnel_left(x, y, count))
+    fn shifted_up(&self, b: &Builder, count: Word, width: &Width) -> Self {
+        let raised = |x: &Self, places: usize| Self::zero(&places.into()).followed_by(b, x);
+        let moved = (self.resized(b, width))
+            .moved(b, count, |x, places| raised(x, places).resized(b, width));
+        raised(&moved, 1).pairwise(b, width, |x, y| b.funnel_left(x, y, count))
     }
 
-    fn shifted_down(&self, b: &mut Builder, count: Word) -> Self {
+    fn shifted_down(&self, b: &Builder, count: Word) -> Self {
         self.shifted_in(b, count, Word::ZERO)
     }
 
-    fn add_multiples(&self, b: &mut Builder, rows: &[(&Self, Word)]) -> Self {
+    fn add_multiples(&self, b: &Builder, rows: &[(&Self, Word)]) -> Self {
         let sum = product::multiples(b, rows, &self.width);
         match *self == self.zeroed() {
             true => sum,
@@ -306,52 +270,44 @@ impl Whole for Row {
         }
     }
 
-    fn product(&self, b: &mut Builder, other: &Self) -> Self {
+    fn product(&self, b: &Builder, other: &Self) -> Self {
         product::wrapping(b, self, other, &self.width.plus(&other.width))
     }
 
-    fn partial_product(&self, b: &mut Builder, other: &Self, _: Index, width: &Width) -> Self {
+    fn partial_product(&self, b: &Builder, other: &Self, _: Index, width: &Width) -> Self {
         product::wrapping(b, self, other, width)
     }
 
-    fn montgomery(
-        &self,
-        b: &mut Builder,
-        factor: Word,
-        x: &Self,
-        y: Option<&Self>,
-    ) -> (Self, Word) {
+    fn montgomery(&self, b: &Builder, factor: Word, x: &Self, y: Option<&Self>) -> (Self, Word) {
         product::montgomery(b, self, factor, x, y)
     }
 
-    fn cell(&self, b: &mut Builder) -> Self::Cell {
+    fn cell(&self, b: &Builder) -> Self::Cell {
         let cell = (b.array(Array::Scratch(self.width.index())), self.width());
         self.write(b, &cell);
         cell
     }
 
-    fn read(b: &mut Builder, (array, width): &Self::Cell) -> Self {
+    fn read(b: &Builder, (array, width): &Self::Cell) -> Self {
         Self::load(b, *array, 0.into(), width)
     }
 
-    fn write(&self, b: &mut Builder, (array, width): &Self::Cell) {
+    fn write(&self, b: &Builder, (array, width): &Self::Cell) {
         self.resized(b, width).store(b, *array, 0.into());
     }
 
-    fn load(b: &mut Builder, array: ArrayId, start: Index, width: &Width) -> Self {
+    fn load(b: &Builder, array: ArrayId, start: Index, width: &Width) -> Self {
         match width.known() {
             Some(count) => b.load_all(array, start, count).into(),
-            None => Self::tabulate(b, width, |b, position| b.load(array, start + position)),
+            None => Self::tabulate(b, width, |position| b.load(array, start + position)),
         }
     }
 
-    fn store(&self, b: &mut Builder, array: ArrayId, start: Index) {
+    fn store(&self, b: &Builder, array: ArrayId, start: Index) {
         if let Some(words) = self.known() {
             return b.store_all(array, start, &words);
         }
-        unrolled(b, self.width.index(), |b, position| {
-            let word = self.word(b, position.clone());
-            b.store(array, start + position, word);
-        });
+        let copy = |at| b.store(array, start + at, self.word(b, Index::from(at)));
+        b.unrolled(self.width.index(), copy);
     }
 }

@@ -1,15 +1,14 @@
 //! C++'s statements, for the device and for the host.
 
-use std::collections::HashMap;
-
-use crate::ir::{Array, ArrayId, Instruction, Op, Storage, Value};
-use crate::print::body::{Backend, Loop, Printer, Routines, array_of};
+use crate::ir::{Array, ArrayId, Instruction, Op, Value};
+use crate::print::body::{Backend, Loop, Printer, Routines};
 use crate::print::code::Code;
 use crate::print::piece::Piece;
 use crate::print::place::Place;
 use crate::print::ptx;
 use crate::print::spell::Scope;
 use crate::print::tables::in_constant_memory;
+use std::collections::HashMap;
 
 /// What code needs that has no lines of its own for directives, and what a type needs.
 /// clang has `__CUDACC__` and the qualifiers only from CUDA's headers.
@@ -75,8 +74,8 @@ impl Cpp {
         printer.declare(|_| true);
         for (operand, place) in scope.program.operands.iter().zip(operands) {
             printer.load(&operand.storage, std::slice::from_ref(place), false);
-            if matches!(&operand.storage, Storage::Words(words) if words.iter().all(|&x| scope.reads(x) == 0))
-            {
+            let mut words = operand.storage.words().iter();
+            if operand.storage.array().is_none() && words.all(|&x| scope.reads(x) == 0) {
                 printer.code.line(format!("(void){};", place.variable));
             }
         }
@@ -88,7 +87,7 @@ impl Cpp {
             }
             // This marks it as used, which to nvcc a cast alone does not.
             let words = storage.words().iter().map(|&word| scope.word(word));
-            for name in words.chain(array_of(storage).map(|array| scope.array(array))) {
+            for name in words.chain(storage.array().map(|array| scope.array(array))) {
                 printer.code.line(format!("(void)({name} + 0);"));
             }
         }
@@ -110,7 +109,7 @@ fn asm(scope: &Scope, piece: &Piece) -> Code {
     let moves = Vec::from_iter(moves.map(|(name, number)| format!("mov.u32 %{number}, {name};")));
     let declare = |names: &[String]| format!(".reg .u32 {};", names.join(", "));
     let mut text = Vec::from_iter(own.chunks(8).map(declare));
-    text.extend(piece.ptx(register));
+    text.extend(ptx::lines(piece.lines, &register));
     text.extend(moves.chunks(4).map(|moves| moves.join(" ")));
 
     let mut code = Code::default();
@@ -156,18 +155,13 @@ impl Backend for Cpp {
     /// They have no initialisers: nvcc and NVRTC follow each use back through those, in exponential
     /// time.
     fn declare(&self, names: &[&str], code: &mut Code) {
-        let together = if *self == Self::Statement {
-            1
-        } else {
-            names.len().max(1)
-        };
+        let together = [names.len().max(1), 1][usize::from(*self == Self::Statement)];
         (names.chunks(together)).for_each(|names| code.list("unsigned ", names, ";"));
     }
 
     fn assembly(&mut self, scope: &Scope, piece: &Piece, code: &mut Code) {
         let mut host = Code::default();
-        let sets_flag =
-            |line: &Instruction| line.sets_flag || line.high.is_some() && !line.is_bare();
+        let sets_flag = |line: &Instruction| line.sets_flag || line.links_halves();
         let is_bare = |line: &Instruction| line.op == Op::MultiplyWide && line.is_bare();
         let mut start = "{".to_owned();
         for (name, needs) in [("wide", &sets_flag as &dyn Fn(&_) -> _), ("both", &is_bare)] {
@@ -195,20 +189,16 @@ impl Backend for Cpp {
             Self::Lines => format!("#ifdef __CUDA_ARCH__\n#pragma {pragma}\n#endif"),
             _ => format!(r#"CARRY_CHAIN_PRAGMA("{pragma}")"#),
         });
-        code.open(format!(
-            "for (unsigned {counter} = 0; {counter} != {count}; {counter}++) {{"
-        ));
+        let head = format!("unsigned {counter} = 0; {counter} != {count}; {counter}++");
+        code.open(format!("for ({head}) {{"));
         "}"
     }
 
     fn routine(&self, name: &str, [outputs, inputs]: [&[&str]; 2], body: Code, code: &mut Code) {
         let outputs = outputs.iter().map(|output| format!("word& {output}"));
         let parameters = outputs.chain(inputs.iter().map(|input| format!("word {input}")));
-        code.list(
-            &format!("CARRY_CHAIN_INLINE static void {name}("),
-            parameters,
-            ")",
-        );
+        let start = format!("CARRY_CHAIN_INLINE static void {name}(");
+        code.list(&start, parameters, ")");
         code.open("{");
         code.append(body);
         code.close("}");

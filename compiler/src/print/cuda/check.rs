@@ -19,10 +19,9 @@ pub fn scalar(form: &Form) -> &'static str {
 pub fn describe(form: &Form) -> String {
     let bits = form.bits;
     let Some((last, outer)) = form.lengths.split_last() else {
-        return if bits == 1 {
-            "a bool".to_owned()
-        } else {
-            format!("a {bits}-bit integer")
+        return match bits {
+            1 => "a bool".to_owned(),
+            _ => format!("a {bits}-bit integer"),
         };
     };
     let arrays = outer.iter().filter_map(|length| length.constant());
@@ -64,8 +63,6 @@ pub fn check(form: &Form, variable: &str, name: &str, scope: &Scope) -> Option<S
 
 /// `~` refuses anything but an integer.
 pub fn is_integer(expression: &str, bits: u32) -> String {
-    format!(
-        "sizeof({expression}) == {0} && sizeof(~{expression}) == {0}",
-        bits / 8
-    )
+    let bytes = bits / 8;
+    format!("sizeof({expression}) == {bytes} && sizeof(~{expression}) == {bytes}")
 }

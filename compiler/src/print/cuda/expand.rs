@@ -43,11 +43,8 @@ pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
         let mut position = opener.span.end;
         let expansion = extent(source, name, &opener).and_then(|end| {
             position = end.end;
-            let inside = Span {
-                start: opener.span.end,
-                end: end.start,
-            };
-            statement::expand(source, name.to(end), inside)
+            let (start, stop) = (opener.span.end, end.start);
+            statement::expand(source, name.to(end), Span { start, end: stop })
         });
         match expansion {
             Ok(text) => {
@@ -78,21 +75,13 @@ pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
 
 /// The macros that expansions use, and what gives the lines after them their numbers back.
 fn prelude(source: &str, path: &str) -> String {
-    let quoted = path
-        .replace('\\', r"\\")
-        .replace('"', "\\\"")
-        .replace(char::is_control, "?");
-    let name = if path.is_empty() {
-        String::new()
-    } else {
-        format!(r#" "{quoted}""#)
+    let escaped = path.replace('\\', r"\\").replace('"', "\\\"");
+    let quoted = format!(r#" "{}""#, escaped.replace(char::is_control, "?"));
+    let name = if path.is_empty() { "" } else { &quoted };
+    let end = match source.find(['\r', '\n']).map_or("\n", |at| &source[at..]) {
+        rest if rest.starts_with("\r\n") => "\r\n",
+        rest => &rest[..1],
     };
-    let end = source
-        .find(['\r', '\n'])
-        .map_or("\n", |at| match &source[at..] {
-            rest if rest.starts_with("\r\n") => "\r\n",
-            rest => &rest[..1],
-        });
     // The caller may put this after other text.
     format!("\n{PRELUDE}#line 1{name}\n").replace('\n', end)
 }

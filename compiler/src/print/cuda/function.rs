@@ -1,15 +1,13 @@
 //! A formula as a C++ function: a free one for `emit cuda`, or a member of a type.
 
-use carry_chain_syntax::{Error, Span, Spec};
-
 use super::backend::Cpp;
 use super::check::{check, describe, scalar};
 use crate::ir::Program;
 use crate::print::body::Routines;
 use crate::print::code::Code;
 use crate::print::interface::Interface;
-use crate::print::place::Place;
 use crate::print::spell::Language;
+use carry_chain_syntax::{Error, Span, Spec};
 
 /// clang has `__CUDACC__` and the qualifiers only from CUDA's headers.
 const QUALIFIERS: &str = "\
@@ -49,18 +47,13 @@ pub fn define(
     routines: Option<&mut Routines>,
     is_public: bool,
 ) -> Code {
-    let Interface {
-        scope,
-        operands,
-        results,
-        own,
-    } = interface;
+    let (own, mut scope, mut code) = (interface.own, interface.scope, Code::default());
+    let (operands, results) = (interface.operands, interface.results);
     // A short name could hide a type's that starts in lower case.
-    let is_brief = !is_public && !own.starts_with(char::is_lowercase);
-    let (scope, mut code) = (
-        if is_brief { scope.brief() } else { scope },
-        Code::default(),
-    );
+
+    if !is_public && !own.starts_with(char::is_lowercase) {
+        scope.shorten_names();
+    }
     let returned = match &results[..] {
         [only] if !only.member.is_empty() && only.form.outer == 0 => Some(own),
         [only] if routines.is_some() && only.form.lengths.is_empty() => Some(scalar(&only.form)),
@@ -70,15 +63,8 @@ pub fn define(
     let mut generics = Vec::from_iter(scope.symbols.iter().map(|x| format!("unsigned {x}")));
     let (mut parameters, mut checks) = (Vec::new(), Code::default());
     let written = &results[usize::from(returned.is_some())..];
-    for (
-        at,
-        Place {
-            variable,
-            form,
-            member,
-        },
-    ) in written.iter().chain(&operands).enumerate()
-    {
+    for (at, place) in written.iter().chain(&operands).enumerate() {
+        let (variable, form, member) = (&place.variable, &place.form, place.member);
         let is_result = at < written.len();
         let constant = if is_result { "" } else { "const " };
         if is_public && member.is_empty() {
@@ -86,7 +72,7 @@ pub fn define(
         }
         let lengths = form.lengths[..form.outer].iter();
         let lengths = String::from_iter(lengths.map(|x| format!("[{}]", scope.index(x))));
-        parameters.push(match (*member, form.lengths.is_empty()) {
+        parameters.push(match (member, form.lengths.is_empty()) {
             ("", true) if !is_result => format!("{} {variable}", scalar(form)),
             ("", is_scalar) => {
                 generics.push(format!("class {variable}_type"));

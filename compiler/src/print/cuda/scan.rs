@@ -1,8 +1,7 @@
 //! Finds each `carry_chain!` that a C++ compiler could see.
 
-use std::iter::Peekable;
-
 use carry_chain_syntax::{Lexer, Span, Token};
+use std::iter::Peekable;
 
 /// Gives the place of each `carry_chain!` and the bracket after it.
 pub struct Calls<'a> {
@@ -28,11 +27,7 @@ impl<'a> Calls<'a> {
 
     /// Goes on from byte `position`.
     pub fn skip_to(&mut self, position: usize) {
-        while self
-            .tokens
-            .next_if(|token| token.span.start < position)
-            .is_some()
-        {}
+        while (self.tokens.next_if(|token| token.span.start < position)).is_some() {}
     }
 
     /// Takes the directive after a `#` that ends at `end`, unless it can hold a statement.
@@ -43,9 +38,8 @@ impl<'a> Calls<'a> {
             return;
         }
         let mut words = Vec::new();
-        while let Some(token) = self
-            .tokens
-            .next_if(|x| !ends_line(&self.source[end..x.span.start]))
+        while let Some(token) =
+            (self.tokens).next_if(|x| !ends_line(&self.source[end..x.span.start]))
         {
             end = token.span.end;
             words.push(token.text);
@@ -92,9 +86,6 @@ impl Iterator for Calls<'_> {
 
 /// Whether `gap`, which lies between two tokens, has a line end that no backslash joins.
 fn ends_line(gap: &str) -> bool {
-    let joined = gap
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-        .replace("\\\n", "");
-    joined.contains('\n')
+    let unified = gap.replace("\r\n", "\n").replace('\r', "\n");
+    unified.replace("\\\n", "").contains('\n')
 }

@@ -1,9 +1,5 @@
 //! One `carry_chain!< >;` as C++ with no directive and no new line.
 
-use std::collections::HashMap;
-
-use carry_chain_syntax::{Error, Lexer, Parsed, Span, Statement, Token, TokenKind, parse_cuda};
-
 use super::backend::Cpp;
 use super::check::{check, describe, is_integer, scalar};
 use super::types;
@@ -12,6 +8,8 @@ use crate::print::code::Code;
 use crate::print::form::Form;
 use crate::print::place::Place;
 use crate::print::spell::{Language, Scope};
+use carry_chain_syntax::{Error, Lexer, Parsed, Span, Statement, Token, TokenKind, parse_cuda};
+use std::collections::HashMap;
 
 /// The text that replaces `whole`, whose type or destinations and spec are `inside`.
 pub fn expand(source: &str, whole: Span, inside: Span) -> Result<String, Vec<Error>> {
@@ -39,13 +37,30 @@ fn formula(
     let symbols = (0..spec.symbols.len()).map(|index| format!("{prefix}length{index}"));
     let scope = Scope::new((spec, &program), Language::Cpp, &prefix, symbols.collect());
 
-    let (mut bindings, mut operands, mut results) = (Bindings::default(), vec![], vec![]);
+    let (mut bindings, mut positions) = (Vec::<Binding>::new(), HashMap::new());
+    let mut place = |name, text, form: Form, is_written| {
+        let position = *positions.entry(name).or_insert(bindings.len());
+        let variable = scope.local(&format!("place{position}"));
+        if position == bindings.len() {
+            bindings.push(Binding {
+                name,
+                text,
+                variable: variable.clone(),
+                read: None,
+                written: None,
+            });
+        }
+        let Binding { read, written, .. } = &mut bindings[position];
+        *[read, written][usize::from(is_written)] = Some(form.clone());
+        Place::new(variable, form, "")
+    };
+    let (mut operands, mut results) = (vec![], vec![]);
     for (x, form) in spec.operands.iter().zip(Form::operands(spec)) {
-        operands.push(bindings.place(&x.name, x.binding.unwrap_or(x.span), form, false, &scope));
+        operands.push(place(&x.name, x.binding.unwrap_or(x.span), form, false));
     }
     for (x, form) in destinations.iter().zip(Form::results(spec)) {
         let text = x.binding.unwrap_or(x.span);
-        results.push((x.name != "_").then(|| bindings.place(&x.name, text, form, true, &scope)));
+        results.push((x.name != "_").then(|| place(&x.name, text, form, true)));
     }
 
     // A table's commas need parentheses around them, in case this is a macro's argument.
@@ -60,8 +75,8 @@ fn formula(
     }
     code.lines(&scope.requirements());
     output.text += &code.joined();
-    bindings.all.sort_by_key(|binding| binding.text.start);
-    for binding in &bindings.all {
+    bindings.sort_by_key(|binding| binding.text.start);
+    for binding in &bindings {
         let mut code = Code::default();
         binding.declare(source, &scope, &mut code, &mut after)?;
         output.catch_up(binding.text.start);
@@ -86,12 +101,8 @@ struct Output<'a> {
 
 impl<'a> Output<'a> {
     fn new(source: &'a str, whole: Span) -> Self {
-        let gap = |pair: &[Token]| {
-            (
-                pair[0].span.end,
-                &source[pair[0].span.end..pair[1].span.start],
-            )
-        };
+        let between = |start, end| (start, &source[start..end]);
+        let gap = |pair: &[Token]| between(pair[0].span.end, pair[1].span.start);
         let mut gaps = Vec::from_iter(tokens(source, whole).windows(2).rev().map(gap));
         gaps.retain(|(_, text)| text.contains(['\n', '\r', '/']));
         let text = String::new();
@@ -112,37 +123,6 @@ struct Binding<'a> {
     variable: String,
     read: Option<Form>,
     written: Option<Form>,
-}
-
-#[derive(Default)]
-struct Bindings<'a> {
-    all: Vec<Binding<'a>>,
-    positions: HashMap<&'a str, usize>,
-}
-
-impl<'a> Bindings<'a> {
-    fn place(
-        &mut self,
-        name: &'a str,
-        text: Span,
-        form: Form,
-        is_written: bool,
-        scope: &Scope,
-    ) -> Place {
-        let position = *self.positions.entry(name).or_insert_with(|| {
-            self.all.push(Binding {
-                name,
-                text,
-                variable: scope.local(&format!("place{}", self.all.len())),
-                read: None,
-                written: None,
-            });
-            self.all.len() - 1
-        });
-        let binding = &mut self.all[position];
-        *[&mut binding.read, &mut binding.written][usize::from(is_written)] = Some(form.clone());
-        Place::new(binding.variable.clone(), form, "")
-    }
 }
 
 impl Binding<'_> {
@@ -172,9 +152,7 @@ impl Binding<'_> {
             };
             code.line(format!("{kind} {variable} = ({});", spell(&tokens)));
         }
-        let checks = forms
-            .iter()
-            .filter_map(|form| check(form, variable, self.name, scope));
+        let checks = (forms.iter()).filter_map(|form| check(form, variable, self.name, scope));
         checks.for_each(|check| code.line(check));
         Ok(())
     }
@@ -186,9 +164,9 @@ impl Binding<'_> {
             return Some("this list has an empty element: remove the extra `,`".to_owned());
         }
         let [limbs] = &form.lengths[..] else {
+            let kind = describe(form);
             return Some(format!(
-                "`{name}` is {}, not a list: remove the brackets",
-                describe(form)
+                "`{name}` is {kind}, not a list: remove the brackets"
             ));
         };
         let limbs = limbs.constant().filter(|&limbs| limbs as usize != count)?;
@@ -209,24 +187,14 @@ impl Binding<'_> {
                 code.line(format!("{variable}[{index}] = {{{text}}};"));
                 continue;
             }
-            let kind = if self.written.is_some() {
-                "auto&"
-            } else {
-                "const auto"
-            };
+            let kind = (self.written.as_ref()).map_or("const auto", |_| "auto&");
             code.line(format!("{kind} {held} = ({text});"));
-            let message = format!(
-                "each element of '{name}' must be a {}-bit integer",
-                form.bits
-            );
-            code.line(format!(
-                r#"static_assert({}, "{message}");"#,
-                is_integer(&held, form.bits)
-            ));
+            let (bits, holds) = (form.bits, is_integer(&held, form.bits));
+            let message = format!("each element of '{name}' must be a {bits}-bit integer");
+            code.line(format!(r#"static_assert({holds}, "{message}");"#));
             if self.read.is_some() {
-                code.line(format!(
-                    "{variable}[{index}] = static_cast<{limb}>({held});"
-                ));
+                let cast = format!("static_cast<{limb}>({held})");
+                code.line(format!("{variable}[{index}] = {cast};"));
             }
             if self.written.is_some() {
                 after.line(format!("{held} = {variable}[{index}];"));

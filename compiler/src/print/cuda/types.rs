@@ -1,7 +1,5 @@
 //! A declared type in C++: a struct with its operators, and their formulas inside it.
 
-use carry_chain_syntax::{Error, TypeSpec};
-
 use super::backend::{Cpp, PRELUDE};
 use super::check::scalar;
 use super::function;
@@ -10,6 +8,7 @@ use crate::print::code::Code;
 use crate::print::form::hash;
 use crate::print::spell::Language;
 use crate::print::types::{Formula, Type};
+use carry_chain_syntax::{Error, TypeSpec};
 
 /// A header that declares the type.
 pub fn declaration(declaration: &TypeSpec) -> Result<String, Error> {

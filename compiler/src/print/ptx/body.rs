@@ -2,9 +2,11 @@
 //!
 //! Values are in registers named `%t` and a number, or after an operand with `_` and a number.
 
-use super::{lines, literal};
+use super::instruction::{groups, lines, literal, spell};
+use crate::analysis::power_of_two;
 use crate::ir::{
     Array, ArrayId, Entry, Hint, Index, IndexOp, Instruction, Program, Statement, Value, Word,
+    values, walk,
 };
 use std::collections::{BTreeSet, HashMap};
 
@@ -41,13 +43,30 @@ pub fn next(prefix: &str, count: &mut usize) -> String {
     format!("{prefix}{}", *count - 1)
 }
 
+/// A name for each value, by its number: `a_0` for a word of the operand `a`, and `t0`, `t1` and so
+/// on for the rest, in the order of their definitions. Dead values have empty names.
+fn names(program: &Program) -> Vec<String> {
+    let (mut names, mut count) = (vec![String::new(); program.value_count as usize], 0);
+    for operand in &program.operands {
+        for (index, value) in operand.storage.words().iter().enumerate() {
+            names[value.0 as usize] = format!("{}_{index}", operand.name);
+        }
+    }
+    for value in walk(&program.body).flat_map(Statement::defines) {
+        if names[value.0 as usize].is_empty() {
+            names[value.0 as usize] = next("t", &mut count);
+        }
+    }
+    names
+}
+
 impl<'a> Printer<'a> {
     /// The tables that stand before `entry`, and the lines between its braces.
     pub fn print(entry: &'a Entry, hints: bool) -> (Vec<String>, Vec<String>) {
         let mut printer = Self {
             entry,
             program: &entry.program,
-            names: entry.program.value_names(),
+            names: names(&entry.program),
             lines: Vec::new(),
             depth: 1,
             step: 0,
@@ -68,20 +87,13 @@ impl<'a> Printer<'a> {
     fn file_hints(&mut self) {
         for hint in &self.program.hints {
             let is_live = |value: Value| !self.names[value.0 as usize].is_empty();
-            let live = hint
-                .limbs
-                .iter()
-                .take_while(|word| word.value().is_none_or(is_live));
-            let (whole, mut hint) = (hint.limbs.len(), hint.clone());
-            hint.limbs.truncate(live.count());
-            if hint.limbs.len() < whole {
+            let mut hint = hint.clone();
+            if let Some(live) = (hint.limbs.iter()).position(|x| !x.value().is_none_or(is_live)) {
                 // Its low limbs are a number too, of which no more is known.
-                (hint.low, hint.high) = (
-                    0.into(),
-                    (num_bigint::BigInt::from(1) << (32 * hint.limbs.len())) - 1,
-                );
+                hint.limbs.truncate(live);
+                (hint.low, hint.high) = (0.into(), power_of_two(32 * live) - 1);
             }
-            if let Some(last) = hint.limbs.iter().filter_map(|word| word.value()).max() {
+            if let Some(last) = values(&hint.limbs).max() {
                 self.hints.entry(last).or_default().push(hint);
             }
         }
@@ -118,28 +130,21 @@ impl<'a> Printer<'a> {
                 Array::Constant(words) => {
                     let list: Vec<String> = words.iter().copied().map(literal).collect();
                     let (length, list) = (words.len(), list.join(", "));
-                    tables.push(format!(
-                        ".global .align 16 .u32 $array{id}[{length}] = {{{list}}};"
-                    ));
+                    let table = format!(".global .align 16 .u32 $array{id}[{length}]");
+                    tables.push(format!("{table} = {{{list}}};"));
                 }
             }
         }
         let declarations = declarations.into_iter().map(|line| format!("    {line}"));
-        (
-            tables,
-            declarations
-                .chain([String::new()])
-                .chain(self.lines)
-                .collect(),
-        )
+        let lines = declarations.chain([String::new()]).chain(self.lines);
+        (tables, lines.collect())
     }
 
     fn block(&mut self, body: &[Statement]) {
         let known = self.addresses.len();
         self.pointer = None;
-        let is_split = |pair: &[Statement]| matches!(pair, [Statement::Run(_), Statement::Run(_)]);
-        for (position, statement) in body.iter().enumerate() {
-            if position > 0 && is_split(&body[position - 1..=position]) {
+        for (at, statement) in body.iter().enumerate() {
+            if matches!(body[..=at], [.., Statement::Run(_), Statement::Run(_)]) {
                 self.lines.push(String::new());
             }
             self.statement(statement);
@@ -150,9 +155,7 @@ impl<'a> Printer<'a> {
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Run(run) => {
-                super::instruction::groups(run).for_each(|group| self.instructions(group));
-            }
+            Statement::Run(run) => groups(run).for_each(|group| self.instructions(group)),
             Statement::Device(device) => self.device(device),
             Statement::Read(value, variable) => {
                 self.line(format!("mov.u32 {}, %v{};", self.value(*value), variable.0));
@@ -168,25 +171,20 @@ impl<'a> Printer<'a> {
                 let (space, address) = self.address(*array, index);
                 self.line(format!("st.{space}.u32 {address}, {};", self.word(*word)));
             }
-            Statement::Loop {
-                counter,
-                count,
-                unroll,
-                body,
-            } => {
-                let (counter, limit) = (self.value(*counter), self.index(count));
+            Statement::Loop(looped) => {
+                let (counter, limit) = (self.value(looped.counter), self.index(&looped.count));
                 let top = next("$loop", &mut self.counts.labels);
                 let exit = format!("{top}_end");
                 self.line(format!("mov.u32 {counter}, 0;"));
-                if count.constant().is_none_or(|count| count == 0) {
+                if looped.count.constant().is_none_or(|count| count == 0) {
                     self.branch("eq", &limit, "0", &exit);
                 }
                 self.line(format!("{top}:"));
                 self.depth += 1;
-                if !unroll {
+                if !looped.unroll {
                     self.line(".pragma \"nounroll\";".to_owned());
                 }
-                self.block(body);
+                self.block(&looped.body);
                 self.line(format!("add.u32 {counter}, {counter}, 1;"));
                 self.branch("lt", &counter, &limit, &top);
                 self.depth -= 1;
@@ -207,22 +205,16 @@ impl<'a> Printer<'a> {
     fn instructions(&mut self, group: &[Instruction]) {
         let line = &group[0];
         if std::mem::replace(&mut self.step, line.step) != line.step && line.step != 0 {
-            self.line(format!("// {}", self.program.steps[line.step as usize]));
+            self.line(format!("// {}", self.program.steps[line.step as usize - 1]));
         }
-        for (_, text) in lines(group, &|value| self.value(value)) {
-            self.line(text);
-        }
+        (lines(group, &|value| self.value(value)).into_iter()).for_each(|text| self.line(text));
         let defined = group.iter().flat_map(Instruction::defines);
         let hints = defined.filter_map(|value| self.hints.remove(&value));
         for hint in hints.flatten().collect::<Vec<_>>() {
             let limbs: Vec<String> = hint.limbs.iter().map(|&word| self.word(word)).collect();
             let (limbs, low, high) = (limbs.join(" "), &hint.low, &hint.high);
             let text = format!("// number {limbs} in {low:#x}..={high:#x}");
-            if self
-                .lines
-                .last()
-                .is_none_or(|last| last.trim_start() != text)
-            {
+            if (self.lines.last()).is_none_or(|last| last.trim_start() != text) {
                 self.line(text);
             }
         }
@@ -301,14 +293,10 @@ impl<'a> Printer<'a> {
     }
 
     pub fn word(&self, word: Word) -> String {
-        match word {
-            Word::Value(value) => self.value(value),
-            Word::Constant(constant) => literal(constant),
-        }
+        spell(word, &|value| self.value(value))
     }
 
     pub fn line(&mut self, text: String) {
-        self.lines
-            .push(format!("{}{text}", "    ".repeat(self.depth)));
+        self.lines.push("    ".repeat(self.depth) + &text);
     }
 }

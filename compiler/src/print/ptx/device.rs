@@ -24,8 +24,7 @@ sub.u64 %count, %count, %row;\nmin.u64 %count, %count, {rows};\ncvt.u32.u64 {}, 
             ),
             DeviceOp::Reserve(bytes) => {
                 let name = next("$shared", &mut self.counts.labels);
-                self.shared
-                    .push(format!(".shared .align 128 .u8 {name}[{bytes}];"));
+                (self.shared).push(format!(".shared .align 128 .u8 {name}[{bytes}];"));
                 format!("mov.u32 {}, {name};", defines[0])
             }
             DeviceOp::Load(access) => {
@@ -102,15 +101,9 @@ sub.u64 %count, %count, %row;\nmin.u64 %count, %count, {rows};\ncvt.u32.u64 {}, 
 
 /// The products are asynchronous, so they stand between a fence and a wait.
 fn block_products(reads: &[String], high: u32, sums: &[String]) -> String {
-    let opcode = format!(
-        "wgmma.mma_async.sync.aligned.m64n{}k32.s32.u8.u8",
-        sums.len()
-    );
-    let mut text = "wgmma.fence.sync.aligned;\n".to_owned();
-    for (reads, sums) in reads
-        .chunks(reads.len() / 2)
-        .zip(sums.chunks(sums.len() / 2))
-    {
+    let (columns, mut text) = (sums.len(), "wgmma.fence.sync.aligned;\n".to_owned());
+    let opcode = format!("wgmma.mma_async.sync.aligned.m64n{columns}k32.s32.u8.u8");
+    for (reads, sums) in reads.chunks(reads.len() / 2).zip(sums.chunks(columns / 2)) {
         for (step, words) in reads.chunks(5).enumerate() {
             let (sums, left, adds) = (braced(sums), braced(&words[..4]), u8::from(step > 0));
             text += &format!("mov.b64 %offset, {{{}, {high}}};\n", words[4]);

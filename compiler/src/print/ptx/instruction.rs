@@ -15,47 +15,36 @@ pub(super) fn groups(run: &[Instruction]) -> impl Iterator<Item = &[Instruction]
     run.chunk_by(|_, next| next.op == Op::AddIf && next.flag_in.is_some())
 }
 
-/// A run as lines of PTX, each with the instruction that it stands for. Lines may hold braces.
-pub fn lines<'a>(
-    run: &'a [Instruction],
-    name: &impl Fn(Value) -> String,
-) -> Vec<(&'a [Instruction], String)> {
+/// A run as lines of PTX, which may hold braces. `name` spells a value as a register or a placeholder.
+pub fn lines(run: &[Instruction], name: &impl Fn(Value) -> String) -> Vec<String> {
     let mut lines = Vec::new();
     for group in groups(run) {
+        let mut links = group.to_vec();
         if group[0].op == Op::AddIf {
-            let condition = spell(group[0].arguments[2], name);
-            lines.push((
-                group,
-                format!("{{ .reg .pred adds; setp.lt.s32 adds, {condition}, 0;"),
-            ));
-            let copy = |line: &Instruction| Instruction {
-                op: Op::Move,
-                ..*line
-            };
-            let links = group.iter().map(copy).chain(group.iter().copied());
-            lines.extend(links.map(|line| (group, instruction(&line, name))));
-            lines.push((group, "}".to_owned()));
-            continue;
+            let sign = spell(group[0].arguments[2], name);
+            lines.push(format!("{{ .reg .pred adds; setp.lt.s32 adds, {sign}, 0;"));
+            links.iter_mut().for_each(|copy| copy.op = Op::Move);
+            links.extend(group);
+        } else if let Some(halves) = group[0].halves().filter(|_| !group[0].is_bare()) {
+            // ptxas fuses adjacent halves that a flag links. Bare ones it would fold into the
+            // additions that read them, and so multiply twice.
+            links = halves.to_vec();
         }
-        match group[0].halves().filter(|_| !group[0].is_bare()) {
-            Some(halves) => lines.extend(halves.map(|half| (group, instruction(&half, name)))),
-            None => lines.push((group, instruction(&group[0], name))),
-        }
+        lines.extend(links.iter().map(|line| instruction(line, name)));
+        lines.extend((group[0].op == Op::AddIf).then(|| "}".to_owned()));
     }
     lines
 }
 
-fn spell(word: Word, name: &impl Fn(Value) -> String) -> String {
+pub(super) fn spell(word: Word, name: &impl Fn(Value) -> String) -> String {
     match word {
         Word::Value(value) => name(value),
         Word::Constant(constant) => literal(constant),
     }
 }
 
-/// `line` as PTX, semicolon included. `name` spells a value as a register or a placeholder.
-///
 /// A ballot and a bare wide product need a register of their own, and so braces.
-pub fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
+fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
     let d = name(line.destination);
     let [x, y, z, _] = line.arguments.map(|word| spell(word, name));
     let is_signed = matches!(line.op, Op::MultiplyHighSigned | Op::MultiplyWideSigned);
@@ -67,23 +56,12 @@ pub fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> Strin
         Op::AddIf => return format!("@adds add{c}{cc}.u32 {d}, {d}, {y};"),
         Op::Subtract => return format!("sub{c}{cc}.u32 {d}, {x}, {y};"),
         Op::MultiplyWide | Op::MultiplyWideSigned => {
-            // ptxas fuses adjacent halves that a flag links. Bare ones it would fold into the
-            // additions that read them, and so multiply twice.
-            if let Some(halves) = line.halves().filter(|_| !line.is_bare()) {
-                return halves.map(|half| instruction(&half, name)).join(" ");
-            }
-            let (product, high) = (
-                format!("mul.wide.{sign}32 both, {x}, {y};"),
-                name(line.top()),
-            );
+            let product = format!("mul.wide.{sign}32 both, {x}, {y};");
+            let high = name(line.top());
             return format!("{{ .reg .u64 both; {product} mov.b64 {{{d}, {high}}}, both; }}");
         }
         Op::MultiplyLow | Op::MultiplyHigh | Op::MultiplyHighSigned => {
-            let half = if line.op == Op::MultiplyLow {
-                "lo"
-            } else {
-                "hi"
-            };
+            let half = ["hi", "lo"][usize::from(line.op == Op::MultiplyLow)];
             return match (c, cc, line.arguments[2]) {
                 ("", "", Word::ZERO) => format!("mul.{half}.{sign}32 {d}, {x}, {y};"),
                 _ => format!("mad{c}.{half}{cc}.{sign}32 {d}, {x}, {y}, {z};"),
@@ -93,10 +71,7 @@ pub fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> Strin
         Op::Select => return format!("slct.u32.s32 {d}, {z}, {y}, {x};"),
         Op::Lane => return format!("mov.u32 {d}, %laneid;"),
         Op::Shuffle => {
-            let width = line.arguments[2]
-                .constant()
-                .expect("a constant group width");
-            let segment = (32 - width) << 8 | 31;
+            let segment = (32 - line.arguments[2].constant().expect("a group's size")) << 8 | 31;
             return format!("shfl.sync.idx.b32 {d}, {x}, {y}, {segment:#x}, 0xffffffff;");
         }
         Op::Ballot => {

@@ -5,5 +5,5 @@ mod device;
 mod instruction;
 mod module;
 
-pub use instruction::{instruction, lines, literal};
+pub use instruction::{lines, literal};
 pub use module::module;

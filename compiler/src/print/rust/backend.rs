@@ -1,7 +1,5 @@
 //! Rust's statements: `asm!` for nvptx64, and plain `no_std` code for every other target.
 
-use std::collections::BTreeSet;
-
 use super::Target;
 use super::helpers::Helper;
 use crate::ir::{Array, ArrayId, Index, IndexOp, Op, Value};
@@ -10,6 +8,7 @@ use crate::print::code::Code;
 use crate::print::piece::Piece;
 use crate::print::ptx;
 use crate::print::spell::Scope;
+use std::collections::BTreeSet;
 
 pub struct Rust {
     pub target: Target,
@@ -38,7 +37,7 @@ impl Rust {
         };
         let declare = |values| format!(".reg .u32 {};", scope.names(values).join(", "));
         let mut text = Vec::from_iter(piece.inner.chunks(8).map(declare));
-        text.extend(piece.ptx(register));
+        text.extend(ptx::lines(piece.lines, &register));
         if !inner.is_empty() {
             text = [vec!["{".to_owned()], text, vec!["}".to_owned()]].concat();
         }
@@ -49,10 +48,8 @@ impl Rust {
         code.open("::core::arch::asm!(");
         for line in text {
             let line = line.replace('{', "{{").replace('}', "}}");
-            code.line(format!(
-                "\"{}\",",
-                line.replace('\u{1}', "{").replace('\u{2}', "}")
-            ));
+            let line = line.replace('\u{1}', "{").replace('\u{2}', "}");
+            code.line(format!("\"{line}\","));
         }
         for (direction, values) in [("out", &piece.outputs), ("in", &piece.inputs)] {
             let bind = |&value: &Value| {
@@ -84,9 +81,8 @@ impl Backend for Rust {
             Array::Scratch(length @ Index::Binary(..)) => {
                 self.helpers.insert(Helper::WordsOf);
                 let room = room(scope, length, "u32");
-                code.line(format!(
-                    "let mut {name} = ::core::mem::MaybeUninit::<{room}>::zeroed();"
-                ));
+                let zeroed = format!("::core::mem::MaybeUninit::<{room}>::zeroed()");
+                code.line(format!("let mut {name} = {zeroed};"));
                 code.line(format!("let {name} = words_of(&mut {name});"));
             }
             Array::Scratch(length) => {
@@ -112,9 +108,8 @@ impl Backend for Rust {
             return "}";
         }
         self.helpers.insert(Helper::Unrolled);
-        code.open(format!(
-            "unrolled!({count}, {unroll}, #[inline(always)] |{counter}| {{"
-        ));
+        let pass = format!("#[inline(always)] |{counter}| {{");
+        code.open(format!("unrolled!({count}, {unroll}, {pass}"));
         "});"
     }
 
@@ -144,13 +139,10 @@ fn room(scope: &Scope, length: &Index, element: &str) -> String {
     let Index::Binary(op, x, y) = length else {
         return format!("[{element}; {}]", scope.index(length));
     };
+    let first = room(scope, x, element);
     match op {
-        IndexOp::Add | IndexOp::Max => {
-            format!("({}, {})", room(scope, x, element), room(scope, y, element))
-        }
-        IndexOp::Multiply => room(scope, y, &room(scope, x, element)),
-        IndexOp::Subtract | IndexOp::Divide | IndexOp::Remainder | IndexOp::Min => {
-            room(scope, x, element)
-        }
+        IndexOp::Add | IndexOp::Max => format!("({first}, {})", room(scope, y, element)),
+        IndexOp::Multiply => room(scope, y, &first),
+        IndexOp::Subtract | IndexOp::Divide | IndexOp::Remainder | IndexOp::Min => first,
     }
 }

@@ -1,17 +1,16 @@
 //! A formula's signature and body in Rust.
 
-use carry_chain_syntax::Modulus;
-
 use super::Target;
 use super::backend::Rust;
 use super::helpers::Helper;
 use crate::ir::{Array, ArrayId, Index, Storage, Value, Word};
 use crate::limbs::symbolic::{self, prepared};
-use crate::print::body::{Printer, Routines, array_of};
+use crate::print::body::{Printer, Routines};
 use crate::print::code::Code;
 use crate::print::form::Form;
 use crate::print::interface::Interface;
 use crate::print::place::Place;
+use carry_chain_syntax::Modulus;
 
 pub struct Function<'a>(pub Interface<'a>);
 
@@ -92,7 +91,7 @@ impl Function<'_> {
         let mut printer = Printer::new(scope, backend, routines);
         let storages = program.operands.iter().map(|x| &x.storage);
         let operands = Vec::from_iter(storages.zip(&self.0.operands));
-        let alias = |storage, place| array_of(storage).filter(|&array| self.is_alike(place, array));
+        let alias = |x: &Storage<_>, place| x.array().filter(|&array| self.is_alike(place, array));
         printer.declare(|array| operands.iter().all(|x| alias(x.0, x.1) != Some(array)));
         for &(storage, place) in &operands {
             let (variable, parts) = (&place.variable, self.parts(place));
@@ -137,10 +136,8 @@ impl Function<'_> {
         words: &mut impl Iterator<Item = String>,
     ) -> String {
         let Some(length) = place.form.lengths.get(depth) else {
-            return place.join(
-                &self.0.scope,
-                &Vec::from_iter(words.take(place.form.words())),
-            );
+            let words = Vec::from_iter(words.take(place.form.words()));
+            return place.join(&self.0.scope, &words);
         };
         let elements = 0..length.constant().expect("the words are counted");
         let elements = Vec::from_iter(elements.map(|_| self.literal(place, depth + 1, words)));
@@ -158,13 +155,11 @@ impl Function<'_> {
             let end = symbolic::limbs(&spec.limbs) * (spec.limb_bits as usize / 32);
             let end = (self.0.operands[index].form.is_prepared).then(|| scope.index(&end));
             let slice = |array| format!("&{array}[..{}]", end.as_deref().unwrap_or(""));
+            let count = spec.operands[index].count();
             let list = |words: &[Value]| slice(format!("[{}]", scope.names(words).join(", ")));
             match &scope.program.operands[index].storage {
                 Storage::Array(array) => vec![slice(scope.array(*array))],
-                Storage::Words(all) => Vec::from_iter(
-                    all.chunks(all.len() / spec.operands[index].count())
-                        .map(list),
-                ),
+                Storage::Words(all) => (all.chunks(all.len() / count).map(list)).collect(),
             }
         };
         for (index, operand) in spec.operands.iter().enumerate().filter(|x| x.1.is_residue) {

@@ -5,13 +5,12 @@ mod function;
 mod helpers;
 mod types;
 
-use carry_chain_syntax::{Error, Span, Spec};
-
 use super::code::Code;
 use super::interface::Interface;
 use super::spell::Language;
 use crate::ir::Program;
 use backend::Rust;
+use carry_chain_syntax::{Error, Span, Spec};
 use function::Function;
 pub use function::scalar;
 pub use types::{MacroType, declaration, macro_type};
@@ -89,12 +88,8 @@ fn with_helpers(backend: &Rust, rest: Code) -> Code {
 
 fn documentation(program: &Program) -> Code {
     let mut code = Code::default();
-    for (index, line) in program.header.iter().enumerate() {
-        code.lines(&match index {
-            0 => format!("/// `{line}`"),
-            1 => format!("///\n/// {line}"),
-            _ => format!("/// {line}"),
-        });
-    }
+    code.lines(&format!("/// `{}`", program.header[0]));
+    code.lines(if program.header.len() > 1 { "///" } else { "" });
+    (program.header[1..].iter()).for_each(|line| code.lines(&format!("/// {line}")));
     code
 }

@@ -1,7 +1,5 @@
 //! A declared type in Rust: a module that holds the struct, its operators and their formulas.
 
-use carry_chain_syntax::{Error, TypeSpec};
-
 use super::backend::Rust;
 use super::function::{Function, scalar};
 use super::{ALLOW, INLINE, TARGETS, Target, documentation, with_helpers};
@@ -9,6 +7,7 @@ use crate::print::body::Routines;
 use crate::print::code::Code;
 use crate::print::spell::Language;
 use crate::print::types::{Formula, Type};
+use carry_chain_syntax::{Error, TypeSpec};
 
 const TEMPLATE: &str = concat!(
     include_str!("type.rs.in"),

@@ -1,15 +1,10 @@
 //! Division by a constant, through a product with its reciprocal.
 
-use super::normalise::subtract_if_fits;
-use crate::analysis::range::{Range, power_of_two, words_in};
-use crate::ir::Builder;
-use crate::ir::Word;
-use crate::limbs::fixed::columns::Columns;
-use crate::limbs::fixed::integer;
-use crate::limbs::fixed::number::Number;
+use crate::analysis::{Range, power_of_two, words_in};
+use crate::ir::{Builder, Word};
+use crate::limbs::fixed::Columns;
 use crate::limbs::fixed::product::row;
-use crate::limbs::fixed::shift;
-use crate::limbs::sum::Sum;
+use crate::limbs::{Number, Sum};
 use num_bigint::BigInt;
 use num_traits::Zero;
 
@@ -29,17 +24,16 @@ impl Reciprocal {
     fn new(high: &BigInt, divisor: &BigInt, guard: usize) -> Self {
         let (bits, divisor_bits) = (high.bits() as usize, divisor.bits() as usize);
         let words = (bits.saturating_sub(divisor_bits) + guard)
-            .div_ceil(32)
-            .max(1);
+            .max(1)
+            .div_ceil(32);
         let dropped_bits = bits.saturating_sub(32 * words);
         let scale = divisor_bits - 1 + 32 * words;
         let value = power_of_two(scale) / divisor;
         let point = scale - dropped_bits;
         let first = (point / 32).saturating_sub(2);
         // Position `at` has `at + 1` products, each below 2^64.
-        let skipped: BigInt = (0..first)
-            .map(|at| power_of_two(32 * at + 64) * (at + 1))
-            .sum();
+        let column = |at| power_of_two(32 * at + 64) * (at + 1);
+        let skipped: BigInt = (0..first).map(column).sum();
         // 2^scale times the remainder is at most the sum of what each of the roundings lost.
         let whole = divisor * &value;
         let lost: BigInt = high * (power_of_two(scale) - &whole)
@@ -58,14 +52,14 @@ impl Reciprocal {
 
 /// A quotient `q` that is at most 2 short, and `x - q * divisor`. `x` is not negative, and the
 /// divisor is not a power of two.
-pub fn estimate(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+pub fn estimate(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     b.step("estimate the quotient");
     // With two guard bits each factor's rounding costs at most a half, but they may take a word.
     let mut reciprocal = Reciprocal::new(&x.range.high, divisor, 0);
     if reciprocal.remainder >= divisor * 3 {
         reciprocal = Reciprocal::new(&x.range.high, divisor, 2);
     }
-    let top = shift::right_by(b, x, reciprocal.dropped_bits, usize::MAX);
+    let top = x.high_bits(b, reciprocal.dropped_bits);
     let limbs = Number::constant(reciprocal.value.clone()).limbs;
     let mut columns = Columns::new(top.limbs.len() + limbs.len());
     for (position, &factor) in top.limbs.iter().enumerate() {
@@ -78,7 +72,7 @@ pub fn estimate(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Numbe
         &product,
         Range::new(0, &top.range.high * &reciprocal.value),
     );
-    let quotient = shift::right_by(b, &product, reciprocal.point, usize::MAX);
+    let quotient = product.high_bits(b, reciprocal.point);
 
     let range = Range::new(0, reciprocal.remainder);
     b.step("subtract the quotient's multiple");
@@ -90,34 +84,22 @@ pub fn estimate(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Numbe
 }
 
 /// `x / divisor` and `x % divisor`, for an `x` that is not negative.
-pub fn divide(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+pub fn divide(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     if divisor.is_zero() || x.range.high < *divisor {
         return (Number::constant(0), x.clone());
     }
     if divisor.magnitude().count_ones() == 1 {
         let bits = divisor.bits() as usize - 1;
-        return (
-            shift::right_by(b, x, bits, usize::MAX),
-            integer::wrap(b, x, bits),
-        );
+        return (x.high_bits(b, bits), x.low_bits(b, bits));
     }
     // Long division by blocks keeps the work linear in the length of `x`.
     let block = words_in(divisor.magnitude()) + 1;
-    let split = x
-        .limbs
-        .len()
-        .saturating_sub(2 * block)
-        .next_multiple_of(block);
-    let head = shift::right_by(b, x, 32 * split, usize::MAX);
-    let (head, mut remainder) = divide_block(b, &head, divisor);
+    let split = (x.limbs.len().saturating_sub(2 * block)).next_multiple_of(block);
+    let (head, mut remainder) = divide_block(b, &x.high_bits(b, 32 * split), divisor);
     let mut quotient = vec![head.limbs];
     for limbs in x.limbs[..split].rchunks(block) {
-        let above = shift::left_by(b, &remainder, 32 * block, usize::MAX);
-        let joined = Sum::from(above)
-            .plus(1, Number::unsigned(b, limbs))
-            .exact(b);
         let digit;
-        (digit, remainder) = divide_block(b, &joined, divisor);
+        (digit, remainder) = divide_block(b, &remainder.above(b, limbs), divisor);
         quotient.push(digit.words(b, block));
     }
     quotient.reverse();
@@ -125,14 +107,14 @@ pub fn divide(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number)
     (Number::new(b, &quotient.concat(), range), remainder)
 }
 
-fn divide_block(b: &mut Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
+fn divide_block(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     let (quotient, mut remainder) = estimate(b, x, divisor);
     let mut quotient = Sum::from(quotient);
     b.step("correct the quotient");
     while remainder.range.high >= *divisor {
         let borrowed;
-        (remainder, borrowed) = subtract_if_fits(b, &remainder, divisor);
-        let short = b.select(borrowed, Word::ZERO, Word::Constant(1));
+        (remainder, borrowed) = remainder.subtract_if_fits(b, divisor);
+        let short = b.select(borrowed, Word::ZERO, Word::ONE);
         quotient = quotient.plus(1, Number::unsigned(b, &[short]));
     }
     let range = Range::new(0, &x.range.high / divisor);

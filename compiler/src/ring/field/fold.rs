@@ -2,15 +2,10 @@
 //! itself, and is added back in.
 
 use super::{Field, Reduction};
-use crate::analysis::range::{Range, power_of_two, words_of};
-use crate::ir::Builder;
-use crate::ir::Word;
-use crate::limbs::fixed::columns::Columns;
-use crate::limbs::fixed::integer;
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::product::Method;
-use crate::limbs::fixed::shift;
-use crate::limbs::sum::Sum;
+use crate::analysis::{Range, power_of_two, words_of};
+use crate::ir::{Builder, Word};
+use crate::limbs::fixed::{Columns, Method};
+use crate::limbs::{Number, Sum};
 use num_bigint::BigInt;
 use num_traits::Zero;
 
@@ -25,14 +20,11 @@ impl Field {
     ///
     /// B^2 is B - 1, B^3 is -1 and B^4 is -B. Adding B before the fold and taking it off afterwards
     /// brings any two words below the modulus, so that only a negative outcome needs correcting.
-    pub(super) fn goldilocks(&self, b: &mut Builder, sum: Sum, method: Method) -> Number {
+    pub(super) fn goldilocks(&self, b: &Builder, sum: Sum, method: Method) -> Number {
         let bias = self.offset(&sum.range()) + power_of_two(32);
-        let biased = sum.plus(1, Number::constant(bias));
-        let biased = biased.evaluate(b, usize::MAX, Some(method));
+        let biased = (sum.plus_constant(bias)).evaluate(b, usize::MAX, Some(method));
         if biased.range.magnitude_bits() > 128 + 16 {
-            return Sum::from(biased)
-                .plus(-1, Number::constant(1u64 << 32))
-                .exact(b);
+            return Sum::difference(&biased, &Number::constant(1u64 << 32)).exact(b);
         }
         b.step("fold: 2^64 is 2^32 - 1, and 2^96 is -1");
         let x = biased.words(b, 5);
@@ -40,7 +32,7 @@ impl Field {
         // A sum that carried has room for its carry.
         let (middle, _) = b.add(middle, Word::ZERO, carry);
         let (_, carry) = b.add(x[1], x[2], None);
-        let top = b.wrapping_add(x[4], Word::Constant(1));
+        let top = b.wrapping_add(x[4], Word::ONE);
         let (taken, _) = b.add_limbs(&[x[2], top], &[x[3]], carry);
         let kept = Number::unsigned(b, &[x[0], middle]);
         let most = BigInt::from(b.max(taken[1])) + 1;
@@ -51,7 +43,7 @@ impl Field {
     /// A number congruent to `x` and at most half as large, if `reduction` can make one.
     pub(super) fn fold(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         x: &Number,
         reduction: Reduction,
         goal: &BigInt,
@@ -64,41 +56,21 @@ impl Field {
             _ => self.nearest_power(),
         };
         let factor = self.balanced(&power_of_two(bit));
-        let top = x
-            .range
-            .shift_right(bit)
-            .multiply(&Range::point(factor.clone()));
-        let range = top.add(&Range::of_bits(bit));
-        let offset = if self.is_near(&range) {
-            BigInt::zero()
-        } else {
-            self.offset(&range)
-        };
+        let range = (x.range.shift_right(bit).times(&factor)).add(&Range::of_bits(bit));
+        let mut offset = self.offset(&range) * u8::from(!self.is_near(&range));
         if (&range.high - &range.low + &self.modulus) * 2 > x.range.high {
             return None;
         }
         b.step(format!("fold: 2^{bit} is {factor:#x}"));
-        let (low, high) = (
-            integer::wrap(b, x, bit),
-            shift::right_by(b, x, bit, usize::MAX),
-        );
+        let (low, mut high) = (x.low_bits(b, bit), x.high_bits(b, bit));
         // Folding one more than the top subtracts the modulus for next to nothing. Adding it back
         // under a mask is cheaper than a subtraction and a select, as most of its limbs are ones.
         let is_last = !range.is_signed() && range.high > *goal && range.high < &self.modulus * 2;
-        let (high, offset) = if is_last && power_of_two(bit) - &factor == self.modulus {
-            (
-                Sum::from(high).plus(1, Number::constant(1)).exact(b),
-                -power_of_two(bit),
-            )
-        } else {
-            (high, offset)
-        };
-        Some(
-            Sum::from(low)
-                .plus(factor, high)
-                .plus(1, Number::constant(offset))
-                .exact(b),
-        )
+        if is_last && power_of_two(bit) - &factor == self.modulus {
+            (high, offset) = (high.plus(b, 1), -power_of_two(bit));
+        }
+        let folded = Sum::from(low).plus(factor, high);
+        Some(folded.plus_constant(offset).exact(b))
     }
 
     /// The exponent of the power of two that is nearest to the modulus.
@@ -125,24 +97,19 @@ impl Field {
             rows.push(row.clone());
             row.insert(0, 0);
             let spilled = row.pop()?;
-            row.iter_mut()
-                .zip(&first)
-                .for_each(|(limb, unit)| *limb += spilled * unit);
+            (row.iter_mut().zip(&first)).for_each(|(limb, unit)| *limb += spilled * unit);
         }
         Some(rows)
     }
 
     /// Replaces every word above the modulus at once, with no product.
-    fn fold_by_table(&self, b: &mut Builder, x: &Number) -> Option<Number> {
+    fn fold_by_table(&self, b: &Builder, x: &Number) -> Option<Number> {
         let (low, high) = x.limbs.split_at(self.words);
         let table = self.table(high.len())?;
         let mut range = Range::of_bits(32 * self.words);
         for (row, &word) in table.iter().zip(high) {
-            let weight = row
-                .iter()
-                .rev()
-                .fold(BigInt::zero(), |sum, limb| (sum << 32) + limb);
-            range = range.add(&Range::new(0, b.max(word)).multiply(&Range::point(weight)));
+            let weight = (row.iter()).rfold(BigInt::zero(), |sum, limb| (sum << 32) + limb);
+            range = range.add(&Range::new(0, b.max(word)).times(&weight));
         }
         let offset = Number::constant(self.offset(&range));
         let range = range.add(&offset.range);
@@ -155,7 +122,6 @@ impl Field {
                 (0..limb.abs()).for_each(|_| columns.add(position, &[word], limb < 0));
             }
         }
-        let limbs = columns.finish(b, 0);
-        Some(Number::new(b, &limbs, range))
+        Some(Number::new(b, &columns.finish(b, 0), range))
     }
 }

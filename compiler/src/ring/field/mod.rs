@@ -10,13 +10,12 @@ mod products;
 pub use barrett::{divide, estimate};
 pub use plan::{Multiple, Order, Plan, Reduction};
 
-use crate::analysis::range::{Range, words_in};
 use crate::analysis::uses::{Policy, factors, is_sum, written_power};
+use crate::analysis::{Range, words_in};
 use crate::cost::Crowd;
 use crate::ir::{Builder, Word};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::shift;
-use crate::limbs::sum::Sum;
+use crate::limbs::bits::odd_mask;
+use crate::limbs::{Limbs, Number, Sum};
 use crate::ring::{Reduced, Ring};
 use crate::target::field::{CROWD_PER_WORD, LOOSE_MODULI, ROOMY_PRODUCTS, SMALL_FACTOR};
 use carry_chain_syntax::{Binary, Kind, Op, Spec};
@@ -80,7 +79,7 @@ impl Field {
     }
 
     /// `x % modulus`
-    pub fn remainder(b: &mut Builder, x: &Number, modulus: &BigInt) -> Number {
+    pub fn remainder(b: &Builder, x: &Number, modulus: &BigInt) -> Number {
         let words = words_in(modulus.magnitude());
         Self::new(modulus.clone(), words, false).normalise(b, x.clone(), Reduced::Fully)
     }
@@ -90,14 +89,15 @@ impl Field {
         Number::constant((value << (32 * self.radix_words * power)).mod_floor(&self.modulus))
     }
 
+    /// Montgomery's steps for a product in the field's own form.
+    fn own_steps(&self) -> usize {
+        usize::from(self.montgomery) * self.radix_words
+    }
+
     /// The representative of `value` that is nearest to 0.
     pub(super) fn balanced(&self, value: &BigInt) -> BigInt {
-        let above = value.mod_floor(&self.modulus);
-        if &above * 2 > self.modulus {
-            above - &self.modulus
-        } else {
-            above
-        }
+        let half: BigInt = (&self.modulus - 1) / 2;
+        (value + &half).mod_floor(&self.modulus) - half
     }
 
     /// The greatest residue that is as far reduced as asked.
@@ -111,23 +111,21 @@ impl Field {
     }
 
     /// `limbs`, which are below `moduli` times the modulus.
-    pub(super) fn below(&self, b: &mut Builder, limbs: &[Word], moduli: u32) -> Number {
+    pub(super) fn below(&self, b: &Builder, limbs: &[Word], moduli: u32) -> Number {
         let range = Range::new(0, &self.modulus * moduli - 1);
         Number::new(b, limbs, Range::of_bits(32 * limbs.len()).min(&range))
     }
 
     /// The exact sum of `multiples`, or one that is congruent and cheaper to reduce.
-    fn linear(&self, b: &mut Builder, multiples: &[(BigInt, Number)]) -> Number {
+    fn linear(&self, b: &Builder, multiples: &[(BigInt, Number)]) -> Number {
         let mut sum = Sum::default();
         for (factor, x) in multiples {
             // Two shifts and an addition are cheaper than a long row of products.
             let low = factor & -factor;
             let parts = [low.clone(), -low].map(|low| [factor - &low, low]);
             let is_shifts = |parts: &[BigInt; 2]| parts[0].magnitude().count_ones() == 1;
-            let parts = parts
-                .into_iter()
-                .find(is_shifts)
-                .filter(|_| factor.magnitude().count_ones() > 1 && self.words > 2);
+            let is_long = factor.magnitude().count_ones() > 1 && self.words > 2;
+            let parts = parts.into_iter().find(is_shifts).filter(|_| is_long);
             for part in parts.map_or(vec![factor.clone()], Vec::from) {
                 sum = sum.plus(part, x.clone());
             }
@@ -154,25 +152,23 @@ impl Ring for Field {
         Number::constant(self.modulus.clone())
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+    fn enter(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
         self.below(b, limbs, 1)
     }
 
-    fn enter_lazy(&self, b: &mut Builder, limbs: &Vec<Word>, reduced: Reduced) -> Number {
-        let lazy = self.below(b, limbs, 2);
-        self.normalise(b, lazy, reduced)
+    fn enter_lazy(&self, b: &Builder, limbs: &Vec<Word>, reduced: Reduced) -> Number {
+        self.normalise(b, self.below(b, limbs, 2), reduced)
     }
 
-    fn resume(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+    fn resume(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
         self.enter(b, limbs)
     }
 
-    fn residue(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn residue(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         match x.range.constant() {
             Some(value) => self.scaled(value, usize::from(self.montgomery)),
             None if self.montgomery => {
-                let plain = self.normalise(b, x.clone(), Reduced::Loosely);
-                self.times_r(b, &plain, reduced)
+                self.times_r(b, &self.normalise(b, x.clone(), Reduced::Loosely), reduced)
             }
             None => self.normalise(b, x.clone(), reduced),
         }
@@ -182,19 +178,17 @@ impl Ring for Field {
         Some(self.balanced(literal)).filter(|factor| factor.abs() <= SMALL_FACTOR.into())
     }
 
-    fn combine(&self, b: &mut Builder, sum: &Sum, reduced: Reduced) -> Number {
+    fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
         // In Montgomery's form, products of values above R / 2 would grow until they needed a word more.
         let (all, twice) = (self.goal(Reduced::Loosely), self.goal(Reduced::Lazily));
         let is_tight = self.montgomery && all < &self.modulus * LOOSE_MODULI;
-        let reduced = if is_tight && reduced == Reduced::Loosely {
-            Reduced::Fully
-        } else {
-            reduced
+        let reduced = match reduced {
+            Reduced::Loosely if is_tight => Reduced::Fully,
+            _ => reduced,
         };
         let mut total = if sum.products.is_empty() {
             b.step("add");
-            let total = self.linear(b, &sum.multiples);
-            self.normalise(b, total, reduced)
+            self.normalise(b, self.linear(b, &sum.multiples), reduced)
         } else {
             self.sum_of_products(b, sum, reduced)
         };
@@ -208,28 +202,24 @@ impl Ring for Field {
         self.policy
     }
 
-    fn half(&self, b: &mut Builder, x: &Number) -> Number {
+    fn half(&self, b: &Builder, x: &Number) -> Number {
         b.step("halve, adding the modulus to an odd value");
-        let low = x.words(b, 1)[0];
-        let odd = b.and(low, Word::Constant(1));
-        let mask = b.wrapping_subtract(Word::ZERO, odd);
         let addend = Number {
-            limbs: b.mask_limbs(&self.modulus().limbs, mask),
+            limbs: self.modulus().limbs.masked(b, odd_mask(b, &x.limbs)),
             range: Range::new(0, self.modulus.clone()),
         };
-        let even = Sum::from(x.clone()).plus(1, addend).exact(b);
-        shift::right_by(b, &even, 1, usize::MAX)
+        (Sum::from(x.clone()).plus(1, addend).exact(b)).high_bits(b, 1)
     }
 
-    fn times_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn times_r(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         let is_odd = self.modulus.is_odd();
         let factor = self.scaled(&1.into(), 1 + usize::from(is_odd));
         let steps = if is_odd { self.radix_words } else { 0 };
-        self.run(b, Sum::product(x.clone(), factor), &[], steps, reduced)
+        self.run(b, Sum::product(x, &factor), &[], steps, reduced)
     }
 
-    fn over_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
-        let wide = Sum::product(x.clone(), Number::constant(1));
+    fn over_r(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
+        let wide = Sum::product(x, &Number::constant(1));
         self.run(b, wide, &[], self.radix_words, reduced)
     }
 }

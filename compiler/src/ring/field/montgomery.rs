@@ -6,20 +6,14 @@
 
 use super::plan::Job;
 use super::{Field, Multiple, Order};
-use crate::analysis::range::{Range, power_of_two, words_of};
-use crate::ir::Builder;
-use crate::ir::Word;
-use crate::limbs::fixed::columns::{self, Columns};
-use crate::limbs::fixed::digits::Digits;
+use crate::analysis::{Range, power_of_two, words_of};
+use crate::ir::{Builder, Word};
 use crate::limbs::fixed::montgomery::{self, clear_words, product_rows};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::product::Method;
-use crate::limbs::fixed::shift;
-use crate::limbs::modular;
-use crate::limbs::sum::{Product, Sum};
+use crate::limbs::fixed::{Columns, Digits, Method};
+use crate::limbs::{Number, Product, Sum, modular};
 use crate::ring::Reduced;
 use num_bigint::BigInt;
-use num_traits::{Signed, Zero};
+use num_traits::Signed;
 
 /// One multiple of the modulus, ready to be added.
 #[derive(Clone)]
@@ -41,63 +35,51 @@ impl Step {
 
 /// -1 / `odd`, modulo 2^32.
 pub fn negated_inverse(odd: u32) -> u32 {
-    let folded = modular::negated_inverse(&mut Builder::default(), odd.into());
+    let folded = modular::negated_inverse(&Builder::default(), odd.into());
     folded.constant().expect("constants fold")
 }
 
 /// The range of `(total + the multiples that steps add) / R`.
 fn range_after(total: &Range, steps: &[Step]) -> Range {
-    let added = steps.iter().enumerate().map(|(index, step)| {
-        Range::of_bits(32).multiply(&Range::point(&step.multiple << (32 * index)))
-    });
-    let sum = added.fold(total.clone(), |sum, term| sum.add(&term));
-    // The division is exact, so the low end rounds up.
-    let radix_bits = 32 * steps.len();
-    Range::new(
-        (sum.low + power_of_two(radix_bits) - 1) >> radix_bits,
-        sum.high >> radix_bits,
-    )
+    let added = |at: usize| Range::of_bits(32).times(&(&steps[at].multiple << (32 * at)));
+    let sum = (0..steps.len()).fold(total.clone(), |sum, at| sum.add(&added(at)));
+    sum.divide_exactly(32 * steps.len())
 }
 
 impl Field {
     /// A factor of 1 or -1, and a number, whose product is congruent to `wide` after the job's steps.
     pub(super) fn divide_by_steps(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         mut wide: Sum,
         job: &Job,
-        multiple: Multiple,
-        order: Order,
+        (multiple, order): (Multiple, Order),
         method: Method,
     ) -> (BigInt, Number) {
-        let all_negative =
-            wide.multiples.is_empty() && wide.products.iter().all(|product| product.negative);
-        if all_negative {
-            wide = wide.negate();
-        }
-        let has_constant = |p: &Product| p.x.range.constant().or(p.y.range.constant()).is_some();
-        let has_only_rows = wide.multiples.is_empty() && !wide.products.iter().any(has_constant);
+        let is_negative = wide.multiples.is_empty() && wide.sign_of_products() < 0;
+        let sign = if is_negative { -1 } else { 1 };
+        wide = wide.signed(sign);
+        let is_row = |product: &Product| product.as_multiple().is_none();
+        let has_only_rows = wide.multiples.is_empty() && wide.products.iter().all(is_row);
         let result = if order == Order::Interleaved && has_only_rows {
             self.interleaved(b, wide, job, multiple)
         } else {
             b.step("multiply");
-            let total = wide.evaluate(b, usize::MAX, Some(method));
-            let total = self.lift_high_half(b, total, job);
+            let total = self.lift_high_half(b, wide.evaluate(b, usize::MAX, Some(method)), job);
             let steps = self.steps(&total.range, job, multiple);
             self.separate(b, &total, &steps, order != Order::Apart)
         };
-        (BigInt::from(if all_negative { -1 } else { 1 }), result)
+        (sign.into(), result)
     }
 
     /// Corrects a negative `total` now, if its result would otherwise need correcting both ways.
-    fn lift_high_half(&self, b: &mut Builder, total: Number, job: &Job) -> Number {
+    fn lift_high_half(&self, b: &Builder, total: Number, job: &Job) -> Number {
         let (high, bits) = (total.range.shift_right(32 * job.steps), 32 * job.steps);
         let is_near = high.high < self.modulus && -&high.low <= self.modulus;
         if job.reduced != Reduced::Fully || !high.is_signed() || !is_near {
             return total;
         }
-        let high = shift::right_by(b, &total, bits, usize::MAX);
-        let high = self.normalise(b, high, Reduced::Fully);
+        let high = self.normalise(b, total.high_bits(b, bits), Reduced::Fully);
         let range = high.range.shift_left(bits).add(&Range::of_bits(bits));
         let limbs = [total.words(b, job.steps), high.limbs].concat();
         Number::new(b, &limbs, range)
@@ -129,40 +111,30 @@ impl Field {
     }
 
     /// Alternates rows of the products with steps of the reduction, in one pair of accumulators.
-    fn interleaved(&self, b: &mut Builder, mut sum: Sum, job: &Job, multiple: Multiple) -> Number {
-        for product in sum.products.iter_mut().filter(|product| product.negative) {
-            let negated = Sum::from(product.x.clone()).negate().exact(b);
-            product.x = self.normalise(b, negated, Reduced::Loosely);
-            product.negative = false;
+    fn interleaved(&self, b: &Builder, mut sum: Sum, job: &Job, multiple: Multiple) -> Number {
+        for product in sum.products.iter_mut().filter(|product| product.sign < 0) {
+            let negated = Sum::from(product.x.clone()).signed(-1).exact(b);
+            (product.sign, product.x) = (1, self.normalise(b, negated, Reduced::Loosely));
         }
         let total = sum.range();
         let mut steps = self.steps(&total, job, multiple);
         // If q ends in a limb of 1, a step's factor is -w, and w + -w carries unless w is 0. The
         // complement never carries. It makes the low words all ones rather than 0, which q - 1 + R,
         // added first, makes up for: the whole factor is then its complemented words plus one.
-        let complements =
-            steps[0].step.factor == Word::ONES && steps[0].step.digits.dense[0] == Word::ZERO;
-        let complements = complements && steps[0].multiple.is_positive();
-        steps
-            .iter_mut()
-            .for_each(|each| each.step.complements = complements);
-        let extra = if complements {
-            steps[0].multiple.clone()
-        } else {
-            BigInt::zero()
-        };
-        let range = range_after(&total.add(&Range::point(extra.clone())), &steps);
+        let Step { multiple, step } = &steps[0];
+        let ends_in_one = step.factor == Word::ONES && step.digits.dense[0] == Word::ZERO;
+        let complements = ends_in_one && multiple.is_positive();
+        let extra = multiple * u8::from(complements);
+        (steps.iter_mut()).for_each(|each| each.step.complements = complements);
+        let range = range_after(&total.plus(&extra), &steps);
         b.step("multiply and reduce");
-        let mut rows: Vec<Vec<Vec<columns::Product>>> = Vec::new();
-        for Product { x, y, .. } in &sum.products {
-            // The longer factor goes along the rows, or else the smaller, whose top limb has room for carries.
-            let (x, y) = if (y.limbs.len(), &x.range.high) <= (x.limbs.len(), &y.range.high) {
-                (x, y)
-            } else {
-                (y, x)
-            };
-            rows.push(product_rows(b, &x.limbs, &y.limbs));
-        }
+        // The longer factor goes along the rows, or else the smaller, whose top limb has room for carries.
+        let rows = Vec::from_iter(sum.products.iter().map(|Product { x, y, .. }| {
+            match (y.limbs.len(), &x.range.high) <= (x.limbs.len(), &y.range.high) {
+                true => product_rows(b, &x.limbs, &y.limbs),
+                false => product_rows(b, &y.limbs, &x.limbs),
+            }
+        }));
         let mut columns = Columns::new(steps.len() + range.words());
         if complements {
             let start = extra - 1 + power_of_two(32 * steps.len());
@@ -174,7 +146,7 @@ impl Field {
     }
 
     /// Reduces the low half of `total` by itself, and then adds the high half.
-    fn separate(&self, b: &mut Builder, total: &Number, steps: &[Step], absorbs: bool) -> Number {
+    fn separate(&self, b: &Builder, total: &Number, steps: &[Step], absorbs: bool) -> Number {
         let range = range_after(&total.range, steps);
         b.step("reduce");
         let mut columns = Columns::new(steps.len() + range.words());
@@ -182,7 +154,7 @@ impl Field {
         columns.add(0, &total.words(b, steps.len()), false);
         let each = Vec::from_iter(steps.iter().map(|each| &each.step));
         let factors = clear_words(b, &mut columns, &[], &each, self.words);
-        let high = shift::right_by(b, total, 32 * steps.len(), range.words());
+        let high = total.right_by(b, 32 * steps.len(), range.words());
         columns.add(steps.len(), &high.words(b, range.words()), false);
         finish(b, columns, steps, &factors, range)
     }
@@ -192,7 +164,7 @@ impl Field {
 ///
 /// Only a multiple that is the same in every step has such shifts.
 fn finish(
-    b: &mut Builder,
+    b: &Builder,
     mut columns: Columns,
     steps: &[Step],
     factors: &[Word],
@@ -203,6 +175,5 @@ fn finish(
         let spilled = b.funnel_left(factors[count - 1], Word::ZERO, power.bits);
         columns.add(count + power.position, &[spilled], power.negative);
     }
-    let limbs = columns.finish(b, count);
-    Number::new(b, &limbs, range)
+    Number::new(b, &columns.finish(b, count), range)
 }

@@ -2,14 +2,12 @@
 //! keeps the one that the cost model likes best.
 
 use super::Field;
-use crate::analysis::range::{Range, power_of_two};
-use crate::cost::{Cost, Crowd};
-use crate::ir::Builder;
-use crate::ir::Storage;
-use crate::limbs::fixed::digits::Digits;
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::product::Method;
-use crate::limbs::sum::Sum;
+use super::fold::GOLDILOCKS;
+use crate::analysis::{Range, power_of_two};
+use crate::cost::Cost;
+use crate::ir::{Builder, Storage};
+use crate::limbs::fixed::{Digits, Method};
+use crate::limbs::{Number, Product, Sum};
 use crate::passes::remove_dead_code;
 use crate::ring::Reduced;
 use std::fmt;
@@ -83,15 +81,14 @@ pub struct Job {
 pub struct Choice {
     pub job: Job,
     pub plan: Plan,
-    name: &'static str,
     pub cost: Cost,
 }
 
 impl Field {
     /// Every plan that is worth trying for products, or for squares, in the field's own form.
     pub fn candidates(&self, is_square: bool) -> Vec<Plan> {
-        let steps = if self.montgomery { self.radix_words } else { 0 };
-        self.candidates_for(&self.typical(2 - usize::from(is_square), 1, steps, Reduced::Fully))
+        let factors = 2 - usize::from(is_square);
+        self.candidates_for(&self.typical(factors, 1, self.own_steps(), Reduced::Fully))
     }
 
     fn typical(&self, factors: usize, products: usize, steps: usize, reduced: Reduced) -> Job {
@@ -117,22 +114,20 @@ impl Field {
                 Some(_) => x.range.clone(),
                 None => Range::of_bits(32 * x.limbs.len()).min(&job.products[0][0]),
             };
-            let factors = wide
-                .products
-                .iter()
-                .map(|product| match product.is_square() {
-                    true => vec![range(&product.x)],
-                    false => vec![range(&product.x), range(&product.y)],
-                });
-            job.products = factors.collect();
+            let factors = |product: &Product| match product.is_square() {
+                true => vec![range(&product.x)],
+                false => vec![range(&product.x), range(&product.y)],
+            };
+            job.products = wide.products.iter().map(factors).collect();
         }
         job
     }
 
-    fn name(&self, job: &Job) -> &'static str {
+    /// What was chosen, for the header.
+    pub(super) fn describe(&self, Choice { job, plan, cost }: &Choice) -> String {
         let is_halved = job.steps != 0 && job.steps != self.radix_words;
         let any = |is: &dyn Fn(&Range) -> bool| job.products[0].iter().any(is);
-        match (job.products.len(), job.products[0].len()) {
+        let name = match (job.products.len(), job.products[0].len()) {
             (1, _) if is_halved => "half the reduction of a shared factor",
             _ if is_halved => "a product by a shared factor",
             (1, 1) => "a square",
@@ -141,7 +136,9 @@ impl Field {
             (1, _) if any(&|x| x.words() < self.words) => "a product by a short factor",
             (1, _) => "a product",
             _ => "a sum of two products",
-        }
+        };
+        let loose = [", not fully reduced", ""][usize::from(job.reduced == Reduced::Fully)];
+        format!("{name}{loose}: {plan}; {cost}")
     }
 
     pub(super) fn choose(&self, job: Job) -> Choice {
@@ -152,162 +149,108 @@ impl Field {
             |plan: &Plan| matches!(plan.reduction, Reduction::Montgomery(..)) == (job.steps > 0);
         let forced = self.forced.filter(applies).map(|plan| vec![plan]);
         let candidates = forced.unwrap_or_else(|| self.candidates_for(&job));
-        let priced = candidates.into_iter().map(|plan| {
-            let cost = self.price(&job, plan);
-            let (job, name) = (job.clone(), self.name(&job));
-            Choice {
-                job,
-                plan,
-                name,
-                cost,
-            }
-        });
-        let additions = self.crowd.additions * job.products.len();
-        let crowd = Crowd {
-            additions,
-            ..self.crowd
-        };
-        let choice = priced.min_by_key(|choice| choice.cost.cycles_among(crowd));
-        let choice = choice.expect("Barrett or the modulus");
+        let priced = (candidates.into_iter()).map(|plan| (plan, self.price(&job, plan)));
+        let mut crowd = self.crowd;
+        crowd.additions *= job.products.len();
+        let cheapest = priced.min_by_key(|(_, cost)| cost.cycles_among(crowd));
+        let (plan, cost) = cheapest.expect("Barrett or the modulus");
+        let choice = Choice { job, plan, cost };
         self.plans.borrow_mut().push(choice.clone());
         choice
     }
 
     /// The best reduction that does not divide by R.
-    pub(super) fn plain_reduction(&self, b: &mut Builder) -> Reduction {
+    pub(super) fn plain_reduction(&self, b: &Builder) -> Reduction {
+        let job = self.typical(2, 1, 0, Reduced::Fully);
         let reduction = match self.plain_reductions()[..] {
             [only] => only,
-            _ => {
-                self.choose(self.typical(2, 1, 0, Reduced::Fully))
-                    .plan
-                    .reduction
-            }
+            _ => self.choose(job).plan.reduction,
         };
         b.note(format!("a wide value: {reduction}"));
         reduction
     }
 
     fn plain_reductions(&self) -> Vec<Reduction> {
-        let mut reductions = vec![Reduction::Barrett];
         let bit = self.nearest_power();
         // Each fold must take off a good part of the excess, or there would be many.
-        if 3 * self.balanced(&power_of_two(bit)).bits() as usize <= 2 * bit {
-            reductions.push(Reduction::FoldBits);
-            if bit != 32 * self.words {
-                reductions.push(Reduction::FoldWords);
-            }
-        }
-        if self.table(self.words).is_some() {
-            reductions.push(Reduction::Table);
-        }
-        if self.modulus == super::fold::GOLDILOCKS.into() {
-            reductions.push(Reduction::Goldilocks);
-        }
-        reductions
+        let folds = 3 * self.balanced(&power_of_two(bit)).bits() as usize <= 2 * bit;
+        offered([
+            (Reduction::Barrett, true),
+            (Reduction::FoldBits, folds),
+            (Reduction::FoldWords, folds && bit != 32 * self.words),
+            (Reduction::Table, self.table(self.words).is_some()),
+            (Reduction::Goldilocks, self.modulus == GOLDILOCKS.into()),
+        ])
     }
 
     fn montgomery_reductions(&self) -> Vec<Reduction> {
-        let mut multiples = Vec::new();
-        let sparse = Digits::sparse(&self.modulus);
-        let ends_in_unit = sparse
-            .powers
-            .first()
-            .is_some_and(|power| power.position == 0);
-        multiples.push(if ends_in_unit {
-            Multiple::Unit
-        } else {
-            Multiple::Modulus
-        });
-        if !ends_in_unit && self.words > 2 {
-            multiples.extend([Multiple::Scaled, Multiple::Overshooting]);
-        }
-        if sparse.powers.len() > usize::from(ends_in_unit) {
-            multiples.push(Multiple::Sparse);
-        }
-        if Digits::sparse(&-&self.modulus).products() < self.words {
-            multiples.push(Multiple::Negated);
-        }
-        let mut reductions = Vec::new();
-        for multiple in multiples {
-            let mut orders = vec![Order::After, Order::Interleaved];
-            if matches!(multiple, Multiple::Sparse | Multiple::Negated) {
-                orders.push(Order::Apart);
-            }
-            reductions.extend(
-                orders
-                    .into_iter()
-                    .map(|order| Reduction::Montgomery(multiple, order)),
-            );
-        }
-        reductions
+        let powers = Digits::sparse(&self.modulus).powers;
+        let ends_in_unit = powers.first().is_some_and(|power| power.position == 0);
+        let is_negation_sparse = Digits::sparse(&-&self.modulus).products() < self.words;
+        let multiples = offered([
+            (Multiple::Unit, ends_in_unit),
+            (Multiple::Modulus, !ends_in_unit),
+            (Multiple::Scaled, !ends_in_unit && self.words > 2),
+            (Multiple::Overshooting, !ends_in_unit && self.words > 2),
+            (Multiple::Sparse, powers.len() > usize::from(ends_in_unit)),
+            (Multiple::Negated, is_negation_sparse),
+        ]);
+        let orders = |multiple| {
+            let has_shifts = matches!(multiple, Multiple::Sparse | Multiple::Negated);
+            let orders = [Order::After, Order::Interleaved, Order::Apart].into_iter();
+            (orders.take(2 + usize::from(has_shifts)))
+                .map(move |x| Reduction::Montgomery(multiple, x))
+        };
+        multiples.into_iter().flat_map(orders).collect()
     }
 
     fn candidates_for(&self, job: &Job) -> Vec<Plan> {
-        let is_square = job.products[0].len() == 1;
-        let reductions = if job.steps > 0 {
-            self.montgomery_reductions()
-        } else {
-            self.plain_reductions()
+        let reductions = match job.steps {
+            0 => self.plain_reductions(),
+            _ => self.montgomery_reductions(),
         };
-        let mut methods = vec![Method::default()];
-        if is_square {
-            methods.push(Method {
-                karatsuba: 0,
-                doubles_operand: true,
-            });
-        }
         // A square has half the products to save, so Karatsuba pays from twice the size.
-        let lengths = job.products.iter().flatten();
+        let (is_square, lengths) = (job.products[0].len() == 1, job.products.iter().flatten());
         let lengths = lengths.map(|x| x.constant().map_or(x.words(), |_| 0));
         let size = lengths.min().unwrap_or(0) >> usize::from(is_square);
-        let levels = (size / 4).checked_ilog2().unwrap_or(0).min(2);
         // In sppark's MSM and NTT its registers cost more than it saved, in every field.
-        let levels = if self.crowd.wants_registers {
-            0
-        } else {
-            levels
-        };
-        methods.extend((1..=levels).map(|karatsuba| Method {
+        let has_room = !self.crowd.wants_registers;
+        let method = |karatsuba, doubles_operand| Method {
             karatsuba,
-            doubles_operand: false,
-        }));
-        let mut plans = Vec::new();
-        for reduction in reductions {
+            doubles_operand,
+        };
+        let methods = offered([
+            (method(0, false), true),
+            (method(0, true), is_square),
+            (method(1, false), has_room && size >= 8),
+            (method(2, false), has_room && size >= 16),
+        ]);
+        let plans = |reduction| {
             let is_interleaved = matches!(reduction, Reduction::Montgomery(_, Order::Interleaved));
             let methods = &methods[..if is_interleaved { 1 } else { methods.len() }];
-            plans.extend(methods.iter().map(|&method| Plan { reduction, method }));
-        }
-        plans
+            (methods.iter()).map(move |&method| Plan { reduction, method })
+        };
+        reductions.into_iter().flat_map(plans).collect()
     }
 
     fn price(&self, job: &Job, plan: Plan) -> Cost {
         let (mut b, mut wide) = (Builder::default(), Sum::default());
         b.may_guard = true;
         for ranges in &job.products {
-            let mut operand = |range: &Range| {
-                let limbs = b.operand_words("x", range.words());
-                Number::new(&mut b, &limbs, range.clone())
-            };
-            let x = operand(&ranges[0]);
-            let y = ranges.get(1).map_or(x.clone(), operand);
-            wide = wide.join(Sum::product(x, y));
+            let operand = |x: &Range| Number::new(&b, &b.operand_words("x", x.words()), x.clone());
+            let factors = Vec::from_iter(ranges.iter().map(operand));
+            wide = wide.join(Sum::product(&factors[0], &factors[factors.len() - 1]));
         }
-        let result = self.follow(&mut b, job, plan, wide, &[], job.reduced);
+        let result = self.follow(&b, job, plan, wide, &[], job.reduced);
         let mut program = b.finish(vec![Storage::Words(result.limbs)]);
         remove_dead_code(&mut program);
         Cost::of(&program)
     }
 }
 
-impl fmt::Display for Choice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let loose = if self.job.reduced == Reduced::Fully {
-            ""
-        } else {
-            ", not fully reduced"
-        };
-        write!(f, "{}{loose}: {}; {}", self.name, self.plan, self.cost)
-    }
+/// Those of `choices` whose condition holds.
+fn offered<T, const K: usize>(choices: [(T, bool); K]) -> Vec<T> {
+    choices.into_iter().filter(|x| x.1).map(|x| x.0).collect()
 }
 
 impl fmt::Display for Reduction {

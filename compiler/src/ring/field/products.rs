@@ -6,11 +6,10 @@
 
 use super::plan::Job;
 use super::{Field, Plan, Reduction};
+use crate::analysis::uses::Sharing;
 use crate::cost::Crowd;
 use crate::ir::Builder;
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::{integer, shift};
-use crate::limbs::sum::{Product, Sharing, Sum};
+use crate::limbs::{Number, Product, Sum};
 use crate::ring::Reduced;
 use num_bigint::BigInt;
 
@@ -20,66 +19,40 @@ pub struct Shared(Vec<(Vec<Number>, Number)>);
 
 impl Field {
     /// [`crate::ring::Ring::combine`], for a sum that has products.
-    pub(super) fn sum_of_products(&self, b: &mut Builder, sum: &Sum, reduced: Reduced) -> Number {
-        let steps = if self.montgomery { self.radix_words } else { 0 };
+    pub(super) fn sum_of_products(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
+        let (steps, half) = (self.own_steps(), self.words / 2);
         if let [product] = &sum.products[..]
             && let Sharing::Factor(users) = product.sharing
             && self.halving_pays(product, users)
         {
-            let divided = self.once(b, &[&product.y], |b| {
-                let wide = Sum::product(product.y.clone(), Number::constant(1));
-                self.run(b, wide, &[], self.words / 2, Reduced::Loosely)
-            });
-            let wide = self.halves(b, product, divided);
-            return self.run(b, wide, &sum.multiples, steps - self.words / 2, reduced);
+            let alone = Sum::product(&product.y, &Number::constant(1));
+            let divide = || self.run(b, alone, &[], half, Reduced::Loosely);
+            let wide = self.halves(b, product, &self.once(b, &[&product.y], divide));
+            return self.run(b, wide, &sum.multiples, steps - half, reduced);
         }
-        if steps == 0 && sum.products.iter().all(|product| product.negative) {
+        let mut wide = Sum::of(sum.products.clone());
+        if steps == 0 && sum.sign_of_products() < 0 {
             // It is cheaper to subtract a residue than a number of twice the length.
-            let products = Sum {
-                multiples: Vec::new(),
-                products: sum.products.clone(),
-            };
-            let taken = self.sum_of_products(b, &products.negate(), Reduced::Fully);
+            let taken = self.sum_of_products(b, &wide.signed(-1), Reduced::Fully);
             let total = self.linear(b, &[&sum.multiples[..], &[((-1).into(), taken)]].concat());
             return self.normalise(b, total, reduced);
         }
-        if !sum
-            .products
-            .iter()
-            .any(|product| product.sharing == Sharing::Whole)
-        {
-            let (multiples, products) = (Vec::new(), sum.products.clone());
-            return self.run(
-                b,
-                Sum {
-                    multiples,
-                    products,
-                },
-                &sum.multiples,
-                steps,
-                reduced,
-            );
-        }
-        let mut wide = Sum::default();
-        for product in &sum.products {
-            let whole = self.once(b, &[&product.x, &product.y], |b| {
-                let alone = Sum::product(product.x.clone(), product.y.clone());
-                let plan = self.choose(self.job(&alone, steps, Reduced::Loosely)).plan;
-                b.step("multiply");
-                alone.evaluate(b, usize::MAX, Some(plan.method))
-            });
-            wide = wide.plus(if product.negative { -1 } else { 1 }, whole);
+        if sum.products.iter().any(|x| x.sharing == Sharing::Whole) {
+            for Product { sign, x, y, .. } in std::mem::take(&mut wide.products) {
+                let whole = self.once(b, &[&x, &y], || {
+                    let alone = Sum::product(&x, &y);
+                    let plan = self.choose(self.job(&alone, steps, Reduced::Loosely)).plan;
+                    b.step("multiply");
+                    alone.evaluate(b, usize::MAX, Some(plan.method))
+                });
+                wide = wide.plus(sign, whole);
+            }
         }
         self.run(b, wide, &sum.multiples, steps, reduced)
     }
 
     /// What `make` gives, unless it has been made from these `factors` before.
-    fn once(
-        &self,
-        b: &mut Builder,
-        factors: &[&Number],
-        make: impl FnOnce(&mut Builder) -> Number,
-    ) -> Number {
+    fn once(&self, b: &Builder, factors: &[&Number], make: impl FnOnce() -> Number) -> Number {
         let factors: Vec<Number> = factors.iter().copied().cloned().collect();
         let is_it = |(key, made): &&(_, Number)| {
             *key == factors && made.limbs.iter().all(|&word| b.is_visible(word))
@@ -87,22 +60,16 @@ impl Field {
         if let Some((_, made)) = self.shared.borrow().0.iter().rfind(is_it) {
             return made.clone();
         }
-        let made = make(b);
+        let made = make();
         self.shared.borrow_mut().0.push((factors, made.clone()));
         made
     }
 
     /// The two products that stand for `product`, given its `y / H`.
-    fn halves(&self, b: &mut Builder, product: &Product, divided: Number) -> Sum {
+    fn halves(&self, b: &Builder, product: &Product, divided: &Number) -> Sum {
         let bits = 32 * (self.words / 2);
-        let low = integer::wrap(b, &product.x, bits);
-        let high = shift::right_by(b, &product.x, bits, usize::MAX);
-        let both = Sum::product(divided, low).join(Sum::product(product.y.clone(), high));
-        if product.negative {
-            both.negate()
-        } else {
-            both
-        }
+        let low = Sum::product(divided, &product.x.low_bits(b, bits));
+        (low.join(Sum::product(&product.y, &product.x.high_bits(b, bits)))).signed(product.sign)
     }
 
     fn halving_pays(&self, product: &Product, users: usize) -> bool {
@@ -115,45 +82,42 @@ impl Field {
             wants_registers: false,
             ..self.crowd
         };
-        let price = |job: Job| self.choose(job).cost.cycles_among(crowd);
-        let cycles = |wide: &Sum, steps| price(self.job(wide, steps, Reduced::Fully));
-        let (x, y, half) = (product.x.clone(), product.y.clone(), self.words / 2);
+        let price = |wide: Sum, steps, reduced| {
+            (self.choose(self.job(&wide, steps, reduced)).cost).cycles_among(crowd)
+        };
+        let (Product { x, y, .. }, half) = (product, self.words / 2);
         // Only ranges are priced, and what this builds is never read.
-        let b = &mut Builder::default();
-        let limbs = b.operand_words("x", self.words);
-        let probe = Sum::product(self.below(b, &limbs, 1), y.clone());
-        let halves = self.halves(b, &probe.products[0], y.clone());
-        let dividing = self.job(
-            &Sum::product(y.clone(), Number::constant(1)),
+        let b = &Builder::default();
+        let probe = Sum::product(&self.below(b, &b.operand_words("x", self.words), 1), y);
+        let halves = self.halves(b, &probe.products[0], y);
+        let halved = price(halves, self.radix_words - half, Reduced::Fully);
+        let dividing = price(
+            Sum::product(y, &Number::constant(1)),
             half,
             Reduced::Loosely,
         );
-        let halved = users as u128 * cycles(&halves, self.radix_words - half);
-        halved + price(dividing) < users as u128 * cycles(&Sum::product(x, y), self.radix_words)
+        let whole = price(Sum::product(x, y), self.radix_words, Reduced::Fully);
+        users as u128 * halved + dividing < users as u128 * whole
     }
 
     /// `wide`, divided by 2^32 in each of Montgomery's `steps` if there are any, plus `linear`.
     pub(super) fn run(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         wide: Sum,
         linear: &[(BigInt, Number)],
         steps: usize,
         reduced: Reduced,
     ) -> Number {
-        let wanted = if linear.is_empty() {
-            reduced
-        } else {
-            Reduced::Loosely
-        };
+        let wanted = [Reduced::Loosely, reduced][usize::from(linear.is_empty())];
         let choice = self.choose(self.job(&wide, steps, wanted));
-        b.note(choice.to_string());
+        b.note(self.describe(&choice));
         self.follow(b, &choice.job, choice.plan, wide, linear, reduced)
     }
 
     pub(super) fn follow(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         job: &Job,
         plan: Plan,
         mut wide: Sum,
@@ -161,7 +125,7 @@ impl Field {
         reduced: Reduced,
     ) -> Number {
         let total = if let Reduction::Montgomery(multiple, order) = plan.reduction {
-            let divided = self.divide_by_steps(b, wide, job, multiple, order, plan.method);
+            let divided = self.divide_by_steps(b, wide, job, (multiple, order), plan.method);
             self.linear(b, &[&[divided], linear].concat())
         } else {
             b.step("multiply");

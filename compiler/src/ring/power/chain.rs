@@ -40,12 +40,8 @@ impl Chain {
         let small = exponent.to_usize().filter(|&e| e <= LARGEST_IN_TREE);
         chains.extend(small.map(Self::from_tree));
         // A square costs about four fifths of a product.
-        let cost = |chain: &Self| {
-            (
-                4 * chain.squares() + 5 * chain.products(),
-                chain.steps.len(),
-            )
-        };
+        let work = |chain: &Self| 4 * chain.squares() + 5 * chain.products();
+        let cost = |chain: &Self| (work(chain), chain.steps.len());
         chains.into_iter().min_by_key(cost).expect("a window")
     }
 
@@ -111,9 +107,7 @@ impl Chain {
         wanted.into_iter().for_each(|odd| chain.reach(odd));
 
         let (mut source, mut position) = (chain.known[&pieces[0].0], pieces[0].1);
-        let factors = pieces[1..]
-            .iter()
-            .map(|(piece, at)| (chain.known.get(piece), *at));
+        let factors = (pieces[1..].iter()).map(|(piece, at)| (chain.known.get(piece), *at));
         for (factor, at) in factors.chain([(None, 0)]) {
             let (squares, factor) = ((position - at) as usize, factor.copied());
             if squares > 0 {

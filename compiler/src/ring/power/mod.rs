@@ -4,18 +4,19 @@ mod chain;
 
 use super::held::{Held, Table};
 use super::{Policy, Reduced, Ring};
-use crate::ir::{Array, Builder, Index, Op, Word};
+use crate::ir::{Array, Builder, Index, Word};
 use crate::limbs::bits::{bit_len, capacity, scratch, with_bits};
-use crate::limbs::sum::Sum;
-use crate::limbs::{Integer, Whole};
-use crate::target::theory::{LARGEST_POWER_TABLE, MOST_UNROLLED_CHAIN, PRODUCT_OVERHEAD};
-use crate::target::theory::{WIDEST_SECRET_WINDOW, WIDEST_WINDOW, WIDEST_WORD_WINDOW};
+use crate::limbs::{Integer, Sum, Whole};
+use crate::target::theory::{
+    LARGEST_POWER_TABLE, MOST_UNROLLED_CHAIN, PRODUCT_OVERHEAD, WIDEST_SECRET_WINDOW,
+    WIDEST_WINDOW, WIDEST_WORD_WINDOW,
+};
 use chain::{Chain, Step};
 use num_bigint::BigUint;
 
 /// `x` to the power of an integer that is not negative. Nothing is steered by a `secret` one.
 pub fn power<N: Integer>(
-    b: &mut Builder,
+    b: &Builder,
     ring: &dyn Ring<N>,
     [x, exponent]: [&N; 2],
     secret: bool,
@@ -28,43 +29,33 @@ pub fn power<N: Integer>(
 
 /// A loosely reduced `x` to a small power of at least 2, with only the last step reduced as asked.
 pub fn written_out<N: Integer>(
-    b: &mut Builder,
+    b: &Builder,
     ring: &dyn Ring<N>,
     x: &N,
     exponent: u32,
     reduced: Reduced,
 ) -> N {
-    let mut to = |exponent| match exponent {
+    let to = |exponent| match exponent {
         1 => x.clone(),
         _ if ring.policy() == Policy::Stepwise => written_out(b, ring, x, exponent, reduced),
         _ => written_out(b, ring, x, exponent, Reduced::Loosely),
     };
-    let (first, second) = if exponent % 2 == 1 {
-        (to(exponent - 1), x.clone())
-    } else {
-        let root = to(exponent / 2);
-        (root.clone(), root)
-    };
-    ring.combine(b, &Sum::product(first, second), reduced)
+    let first = to([exponent / 2, exponent - 1][exponent as usize % 2]);
+    let second = if exponent % 2 == 1 { x } else { &first };
+    ring.combine(b, &Sum::product(&first, second), reduced)
 }
 
 /// [`power`], for a constant.
-pub fn constant_power<N: Integer>(
-    b: &mut Builder,
-    ring: &dyn Ring<N>,
-    x: &N,
-    exponent: &BigUint,
-) -> N {
+pub fn constant_power<N: Integer>(b: &Builder, ring: &dyn Ring<N>, x: &N, exponent: &BigUint) -> N {
     if *exponent == BigUint::ZERO {
         return ring.one(b);
     }
     let chain = Chain::new(exponent);
     let (squares, products) = (chain.squares(), chain.products());
-    b.note(format!(
-        "a power: an addition chain of {squares} squares and {products} products"
-    ));
+    let steps = format!("{squares} squares and {products} products");
+    b.note(format!("a power: an addition chain of {steps}"));
     let copies = products + chain.steps.iter().filter(|step| step.squares > 0).count();
-    if copies > 3 && copies * (ring.products() + PRODUCT_OVERHEAD) > MOST_UNROLLED_CHAIN {
+    if copies > 3 && copies * (ring.words().pow(2) + PRODUCT_OVERHEAD) > MOST_UNROLLED_CHAIN {
         return follow_table(b, ring, x, &chain.steps);
     }
     let mut powers = vec![x.clone()];
@@ -73,11 +64,7 @@ pub fn constant_power<N: Integer>(
         let squared = match step.squares {
             0 => source.clone(),
             1 => ring.multiply(b, source, source),
-            count => {
-                let held = Held::new(b, ring, source);
-                held.square(b, count);
-                held.get(b)
-            }
+            count => Held::new(b, ring, source).square(count).get(),
         };
         powers.push(match step.factor {
             Some(factor) => ring.multiply(b, &squared, &powers[factor]),
@@ -88,7 +75,7 @@ pub fn constant_power<N: Integer>(
 }
 
 /// Runs `steps` from a table, so that the code has one square and one product.
-fn follow_table<N: Integer>(b: &mut Builder, ring: &dyn Ring<N>, x: &N, steps: &[Step]) -> N {
+fn follow_table<N: Integer>(b: &Builder, ring: &dyn Ring<N>, x: &N, steps: &[Step]) -> N {
     // The place of each power that is wanted again later, counted from 1.
     let (mut places, mut kept) = (vec![0; steps.len() + 1], 0);
     let mut place = |power: Option<usize>| {
@@ -109,25 +96,17 @@ fn follow_table<N: Integer>(b: &mut Builder, ring: &dyn Ring<N>, x: &N, steps: &
     }
     let program = b.array(Array::Constant(lines.concat()));
     let (table, held) = (Table::new(b, ring, kept as usize), Held::new(b, ring, x));
-    table.set(b, 0, x);
-    b.repeat(steps.len(), |b, pass| {
+    table.set(0, x);
+    b.repeat(steps.len(), |pass| {
         let [source, squares, factor, destination] =
             [0, 1, 2, 3].map(|field| b.load(program, Index::from(pass) * 4 + field));
-        b.if_less(0, source, |b| {
-            let source = table.get(b, Index::from(source) - 1);
-            held.set(b, &source);
-        });
-        held.square(b, squares);
-        b.if_less(0, factor, |b| {
-            let factor = table.get(b, Index::from(factor) - 1);
-            held.multiply(b, &factor);
-        });
-        b.if_less(0, destination, |b| {
-            let power = held.get(b);
-            table.set(b, Index::from(destination) - 1, &power);
-        });
+        let at = |place| Index::from(place) - 1;
+        b.if_less(0, source, || held.set(&table.get(at(source))));
+        held.square(squares);
+        b.if_less(0, factor, || held.multiply(&table.get(at(factor))));
+        b.if_less(0, destination, || table.set(at(destination), &held.get()));
     });
-    held.get(b)
+    held.get()
 }
 
 /// The bits in a window, for exponents of up to `bits` bits.
@@ -145,7 +124,7 @@ fn window_for(bits: usize, words: usize, secret: bool) -> usize {
 /// Fixed windows from the top, so that the threads of a warp multiply at the same moments. For a
 /// `secret` exponent every window that it might have is taken, and the table is read whole.
 fn by_windows<N: Integer>(
-    b: &mut Builder,
+    b: &Builder,
     ring: &dyn Ring<N>,
     [x, exponent]: [&N; 2],
     secret: bool,
@@ -166,62 +145,41 @@ fn by_windows<N: Integer>(
     let length = match most {
         Some(bits) if secret => Word::Constant(bits as u32),
         None if secret => capacity(b, &limbs),
-        _ => {
-            let positive = with_bits(b, &padded, Word::Constant(1));
-            bit_len(b, &positive)
-        }
+        _ => bit_len(b, &with_bits(b, &padded, Word::ONE)),
     };
     // (length - 1) / window, as the high word of (2 length - 2) (2^31 / window + 1).
-    let twice = [
-        length,
-        Word::Constant(2),
-        Word::Constant(2u32.wrapping_neg()),
-    ];
-    let twice = b.emit(Op::MultiplyLow, &twice, u32::MAX);
+    let twice = b.wrapping_multiply_add(length, 2.into(), 2u32.wrapping_neg().into());
     let reciprocal = Word::Constant((1 << 31) / window as u32 + 1);
-    let top = b.emit(Op::MultiplyHigh, &[twice, reciprocal], u32::MAX);
-    let top = ring.agree(b, top);
-    let digit = |b: &mut Builder, place: Word| {
+    let top = ring.agree(b, b.multiply_high(twice, reciprocal, Word::ZERO));
+    let digit = |place: Word| {
         b.step("read a window");
         let bit = b.wrapping_multiply(place, Word::Constant(window as u32));
         let pair = b.load_all(words, Index::from(bit) / 32, 2);
-        let bits = b.funnel_right(pair[0], pair[1], bit);
-        b.and(bits, Word::Constant((1 << window) - 1))
+        b.digit(b.funnel_right(pair[0], pair[1], bit), 1, 1 << window)
     };
 
-    let (table, one) = (Table::new(b, ring, 1 << window), ring.one(b));
-    table.set(b, 0, &one);
-    table.set(b, 1, x);
+    let table = Table::new(b, ring, 1 << window);
+    table.set(0, &ring.one(b));
+    table.set(1, x);
     let held = Held::new(b, ring, x);
     if window > 1 {
-        b.repeat((1 << window) - 2, |b, pass| {
-            held.multiply(b, x);
-            let power = held.get(b);
-            table.set(b, Index::from(pass) + 2, &power);
+        b.repeat((1 << window) - 2, |pass| {
+            held.multiply(x);
+            table.set(Index::from(pass) + 2, &held.get());
         });
     }
 
-    let entry = |b: &mut Builder, digit: Word| match secret {
-        true => table.pick(b, 0.into(), 1 << window, digit),
-        false => table.get(b, digit),
+    let entry = |digit: Word| match secret {
+        true => table.pick(0.into(), 1 << window, digit),
+        false => table.get(digit),
     };
-    let first = digit(b, top);
-    let first = entry(b, first);
-    held.set(b, &first);
+    held.set(&entry(digit(top)));
     let next = b.wrapping_add(top, Word::ONES);
-    b.repeat(top, |b, pass| {
-        held.square(b, window);
-        let place = b.wrapping_subtract(next, pass);
-        let own = digit(b, place);
-        let multiply = |b: &mut Builder| {
-            let factor = entry(b, own);
-            held.multiply(b, &factor);
-        };
-        if secret {
-            return multiply(b);
-        }
-        let any = ring.agree(b, own);
-        b.if_less(0, any, multiply);
+    b.repeat(top, |pass| {
+        held.square(window);
+        let own = digit(b.wrapping_subtract(next, pass));
+        let any = ring.agree(b, if secret { Word::ONE } else { own });
+        b.if_less(0, any, || held.multiply(&entry(own)));
     });
-    held.get(b)
+    held.get()
 }

@@ -7,12 +7,8 @@
 
 use crate::ir::{Array, Builder, Index, Op, Word};
 use crate::limbs::bits::bit_len;
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::shift;
-use crate::limbs::lanes::Part;
-use crate::limbs::lanes::group::Group;
-use crate::limbs::sum::Sum;
-use crate::limbs::{Limbs, modular};
+use crate::limbs::lanes::{Group, Part};
+use crate::limbs::{Limbs, Number, Sum, Whole, modular};
 use crate::theory::division::reciprocal;
 
 /// A modulus, ready to divide by.
@@ -28,7 +24,7 @@ pub struct Divisor {
 }
 
 impl Divisor {
-    pub fn new(b: &mut Builder, part: &Part) -> Self {
+    pub fn new(b: &Builder, part: &Part) -> Self {
         b.step("normalise the modulus");
         let (group, modulus) = (part.group, &part.words);
         let length = bit_len(b, modulus);
@@ -55,14 +51,14 @@ impl Divisor {
     }
 
     /// `x 2^(32 count)`, reduced, for a reduced `x`.
-    pub fn shift_words(&self, b: &mut Builder, x: &[Word], count: usize) -> Vec<Word> {
-        self.divide(b, x, count, |_, _| None)
+    pub fn shift_words(&self, b: &Builder, x: &[Word], count: usize) -> Vec<Word> {
+        self.divide(b, x, count, |_| None)
     }
 
     /// `start 2^(32 count) + x y`, reduced, for a reduced `start` and `x`, and any `y` of `count` words.
     pub fn multiply_add(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         start: &[Word],
         [x, y]: [&[Word]; 2],
         count: usize,
@@ -74,7 +70,7 @@ impl Divisor {
         let (lane, index) = (b.variable(Word::ZERO), b.variable(Word::ZERO));
         b.write(lane, Word::Constant(((count - 1) / group.words) as u32));
         b.write(index, Word::Constant(((count - 1) % group.words) as u32));
-        self.divide(b, start, count, |b, _| {
+        self.divide(b, start, count, |_| {
             let (holder, place) = (b.read(lane), b.read(index));
             let word = b.load(words, Index::from(place));
             let word = group.shuffle(b, word, holder);
@@ -84,74 +80,74 @@ impl Divisor {
                 b.wrapping_add(place, Word::ONES),
             );
             let place = b.select(wraps, Word::Constant(group.words as u32 - 1), place);
-            b.write_all(&[lane, index], &[holder, place]);
-            Some(Sum::product(x.clone(), Number::unsigned(b, &[word])))
+            vec![holder, place].write(b, &vec![lane, index]);
+            Some(Sum::product(&x, &Number::unsigned(b, &[word])))
         })
     }
 
     /// `count` steps from `start`, each of which may add a `row`.
     fn divide(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         start: &[Word],
         count: usize,
-        row: impl FnOnce(&mut Builder, Word) -> Option<Sum>,
+        row: impl FnOnce(Word) -> Option<Sum>,
     ) -> Vec<Word> {
         b.step("divide across lanes");
         let (modulus, words) = (&self.shifted, self.group.words);
         let (negated, _) = modulus.zeroed().subtract(b, modulus, Word::ZERO);
         let negated = Number::unsigned(b, &negated.words);
         let start = self.shift_up(b, start);
-        let remainder = b.variables(&start);
-        b.repeat(count, |b, pass| {
-            let raised = [vec![Word::ZERO], b.read_all(&remainder)].concat();
-            let row = row(b, pass);
+        let remainder = start.cell(b);
+        b.repeat(count, |pass| {
+            let raised = [vec![Word::ZERO], Vec::read(b, &remainder)].concat();
+            let row = row(pass);
             // The dividend is below the modulus times 2^32, or with a row below twice that.
             let quotient_words = 1 + usize::from(row.is_some());
             let raised = Number::unsigned(b, &raised);
             let dividend = row.unwrap_or_default().plus(1, raised).exact(b);
 
             let top = self.common_top(b, &dividend.limbs[words - 1..]);
-            let scaled = Sum::product(top, self.reciprocal.clone()).exact(b);
-            let quotient = shift::right_by(b, &scaled, 95, quotient_words);
+            let scaled = Sum::product(&top, &self.reciprocal).exact(b);
+            let quotient = scaled.right_by(b, 95, quotient_words);
             let lowest = quotient.words(b, 1)[0];
 
             // Adding the negated modulus leaves the quotient in excess above the whole number.
-            let sum = Sum::product(negated.clone(), quotient).plus(1, dividend);
+            let sum = Sum::product(&negated, &quotient).plus(1, dividend);
             let sum = sum.evaluate(b, words + 2, None).words(b, words + 2);
             let (part, top) = modulus.settle(b, &sum);
             let top = b.wrapping_subtract(top, lowest);
             let reduced = modular::reduce_once(b, (part, top), modulus).words;
-            b.write_all(&remainder, &reduced);
+            reduced.write(b, &remainder);
         });
-        let remainder = b.read_all(&remainder);
+        let remainder = Vec::read(b, &remainder);
         self.shift_down(b, &remainder)
     }
 
     /// The last lane's `words`, in all lanes.
-    fn common_top(&self, b: &mut Builder, words: &[Word]) -> Number {
+    fn common_top(&self, b: &Builder, words: &[Word]) -> Number {
         let words: Vec<Word> = words.iter().map(|&x| self.group.of_last(b, x)).collect();
         Number::unsigned(b, &words)
     }
 
-    fn shift_up(&self, b: &mut Builder, x: &[Word]) -> Vec<Word> {
+    fn shift_up(&self, b: &Builder, x: &[Word]) -> Vec<Word> {
         let (words, x) = (self.group.words, Number::unsigned(b, x));
-        let both = shift::left(b, &x, &self.bits, 2 * words).words(b, 2 * words);
+        let both = x.left(b, &self.bits, 2 * words).words(b, 2 * words);
         let lane = b.wrapping_subtract(self.group.index, self.parts);
         self.gather(b, &both, lane)
     }
 
-    fn shift_down(&self, b: &mut Builder, x: &[Word]) -> Vec<Word> {
+    fn shift_down(&self, b: &Builder, x: &[Word]) -> Vec<Word> {
         let words = self.group.words;
         let raised = Number::unsigned(b, &[&vec![Word::ZERO; words], x].concat());
-        let both = shift::right(b, &raised, &self.bits, 2 * words).words(b, 2 * words);
+        let both = raised.right(b, &self.bits, 2 * words).words(b, 2 * words);
         let lane = b.wrapping_add(self.group.index, self.parts);
         let lane = b.wrapping_add(lane, 1.into());
         self.gather(b, &both, lane)
     }
 
     /// The low half of `both` from `lane`, joined with its high half from the lane below that.
-    fn gather(&self, b: &mut Builder, both: &[Word], lane: Word) -> Vec<Word> {
+    fn gather(&self, b: &Builder, both: &[Word], lane: Word) -> Vec<Word> {
         let (low, high) = both.split_at(self.group.words);
         let below = b.wrapping_subtract(lane, 1.into());
         let (low, high) = (

@@ -4,14 +4,10 @@ mod division;
 
 use super::tensor::Fold;
 use super::{Reduced, Ring};
-use crate::analysis::width::Width;
+use crate::analysis::Width;
 use crate::ir::{Builder, Word};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::lanes::Part;
-use crate::limbs::lanes::group::Group;
-use crate::limbs::lanes::montgomery::Montgomery;
-use crate::limbs::sum::{Product, Sum};
-use crate::limbs::{Limbs, modular};
+use crate::limbs::lanes::{Group, Montgomery, Part};
+use crate::limbs::{Limbs, Number, Product, Sum, modular};
 use crate::target::lanes::LARGEST_DOUBLED_FACTOR;
 use division::Divisor;
 use num_bigint::BigInt;
@@ -47,27 +43,25 @@ pub struct Residues<'a> {
 
 impl<'a> Residues<'a> {
     pub fn new(
-        b: &mut Builder,
-        group: Group,
+        b: &Builder,
         scales: Scales,
-        (whole, words): (Number, Vec<Word>),
+        (whole, modulus): (&Number, &Part),
         fold: Option<&'a Fold>,
         uniform: &'a [Word],
     ) -> Self {
-        let modulus = Part { group, words };
         Self {
-            montgomery: Montgomery::new(b, &modulus),
-            divisor: (scales.working == 0).then(|| Divisor::new(b, &modulus)),
-            group,
+            montgomery: Montgomery::new(b, modulus),
+            divisor: (scales.working == 0).then(|| Divisor::new(b, modulus)),
+            group: modulus.group,
             scales,
-            whole,
-            modulus,
+            whole: whole.clone(),
+            modulus: modulus.clone(),
             fold,
             uniform,
         }
     }
 
-    fn part(&self, b: &mut Builder, x: &Number) -> Vec<Word> {
+    fn part(&self, b: &Builder, x: &Number) -> Vec<Word> {
         x.words(b, self.group.words)
     }
 
@@ -75,7 +69,7 @@ impl<'a> Residues<'a> {
         vec![Word::ZERO; self.group.words]
     }
 
-    fn divisor(&self, b: &mut Builder) -> Divisor {
+    fn divisor(&self, b: &Builder) -> Divisor {
         let fresh = || Divisor::new(b, &self.modulus);
         self.divisor.clone().unwrap_or_else(fresh)
     }
@@ -85,7 +79,7 @@ impl<'a> Residues<'a> {
         self.whole.range.constant().filter(|m| m.is_odd())
     }
 
-    fn multiply(&self, b: &mut Builder, product: &Product) -> Vec<Word> {
+    fn multiply(&self, b: &Builder, product: &Product) -> Vec<Word> {
         let (x, y) = (self.part(b, &product.x), self.part(b, &product.y));
         let (working, capacity) = (self.scales.working, self.group.capacity());
         if working == 0 && self.odd_constant().is_none() {
@@ -101,7 +95,7 @@ impl<'a> Residues<'a> {
     }
 
     /// `x y / 2^(32 capacity)`, fully reduced if `x` is.
-    fn product(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+    fn product(&self, b: &Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
         match self.fold {
             Some(fold) => fold.multiply(b, x, y),
             None if x == y => self.montgomery.square(b, x),
@@ -110,7 +104,7 @@ impl<'a> Residues<'a> {
     }
 
     /// `x 2^(32 words)`
-    fn raise(&self, b: &mut Builder, x: Vec<Word>, words: usize) -> Vec<Word> {
+    fn raise(&self, b: &Builder, x: Vec<Word>, words: usize) -> Vec<Word> {
         match self.odd_constant() {
             _ if words == 0 => x,
             Some(modulus) => {
@@ -123,7 +117,7 @@ impl<'a> Residues<'a> {
     }
 
     /// `x / 2^(32 words)`, for an odd modulus.
-    fn lower(&self, b: &mut Builder, x: Vec<Word>, words: usize) -> Vec<Word> {
+    fn lower(&self, b: &Builder, x: Vec<Word>, words: usize) -> Vec<Word> {
         if words == 0 {
             return x;
         }
@@ -133,7 +127,7 @@ impl<'a> Residues<'a> {
     }
 
     /// The plain residue of an integer that is whole in each lane.
-    fn remainder(&self, b: &mut Builder, x: &Number) -> Vec<Word> {
+    fn remainder(&self, b: &Builder, x: &Number) -> Vec<Word> {
         let group = self.group;
         let one = group.constant(b, &1.into());
         let one = modular::reduce_once(b, (self.modulus.with(one), Word::ZERO), &self.modulus);
@@ -142,10 +136,8 @@ impl<'a> Residues<'a> {
         }
         // Above the words of a negative number stands -1.
         let sign = x.sign(b);
-        let above = vec![(
-            BigInt::from(-i32::from(x.range.is_signed())),
-            one.masked(b, sign),
-        )];
+        let factor = BigInt::from(-i32::from(x.range.is_signed()));
+        let above = vec![(factor, one.masked(b, sign))];
         let mut total = modular::combination(b, above, &self.modulus).words;
         let divisor = self.divisor(b);
         for words in x.limbs.chunks(group.capacity()).rev() {
@@ -165,27 +157,23 @@ impl Ring for Residues<'_> {
         self.whole.clone()
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+    fn enter(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
         let part = self.raise(b, limbs.clone(), self.scales.working - self.scales.stored);
         Number::unsigned(b, &part)
     }
 
-    fn leave(&self, b: &mut Builder, x: &Number, _: &Width) -> Vec<Word> {
-        let x = self.part(b, x);
-        self.lower(b, x, self.scales.working - self.scales.stored)
+    fn leave(&self, b: &Builder, x: &Number, _: &Width) -> Vec<Word> {
+        self.lower(b, self.part(b, x), self.scales.working - self.scales.stored)
     }
 
-    fn residue(&self, b: &mut Builder, x: &Number, _: Reduced) -> Number {
+    fn residue(&self, b: &Builder, x: &Number, _: Reduced) -> Number {
         let part = match (x.range.constant(), self.whole.range.constant()) {
             (Some(value), _) if value.is_zero() => self.zero(),
             (Some(value), Some(modulus)) => {
                 let scaled = (value << (32 * self.scales.working)).mod_floor(modulus);
                 self.group.constant(b, &scaled)
             }
-            _ => {
-                let plain = self.remainder(b, x);
-                self.raise(b, plain, self.scales.working)
-            }
+            _ => self.raise(b, self.remainder(b, x), self.scales.working),
         };
         Number::unsigned(b, &part)
     }
@@ -195,11 +183,11 @@ impl Ring for Residues<'_> {
             .then(|| literal.clone())
     }
 
-    fn combine(&self, b: &mut Builder, sum: &Sum, _: Reduced) -> Number {
+    fn combine(&self, b: &Builder, sum: &Sum, _: Reduced) -> Number {
         let mut terms = Vec::new();
         for product in &sum.products {
-            let sign = if product.negative { -1 } else { 1 };
-            terms.push((sign.into(), self.modulus.with(self.multiply(b, product))));
+            let part = self.modulus.with(self.multiply(b, product));
+            terms.push((product.sign.into(), part));
         }
         for (factor, x) in &sum.multiples {
             terms.push((factor.clone(), self.modulus.with(x.limbs.clone())));
@@ -208,29 +196,25 @@ impl Ring for Residues<'_> {
         Number::unsigned(b, &total.words)
     }
 
-    fn half(&self, b: &mut Builder, x: &Number) -> Number {
+    fn half(&self, b: &Builder, x: &Number) -> Number {
         let half = modular::half(b, self.modulus.with(x.limbs.clone()), &self.modulus);
         Number::unsigned(b, &half.words)
     }
 
-    fn times_r(&self, b: &mut Builder, x: &Number, _: Reduced) -> Number {
-        let x = self.part(b, x);
-        let raised = self.raise(b, x, self.scales.radix);
-        Number::unsigned(b, &raised)
+    fn times_r(&self, b: &Builder, x: &Number, _: Reduced) -> Number {
+        Number::unsigned(b, &self.raise(b, self.part(b, x), self.scales.radix))
     }
 
-    fn over_r(&self, b: &mut Builder, x: &Number, _: Reduced) -> Number {
-        let x = self.part(b, x);
-        let lowered = self.lower(b, x, self.scales.radix);
-        Number::unsigned(b, &lowered)
+    fn over_r(&self, b: &Builder, x: &Number, _: Reduced) -> Number {
+        Number::unsigned(b, &self.lower(b, self.part(b, x), self.scales.radix))
     }
 
-    fn equal(&self, b: &mut Builder, x: &Number, y: &Number) -> Word {
-        let differences = x.limbs.zip(b, &y.limbs, Builder::xor);
-        self.modulus.with(differences).all_zero(b)
+    fn equal(&self, b: &Builder, x: &Number, y: &Number) -> Word {
+        let [x, y] = [x, y].map(|x| self.modulus.with(x.limbs.clone()));
+        x.equals(b, &y)
     }
 
-    fn agree(&self, b: &mut Builder, count: Word) -> Word {
+    fn agree(&self, b: &Builder, count: Word) -> Word {
         if count.constant().is_some() || self.uniform.contains(&count) {
             return count;
         }

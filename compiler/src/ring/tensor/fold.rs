@@ -6,13 +6,14 @@
 
 use super::matrix::Matrix;
 use super::shape::{Engine, Shape};
-use crate::analysis::range::Range;
-use crate::ir::{Access, Builder, Op, Scope, Word};
-use crate::limbs::fixed::columns::Columns;
+use crate::analysis::Range;
+use crate::ir::{Access, Builder, Scope, Word};
 use crate::limbs::fixed::product::{add_product, row, square_rows};
+use crate::limbs::fixed::{Columns, padded};
 use crate::limbs::lanes::Part;
-use crate::limbs::modular::{negated_inverse, subtract_if_fits};
-use crate::target::tensor::{WIDEST_RESIDENT_MODULUS, method};
+use crate::limbs::modular::{negated_inverse, reduce_once, subtract_if_fits};
+use crate::limbs::{Limbs, Whole};
+use crate::target::tensor::WIDEST_RESIDENT_MODULUS;
 use crate::target::{BLOCK, WARP};
 use num_bigint::BigInt;
 
@@ -34,14 +35,10 @@ pub struct Fold {
 
 impl Fold {
     /// Builds the matrix, which costs each block about as much as one product.
-    pub fn new(b: &mut Builder, shape: Shape, modulus: &Part) -> Self {
-        let instruction = if shape.engine == Engine::Block {
-            "wgmma"
-        } else {
-            "mma.sync"
-        };
+    pub fn new(b: &Builder, shape: Shape, modulus: &Part) -> Self {
+        let name = ["mma.sync", "wgmma"][shape.engine as usize];
         b.note(format!(
-            "products are reduced on the tensor cores, by {instruction}"
+            "products are reduced on the tensor cores, by {name}"
         ));
         let stages = b.reserve(shape.stages_bytes());
         let mut fold = Self {
@@ -54,28 +51,20 @@ impl Fold {
             matrix: Matrix::new(b, shape, stages),
         };
         let (thread, groups) = (b.thread(), BLOCK as usize / shape.lanes);
-        b.repeat((4 * shape.words).div_ceil(groups), |b, round| {
+        b.repeat((4 * shape.words).div_ceil(groups), |round| {
             let group = b.shift_right(thread, shape.lanes.ilog2());
             let row = b.element(group, round, groups);
-            let first = b.emit(Op::Shuffle, &[row, Word::ZERO, 32.into()], b.max(row));
-            b.if_less(first, 4 * shape.words, |b| fold.make_row(b, row));
+            b.if_less(b.of_first_lane(row), 4 * shape.words, || {
+                fold.make_row(b, row)
+            });
         });
         if shape.words > WIDEST_RESIDENT_MODULUS && modulus.words[0].constant().is_none() {
             // Each part starts in other banks.
-            let (bytes, guard) = (
-                4 * shape.words + 16,
-                Some([thread, Word::Constant(shape.lanes as u32)]),
-            );
-            let start = b.reserve(bytes * shape.lanes);
-            let at = b.element(start, modulus.group.index, bytes);
+            let bytes = 4 * shape.words + 16;
+            let at = b.element(b.reserve(bytes * shape.lanes), modulus.group.index, bytes);
             for (index, unit) in modulus.words.chunks(4).enumerate() {
-                b.put(
-                    Access {
-                        guard,
-                        ..Access::shared(at, 16 * index)
-                    },
-                    unit,
-                );
+                let access = Access::shared(at, 16 * index);
+                b.put(access.if_less(thread, shape.lanes as u32), unit);
             }
             fold.stored = Some(at);
         }
@@ -83,7 +72,7 @@ impl Fold {
         fold
     }
 
-    fn modulus(&self, b: &mut Builder) -> Part {
+    fn modulus(&self, b: &Builder) -> Part {
         let Some(at) = self.stored else {
             return self.modulus.clone();
         };
@@ -93,22 +82,17 @@ impl Fold {
     }
 
     /// Row 4i + k is 2^(8k) after L - 1 - i word steps. One step brings it to at most p.
-    fn make_row(&self, b: &mut Builder, row: Word) {
+    fn make_row(&self, b: &Builder, row: Word) {
         b.step("make a row of the matrix");
         let (words, group) = (self.shape.words, self.modulus.group);
         let (start, byte) = (b.shift_right(row, 2), b.digit(row, 1, 4));
         let (bits, is_first) = (b.shift_left(byte, 3), b.equal(group.index, Word::ZERO));
-        let power = b.shift_left(1.into(), bits);
-        let power = b.and(power, is_first);
-        let held = b.variables(&vec![Word::ZERO; words + 1]);
-        b.repeat(words, |b, pass| {
-            let before = b.read_all(&held);
+        let power = b.and(b.shift_left(Word::ONE, bits), is_first);
+        let sum = padded(&[], words + 1).iterate(b, words.into(), |pass, before| {
             let mut after = self.word_step(b, &before, &[], words + 1);
-            let starts = b.equal(pass, start);
-            after[0] = b.select(starts, power, after[0]);
-            b.write_all(&held, &after);
+            after[0] = b.select(b.equal(pass, start), power, after[0]);
+            after
         });
-        let sum = b.read_all(&held);
         let (part, _) = self.modulus.settle(b, &sum);
         self.matrix.set_row(b, row, &part.words);
     }
@@ -117,14 +101,14 @@ impl Fold {
     pub fn range(&self, modulus: &BigInt) -> Range {
         let (byte, word) = (Range::of_bits(8), Range::of_bits(32));
         let rows = Range::new(0, modulus * 4 * self.shape.words);
-        let step = word.multiply(&Range::point(modulus.clone()));
+        let step = word.times(modulus);
         // The last four rows are 2^(8k), which may exceed a small modulus, but give one word in all.
         byte.multiply(&rows).add(&word).add(&step).shift_right(32)
     }
 
     /// This lane's `count` words of the sum of `high:low` over B and a number that is congruent to
     /// what that leaves over: the first lane's `low`, over B.
-    pub fn divide(&self, b: &mut Builder, low: &[Word], high: &[Word], count: usize) -> Vec<Word> {
+    pub fn divide(&self, b: &Builder, low: &[Word], high: &[Word], count: usize) -> Vec<Word> {
         let falling = self.matrix.offer(b, low);
         let (above, _) = b.add_limbs(high, &falling, None);
         let sum = self.matrix.times(b);
@@ -133,7 +117,7 @@ impl Fold {
     }
 
     /// Another matrix for numbers in one thread, in which `row` is this thread's.
-    pub fn matrix(&self, b: &mut Builder, row: &[Word]) -> Matrix {
+    pub fn matrix(&self, b: &Builder, row: &[Word]) -> Matrix {
         let (mut matrix, thread) = (Matrix::new(b, self.shape, self.stages), b.thread());
         matrix.set_row(b, thread, row);
         matrix.seal(b);
@@ -141,14 +125,14 @@ impl Fold {
     }
 
     /// `count` words that are congruent to the bytes of `x` times such a `matrix`, over 2^32.
-    pub fn apply(&self, b: &mut Builder, matrix: &Matrix, x: &[Word], count: usize) -> Vec<Word> {
+    pub fn apply(&self, b: &Builder, matrix: &Matrix, x: &[Word], count: usize) -> Vec<Word> {
         matrix.offer(b, x);
         let sum = matrix.times(b);
         self.word_step(b, &sum, &[], count)
     }
 
     /// `(sum + a multiple of the modulus) / 2^32 + above`
-    fn word_step(&self, b: &mut Builder, sum: &[Word], above: &[Word], count: usize) -> Vec<Word> {
+    fn word_step(&self, b: &Builder, sum: &[Word], above: &[Word], count: usize) -> Vec<Word> {
         let (Part { group, words }, mut columns) = (self.modulus(b), Columns::new(count + 1));
         columns.add(1, above, false);
         columns.add(0, sum, false);
@@ -167,71 +151,47 @@ impl Fold {
     }
 
     /// `x y / R`, fully reduced if `x` is. R is B for each lane, and a pass divides by each.
-    pub fn multiply(&self, b: &mut Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+    pub fn multiply(&self, b: &Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
         let group = self.modulus.group;
-        let mut sum = vec![Word::ZERO; group.words + 1];
-        if group.lanes == 1 {
-            sum = self.pass(b, [x, y], &sum, Word::ZERO);
-        } else {
-            let held = b.variables(&sum);
-            b.repeat(group.lanes as usize, |b, lane| {
-                let before = b.read_all(&held);
-                let after = self.pass(b, [x, y], &before, lane);
-                b.write_all(&held, &after);
-            });
-            sum = b.read_all(&held);
-        }
+        let zero = padded(&[], group.words + 1);
+        let pass = |lane, sum: Vec<Word>| self.pass(b, [x, y], &sum, lane);
+        let sum = match group.lanes as usize {
+            1 => pass(Word::ZERO, zero),
+            lanes => zero.iterate(b, lanes.into(), pass),
+        };
         b.step("subtract the modulus, unless that borrows");
         let sum = self.modulus.settle(b, &sum);
         // The sum is below p + p (1 + 2^-16) + 1, so it can reach 2p, though it seldom comes close.
         let modulus = self.modulus(b);
         let (rest, top) = subtract_if_fits(b, sum, &modulus);
-        let again = |b: &mut Builder| {
-            let modulus = self.modulus(b);
-            subtract_if_fits(b, (rest.clone(), top), &modulus).0.words
-        };
+        let again = || reduce_once(b, (rest.clone(), top), &self.modulus(b)).words;
         if b.constant_time {
-            return again(b);
+            return again();
         }
         let [own, limit] = [&rest, &modulus].map(|part| part.words[group.words - 1]);
-        let is_below = b.less(own, limit);
-        let is_below = group.of_last(b, is_below);
-        let is_near = b.select(is_below, top, Word::ONES);
-        let (any, held) = (
-            b.emit(Op::Ballot, &[is_near], u32::MAX),
-            b.variables(&rest.words),
-        );
-        b.if_less(0, any, |b| {
-            let reduced = again(b);
-            b.write_all(&held, &reduced);
-        });
-        b.read_all(&held)
+        let is_near = b.select(group.of_last(b, b.less(own, limit)), top, Word::ONES);
+        rest.words.replace_if(b, b.ballot(is_near), again)
     }
 
     /// `(sum + x times the part of y in lane) / B`, in L + 1 words for each lane.
-    fn pass(&self, b: &mut Builder, [x, y]: [&[Word]; 2], sum: &[Word], lane: Word) -> Vec<Word> {
+    fn pass(&self, b: &Builder, [x, y]: [&[Word]; 2], sum: &[Word], lane: Word) -> Vec<Word> {
         b.step(if x == y { "square" } else { "multiply" });
         let (group, words) = (self.modulus.group, self.shape.words);
-        let part: Vec<Word> = y.iter().map(|&word| group.shuffle(b, word, lane)).collect();
+        let part = group.shuffle_all(b, y, lane);
         let mut columns = Columns::new(2 * words + usize::from(group.lanes > 1));
         columns.add(0, sum, false);
         if x == y && group.lanes > 1 {
             // Each word of the part meets the word at its place once and those above it twice. Over
             // all lanes and passes that counts every pair rightly, for half of the products.
             let top = b.sign_mask(x[words - 1]);
-            columns.add(words, &b.mask_limbs(&part[..words - 1], top), false);
+            columns.add(words, &padded(&part, words - 1).masked(b, top), false);
             for (index, products) in square_rows(b, x).into_iter().enumerate() {
                 let products = products.into_iter().take(words - index);
                 columns.add_row(b, products.map(|(at, limb, _)| (at, limb, part[index])));
             }
         } else {
-            add_product(
-                b,
-                &mut columns,
-                x,
-                &part,
-                method(words, self.shape.lanes, x == y),
-            );
+            let method = self.shape.method(words, x == y);
+            add_product(b, &mut columns, x, &part, method);
         }
         let product = columns.finish(b, 0);
         let (low, high) = product.split_at(words);
@@ -239,28 +199,18 @@ impl Fold {
     }
 
     /// The greatest `count` among the threads that must all take the same branches.
-    pub fn agree(&self, b: &mut Builder, count: Word) -> Word {
+    pub fn agree(&self, b: &Builder, count: Word) -> Word {
         let greatest = self.modulus.group.greatest_in_warp(b, count);
         if self.shape.engine != Engine::Block {
             return greatest;
         }
         let (counts, thread) = (self.counts, b.thread());
-        let warp = b.digit(thread, WARP, 4);
-        let own = b.element(counts, warp, 4);
-        let guard = Some([b.digit(thread, 1, WARP), 1.into()]);
-        b.put(
-            Access {
-                guard,
-                ..Access::shared(own, 0)
-            },
-            &[greatest],
-        );
+        let own = Access::shared(b.element(counts, b.digit(thread, WARP, 4), 4), 0);
+        b.put(own.if_less(b.digit(thread, 1, WARP), 1), &[greatest]);
         b.barrier(Scope::Block);
         let counts = b.fetch(Access::shared(counts, 0), 4);
         b.barrier(Scope::Block);
-        counts.into_iter().fold(Word::ZERO, |most, count| {
-            let is_less = b.less(most, count);
-            b.select(is_less, count, most)
-        })
+        let greater = |most, count| b.select(b.less(most, count), count, most);
+        counts.into_iter().fold(Word::ZERO, greater)
     }
 }

@@ -5,7 +5,7 @@
 
 use super::shape::{CORE, Engine, Shape, vectors};
 use crate::ir::{Access, Builder, DeviceOp, Scope, Word};
-use crate::limbs::fixed::digits::shifted_left;
+use crate::limbs::fixed::shifted_left;
 use crate::target::WARP;
 use crate::target::tensor::{MOST_RESIDENT_WORDS, SLAB_WORDS};
 
@@ -20,16 +20,12 @@ struct Factor {
 
 impl Factor {
     /// Factor `index`, with all of its rows.
-    fn load(&self, b: &mut Builder, index: usize, shape: Shape) -> Vec<Word> {
+    fn load(&self, b: &Builder, index: usize, shape: Shape) -> Vec<Word> {
         let Self { at, steps, height } = *self;
         let load = |(core, count)| {
             let offset = index * height * steps[0] + core / height * steps[1];
-            b.device(
-                DeviceOp::LoadMatrices(Access::shared(at, offset)),
-                &[],
-                count,
-                u32::MAX,
-            )
+            let load = DeviceOp::LoadMatrices(Access::shared(at, offset));
+            b.device(load, &[], count, u32::MAX)
         };
         vectors(height * shape.words / 4).flat_map(load).collect()
     }
@@ -56,25 +52,24 @@ pub struct Matrix {
 impl Matrix {
     /// Room for a matrix, whose rows must be set before it is sealed. `stages` is the address of the
     /// warps' planes, which several matrices can share.
-    pub fn new(b: &mut Builder, shape: Shape, stages: Word) -> Self {
+    pub fn new(b: &Builder, shape: Shape, stages: Word) -> Self {
         b.step("find the thread's places in shared memory");
         let (thread, start) = (b.thread(), b.reserve(shape.matrix_bytes()));
         // `base`, plus digits of the thread's number: each with its place, its radix and its bytes.
-        let address = |b: &mut Builder, base, digits: &[(usize, usize, usize)]| {
+        let address = |base, digits: &[(usize, usize, usize)]| {
             digits.iter().fold(base, |at, &(place, radix, bytes)| {
-                let digit = b.digit(thread, place, radix);
-                b.element(at, digit, bytes)
+                b.element(at, b.digit(thread, place, radix), bytes)
             })
         };
         let (lanes, sharers, plane) = (shape.lanes, shape.sharers(), shape.plane_bytes());
-        let stage = address(b, stages, &[(WARP, 4, shape.stage_bytes())]);
-        let factor = |b: &mut Builder, base, steps: [usize; 2], height| {
+        let stage = address(stages, &[(WARP, 4, shape.stage_bytes())]);
+        let factor = |base, steps: [usize; 2], height| {
             let digits = [
                 (1, 8, 16),
                 (8, height, steps[0]),
                 (8 * height, 4 / height, steps[1]),
             ];
-            let at = address(b, base, &digits);
+            let at = address(base, &digits);
             Factor { at, steps, height }
         };
         // A thread gets sums of two numbers. The lane's other digit says which sharer it is.
@@ -84,44 +79,29 @@ impl Matrix {
         };
         let pairs = [1, 2, 4].map(|count| {
             let (within, across) = (4 / count, sharers * count / 4);
-            address(
-                b,
-                stage,
-                &[
-                    number,
-                    (sharer, within, 4 * count),
-                    (sharer * within, across, plane),
-                ],
-            )
+            let digits = [
+                (sharer, within, 4 * count),
+                (sharer * within, across, plane),
+            ];
+            address(stage, &[number, digits[0], digits[1]])
         });
-        let own = address(
-            b,
-            stage,
-            &[(lanes, shape.numbers(), 16), (1, lanes, shape.part_bytes())],
-        );
+        let digits = [(lanes, shape.numbers(), 16), (1, lanes, shape.part_bytes())];
+        let own = address(stage, &digits);
         // The gap after each plane is kept 0.
         let zeros = b.past(stage, plane - 16);
         for index in (0..shape.words / 4).filter(|_| lanes > 1) {
-            let guard = Some([b.digit(thread, 1, WARP), 1.into()]);
-            b.put(
-                Access {
-                    guard,
-                    ..Access::shared(zeros, index * plane)
-                },
-                &[Word::ZERO; 4],
-            );
+            let gap = Access::shared(zeros, index * plane);
+            b.put(gap.if_less(b.digit(thread, 1, WARP), 1), &[Word::ZERO; 4]);
         }
         let (index, next) = (b.digit(thread, 1, lanes), b.past(own, shape.part_bytes()));
-        let (is_last, place) = (
-            b.equal(index, Word::Constant(lanes as u32 - 1)),
-            b.digit(start, 16, 1 << 14),
-        );
+        let is_last = b.equal(index, Word::Constant(lanes as u32 - 1));
+        let place = b.digit(start, 16, 1 << 14);
         Self {
             shape,
             part: b.element(start, index, shape.matrix_bytes() / lanes),
             descriptor: b.past(place, (CORE / 16) << 16),
-            numbers: factor(b, stage, [CORE, plane], 8 / sharers),
-            tiles: factor(b, start, [shape.column_bytes(), CORE], sharers / 4),
+            numbers: factor(stage, [CORE, plane], 8 / sharers),
+            tiles: factor(start, [shape.column_bytes(), CORE], sharers / 4),
             own: [own, b.select(is_last, zeros, next)],
             pairs,
             resident: Vec::new(),
@@ -129,24 +109,21 @@ impl Matrix {
     }
 
     /// Makes `part` this lane's part of the number in `row`, if the matrix has such a row.
-    pub fn set_row(&self, b: &mut Builder, row: Word, part: &[Word]) {
+    pub fn set_row(&self, b: &Builder, row: Word, part: &[Word]) {
         let shape = self.shape;
         let (core, within) = (b.shift_right(row, 4), b.digit(row, 1, 16));
         let at = b.element(self.part, core, CORE);
         let at = b.wrapping_add(at, within);
         for (byte, column) in shape.columns().into_iter().enumerate() {
-            let access = Access {
-                is_byte: true,
-                guard: Some([row, Word::Constant(4 * shape.words as u32)]),
-                ..Access::shared(at, column)
-            };
+            let mut access = Access::shared(at, column).if_less(row, 4 * shape.words as u32);
+            access.is_byte = true;
             let value = b.shift_right(part[byte / 4], 8 * (byte as u32 % 4));
             b.put(access, &[value]);
         }
     }
 
     /// Waits until the whole block has set its rows.
-    pub fn seal(&mut self, b: &mut Builder) {
+    pub fn seal(&mut self, b: &Builder) {
         if self.shape.engine == Engine::Block {
             return b.barrier(Scope::BlockAndTensorCores);
         }
@@ -161,7 +138,7 @@ impl Matrix {
 
     /// Hands the `words` of the group's first lane to [`Self::times`]. Gives those of the next lane,
     /// and zeros in the last.
-    pub fn offer(&self, b: &mut Builder, words: &[Word]) -> Vec<Word> {
+    pub fn offer(&self, b: &Builder, words: &[Word]) -> Vec<Word> {
         let (shape, plane) = (self.shape, self.shape.plane_bytes());
         b.step("hand the words to the tensor cores");
         for (index, unit) in words.chunks(4).enumerate() {
@@ -176,7 +153,7 @@ impl Matrix {
     }
 
     /// This lane's L + 1 words of the sum of the matrix's rows, each times its byte of what was offered.
-    pub fn times(&self, b: &mut Builder) -> Vec<Word> {
+    pub fn times(&self, b: &Builder) -> Vec<Word> {
         let (shape, plane) = (self.shape, self.shape.plane_bytes());
         let batches = 0..shape.numbers() / 8 / self.numbers.height;
         let numbers = Vec::from_iter(batches.map(|batch| self.numbers.load(b, batch, shape)));
@@ -222,7 +199,7 @@ impl Matrix {
     /// each of `tiles` tiles.
     fn by_warp(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         numbers: &[Vec<Word>],
         firsts: impl Iterator<Item = usize>,
         tiles: usize,
@@ -249,7 +226,7 @@ impl Matrix {
     /// As [`Self::by_warp`].
     fn by_block(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         numbers: &[Vec<Word>],
         firsts: impl Iterator<Item = usize>,
         tiles: usize,
@@ -271,7 +248,7 @@ impl Matrix {
     }
 
     /// Joins `sums`, of which each part has `batches`, and stores the pairs for the lanes that own them.
-    fn hand_back(&self, b: &mut Builder, sums: &[Vec<Word>], batches: usize) {
+    fn hand_back(&self, b: &Builder, sums: &[Vec<Word>], batches: usize) {
         let (shape, plane) = (self.shape, self.shape.plane_bytes());
         // Which of a tile's sums belong to each of a thread's two numbers, and how far apart those are.
         let (halves, distance) = match shape.engine {

@@ -12,14 +12,10 @@ pub use shape::{Engine, Shape};
 
 use super::field::Field;
 use super::{Reduced, Ring};
-use crate::analysis::range::Range;
-use crate::analysis::width::Width;
+use crate::analysis::{Range, Width};
 use crate::ir::{Builder, Word};
-use crate::limbs::fixed::bits::padded;
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::shift;
-use crate::limbs::sum::Sum;
-use crate::target::tensor::method;
+use crate::limbs::fixed::padded;
+use crate::limbs::{Number, Sum};
 use matrix::Matrix;
 use num_bigint::BigInt;
 
@@ -74,18 +70,13 @@ impl<'a> Tensor<'a> {
     }
 
     /// Gives the operand in `limbs`, which the block shares, a matrix. That costs two products.
-    pub fn prepare_factor(&mut self, b: &mut Builder, limbs: &Vec<Word>) {
-        b.note("a product with a shared operand is a product with a matrix".to_owned());
+    pub fn prepare_factor(&mut self, b: &Builder, limbs: &Vec<Word>) {
+        b.note("a product with a shared operand is a product with a matrix");
         let (residue, thread) = (self.enter(b, limbs), b.thread());
         let word = self.residue(b, &Number::constant(1u64 << 32), Reduced::Fully);
         let raised = self.multiply(b, &residue, &word);
         let bit = b.element(Word::ZERO, thread, 8);
-        let power = shift::left(
-            b,
-            &Number::constant(1),
-            &Number::unsigned(b, &[bit]),
-            self.words(),
-        );
+        let power = Number::constant(1).left(b, &Number::unsigned(b, &[bit]), self.words());
         let row = self.multiply(b, &raised, &power);
         let row = self.below_modulus(b, &row).words(b, self.fold.shape.words);
         self.factors.push(Factor {
@@ -96,7 +87,7 @@ impl<'a> Tensor<'a> {
     }
 
     /// A number congruent to `x y / R`, if one of them has a matrix.
-    fn by_matrix(&self, b: &mut Builder, x: &Number, y: &Number) -> Option<Number> {
+    fn by_matrix(&self, b: &Builder, x: &Number, y: &Number) -> Option<Number> {
         let (factor, other) = self.factors.iter().find_map(|factor| {
             let mut orders = [(x, y), (y, x)].into_iter();
             Some((factor, orders.find(|order| *order.0 == factor.residue)?.1))
@@ -113,15 +104,15 @@ impl<'a> Tensor<'a> {
         self.fold.range(&self.modulus().range.low)
     }
 
-    fn below_modulus(&self, b: &mut Builder, x: &Number) -> Number {
+    fn below_modulus(&self, b: &Builder, x: &Number) -> Number {
         self.field.combine(b, &x.clone().into(), Reduced::Fully)
     }
 
     /// A number congruent to `x / R`.
-    fn divide(&self, b: &mut Builder, x: &Number) -> Number {
+    fn divide(&self, b: &Builder, x: &Number) -> Number {
         let (radix, zeros) = (self.radix, self.fold.shape.words - self.radix);
         let low = [padded(&[], zeros), x.words(b, radix)].concat();
-        let high = shift::right_by(b, x, 32 * radix, usize::MAX);
+        let high = x.high_bits(b, 32 * radix);
         let range = high.range.add(&self.range());
         let high = high.words(b, range.words());
         let limbs = self.fold.divide(b, &low, &high, range.words());
@@ -138,7 +129,7 @@ impl Ring for Tensor<'_> {
         self.field.modulus()
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+    fn enter(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
         if let Some(factor) = self.factors.iter().find(|factor| factor.limbs == *limbs) {
             return factor.residue.clone();
         }
@@ -149,21 +140,17 @@ impl Ring for Tensor<'_> {
         }
     }
 
-    fn resume(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+    fn resume(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
         self.resting.resume(b, limbs)
     }
 
-    fn leave(&self, b: &mut Builder, x: &Number, width: &Width) -> Vec<Word> {
-        let stored = if self.is_plain {
-            self.divide(b, x)
-        } else {
-            x.clone()
-        };
-        let stored = self.below_modulus(b, &stored);
+    fn leave(&self, b: &Builder, x: &Number, width: &Width) -> Vec<Word> {
+        let plain = self.is_plain.then(|| self.divide(b, x));
+        let stored = self.below_modulus(b, plain.as_ref().unwrap_or(x));
         self.field.leave(b, &stored, width)
     }
 
-    fn residue(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn residue(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         self.field.residue(b, x, reduced)
     }
 
@@ -171,55 +158,50 @@ impl Ring for Tensor<'_> {
         self.field.small_factor(literal)
     }
 
-    fn combine(&self, b: &mut Builder, sum: &Sum, reduced: Reduced) -> Number {
+    fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
         let (mut rest, mut products) = (sum.clone(), Sum::default());
         for product in std::mem::take(&mut rest.products) {
             match self.by_matrix(b, &product.x, &product.y) {
-                Some(term) => rest = rest.plus(if product.negative { -1 } else { 1 }, term),
+                Some(term) => rest = rest.plus(product.sign, term),
                 None => products.products.push(product),
             }
         }
         if let Some(first) = products.products.first() {
-            let method = method(self.words(), 1, first.is_square());
-            let is_negative = products.products.iter().all(|product| product.negative);
+            let method = self.fold.shape.method(self.words(), first.is_square());
+            let sign = products.sign_of_products();
             b.step("multiply");
-            let products = if is_negative {
-                products.negate()
-            } else {
-                products
-            };
-            let total = products.evaluate(b, usize::MAX, Some(method));
-            rest = rest.plus(if is_negative { -1 } else { 1 }, self.divide(b, &total));
+            let total = products.signed(sign).evaluate(b, usize::MAX, Some(method));
+            rest = rest.plus(sign, self.divide(b, &total));
         }
         self.resting.combine(b, &rest, reduced)
     }
 
-    fn half(&self, b: &mut Builder, x: &Number) -> Number {
+    fn half(&self, b: &Builder, x: &Number) -> Number {
         self.field.half(b, x)
     }
 
-    fn times_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn times_r(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         let r = Number::constant(BigInt::from(1) << (32 * self.radix));
         let r = self.residue(b, &r, Reduced::Fully);
-        self.combine(b, &Sum::product(x.clone(), r), reduced)
+        self.combine(b, &Sum::product(x, &r), reduced)
     }
 
-    fn over_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn over_r(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         let quotient = self.divide(b, x);
         self.resting.combine(b, &quotient.into(), reduced)
     }
 
-    fn equal(&self, b: &mut Builder, x: &Number, y: &Number) -> Word {
+    fn equal(&self, b: &Builder, x: &Number, y: &Number) -> Word {
         let [x, y] = [x, y].map(|each| self.below_modulus(b, each));
         self.field.equal(b, &x, &y)
     }
 
-    fn inverse(&self, b: &mut Builder, x: &Number) -> Number {
+    fn inverse(&self, b: &Builder, x: &Number) -> Number {
         let x = self.below_modulus(b, x);
         self.field.inverse(b, &x)
     }
 
-    fn agree(&self, b: &mut Builder, count: Word) -> Word {
+    fn agree(&self, b: &Builder, count: Word) -> Word {
         match count.constant().is_some() || self.uniform.contains(&count) {
             true => count,
             false => self.fold.agree(b, count),

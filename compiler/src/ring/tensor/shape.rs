@@ -6,7 +6,8 @@
 //! columns are shuffled so that a thread gets the sums of two adjacent bytes, which it joins into a
 //! *pair*, and up to four adjacent pairs, which it stores at once.
 
-use crate::target::tensor::SLAB_WORDS;
+use crate::limbs::fixed::Method;
+use crate::target::tensor::{CROSS_DOUBLED_FROM, KARATSUBA_FROM, SLAB_WORDS};
 use crate::target::{Arch, BLOCK, Target, WARP};
 
 /// Bytes in a core.
@@ -46,6 +47,14 @@ impl Shape {
             (80, None)
         };
         Arch { number, suffix }
+    }
+
+    /// How to multiply parts of `words` words.
+    pub(super) fn method(self, words: usize, is_square: bool) -> Method {
+        Method {
+            karatsuba: u32::from(!is_square && words >= KARATSUBA_FROM && self.lanes < 4),
+            doubles_operand: words < CROSS_DOUBLED_FROM,
+        }
     }
 
     /// Bytes of shared memory that a block needs.

@@ -4,11 +4,9 @@
 //! is all of it, and narrow products are enough.
 
 use super::{OneWord, span, word, wrapped};
-use crate::analysis::range::{Range, power_of_two};
-use crate::ir::{Builder, Op, Word};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::fixed::{integer, shift};
-use crate::limbs::sum::Sum;
+use crate::analysis::{Range, power_of_two};
+use crate::ir::{Builder, Word};
+use crate::limbs::{Number, Sum};
 use crate::ring::Reduced;
 use crate::ring::field::estimate;
 use crate::target::word::{LONG_SUM, ROOMY_BITS};
@@ -20,16 +18,12 @@ use num_traits::{One, Signed, Zero};
 type Term = (bool, Number);
 
 fn signed_range((negative, x): &Term) -> Range {
-    if *negative {
-        x.range.negate()
-    } else {
-        x.range.clone()
-    }
+    x.range.times(&[1, -1][usize::from(*negative)].into())
 }
 
 impl OneWord {
     /// A word that is congruent to the sum of `multiples`.
-    pub(super) fn linear(&self, b: &mut Builder, multiples: &[(BigInt, Number)]) -> Number {
+    pub(super) fn linear(&self, b: &Builder, multiples: &[(BigInt, Number)]) -> Number {
         let (mut terms, mut constant) = (Vec::new(), BigInt::zero());
         for (factor, x) in multiples {
             let factor = self.field.balanced(factor);
@@ -57,7 +51,7 @@ impl OneWord {
     }
 
     /// `total + term`, with the wider of the two tightened for as long as that would not fit.
-    fn add(&self, b: &mut Builder, total: Number, (negative, x): Term) -> Number {
+    fn add(&self, b: &Builder, total: Number, (negative, x): Term) -> Number {
         let mut terms = [(false, self.best(b, &total)), (negative, self.best(b, &x))];
         loop {
             let range = terms[0].1.range.add(&signed_range(&terms[1]));
@@ -75,7 +69,7 @@ impl OneWord {
     }
 
     /// Adds `constant`, or that less the modulus: a sum around 0 is ready for a signed product.
-    fn add_constant(&self, b: &mut Builder, x: &Number, constant: BigInt) -> Number {
+    fn add_constant(&self, b: &Builder, x: &Number, constant: BigInt) -> Number {
         if x.range.constant().is_some() || constant.is_zero() {
             return self.add(b, x.clone(), (false, Number::constant(constant)));
         }
@@ -84,7 +78,7 @@ impl OneWord {
     }
 
     /// Lets the sum grow to two words, after joining the neighbours that fit in one.
-    fn long_sum(&self, b: &mut Builder, terms: Vec<Term>) -> Number {
+    fn long_sum(&self, b: &Builder, terms: Vec<Term>) -> Number {
         let mut parts: Vec<Number> = Vec::new();
         for (negative, x) in terms {
             let mut x = self.unsigned(b, &x);
@@ -97,19 +91,18 @@ impl OneWord {
             parts.push(x);
         }
         let total = (parts.into_iter()).fold(Sum::default(), |sum, part| sum.plus(1, part));
-        let total = total.exact(b);
-        self.narrow(b, total)
+        self.narrow(b, total.exact(b))
     }
 
     /// `-x`, as a word that is at most the modulus.
-    pub(super) fn negated(&self, b: &mut Builder, x: &Number) -> Number {
+    pub(super) fn negated(&self, b: &Builder, x: &Number) -> Number {
         let x = self.reduce(b, x, Reduced::Fully);
         self.add(b, Number::constant(self.modulus.clone()), (true, x))
     }
 
     /// A word that is congruent to `factor * x`, for a positive factor below half the modulus.
-    fn times(&self, b: &mut Builder, factor: &BigInt, x: &Number) -> Number {
-        let scaled = |range: &Range| range.multiply(&Range::point(factor.clone()));
+    fn times(&self, b: &Builder, factor: &BigInt, x: &Number) -> Number {
+        let scaled = |range: &Range| range.times(factor);
         let is_direct = |range: &Range| self.is_worthwhile(&scaled(range));
         let method = |range: &Range| (is_direct(range), self.shift_for(factor, range).is_some());
         let mut x = self.best(b, x);
@@ -139,37 +132,35 @@ impl OneWord {
     fn shift_for(&self, factor: &BigInt, x: &Range) -> Option<(usize, Range)> {
         let above = (&self.modulus / factor).bits() as usize;
         let left = |bits: usize| {
-            let (low, quotient) = (Range::of_bits(bits), x.shift_right(bits));
-            let excess = Range::point((factor << bits) - &self.modulus);
-            let range = low.multiply(&Range::point(factor.clone()));
-            let range = range.add(&quotient.multiply(&excess));
+            let (low, quotient) = (Range::of_bits(bits).times(factor), x.shift_right(bits));
+            let range = low.add(&quotient.times(&((factor << bits) - &self.modulus)));
             (self.fits(&range) && quotient.words() <= 1).then_some((bits, range))
         };
         let best = [above - 1, above].into_iter().filter_map(left);
         best.min_by_key(|(_, range)| span(range))
     }
 
-    fn by_shift(&self, b: &mut Builder, factor: &BigInt, x: &Number) -> Option<Number> {
+    fn by_shift(&self, b: &Builder, factor: &BigInt, x: &Number) -> Option<Number> {
         let (bits, range) = self.shift_for(factor, &x.range)?;
         let quotient = match x.range.is_signed() {
             true => b.shift_right_signed(word(x), bits as u32),
-            false => word(&shift::right_by(b, x, bits, 1)),
+            false => word(&x.right_by(b, bits, 1)),
         };
         Some(self.remainder(b, factor, x, quotient, range))
     }
 
     /// Shoup's method: the quotient is the high word of a product with `2^32 factor / modulus`.
-    pub(super) fn by_reciprocal(&self, b: &mut Builder, factor: &BigInt, x: &Number) -> Number {
+    pub(super) fn by_reciprocal(&self, b: &Builder, factor: &BigInt, x: &Number) -> Number {
         let x = self.unsigned(b, x);
         let (ratio, lost) = (factor << 32u32).div_rem(&self.modulus);
         let high = (&x.range.high * lost + (power_of_two(32) - 1) * &self.modulus) >> 32;
-        let quotient = b.emit(Op::MultiplyHigh, &[word(&x), wrapped(&ratio)], u32::MAX);
+        let quotient = b.multiply_high(word(&x), wrapped(&ratio), Word::ZERO);
         self.remainder(b, factor, &x, quotient, Range::new(0, high))
     }
 
     fn remainder(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         factor: &BigInt,
         x: &Number,
         quotient: Word,
@@ -181,7 +172,7 @@ impl OneWord {
     }
 
     /// A word that is congruent to `x`, which is not negative and has up to two.
-    pub(super) fn narrow(&self, b: &mut Builder, x: Number) -> Number {
+    pub(super) fn narrow(&self, b: &Builder, x: Number) -> Number {
         if self.fits(&x.range) {
             return x;
         }
@@ -196,13 +187,9 @@ impl OneWord {
                 return rest;
             }
         }
-        let cut = if is_mersenne && length <= bits + 32 {
-            bits
-        } else {
-            32
-        };
-        let high = (power_of_two(cut), shift::right_by(b, &x, cut, 1));
-        let multiples = [high, (BigInt::one(), integer::wrap(b, &x, cut))];
+        let cut = [32, bits][usize::from(is_mersenne && length <= bits + 32)];
+        let high = (power_of_two(cut), x.right_by(b, cut, 1));
+        let multiples = [high, (BigInt::one(), x.low_bits(b, cut))];
         self.linear(b, &multiples)
     }
 }

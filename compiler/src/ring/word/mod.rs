@@ -8,10 +8,9 @@ mod product;
 
 use super::field::Field;
 use super::{Policy, Reduced, Ring};
-use crate::analysis::range::{Range, words_of};
+use crate::analysis::{Range, words_of};
 use crate::ir::{Builder, Word};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::sum::Sum;
+use crate::limbs::{Number, Sum};
 use carry_chain_syntax::{Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -51,10 +50,7 @@ impl OneWord {
     }
 
     pub fn new(modulus: BigInt, spec: &Spec, shares_registers: bool) -> Self {
-        let steps = spec
-            .nodes
-            .iter()
-            .filter(|node| !matches!(node.op, Op::Operand(_)));
+        let steps = (spec.nodes.iter()).filter(|node| !matches!(node.op, Op::Operand(_)));
         let montgomery = spec.montgomery;
         Self {
             is_one_product: steps.count() == 1 && !shares_registers,
@@ -111,19 +107,16 @@ impl OneWord {
     ///
     /// Whichever of `x` and `x + multiple` is negative is the greater as an unsigned word. On
     /// Hopper the addition and the minimum are one instruction.
-    fn tighten(&self, b: &mut Builder, x: &Number) -> Number {
+    fn tighten(&self, b: &Builder, x: &Number) -> Number {
         let (multiple, range) = self.tightening(&x.range);
         let moved = b.wrapping_add(word(x), wrapped(&multiple));
-        let least = b.min(word(x), moved);
-        let least = Number::new(b, &[least], range);
-        self.tightened
-            .borrow_mut()
-            .insert((word(x), x.range.is_signed()), least.clone());
+        let least = Number::new(b, &[b.min(word(x), moved)], range);
+        (self.tightened.borrow_mut()).insert((word(x), x.range.is_signed()), least.clone());
         least
     }
 
     /// The most reduced form of `x` that there is so far, in one word.
-    fn best(&self, b: &mut Builder, x: &Number) -> Number {
+    fn best(&self, b: &Builder, x: &Number) -> Number {
         if !self.fits(&x.range) {
             return self.field.normalise(b, x.clone(), Reduced::Fully);
         }
@@ -131,11 +124,8 @@ impl OneWord {
             let signed = x.range.is_signed().then_some(i64::from(word as i32));
             return Number::constant(signed.unwrap_or(word.into()));
         }
-        let known = self
-            .tightened
-            .borrow()
-            .get(&(word(x), x.range.is_signed()))
-            .cloned();
+        let key = (word(x), x.range.is_signed());
+        let known = self.tightened.borrow().get(&key).cloned();
         match known.filter(|known| b.is_visible(word(known))) {
             Some(known) => self.best(b, &known),
             None => x.clone(),
@@ -143,7 +133,7 @@ impl OneWord {
     }
 
     /// `x`, tightened until its range is good enough, as a fully reduced one always is.
-    fn until(&self, b: &mut Builder, x: &Number, is_good: impl Fn(&Range) -> bool) -> Number {
+    fn until(&self, b: &Builder, x: &Number, is_good: impl Fn(&Range) -> bool) -> Number {
         let mut x = self.best(b, x);
         while !is_good(&x.range) && !self.is_reduced(&x.range, Reduced::Fully) {
             x = self.tighten(b, &x);
@@ -151,11 +141,11 @@ impl OneWord {
         x
     }
 
-    fn unsigned(&self, b: &mut Builder, x: &Number) -> Number {
+    fn unsigned(&self, b: &Builder, x: &Number) -> Number {
         self.until(b, x, |range| !range.is_signed())
     }
 
-    fn reduce(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn reduce(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         let mut x = self.best(b, x);
         if self.steps(&x.range, reduced) > crate::target::word::MOST_MINIMA {
             x = self.by_reciprocal(b, &1.into(), &x);
@@ -173,20 +163,20 @@ impl Ring for OneWord {
         self.field.modulus()
     }
 
-    fn enter(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+    fn enter(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
         self.field.enter(b, limbs)
     }
 
-    fn enter_lazy(&self, b: &mut Builder, limbs: &Vec<Word>, reduced: Reduced) -> Number {
+    fn enter_lazy(&self, b: &Builder, limbs: &Vec<Word>, reduced: Reduced) -> Number {
         let lazy = self.field.below(b, limbs, 2);
         self.reduce(b, &lazy, reduced)
     }
 
-    fn resume(&self, b: &mut Builder, limbs: &Vec<Word>) -> Number {
+    fn resume(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
         self.field.resume(b, limbs)
     }
 
-    fn residue(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn residue(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         if x.range.constant().is_some() {
             return self.field.residue(b, x, reduced);
         }
@@ -200,51 +190,37 @@ impl Ring for OneWord {
         Some(self.field.balanced(literal))
     }
 
-    fn combine(&self, b: &mut Builder, sum: &Sum, reduced: Reduced) -> Number {
+    fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
         let (mut multiples, mut products) = (sum.multiples.clone(), Vec::new());
         for product in &sum.products {
-            let sign = if product.negative { -1 } else { 1 };
-            match (product.x.range.constant(), product.y.range.constant()) {
-                (Some(stored), _) => {
-                    multiples.push((sign * self.plain_value(stored), product.y.clone()))
-                }
-                (_, Some(stored)) => {
-                    multiples.push((sign * self.plain_value(stored), product.x.clone()))
-                }
-                _ => products.push(product.clone()),
+            match product.as_multiple() {
+                Some((stored, x)) => multiples.push((self.plain_value(&stored), x)),
+                None => products.push(product.clone()),
             }
         }
         if !products.is_empty() {
-            let wanted = if multiples.is_empty() {
-                reduced
-            } else {
-                Reduced::Fully
-            };
+            let wanted = [Reduced::Fully, reduced][usize::from(multiples.is_empty())];
             multiples.insert(0, self.products(b, &products, wanted));
         }
         b.step("add");
-        let total = self.linear(b, &multiples);
-        self.reduce(b, &total, reduced)
+        self.reduce(b, &self.linear(b, &multiples), reduced)
     }
 
     fn policy(&self) -> Policy {
         Policy::OnDemand
     }
 
-    fn half(&self, b: &mut Builder, x: &Number) -> Number {
+    fn half(&self, b: &Builder, x: &Number) -> Number {
         let half = Sum::default().plus((&self.modulus + 1) / 2, x.clone());
         self.combine(b, &half, Reduced::Fully)
     }
 
-    fn times_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
+    fn times_r(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         self.combine(b, &Sum::default().plus(1u64 << 32, x.clone()), reduced)
     }
 
-    fn over_r(&self, b: &mut Builder, x: &Number, reduced: Reduced) -> Number {
-        self.combine(
-            b,
-            &Sum::default().plus(self.inverse_of_r(), x.clone()),
-            reduced,
-        )
+    fn over_r(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
+        let quotient = Sum::default().plus(self.inverse_of_r(), x.clone());
+        self.combine(b, &quotient, reduced)
     }
 }

@@ -3,10 +3,9 @@
 //! The pair's high word is a residue like any other, so tightening it makes room for more products.
 
 use super::{OneWord, span, word, wrapped};
-use crate::analysis::range::{Range, power_of_two};
-use crate::ir::{Builder, Op, Word};
-use crate::limbs::fixed::number::Number;
-use crate::limbs::sum::Product;
+use crate::analysis::{Range, power_of_two};
+use crate::ir::{Builder, Word};
+use crate::limbs::{Number, Product, Sum};
 use crate::ring::Reduced;
 use num_bigint::BigInt;
 
@@ -24,12 +23,12 @@ impl OneWord {
     /// A factor of 1 or -1, and a word, whose product is the sum of `products` in the ring's form.
     pub(super) fn products(
         &self,
-        b: &mut Builder,
+        b: &Builder,
         products: &[Product],
         reduced: Reduced,
     ) -> (BigInt, Number) {
         b.step("multiply");
-        let all_negative = products.iter().all(|product| product.negative);
+        let sign = products.iter().map(|x| x.sign).fold(-1, i32::max);
         let mut total = Pair {
             words: [Word::ZERO; 2],
             range: Range::new(0, 0),
@@ -37,13 +36,9 @@ impl OneWord {
         for product in products {
             let [x, y] = match products {
                 [_] if self.montgomery => self.lone_factors(b, product),
-                _ => self.unsigned_factors(b, product, product.negative != all_negative),
+                _ => self.unsigned_factors(b, product, product.sign != sign),
             };
-            let range = if x == y {
-                x.range.square()
-            } else {
-                x.range.multiply(&y.range)
-            };
+            let range = Sum::product(&x, &y).range();
             while !self.has_room(&total, &range) {
                 total = self.tighten_high(b, total);
             }
@@ -65,27 +60,21 @@ impl OneWord {
             false => ("an estimated quotient", self.plain(b, total)),
         };
         b.note(format!("a product: {method}, then unsigned minima"));
-        (BigInt::from(if all_negative { -1 } else { 1 }), rest)
+        (sign.into(), rest)
     }
 
     /// Factors whose product's high word is below the modulus: both unsigned, or both signed words.
-    fn lone_factors(&self, b: &mut Builder, product: &Product) -> [Number; 2] {
+    fn lone_factors(&self, b: &Builder, product: &Product) -> [Number; 2] {
         let [x, y] = [&product.x, &product.y].map(|x| self.best(b, x));
         let is_small = &x.range.high * &y.range.high < &self.modulus << 32;
         if is_small && !x.range.is_signed() && !y.range.is_signed() {
             return [x, y];
         }
-        let first = self.signed_factor(b, &x);
-        let second = if x == y {
-            first.clone()
-        } else {
-            self.signed_factor(b, &y)
-        };
-        [first, second]
+        Sum::product(&x, &y).products[0].factors(|x| self.signed_factor(b, x))
     }
 
-    fn signed_factor(&self, b: &mut Builder, x: &Number) -> Number {
-        let centred = x.range.add(&Range::point(-&self.modulus));
+    fn signed_factor(&self, b: &Builder, x: &Number) -> Number {
+        let centred = x.range.plus(&-&self.modulus);
         if is_signed_word(&x.range) || !is_signed_word(&centred) {
             return self.until(b, x, is_signed_word);
         }
@@ -94,7 +83,7 @@ impl OneWord {
         Number::new(b, &[difference], centred)
     }
 
-    fn unsigned_factors(&self, b: &mut Builder, product: &Product, negate: bool) -> [Number; 2] {
+    fn unsigned_factors(&self, b: &Builder, product: &Product, negate: bool) -> [Number; 2] {
         let is_short = |range: &Range| !range.is_signed() && is_signed_word(range);
         let [x, y] = [&product.x, &product.y].map(|x| self.until(b, x, is_short));
         [x, if negate { self.negated(b, &y) } else { y }]
@@ -105,7 +94,7 @@ impl OneWord {
         total.words == [Word::ZERO; 2] || self.fits(&total.range.add(added).shift_right(32))
     }
 
-    fn tighten_high(&self, b: &mut Builder, total: Pair) -> Pair {
+    fn tighten_high(&self, b: &Builder, total: Pair) -> Pair {
         let high = Number::new(b, &total.words[1..], total.range.shift_right(32));
         let high = self.tighten(b, &high);
         Pair {
@@ -116,16 +105,11 @@ impl OneWord {
 
     /// Montgomery's reduction. A signed factor of the modulus centres the result on the high word, so
     /// that a chain of products needs no other reduction; an unsigned one keeps it from being negative.
-    fn divide_by_r(&self, b: &mut Builder, mut total: Pair, reduced: Reduced) -> Number {
+    fn divide_by_r(&self, b: &Builder, mut total: Pair, reduced: Reduced) -> Number {
         loop {
             let outcome = |signed: bool| {
-                let factor =
-                    Range::of_bits(32).add(&Range::point(-power_of_two(31) * u8::from(signed)));
-                let sum = total
-                    .range
-                    .add(&factor.multiply(&Range::point(self.modulus.clone())));
-                // The division is exact, so the low end rounds up.
-                let range = Range::new(-(-sum.low >> 32u32), sum.high >> 32);
+                let factor = [Range::of_bits, Range::of_signed_bits][usize::from(signed)](32);
+                let range = (total.range.add(&factor.times(&self.modulus))).divide_exactly(32);
                 self.fits(&range).then_some((signed, range))
             };
             let best = [true, false]
@@ -149,26 +133,18 @@ impl OneWord {
 
     /// Montgomery's reduction as a difference of high words. That is an instruction more for the
     /// adder, but the multiplier is 3% faster without an addend.
-    fn by_subtraction(&self, b: &mut Builder, total: Pair) -> Number {
+    fn by_subtraction(&self, b: &Builder, total: Pair) -> Number {
         let high = Number::new(b, &total.words[1..], total.range.shift_right(32));
         let high = self.reduce(b, &high, Reduced::Fully);
         let inverse = self.modulus.modinv(&power_of_two(32)).expect("it is odd");
         let factor = b.wrapping_multiply(total.words[0], wrapped(&inverse));
-        let taken = b.emit(
-            Op::MultiplyHigh,
-            &[factor, wrapped(&self.modulus)],
-            u32::MAX,
-        );
-        let difference = b.wrapping_subtract(word(&high), taken);
-        Number::new(
-            b,
-            &[difference],
-            Range::new(1 - &self.modulus, high.range.high),
-        )
+        let taken = b.multiply_high(factor, wrapped(&self.modulus), Word::ZERO);
+        let range = Range::new(1 - &self.modulus, high.range.high.clone());
+        Number::new(b, &[b.wrapping_subtract(word(&high), taken)], range)
     }
 
     /// The reduction of the plain form. A high word below the modulus leaves a quotient of one word.
-    fn plain(&self, b: &mut Builder, mut total: Pair) -> Number {
+    fn plain(&self, b: &Builder, mut total: Pair) -> Number {
         if total.range.magnitude_bits() == 64 {
             total = self.tighten_high(b, total);
         }

@@ -4,7 +4,7 @@ use super::case::{Case, Form, check};
 use super::compilers::Compiler;
 use crate::oracle::parse;
 use carry_chain_compiler::cuda;
-use carry_chain_compiler::ir::{Array, Builder, Storage};
+use carry_chain_compiler::{Array, Builder, Storage};
 use carry_chain_testkit::{Random, formula};
 
 /// One warp.
@@ -135,7 +135,7 @@ fn only_a_table_that_a_warp_reads_together_is_in_constant_memory() {
             .unwrap()
             .contains("__constant__")
     );
-    let mut b = Builder::default();
+    let b = Builder::default();
     let (index, table) = (
         b.operand_words("a", 1)[0],
         b.array(Array::Constant(vec![3, 5])),
