@@ -96,8 +96,10 @@ pub(crate) mod ring {
     pub const WIDEST_UNROLLED: usize = 32;
     /// The widest modulus whose products are interleaved with their reduction. Karatsuba wins above.
     pub const WIDEST_INTERLEAVED: usize = 11;
-    /// Up to this literal, doubling and adding is cheaper than a product.
+    /// Up to this literal, doubling and adding is cheaper than a step of long division.
     pub const LARGEST_DOUBLED_FACTOR: u32 = 8;
+    /// From this many words, a literal of one word is a cheaper factor as it is than as a residue.
+    pub const WORD_FACTORS_FROM: usize = 3;
     /// The products that a power, or one product in a loop, is taken for.
     pub const MANY_PRODUCTS: usize = 100;
     /// Barrett's reduction saves about a third of a long division, and its reciprocal costs one.
@@ -152,7 +154,6 @@ pub mod printing {
 
 /// Reductions on the tensor cores, timed on Hopper with both of its instructions.
 pub(crate) mod tensor {
-
     /// Shorter numbers lose: at six words a product takes 11% longer, and a square 27%.
     pub const FEWEST_WORDS: usize = 8;
     /// Making the matrix costs about a product, which fewer than these cannot repay.
@@ -173,12 +174,10 @@ pub(crate) mod tensor {
     pub const SLAB_WORDS: usize = 16;
     /// A thread keeps its share of the matrix in registers, up to this many.
     pub const MOST_RESIDENT_WORDS: usize = 18;
-
     /// A wider part of a run-time modulus is read from shared memory at each use, which ends spills.
     pub const WIDEST_RESIDENT_MODULUS: usize = 16;
     /// Up to these words, more warps gain 2% over more registers.
     pub const WIDEST_FRUGAL: usize = 12;
-
     /// Karatsuba wins in parts of this many words. The adder has no time for a second level, or for
     /// any in a square or beside the matrix loads of four lanes.
     pub const KARATSUBA_FROM: usize = 12;
@@ -188,15 +187,19 @@ pub(crate) mod tensor {
 
 /// Constant moduli of several words.
 pub(crate) mod field {
+    /// Up to these words, a modulus with no spare bit saves an instruction by adding as `x - (m - y)`.
+    pub const WIDEST_SUBTRACTED_SUM: usize = 2;
     /// Literals up to this size are multiplied in as they are, with no reduction of their own.
     pub const SMALL_FACTOR: u32 = 16;
     /// Below this many moduli, conditional subtractions are cheaper than an estimated quotient: they
     /// leave the multiplier free, and are no more than the doublings that could have led there. The
-    /// second is for a modulus that is within two words of a power of two, and so folds cheaply.
-    pub const FEW_MODULI: [u32; 2] = [17, 4];
+    /// second is for a modulus that folds cheaply: near a power of two, or by additions alone.
+    pub const FEW_MODULI: [u32; 2] = [8, 4];
     /// Where fewer moduli than this fit in its words, a loose value in Montgomery's form costs its
     /// users more than the subtraction that it saves.
     pub const LOOSE_MODULI: u32 = 3;
+    /// A fold by additions adds a word to a column at most this often, as a sum of products on P-256 needs.
+    pub const MOST_REPEATS: i64 = 6;
     /// A predicate takes up to two instructions to set, so it must save at least this many masks.
     pub const FEWEST_GUARDED: usize = 3;
     /// A formula of more products than this has as little room for Karatsuba as a user's kernel.

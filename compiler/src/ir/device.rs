@@ -35,7 +35,6 @@ pub struct Access {
     pub column: Option<usize>,
     /// The address, in bytes, is the sum of this and `offset`.
     pub at: Word,
-
     pub offset: usize,
     /// Whether only the low byte of one word moves.
     pub is_byte: bool,
@@ -77,7 +76,6 @@ pub struct Device {
     pub op: DeviceOp,
     /// The words that it reads, besides those of an [`Access`].
     pub reads: Vec<Word>,
-
     pub defines: Vec<Value>,
 }
 

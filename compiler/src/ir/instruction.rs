@@ -66,7 +66,6 @@ impl Family {
 pub struct Flag {
     /// [`Instruction::top`] of the instruction that sets it.
     pub source: Value,
-
     pub family: Family,
 }
 
@@ -204,9 +203,7 @@ pub struct Instruction {
     pub high: Option<Value>,
     /// Zero past the operation's arity.
     pub arguments: [Word; 4],
-
     pub flag_in: Option<Flag>,
-
     pub sets_flag: bool,
     /// Which of [`super::Program::steps`] it belongs to, counted from 1, or else 0.
     pub step: u32,

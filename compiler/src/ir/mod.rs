@@ -26,11 +26,11 @@ pub struct Program {
     pub results: Vec<Storage<Word>>,
     /// What to run.
     pub body: Vec<Statement>,
-    /// How many [`Value`]s there are, dead ones included.
+    /// How many values there are, dead ones included.
     pub value_count: u32,
-    /// How many [`Variable`]s there are, dead ones included.
+    /// How many variables there are, dead ones included.
     pub variable_count: u32,
-    /// What [`ArrayId`]s name, dead arrays included.
+    /// Every array, by its number, dead ones included.
     pub arrays: Vec<Array>,
     /// Scratch arrays whose words matter only from their first access in the text to their last.
     pub temporaries: Vec<ArrayId>,
@@ -47,7 +47,6 @@ pub struct Program {
 pub struct Operand {
     /// The user's name for it if that is plain ASCII, else one made up. No two are the same.
     pub name: String,
-
     pub storage: Storage<Value>,
 }
 

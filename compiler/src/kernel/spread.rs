@@ -37,6 +37,10 @@ pub fn lay_out(frame: &mut Frame, spec: &Spec, cost: Cost, lanes: u32, scope: Sc
         );
         let width = frame.width(column).min(1 << words.trailing_zeros());
         let access = |word| match stride.saturating_sub(4 * word).div_ceil(4 * words) as u32 {
+            // Two words stay alive for this, of which a kernel on the tensor cores would spill one.
+            limit if is_store && limit >= lanes && scope == Scope::Warp => {
+                frame.access(column, at, word).if_less(own, count)
+            }
             limit if is_store => frame.access(column, at, word).if_less(storing_lane, limit),
             limit if is_part && limit < lanes => {
                 frame.access(column, at, word).if_less(lane, limit)

@@ -2,9 +2,9 @@
 //!
 //! | Holder | Words are in | Offers |
 //! |---|---|---|
-//! | [`fixed`] | one thread's registers | [`Limbs`], [`Whole`], [`Integer`] |
+//! | [`fixed`] | one thread's registers | [`Limbs`], [`Parts`], [`Whole`], [`Integer`] |
 //! | [`symbolic`] | arrays whose length only the host's compiler knows | the same |
-//! | [`lanes`] | the registers of several lanes | [`Limbs`] |
+//! | [`lanes`] | the registers of several lanes | [`Limbs`], [`Parts`] |
 
 pub mod bits;
 pub mod fixed;
@@ -60,6 +60,39 @@ pub trait Limbs: Clone + PartialEq {
     /// Each word `& mask`.
     fn masked(&self, b: &Builder, mask: Word) -> Self {
         self.zip(b, &self.zeroed(), |word, _| b.and(word, mask))
+    }
+}
+
+/// A row as the parts that threads hold: one for each lane, or else just one.
+pub trait Parts: Limbs {
+    type Own: Whole;
+
+    /// This thread's part.
+    fn own(&self) -> &Self::Own;
+
+    /// The `word` of the thread that holds the top part.
+    fn of_last(&self, _b: &Builder, word: Word) -> Word {
+        word
+    }
+
+    /// The sum over all threads of `words`, and of `rows` each times its word: as a row like this one,
+    /// and the word above it less the first of those words. In each thread they start where its part does.
+    fn total(&self, b: &Builder, words: &Self::Own, rows: &[(&Self::Own, Word)]) -> (Self, Word);
+}
+
+impl<L: Whole> Parts for L {
+    type Own = Self;
+
+    fn own(&self) -> &Self {
+        self
+    }
+
+    fn total(&self, b: &Builder, words: &Self, rows: &[(&Self, Word)]) -> (Self, Word) {
+        let width = self.width();
+        // Done first, the subtraction is the addend of a product.
+        let top = vec![b.wrapping_subtract(words.word(b, width.index()), rows[0].1)].into();
+        let sum = (words.resized(b, &width).followed_by(b, &top)).add_multiples(b, rows);
+        (sum.resized(b, &width), sum.word(b, width.index()))
     }
 }
 

@@ -94,7 +94,7 @@ pub trait Ring<N: Integer = Number> {
         let scale = one.pow(2) % value;
         let (x, modulus) = (x.unsigned_limbs(b), modulus.wrapped(b, &self.width()));
         let limbs = match scale == 1.into() {
-            true => divsteps::invert::<N>(b, &x, &modulus),
+            true => divsteps::invert(b, &x, &modulus),
             false => divsteps::divide_odd(b, &N::literal(scale).unsigned_limbs(b), &x, &modulus),
         };
         self.resume(b, &limbs)

@@ -6,9 +6,13 @@ use super::setup::Setup;
 use super::{Reduced, Ring};
 use crate::analysis::Width;
 use crate::ir::{Builder, Word};
+use crate::limbs::fixed::constant_words;
 use crate::limbs::modular::{self, reduce_once, subtract_if_fits};
 use crate::limbs::{Integer, Product, Sum, Whole};
-use crate::target::ring::{LARGEST_DOUBLED_FACTOR, WIDEST_INTERLEAVED, WIDEST_UNROLLED};
+use crate::target::ring::{
+    LARGEST_DOUBLED_FACTOR, WIDEST_INTERLEAVED, WIDEST_UNROLLED, WORD_FACTORS_FROM,
+};
+use crate::theory::barrett::Reciprocal;
 use crate::theory::divsteps;
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
@@ -77,35 +81,43 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
     }
 
     fn barrett(&self, b: &Builder, x: &L) -> L {
-        let (
-            Setup {
-                modulus,
-                shift,
-                reciprocal,
-                ..
-            },
-            width,
-        ) = (&self.setup, self.width());
-        let (longer, twice, words) = (width.plus(1), width.plus(&width), width.index());
-        b.step("estimate the quotient");
+        let (setup, width, words) = (&self.setup, self.width(), self.width().index());
         // The top n words, and one more below the point, as if the modulus had its top bit set.
-        let top = (x.shifted_up(b, *shift, &twice)).part(b, words.clone() - 1, &longer);
-        let product = top.partial_product(b, reciprocal, words.clone() - 1, &twice.plus(1));
-        // The reciprocal's leading 1 is implied. Its rounding loses under 1, and the words and
-        // products that are left out under (n + 3) / 2^32, so the floor is at most 2 short.
-        let (quotient, _) = product.part(b, words, &longer).add(b, &top, Word::ZERO);
-        b.step("subtract the quotient's multiple, and the modulus up to twice more");
-        let quotient = quotient.part(b, 1.into(), &width);
-        let multiple = modulus.partial_product(b, &quotient, 0.into(), &longer);
-        let (rest, _) = x.resized(b, &longer).subtract(b, &multiple, Word::ZERO);
-        let rest = (rest.resized(b, &width), rest.top(b, 0));
-        let rest = subtract_if_fits(b, rest, modulus);
-        reduce_once(b, rest, modulus)
+        let (longer, shifted) = (
+            width.plus(1),
+            x.shifted_up(b, setup.shift, &width.plus(&width)),
+        );
+        let top = shifted.part(b, &words - 1, &longer);
+        let reciprocal = Reciprocal {
+            divisor: &self.modulus,
+            limbs: &setup.reciprocal,
+            has_leading_one: true,
+            first: &words - 1,
+        };
+        // Its rounding loses under 1, and the words and products that are left out under
+        // (n + 3) / 2^32, so the floor is at most 2 short.
+        let scale = |product: L| N::from_limbs(b, &product.part(b, words + 1, &width));
+        let (_, rest) = reciprocal.estimate(b, &N::from_limbs(b, x), &top, scale, &longer);
+        b.step("subtract the modulus up to twice more");
+        let rest = subtract_if_fits(b, (rest.resized(b, &width), rest.top(b, 0)), &setup.modulus);
+        reduce_once(b, rest, &setup.modulus)
     }
 
     /// `x` modulo the modulus, for a quotient that fits in `width`.
     fn remainder(&self, b: &Builder, x: &L, width: &Width) -> L {
         self.setup.divisor.divide(b, x, width).1
+    }
+
+    /// The sum of residues times literals of one word. A large one takes a step of long division.
+    fn sum_of_multiples(&self, b: &Builder, mut terms: Vec<(BigInt, L)>) -> L {
+        for (factor, x) in terms
+            .iter_mut()
+            .filter(|x| x.0.abs() > LARGEST_DOUBLED_FACTOR.into())
+        {
+            let product = x.product(b, &constant_words(&factor.abs(), 1).into());
+            (*x, *factor) = (self.remainder(b, &product, &1.into()), factor.signum());
+        }
+        modular::combination(b, terms, &self.setup.modulus)
     }
 
     /// The sum of `products`, reduced once. Those that do not have this `sign` are subtracted.
@@ -138,7 +150,9 @@ impl<N: Integer<Limbs = L>, L: Whole> AnyModulus<N> {
         let (own, fits) = (limbs.width(), limbs.width().is_at_most(&self.width()));
         match (x.value(b), self.reducer == Reducer::Montgomery) {
             (Some(value), _) if value.is_zero() => limbs,
-            (Some(value), true) if value.is_one() => setup.one.clone(),
+            (Some(value), true) if value.is_one() || value.bits() <= 32 && !setup.is_prepared => {
+                self.sum_of_multiples(b, vec![(value, setup.one.clone())])
+            }
             (Some(value), false) if value.is_one() => setup.plain_one.clone(),
             (_, true) if fits => self.product(b, &setup.r_squared, &limbs),
             (_, true) => self.product(b, &setup.r_squared, &self.remainder(b, &limbs, &own)),
@@ -180,7 +194,8 @@ impl<N: Integer<Limbs = L>, L: Whole> Ring<N> for AnyModulus<N> {
     }
 
     fn small_factor(&self, literal: &BigInt) -> Option<BigInt> {
-        (literal.abs() <= LARGEST_DOUBLED_FACTOR.into()).then(|| literal.clone())
+        let is_word = self.words() >= WORD_FACTORS_FROM && literal.bits() <= 32;
+        (is_word || literal.abs() <= LARGEST_DOUBLED_FACTOR.into()).then(|| literal.clone())
     }
 
     fn combine(&self, b: &Builder, sum: &Sum<N>, _: Reduced) -> N {
@@ -192,7 +207,7 @@ impl<N: Integer<Limbs = L>, L: Whole> Ring<N> for AnyModulus<N> {
         for (factor, x) in &sum.multiples {
             terms.push((factor.clone(), x.wrapped(b, &self.width())));
         }
-        N::from_limbs(b, &modular::combination(b, terms, &self.setup.modulus))
+        N::from_limbs(b, &self.sum_of_multiples(b, terms))
     }
 
     fn half(&self, b: &Builder, x: &N) -> N {
@@ -218,7 +233,7 @@ impl<N: Integer<Limbs = L>, L: Whole> Ring<N> for AnyModulus<N> {
         let (setup, x) = (&self.setup, x.unsigned_limbs(b));
         let limbs = match self.reducer {
             Reducer::Montgomery => divsteps::divide_odd(b, &setup.r_squared, &x, &setup.modulus),
-            _ => divsteps::invert::<N>(b, &x, &setup.modulus),
+            _ => divsteps::invert(b, &x, &setup.modulus),
         };
         N::from_limbs(b, &limbs)
     }

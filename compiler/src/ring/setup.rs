@@ -21,6 +21,8 @@ pub struct Setup<L> {
     pub divisor: Divisor<L>,
     /// 1, or 0 if that is the modulus.
     pub plain_one: L,
+    /// Whether its numbers are operands, and so cost nothing.
+    pub is_prepared: bool,
 }
 
 impl<L: Whole> Setup<L> {
@@ -49,10 +51,10 @@ impl<L: Whole> Setup<L> {
             one,
             r_squared,
             reciprocal,
-
             shift: divisor.shift,
             divisor,
             plain_one,
+            is_prepared: false,
         }
     }
 
@@ -75,6 +77,7 @@ impl<L: Whole> Setup<L> {
             shift,
             divisor: Divisor::new(b, &modulus, 1),
             plain_one: plain_one(b, &modulus),
+            is_prepared: true,
             modulus,
         }
     }

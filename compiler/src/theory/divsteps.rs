@@ -9,7 +9,7 @@ use crate::analysis::Width;
 use crate::ir::{Builder, Index, Word};
 use crate::limbs::bits::{is_one, most_bits, odd_mask, trailing_zeros, with_bits};
 use crate::limbs::modular::{self, negated_inverse};
-use crate::limbs::{Integer, Limbs, Sum, Whole};
+use crate::limbs::{Integer, Limbs, Whole};
 
 /// Steps in a pass. The entries of a row of its matrix sum to at most 2^STEPS in magnitude.
 const STEPS: u32 = 30;
@@ -56,7 +56,7 @@ pub fn gcd<N: Integer>(b: &Builder, x: &N, y: &N) -> N {
 }
 
 /// `1 / x` for any modulus, or 0 if there is no such residue.
-pub fn invert<N: Integer>(b: &Builder, x: &N::Limbs, modulus: &N::Limbs) -> N::Limbs {
+pub fn invert<L: Whole>(b: &Builder, x: &L, modulus: &L) -> L {
     let (width, one, is_odd) = (modulus.width(), Word::ONE, odd_mask(b, modulus));
     if is_odd == Word::ONES {
         return divide_odd(b, &vec![one].into(), x, modulus);
@@ -66,14 +66,14 @@ pub fn invert<N: Integer>(b: &Builder, x: &N::Limbs, modulus: &N::Limbs) -> N::L
     let [odd, other] = [(modulus, &x), (&x, modulus)].map(|(x, y)| Limbs::select(b, is_odd, x, y));
     let (either_is_odd, odd) = (odd_mask(b, &odd), with_bits(b, &odd, one));
     let is_even = b.not(is_odd);
-    let numerator = with_bits(b, &N::Limbs::filled(b, is_even, &width.plus(1)), one);
+    let numerator = with_bits(b, &L::filled(b, is_even, &width.plus(1)), one);
     let (z, is_coprime) = solve(b, &numerator, &other, &odd);
     let for_even = || {
         b.step("for an even modulus, the inverse is (1 + modulus z) / x");
-        let sum = Sum::product(&N::from_limbs(b, &other), &N::from_limbs(b, &z));
-        let both = width.plus(&width);
-        let multiple = N::sum(b, &sum.plus(1, N::literal(1)), Some(&both)).wrapped(b, &both);
-        Divisor::new(b, &odd, 1).divide(b, &multiple, &width).0
+        // That division is exact, so without the 1 its quotient is one less.
+        let multiple = other.partial_product(b, &z, 0.into(), &width.plus(&width));
+        let (quotient, _) = Divisor::new(b, &odd, 1).divide(b, &multiple, &width);
+        quotient.add(b, &vec![one].into(), Word::ZERO).0
     };
     let inverse = match is_odd == Word::ZERO || b.constant_time {
         true => Limbs::select(b, is_odd, &z, &for_even()),

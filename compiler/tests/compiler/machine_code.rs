@@ -110,6 +110,24 @@ fn tools_a_product_of_24_limbs_needs_no_local_memory() {
     }
 }
 
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_sums_folds_and_literal_factors_stay_within_their_instruction_budgets() {
+    // These count whole kernels, with their loads and stores.
+    for (text, most) in [
+        ("a + b mod secp256k1::Fq over 8 limbs", 57),
+        ("a * b mod p256::Fq over 8 limbs", 221),
+        ("a * b - c * d mod p256::Fq over 8 limbs", 376),
+        ("a * 17 mod bn254::Fq over 8 limbs", 83),
+        ("a * 121666 mod bn254::Fq over 8 limbs, montgomery", 83),
+        ("a * 121666 mod m over 8 limbs, montgomery", 283),
+    ] {
+        let sass = assemble(&ptx(text), "sm_90").sass();
+        let count = sass.iter().filter(|line| !line.starts_with("NOP")).count();
+        assert!(count <= most, "{text}: {count}");
+    }
+}
+
 /// The one-thread kernel for `text`, lowered as a type's `fn` is.
 fn as_a_type(text: &str) -> Assembled {
     let (spec, shares_registers) = (parse(text), true);

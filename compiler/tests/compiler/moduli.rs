@@ -104,3 +104,15 @@ fn a_block_shares_terms_and_reduces_a_sum_of_products_once() {
     assert!(products("(a * b, b * a + c)") <= 2 * 64);
     assert!(products("a * b - c * d") <= 3 * 64);
 }
+
+#[test]
+fn a_literal_of_any_size_is_a_right_factor() {
+    let random = &mut Random::new(9);
+    let factors = "(a * 9, 17 * a - b, a * b + 121666 * b, a * 0xffffffff, 0x100000001 * a + 1000)";
+    for field in ["bn254::Fq", "p256::Fq", "secp256k1::Fq", "(1 << 65) + 131"] {
+        for form in ["", ", montgomery"] {
+            let text = format!("{factors} mod {field} over 8 limbs{form}");
+            check(&text, 60, random);
+        }
+    }
+}

@@ -18,7 +18,7 @@ const INTEGERS: [&str; 7] = [
 ];
 
 const RESIDUES: [&str; 7] = [
-    "(a * b + 5, a.half(), residue(c - 9)) mod m over N limbs, c: M, montgomery",
+    "(a * b + 5, 1000 * a - 77, a.half(), residue(c - 9)) mod m over N limbs, c: M, montgomery",
     "a * b - 3 * a + residue(c - 9) mod m over N limbs, c: M",
     "(a.pow(e), a.inv()) mod m over N limbs, e: M",
     "(a.pow(11), a.inv(), a * b - b * b, a.from_montgomery()) mod p over N limbs, p: prepared, montgomery",

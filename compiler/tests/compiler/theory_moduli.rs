@@ -58,6 +58,18 @@ fn products_by_every_reduction() {
 }
 
 #[test]
+fn literals_of_any_size_with_a_run_time_modulus() {
+    let random = &mut Random::new(39);
+    let literals = "(a * 9 + 8, b - 0xffffffff * a, a * 0x100000001 - 1000, b + 0xffffffff)";
+    for limbs in [1, 2, 5] {
+        for form in FORMS {
+            let text = format!("{literals} mod m over {limbs} limbs{form}");
+            check_moduli(&text, 60, !form.is_empty(), random);
+        }
+    }
+}
+
+#[test]
 fn operands_and_moduli_of_other_widths() {
     let random = &mut Random::new(52);
     for form in FORMS {
@@ -175,7 +187,7 @@ fn a_prepared_modulus_serves_both_forms() {
     for limbs in [1, 3, 12, 33] {
         let (bytes, prepared) = (4 * limbs, 4 * (4 * limbs + 2));
         for form in FORMS {
-            let expression = "(a * a + 9, a.pow(5), a.inv(), residue(e * e))";
+            let expression = "(a * a + 9, 1000 * a, a.pow(5), a.inv(), residue(e * e))";
             let raw = parse(&format!("{expression} mod m over {limbs} limbs{form}"));
             let mut rows: Vec<_> = (0..32).map(|_| row(&raw, random)).collect();
             let wanted: Vec<_> = rows.iter().map(|row| raw.evaluate(row)).collect();
@@ -186,7 +198,7 @@ fn a_prepared_modulus_serves_both_forms() {
                 row[2] = value[0].clone();
             }
             let code = ptx(&format!("{}, m: prepared", raw.text));
-            let found = Batch::new(&[bytes; 4], &[bytes, bytes, prepared]).run(&code, &rows);
+            let found = Batch::new(&[bytes; 5], &[bytes, bytes, prepared]).run(&code, &rows);
             assert_eq!(found, wanted, "{}", raw.text);
         }
     }
@@ -221,7 +233,7 @@ fn invalid_moduli_and_residues_give_some_answer() {
 #[test]
 fn set_up_stays_outside_loops() {
     for form in FORMS {
-        let body = "x = x.pow(e) * 1000 + residue(e);";
+        let body = "x = x.pow(e) * 0x10_0000_0001 + 1000 + residue(e);";
         let text = format!(
             "{{ let mut x = a; for _ in 0..k {{ {body} }} x }} mod m over 4 limbs, k: u32{form}"
         );

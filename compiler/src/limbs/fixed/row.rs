@@ -40,6 +40,11 @@ impl Limbs for Vec<Word> {
         self.first().copied().unwrap_or(Word::ZERO)
     }
 
+    fn negated(&self, b: &Builder) -> Self {
+        let folded = constant_of(self).map(|value| constant_words(&-value, self.len()));
+        folded.unwrap_or_else(|| b.subtract_limbs(&[], self, None).0)
+    }
+
     fn all_zero(&self, b: &Builder) -> Word {
         b.equal(b.any(self), Word::ZERO)
     }

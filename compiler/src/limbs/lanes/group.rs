@@ -50,11 +50,6 @@ impl Group {
         words.iter().map(|&x| self.shuffle(b, x, lane)).collect()
     }
 
-    /// The `word` of the lane that holds the top part.
-    pub fn of_last(&self, b: &Builder, word: Word) -> Word {
-        self.shuffle(b, word, Word::Constant(self.lanes - 1))
-    }
-
     /// The `words` of `lane`, or zeros if the group has no such lane.
     pub fn fetch(&self, b: &Builder, words: &[Word], lane: Word) -> Vec<Word> {
         let exists = b.less(lane, self.lanes.into());

@@ -2,12 +2,16 @@
 
 mod group;
 mod montgomery;
+mod shift;
 
 pub use group::Group;
 pub use montgomery::Montgomery;
+pub use shift::Shift;
 
-use super::Limbs;
+use super::fixed::padded;
+use super::{Limbs, Parts, Whole};
 use crate::ir::{Builder, Family, Word};
+
 /// This lane's part of a row. Words that come with it, such as `top`, are common to the group.
 #[derive(Clone, PartialEq)]
 pub struct Part {
@@ -29,8 +33,26 @@ impl Part {
         let (part, excess) = words.split_at(self.group.words);
         let incoming = self.with(self.group.of_previous(b, excess));
         let (part, carry) = self.with(part.to_vec()).add(b, &incoming, Word::ZERO);
-        let top = self.group.of_last(b, excess[0]);
-        (part, b.wrapping_add(top, carry))
+        (part, b.wrapping_add(self.of_last(b, excess[0]), carry))
+    }
+}
+
+impl Parts for Part {
+    type Own = Vec<Word>;
+
+    fn own(&self) -> &Vec<Word> {
+        &self.words
+    }
+
+    fn of_last(&self, b: &Builder, word: Word) -> Word {
+        self.group
+            .shuffle(b, word, Word::Constant(self.group.lanes - 1))
+    }
+
+    fn total(&self, b: &Builder, words: &Vec<Word>, rows: &[(&Vec<Word>, Word)]) -> (Self, Word) {
+        let sum = padded(words, self.group.words + 2).add_multiples(b, rows);
+        let (part, top) = self.settle(b, &sum);
+        (part, b.wrapping_subtract(top, rows[0].1))
     }
 }
 

@@ -142,6 +142,11 @@ impl Limbs for Row {
         self.word(b, 0.into())
     }
 
+    fn negated(&self, b: &Builder) -> Self {
+        let known = self.known().map(|words| words.negated(b).into());
+        known.unwrap_or_else(|| self.zeroed().subtract(b, self, Word::ZERO).0)
+    }
+
     fn all_zero(&self, b: &Builder) -> Word {
         let [any] = self.fold(b, false, [Word::ZERO], |[any], _, x| [b.or(any, x)]);
         b.equal(any, Word::ZERO)

@@ -50,7 +50,6 @@ pub fn define(
     let (own, mut scope, mut code) = (interface.own, interface.scope, Code::default());
     let (operands, results) = (interface.operands, interface.results);
     // A short name could hide a type's that starts in lower case.
-
     if !is_public && !own.starts_with(char::is_lowercase) {
         scope.shorten_names();
     }

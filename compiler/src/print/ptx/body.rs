@@ -35,6 +35,8 @@ pub struct Printer<'a> {
     addresses: Vec<(ArrayId, Index, String)>,
     /// The column that `%pointer` is in, and how far past its current row.
     pub pointer: Option<(usize, Word)>,
+    /// The comparison that `%within` holds.
+    pub guard: Option<[Word; 2]>,
     pub counts: Counts,
 }
 
@@ -75,6 +77,7 @@ impl<'a> Printer<'a> {
             shared: Vec::new(),
             addresses: Vec::new(),
             pointer: None,
+            guard: None,
             counts: Counts::default(),
         };
         if hints {
@@ -142,7 +145,7 @@ impl<'a> Printer<'a> {
 
     fn block(&mut self, body: &[Statement]) {
         let known = self.addresses.len();
-        self.pointer = None;
+        (self.pointer, self.guard) = (None, None);
         for (at, statement) in body.iter().enumerate() {
             if matches!(body[..=at], [.., Statement::Run(_), Statement::Run(_)]) {
                 self.lines.push(String::new());
@@ -150,7 +153,7 @@ impl<'a> Printer<'a> {
             self.statement(statement);
         }
         self.addresses.truncate(known);
-        self.pointer = None;
+        (self.pointer, self.guard) = (None, None);
     }
 
     fn statement(&mut self, statement: &Statement) {

@@ -71,11 +71,12 @@ sub.u64 %count, %count, %row;\nmin.u64 %count, %count, {rows};\ncvt.u32.u64 {}, 
             1 => format!("{space}.u32"),
             _ => format!("{space}.v{count}.u32"),
         };
-        let guard = access.guard.map_or("", |[x, y]| {
+        // With a predicate for each of several stores, ptxas would branch round them.
+        if let Some([x, y]) = access.guard.filter(|&x| self.guard.replace(x) != Some(x)) {
             let (x, y) = (self.word(x), self.word(y));
             self.line(format!("setp.lt.s32 %within, {x}, {y};"));
-            "@%within "
-        });
+        }
+        let guard = access.guard.map_or("", |_| "@%within ");
         (guard, kind, format!("[{base}+{}]", access.offset))
     }
 

@@ -1,51 +1,50 @@
-//! Division by a constant, through a product with its reciprocal.
+//! Division by a constant: the scaling of its reciprocal that a dividend's range calls for.
 
 use crate::analysis::{Range, power_of_two, words_in};
 use crate::ir::{Builder, Word};
-use crate::limbs::fixed::Columns;
-use crate::limbs::fixed::product::row;
 use crate::limbs::{Number, Sum};
+use crate::theory::barrett::Reciprocal;
 use num_bigint::BigInt;
 use num_traits::Zero;
 
-/// The quotient is taken as `((x >> dropped_bits) * reciprocal) >> point`.
-struct Reciprocal {
+/// How to divide values up to `high`: the quotient is `((x >> dropped_bits) * reciprocal) >> point`.
+struct Scaling {
     dropped_bits: usize,
-    value: BigInt,
+    reciprocal: Number,
     point: usize,
-    /// Word products below this position are left out, as they can barely reach the quotient.
+    /// See [`Reciprocal::first`].
     first: usize,
-    /// The greatest remainder that this leaves.
-    remainder: BigInt,
+    /// What this leaves.
+    remainder: Range,
 }
 
-impl Reciprocal {
-    /// For values up to `high`, with factors that have `guard` bits more than the quotient.
+impl Scaling {
+    /// With factors that have `guard` bits more than the quotient.
     fn new(high: &BigInt, divisor: &BigInt, guard: usize) -> Self {
         let (bits, divisor_bits) = (high.bits() as usize, divisor.bits() as usize);
         let words = (bits.saturating_sub(divisor_bits) + guard)
             .max(1)
             .div_ceil(32);
-        let dropped_bits = bits.saturating_sub(32 * words);
-        let scale = divisor_bits - 1 + 32 * words;
-        let value = power_of_two(scale) / divisor;
-        let point = scale - dropped_bits;
+        let (dropped_bits, scale) = (
+            bits.saturating_sub(32 * words),
+            divisor_bits - 1 + 32 * words,
+        );
+        let (reciprocal, point) = (power_of_two(scale) / divisor, scale - dropped_bits);
         let first = (point / 32).saturating_sub(2);
         // Position `at` has `at + 1` products, each below 2^64.
         let column = |at| power_of_two(32 * at + 64) * (at + 1);
         let skipped: BigInt = (0..first).map(column).sum();
         // 2^scale times the remainder is at most the sum of what each of the roundings lost.
-        let whole = divisor * &value;
+        let whole = divisor * &reciprocal;
         let lost: BigInt = high * (power_of_two(scale) - &whole)
             + &whole * (power_of_two(dropped_bits) - 1)
             + ((divisor * (skipped + power_of_two(point) - 1)) << dropped_bits);
-        let remainder = (lost >> scale).min(high.clone());
         Self {
             dropped_bits,
-            value,
+            reciprocal: Number::constant(reciprocal),
             point,
             first,
-            remainder,
+            remainder: Range::new(0, (lost >> scale).min(high.clone())),
         }
     }
 }
@@ -53,34 +52,25 @@ impl Reciprocal {
 /// A quotient `q` that is at most 2 short, and `x - q * divisor`. `x` is not negative, and the
 /// divisor is not a power of two.
 pub fn estimate(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
-    b.step("estimate the quotient");
     // With two guard bits each factor's rounding costs at most a half, but they may take a word.
-    let mut reciprocal = Reciprocal::new(&x.range.high, divisor, 0);
-    if reciprocal.remainder >= divisor * 3 {
-        reciprocal = Reciprocal::new(&x.range.high, divisor, 2);
+    let mut scaling = Scaling::new(&x.range.high, divisor, 0);
+    if scaling.remainder.high >= divisor * 3 {
+        scaling = Scaling::new(&x.range.high, divisor, 2);
     }
-    let top = x.high_bits(b, reciprocal.dropped_bits);
-    let limbs = Number::constant(reciprocal.value.clone()).limbs;
-    let mut columns = Columns::new(top.limbs.len() + limbs.len());
-    for (position, &factor) in top.limbs.iter().enumerate() {
-        let products = row(position, &limbs, factor);
-        columns.add_row(b, products.filter(|product| product.0 >= reciprocal.first));
-    }
-    let product = columns.finish(b, 0);
-    let product = Number::new(
-        b,
-        &product,
-        Range::new(0, &top.range.high * &reciprocal.value),
+    let reciprocal = Reciprocal {
+        divisor: &Number::constant(divisor.clone()),
+        limbs: &scaling.reciprocal.limbs,
+        has_leading_one: false,
+        first: scaling.first.into(),
+    };
+    let (top, width) = (
+        x.high_bits(b, scaling.dropped_bits),
+        scaling.remainder.words(),
     );
-    let quotient = product.high_bits(b, reciprocal.point);
-
-    let range = Range::new(0, reciprocal.remainder);
-    b.step("subtract the quotient's multiple");
-    let difference = Sum::from(x.clone()).plus(-divisor, quotient.clone());
-    let limbs = difference
-        .evaluate(b, range.words(), None)
-        .words(b, range.words());
-    (quotient, Number::new(b, &limbs, range))
+    let range = Range::new(0, &top.range.high * &scaling.reciprocal.range.high);
+    let scale = |product: Vec<Word>| Number::new(b, &product, range).high_bits(b, scaling.point);
+    let (quotient, rest) = reciprocal.estimate(b, x, &top.limbs, scale, &width.into());
+    (quotient, Number::new(b, &rest, scaling.remainder))
 }
 
 /// `x / divisor` and `x % divisor`, for an `x` that is not negative.

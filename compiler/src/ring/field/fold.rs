@@ -6,11 +6,9 @@ use crate::analysis::{Range, power_of_two, words_of};
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::{Columns, Method};
 use crate::limbs::{Number, Sum};
+use crate::target::field::MOST_REPEATS;
 use num_bigint::BigInt;
 use num_traits::Zero;
-
-/// A word is added at most this many times to one column.
-const MOST_REPEATS: i64 = 4;
 
 /// B^2 - B + 1, for B = 2^32.
 pub const GOLDILOCKS: u64 = 0xffff_ffff_0000_0001;

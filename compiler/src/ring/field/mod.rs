@@ -8,16 +8,20 @@ mod plan;
 mod products;
 
 pub use barrett::{divide, estimate};
+pub use montgomery::negated_inverse;
 pub use plan::{Multiple, Order, Plan, Reduction};
 
-use crate::analysis::uses::{Policy, factors, is_sum, written_power};
+use crate::analysis::uses::{Policy, factors, is_sum};
 use crate::analysis::{Range, words_in};
 use crate::cost::Crowd;
 use crate::ir::{Builder, Word};
 use crate::limbs::bits::odd_mask;
 use crate::limbs::{Limbs, Number, Sum};
 use crate::ring::{Reduced, Ring};
-use crate::target::field::{CROWD_PER_WORD, LOOSE_MODULI, ROOMY_PRODUCTS, SMALL_FACTOR};
+use crate::target::field::{
+    CROWD_PER_WORD, LOOSE_MODULI, ROOMY_PRODUCTS, SMALL_FACTOR, WIDEST_SUBTRACTED_SUM,
+};
+use crate::target::ring::WORD_FACTORS_FROM;
 use carry_chain_syntax::{Binary, Kind, Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -57,13 +61,10 @@ impl Field {
 
     /// The same field, for the formula of `spec`.
     pub fn serving(mut self, spec: &Spec, forced: Option<Plan>, shares_registers: bool) -> Self {
-        let products = |at: usize| match spec.nodes[at].op {
-            Op::Binary(Binary::Power, _, y) => {
-                written_power(spec, y, self.policy).map_or(0, |e| e.ilog2() + e.count_ones() - 1)
-            }
-            _ => factors(spec, at).is_some().into(),
-        };
-        let products = (0..spec.nodes.len()).map(products).sum::<u32>() as usize;
+        // The steps of a power keep no more alive than one product does.
+        let is_power = |at: usize| matches!(spec.nodes[at].op, Op::Binary(Binary::Power, ..));
+        let is_product = |&at: &usize| factors(spec, at).is_some() || is_power(at);
+        let products = (0..spec.nodes.len()).filter(is_product).count();
         let sums =
             (spec.nodes.iter()).filter(|node| node.kind == Kind::Residue && is_sum(&node.op));
         let wants_registers = shares_registers || products > ROOMY_PRODUCTS;
@@ -110,6 +111,11 @@ impl Field {
         }
     }
 
+    /// Whether a loose value would cost its users more than the subtraction that it saves.
+    fn is_tight(&self) -> bool {
+        self.montgomery && self.goal(Reduced::Loosely) < &self.modulus * LOOSE_MODULI
+    }
+
     /// `limbs`, which are below `moduli` times the modulus.
     pub(super) fn below(&self, b: &Builder, limbs: &[Word], moduli: u32) -> Number {
         let range = Range::new(0, &self.modulus * moduli - 1);
@@ -133,7 +139,9 @@ impl Field {
         // With no spare bit, `x - (modulus - y)` saves a word of `x + y - modulus`.
         if let [(one, x), (other, y)] = &sum.multiples[..]
             && [one, other] == [&1.into(); 2]
+            && (self.words <= WIDEST_SUBTRACTED_SUM || y.range.constant().is_some())
             && sum.range().words() > self.words
+            && !x.range.is_signed()
             && x.range.union(&y.range).high < self.modulus
         {
             let rest = Sum::difference(&self.modulus(), y).exact(b);
@@ -175,15 +183,15 @@ impl Ring for Field {
     }
 
     fn small_factor(&self, literal: &BigInt) -> Option<BigInt> {
-        Some(self.balanced(literal)).filter(|factor| factor.abs() <= SMALL_FACTOR.into())
+        // Montgomery's form would make any other literal as long as the modulus.
+        let saves_rows = self.montgomery && self.words >= WORD_FACTORS_FROM;
+        let largest = if saves_rows { u32::MAX } else { SMALL_FACTOR };
+        Some(self.balanced(literal)).filter(|factor| factor.abs() <= largest.into())
     }
 
     fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
-        // In Montgomery's form, products of values above R / 2 would grow until they needed a word more.
-        let (all, twice) = (self.goal(Reduced::Loosely), self.goal(Reduced::Lazily));
-        let is_tight = self.montgomery && all < &self.modulus * LOOSE_MODULI;
         let reduced = match reduced {
-            Reduced::Loosely if is_tight => Reduced::Fully,
+            Reduced::Loosely if self.is_tight() => Reduced::Fully,
             _ => reduced,
         };
         let mut total = if sum.products.is_empty() {
@@ -192,6 +200,8 @@ impl Ring for Field {
         } else {
             self.sum_of_products(b, sum, reduced)
         };
+        // In Montgomery's form, products of values above R / 2 would grow until they needed a word more.
+        let (all, twice) = (self.goal(Reduced::Loosely), self.goal(Reduced::Lazily));
         while self.montgomery && total.range.high > twice && &total.range.high * 2 > all {
             total = self.tighten(b, &total);
         }

@@ -26,7 +26,7 @@ impl Step {
     fn new(multiple: BigInt, may_shift: impl Fn(usize) -> bool) -> Self {
         let step = montgomery::Step {
             digits: Digits::recode(&multiple, may_shift),
-            factor: negated_inverse(words_of(&multiple, 1)[0]).into(),
+            factor: negated_inverse(&multiple).into(),
             complements: false,
         };
         Self { multiple, step }
@@ -34,8 +34,8 @@ impl Step {
 }
 
 /// -1 / `odd`, modulo 2^32.
-pub fn negated_inverse(odd: u32) -> u32 {
-    let folded = modular::negated_inverse(&Builder::default(), odd.into());
+pub fn negated_inverse(odd: &BigInt) -> u32 {
+    let folded = modular::negated_inverse(&Builder::default(), words_of(odd, 1)[0].into());
     folded.constant().expect("constants fold")
 }
 
@@ -101,7 +101,7 @@ impl Field {
             // The scaled multiple is a word longer, so the last steps keep the result small.
             let moduli = |steps: &[Step]| range_after(total, steps).high / &self.modulus;
             let unscaled = moduli(&steps);
-            let factor = negated_inverse(words_of(&self.modulus, 1)[0]);
+            let factor = negated_inverse(&self.modulus);
             steps[..count - 1].fill(Step::new(&self.modulus * factor, |position| position == 0));
             if count > 1 && (moduli(&steps) > unscaled || job.reduced == Reduced::Loosely) {
                 steps[count - 2] = usual;

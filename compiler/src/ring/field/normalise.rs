@@ -64,7 +64,8 @@ impl Field {
     }
 
     pub(super) fn is_near(&self, range: &Range) -> bool {
-        let folds = self.balanced(&power_of_two(self.nearest_power())).bits() <= 64;
+        let is_short = self.balanced(&power_of_two(self.nearest_power())).bits() <= 64;
+        let folds = is_short || self.table(self.words).is_some();
         let near = &self.modulus * FEW_MODULI[usize::from(folds && self.words > 1)];
         &range.high - &range.low < near && range.high < near
     }

@@ -109,7 +109,9 @@ impl Field {
         steps: usize,
         reduced: Reduced,
     ) -> Number {
-        let wanted = [Reduced::Loosely, reduced][usize::from(linear.is_empty())];
+        // Only Montgomery's steps are done before the other terms are added.
+        let waits = steps > 0 && !linear.is_empty() && !self.is_tight();
+        let wanted = if waits { Reduced::Loosely } else { reduced };
         let choice = self.choose(self.job(&wide, steps, wanted));
         b.note(self.describe(&choice));
         self.follow(b, &choice.job, choice.plan, wide, linear, reduced)

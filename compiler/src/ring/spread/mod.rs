@@ -84,7 +84,7 @@ impl<'a> Residues<'a> {
         let (working, capacity) = (self.scales.working, self.group.capacity());
         if working == 0 && self.odd_constant().is_none() {
             let divisor = self.divisor(b);
-            return divisor.multiply_add(b, &self.zero(), [&x, &y], self.scales.radix);
+            return divisor.multiply_add(b, &self.zero(), Some([&x, &y]), self.scales.radix);
         }
         if working > 0 && working < capacity {
             let raised = self.group.shift_words_up(b, &y, capacity - working);
@@ -112,7 +112,7 @@ impl<'a> Residues<'a> {
                 let factor = self.group.constant(b, &(power % modulus));
                 self.product(b, &x, &factor)
             }
-            None => self.divisor(b).shift_words(b, &x, words),
+            None => self.divisor(b).multiply_add(b, &x, None, words),
         }
     }
 
@@ -142,7 +142,7 @@ impl<'a> Residues<'a> {
         let divisor = self.divisor(b);
         for words in x.limbs.chunks(group.capacity()).rev() {
             let part = group.part(b, words);
-            total = divisor.multiply_add(b, &total, [&one.words, &part], words.len());
+            total = divisor.multiply_add(b, &total, Some([&one.words, &part]), words.len());
         }
         total
     }

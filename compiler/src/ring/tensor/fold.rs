@@ -12,7 +12,7 @@ use crate::limbs::fixed::product::{add_product, row, square_rows};
 use crate::limbs::fixed::{Columns, padded};
 use crate::limbs::lanes::Part;
 use crate::limbs::modular::{negated_inverse, reduce_once, subtract_if_fits};
-use crate::limbs::{Limbs, Whole};
+use crate::limbs::{Limbs, Parts, Whole};
 use crate::target::tensor::WIDEST_RESIDENT_MODULUS;
 use crate::target::{BLOCK, WARP};
 use num_bigint::BigInt;
@@ -169,7 +169,7 @@ impl Fold {
             return again();
         }
         let [own, limit] = [&rest, &modulus].map(|part| part.words[group.words - 1]);
-        let is_near = b.select(group.of_last(b, b.less(own, limit)), top, Word::ONES);
+        let is_near = b.select(rest.of_last(b, b.less(own, limit)), top, Word::ONES);
         rest.words.replace_if(b, b.ballot(is_near), again)
     }
 

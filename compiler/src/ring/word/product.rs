@@ -3,10 +3,11 @@
 //! The pair's high word is a residue like any other, so tightening it makes room for more products.
 
 use super::{OneWord, span, word, wrapped};
-use crate::analysis::{Range, power_of_two};
+use crate::analysis::Range;
 use crate::ir::{Builder, Word};
 use crate::limbs::{Number, Product, Sum};
 use crate::ring::Reduced;
+use crate::ring::field::negated_inverse;
 use num_bigint::BigInt;
 
 /// Two words, and the range of the number that they make.
@@ -123,8 +124,7 @@ impl OneWord {
                 total = self.tighten_high(b, total);
                 continue;
             };
-            let inverse = (-&self.modulus).modinv(&power_of_two(32));
-            let factor = b.wrapping_multiply(total.words[0], wrapped(&inverse.expect("it is odd")));
+            let factor = b.wrapping_multiply(total.words[0], negated_inverse(&self.modulus).into());
             let [_, high] =
                 b.multiply_add_wrapping(factor, wrapped(&self.modulus), total.words, signed);
             return Number::new(b, &[high], range);
@@ -136,8 +136,8 @@ impl OneWord {
     fn by_subtraction(&self, b: &Builder, total: Pair) -> Number {
         let high = Number::new(b, &total.words[1..], total.range.shift_right(32));
         let high = self.reduce(b, &high, Reduced::Fully);
-        let inverse = self.modulus.modinv(&power_of_two(32)).expect("it is odd");
-        let factor = b.wrapping_multiply(total.words[0], wrapped(&inverse));
+        let inverse = negated_inverse(&self.modulus).wrapping_neg();
+        let factor = b.wrapping_multiply(total.words[0], inverse.into());
         let taken = b.multiply_high(factor, wrapped(&self.modulus), Word::ZERO);
         let range = Range::new(1 - &self.modulus, high.range.high.clone());
         Number::new(b, &[b.wrapping_subtract(word(&high), taken)], range)
