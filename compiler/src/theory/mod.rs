@@ -1,4 +1,4 @@
-//! Division, greatest common divisors, inverses and integer roots, on any whole row.
+//! Division, greatest common divisors, inverses and integer roots, on the row operations of any holder.
 
 pub mod barrett;
 pub mod division;
