@@ -18,7 +18,7 @@ pub struct Cost {
     pub waiting_flags: usize,
     /// Everything else.
     pub other: usize,
-    /// The most words that are alive at once within a stretch of straight-line code.
+    /// The most words that are alive at once, if the code is straight-line.
     pub registers: usize,
 }
 
@@ -32,45 +32,50 @@ pub struct Crowd {
 }
 
 impl Cost {
-    /// Counts the instructions of `program`.
+    /// Counts the instructions and the registers of `program`.
     pub fn of(program: &Program) -> Self {
-        Self::of_body(&program.body, &Vec::from_iter(program.result_values()))
+        let (mut is_alive, mut count) = (vec![false; program.value_count as usize], 0);
+        let mut mark = |value: Value, alive: bool| {
+            let was = std::mem::replace(&mut is_alive[value.0 as usize], alive);
+            count = count + usize::from(alive) - usize::from(was);
+            count
+        };
+        let mut cost = Self::of_body(&program.body);
+        program.result_values().for_each(|x| _ = mark(x, true));
+        for line in program.body.iter().flat_map(Statement::lines).rev() {
+            line.defines().for_each(|value| _ = mark(value, false));
+            for value in line.read_values() {
+                cost.registers = cost.registers.max(mark(value, true));
+            }
+        }
+        cost
     }
 
-    /// The same for some statements, after which the `results` are alive.
-    pub(crate) fn of_body(body: &[Statement], results: &[Value]) -> Self {
+    /// Counts the instructions of some statements.
+    pub(crate) fn of_body(body: &[Statement]) -> Self {
         let mut cost = Self::default();
         let (mut sums, mut flag) = (HashSet::new(), None);
-        let runs = walk(body).map(Statement::lines);
-        for run in runs.filter(|run| !run.is_empty()) {
-            let mut live: HashSet<_> = results.iter().copied().collect();
-            for line in run.iter().rev() {
-                line.defines().for_each(|value| _ = live.remove(&value));
-                live.extend(line.read_values());
-                cost.registers = cost.registers.max(live.len());
-            }
-            for line in run {
-                cost.waiting_flags += usize::from(line.flag_in.is_some() && line.flag_in != flag);
-                flag = line.flag_out().or(flag);
-                let ends_a_chain = line.flag_in.is_some() && !line.sets_flag;
-                match line.op {
-                    Op::MultiplyHigh | Op::MultiplyHighSigned => cost.wide += 1,
-                    Op::MultiplyWide | Op::MultiplyWideSigned => cost.wide += 1,
-                    Op::MultiplyLow => cost.narrow += 1,
-                    Op::Add | Op::Subtract if ends_a_chain && line.arguments[1] == Word::ZERO => {
-                        cost.carries += 1
-                    }
-                    // ptxas merges an addition that is repeated for its flag with the first.
-                    Op::Add if line.flag_in.is_none() && !sums.insert(line.arguments) => {}
-                    // Its predicate takes two instructions to set up, and is held throughout.
-                    Op::AddIf => {
-                        cost.other += if line.flag_in.is_none() { 3 } else { 1 };
-                        cost.waiting_flags += 3;
-                    }
-                    // From Hopper on, it is one instruction with the addition before it.
-                    Op::Min => {}
-                    _ => cost.other += 1,
+        for line in walk(body).flat_map(Statement::lines) {
+            cost.waiting_flags += usize::from(line.flag_in.is_some() && line.flag_in != flag);
+            flag = line.flag_out().or(flag);
+            let ends_a_chain = line.flag_in.is_some() && !line.sets_flag;
+            match line.op {
+                Op::MultiplyHigh | Op::MultiplyHighSigned => cost.wide += 1,
+                Op::MultiplyWide | Op::MultiplyWideSigned => cost.wide += 1,
+                Op::MultiplyLow => cost.narrow += 1,
+                Op::Add | Op::Subtract if ends_a_chain && line.arguments[1] == Word::ZERO => {
+                    cost.carries += 1
                 }
+                // ptxas merges an addition that is repeated for its flag with the first.
+                Op::Add if line.flag_in.is_none() && !sums.insert(line.arguments) => {}
+                // Its predicate takes two instructions to set up, and is held throughout.
+                Op::AddIf => {
+                    cost.other += if line.flag_in.is_none() { 3 } else { 1 };
+                    cost.waiting_flags += 3;
+                }
+                // From Hopper on, it is one instruction with the addition before it.
+                Op::Min => {}
+                _ => cost.other += 1,
             }
         }
         cost

@@ -209,8 +209,8 @@ pub(crate) mod field {
     pub const CROWD_PER_WORD: usize = 14;
     /// What a live register costs there, in tenths of a cycle.
     pub const CROWDED_REGISTER: usize = 20;
-    /// A formula of up to this many steps is also built step by step, in case that is cheaper.
-    /// Longer ones would take twice as long to compile, and gain more than they lose.
+    /// A formula of up to this many steps is built under other policies too, in case one is cheaper.
+    /// Longer ones would take three times as long to compile, and gain more than they lose.
     pub const LONGEST_COMPARED: usize = 64;
     /// The greatest exponent of the S-boxes of hashes, for which squaring and multiplying is shortest.
     pub const LONGEST_WRITTEN_POWER: u32 = 11;

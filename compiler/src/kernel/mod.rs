@@ -187,7 +187,7 @@ fn kernel(spec: &Spec, name: &str, options: &Options, code: Code) -> Result<Kern
         }
         Rows::Spread(count) => {
             (lanes, is_greedy) = (count, true);
-            let cost = Cost::of_body(&frame.body, &[]);
+            let cost = Cost::of_body(&frame.body);
             spread::lay_out(&mut frame, spec, cost, lanes, Scope::Warp);
         }
         Rows::Tensor(shape) => {

@@ -68,36 +68,40 @@ pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
     if !spec.symbols.is_empty() {
         return build(spec, |b| in_arrays(b, spec, tuning));
     }
-    let with = |policy| {
-        in_registers(spec, None, |b, operands| {
-            let Some(modulus) = constant(spec) else {
-                return with_run_time_modulus::<Number>(b, spec, operands);
-            };
-            let radix = Width::of(spec, &spec.limbs).at(0);
-            let ring = constant_ring(b, spec, (modulus, radix), tuning, policy);
-            lower_formula(b, spec, operands, Some(&*ring))
-        })
+    let Some(modulus) = constant(spec) else {
+        return in_registers(spec, None, |b, operands| {
+            with_run_time_modulus::<Number>(b, spec, operands)
+        });
     };
-    let planned = with(Policy::Planned)?;
-    if !may_lose_to_its_steps(spec, &planned) || tuning.plan.is_some() {
-        return Ok(planned);
+    let radix = Width::of(spec, &spec.limbs).at(0);
+    match tuning.field(spec, modulus, radix) {
+        Some(field) if tuning.plan.is_none() && modulus.bits() >= 32 => cheapest(spec, &field),
+        _ => in_registers(spec, None, |b, operands| {
+            let ring = constant_ring(b, spec, (modulus, radix), tuning);
+            lower_formula(b, spec, operands, Some(&*ring))
+        }),
     }
-    let slots = |program: &Program| Cost::of(program).slots();
-    Ok(std::cmp::min_by_key(
-        planned,
-        with(Policy::Stepwise)?,
-        slots,
-    ))
 }
 
-/// Whether `spec` is short, straight-line, and has several steps in a [`Field`].
-fn may_lose_to_its_steps(spec: &Spec, program: &Program) -> bool {
+/// The planned program, unless `spec` is short and straight-line and another policy leaves less work.
+fn cheapest(spec: &Spec, field: &Field) -> Result<Program, Error> {
+    let with = |policy| {
+        in_registers(spec, None, |b, operands| {
+            lower_formula(b, spec, operands, Some(&field.under(policy)))
+        })
+    };
     let is_step = |node: &&Node| {
         node.kind == Kind::Residue && matches!(node.op, Op::Unary(..) | Op::Binary(..))
     };
-    constant(spec).is_some_and(|modulus| modulus.bits() >= 32)
-        && (2..=LONGEST_COMPARED).contains(&spec.nodes.iter().filter(is_step).count())
-        && matches!(program.body[..], [Statement::Run(_)])
+    let mut best = with(Policy::Planned)?;
+    if (2..=LONGEST_COMPARED).contains(&spec.nodes.iter().filter(is_step).count())
+        && matches!(best.body[..], [Statement::Run(_)])
+    {
+        for policy in [Policy::Stepwise, Policy::OnDemand] {
+            best = std::cmp::min_by_key(best, with(policy)?, |x| Cost::of(x).slots());
+        }
+    }
+    Ok(best)
 }
 
 /// The finished program whose `results` come from a builder that keeps to the items of `spec`.
@@ -148,13 +152,7 @@ fn in_arrays(b: &Builder, spec: &Spec, tuning: Tuning) -> Results<Storage<Word>>
     }
     let results = match constant(spec) {
         Some(modulus) => {
-            let inner = constant_ring(
-                b,
-                spec,
-                (modulus, words_in(modulus)),
-                tuning,
-                Policy::Planned,
-            );
+            let inner = constant_ring(b, spec, (modulus, words_in(modulus)), tuning);
             let ring = Widened::new(&*inner, &Width::of(spec, &spec.limbs), spec.montgomery);
             lower_formula(b, spec, &operands, Some(&ring))?
         }
@@ -223,14 +221,12 @@ fn constant_ring(
     spec: &Spec,
     (modulus, radix): (&BigUint, usize),
     tuning: Tuning,
-    policy: Policy,
 ) -> Box<dyn Ring> {
     let signed = modulus.clone().into();
     if OneWord::suits(&signed, radix) && tuning.plan.is_none() {
         return Box::new(OneWord::new(signed, spec, tuning.shares_registers));
     }
-    if let Some(mut field) = tuning.field(spec, modulus, radix) {
-        field.policy = policy;
+    if let Some(field) = tuning.field(spec, modulus, radix) {
         return Box::new(field);
     }
     let setup = Setup::new(b, Number::constant(modulus.clone()).words(b, radix));

@@ -45,7 +45,7 @@ fn cycles(program: &Program) -> u128 {
         for statement in body {
             let (mut own, mut passes) = (Cost::default(), 1);
             match statement {
-                Statement::Run(_) => own = Cost::of_body(std::slice::from_ref(statement), &[]),
+                Statement::Run(_) => own = Cost::of_body(std::slice::from_ref(statement)),
                 Statement::Device(device) => match device.op {
                     DeviceOp::LoadMatrices(_) => own.wide = PRODUCTS_PER_LOAD,
                     _ => own.wide = PRODUCTS_PER_TILE * device.tiles(),

@@ -120,6 +120,12 @@ fn tools_sums_folds_and_literal_factors_stay_within_their_instruction_budgets() 
         ("a * b - c * d mod p256::Fq over 8 limbs", 376),
         ("a * 17 mod bn254::Fq over 8 limbs", 83),
         ("a * 121666 mod bn254::Fq over 8 limbs, montgomery", 83),
+        ("a.to_montgomery() mod bls12_381::Fq over 12 limbs", 367),
+        (
+            "(a + b) * b mod curve25519::Fq over 8 limbs, montgomery",
+            181,
+        ),
+        ("a * a + 1 mod bls12_381::Fr over 8 limbs, montgomery", 199),
         ("a * 121666 mod m over 8 limbs, montgomery", 283),
     ] {
         let sass = assemble(&ptx(text), "sm_90").sass();

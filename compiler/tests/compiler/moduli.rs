@@ -6,6 +6,7 @@ use crate::oracle::{
 use carry_chain_compiler::{Tuning, kernel};
 use carry_chain_syntax::catalogue;
 use carry_chain_testkit::{Random, formula};
+use num_bigint::BigUint;
 
 /// Checks every plan that the compiler would consider, not only the one that it picks.
 fn check_each_plan(modulus: &str, words: usize, form: &str, random: &mut Random) {
@@ -114,5 +115,27 @@ fn a_literal_of_any_size_is_a_right_factor() {
             let text = format!("{factors} mod {field} over 8 limbs{form}");
             check(&text, 60, random);
         }
+    }
+}
+
+#[test]
+fn a_dense_constant_is_right_along_montgomerys_rows() {
+    let random = &mut Random::new(10);
+    for _ in 0..40 {
+        let words = 2 + random.below(7);
+        let modulus = formula::modulus(random, words) | BigUint::from(1u8);
+        let limbs = words + random.pick(&[0, 0, 0, 1]);
+        // A literal is multiplied in Montgomery's form, so these become dense limbs of any count.
+        let inverse = (BigUint::from(1u8) << (32 * limbs))
+            .modinv(&modulus)
+            .unwrap();
+        let [k, l] = [(); 2].map(|()| {
+            let dense = (0..=random.below(words)).map(|_| random.uniform());
+            BigUint::new(dense.collect()) * &inverse % &modulus
+        });
+        let formula = format!("(a * {k}, b - {l} * a, b * {k} - c * {l}, a * b + c * {k})");
+        let style = random.pick(&["", "", ", lazy", ", split 2"]);
+        let text = format!("{formula} mod {modulus} over {limbs} limbs, montgomery{style}");
+        check(&text, 24, random);
     }
 }

@@ -89,6 +89,8 @@ fn each_kind_of_operation() {
         "(a.half(), -a, a == b) mod bn254::Fq over 8 limbs",
         "if c { a } else { a * b } mod bn254::Fq over 4 u64 limbs, montgomery, c: bool",
         "(a.to_montgomery(), a.from_montgomery()) mod bn254::Fq over 8 limbs",
+        "(a * 121666, b - a * 0x123456789) mod bn254::Fq over 8 limbs, montgomery",
+        "(a + b) * b mod curve25519::Fq over 8 limbs, montgomery",
         "residue(a) mod bn254::Fq over 8 limbs, a: 16",
         "a * b - c * d mod bls12_381::Fr over 8 limbs, montgomery",
         "a * b mod bn254::Fq over 8 limbs, montgomery, flag_free",

@@ -27,6 +27,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Signed;
 use std::cell::RefCell;
+use std::rc::Rc;
 
 /// Arithmetic modulo a constant of at least 2.
 pub struct Field {
@@ -37,10 +38,10 @@ pub struct Field {
     radix_words: usize,
     montgomery: bool,
     crowd: Crowd,
-    pub policy: Policy,
+    policy: Policy,
     /// A plan to use wherever it applies, in place of the cheapest.
     forced: Option<Plan>,
-    plans: RefCell<Vec<plan::Choice>>,
+    plans: Rc<RefCell<Vec<plan::Choice>>>,
     shared: RefCell<products::Shared>,
 }
 
@@ -54,7 +55,7 @@ impl Field {
             crowd: Crowd::default(),
             policy: Policy::Planned,
             forced: None,
-            plans: RefCell::default(),
+            plans: Rc::default(),
             shared: RefCell::default(),
         }
     }
@@ -77,6 +78,17 @@ impl Field {
         };
         self.forced = forced;
         self
+    }
+
+    /// The same field, for another build of its formula. No plan is priced twice.
+    pub fn under(&self, policy: Policy) -> Self {
+        Self {
+            policy,
+            modulus: self.modulus.clone(),
+            plans: self.plans.clone(),
+            shared: RefCell::default(),
+            ..*self
+        }
     }
 
     /// `x % modulus`
@@ -190,8 +202,10 @@ impl Ring for Field {
     }
 
     fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
+        // Even then a loose sum is sometimes cheaper, which the build under this policy finds out.
+        let stays_loose = self.policy == Policy::OnDemand && sum.products.is_empty();
         let reduced = match reduced {
-            Reduced::Loosely if self.is_tight() => Reduced::Fully,
+            Reduced::Loosely if self.is_tight() && !stays_loose => Reduced::Fully,
             _ => reduced,
         };
         let mut total = if sum.products.is_empty() {

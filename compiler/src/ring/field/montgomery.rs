@@ -59,7 +59,11 @@ impl Field {
         let is_negative = wide.multiples.is_empty() && wide.sign_of_products() < 0;
         let sign = if is_negative { -1 } else { 1 };
         wide = wide.signed(sign);
-        let is_row = |product: &Product| product.as_multiple().is_none();
+        // Rows would spend multiplies on the limbs of a constant that shifts can do.
+        let is_dense = |x: &BigInt| x.is_positive() && Digits::sparse(x).powers.is_empty();
+        let is_row = |Product { x, y, .. }: &Product| {
+            (x.range.constant().into_iter().chain(y.range.constant())).all(is_dense)
+        };
         let has_only_rows = wide.multiples.is_empty() && wide.products.iter().all(is_row);
         let result = if order == Order::Interleaved && has_only_rows {
             self.interleaved(b, wide, job, multiple)
