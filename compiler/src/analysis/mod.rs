@@ -91,7 +91,7 @@ impl<'a> Analysis<'a> {
     /// Everything that `width` can hold.
     fn all_of(width: &Width, signed: bool) -> Range {
         let bits = 32 * width.at(MAX_LIMBS as usize);
-        [Range::of_bits, Range::of_signed_bits][usize::from(signed)](bits)
+        Range::of_integer(bits, signed)
     }
 
     /// The range of `x` wrapped to N limbs.

@@ -54,9 +54,12 @@ impl Range {
         Self::new(0, power_of_two(bits) - 1)
     }
 
-    /// Every number of `bits` bits in two's complement.
-    pub fn of_signed_bits(bits: usize) -> Self {
-        Self::new(-power_of_two(bits - 1), power_of_two(bits - 1) - 1)
+    /// Every number of `bits` bits, in two's complement if it is `signed`.
+    pub fn of_integer(bits: usize, signed: bool) -> Self {
+        match signed {
+            true => Self::new(-power_of_two(bits - 1), power_of_two(bits - 1) - 1),
+            false => Self::of_bits(bits),
+        }
     }
 
     /// Its only member, if it has just one.

@@ -185,7 +185,10 @@ impl<'a, N: Integer> Formula<'a, N> {
 
     /// The integer that `limbs` hold.
     fn stored(&self, limbs: &N::Limbs, signed: bool) -> N {
-        [N::from_limbs, N::from_signed][usize::from(signed)](self.b, limbs)
+        match signed {
+            true => N::from_signed(self.b, limbs),
+            false => N::from_limbs(self.b, limbs),
+        }
     }
 
     /// `x`, wrapped to N limbs.

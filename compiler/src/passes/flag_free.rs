@@ -36,7 +36,10 @@ pub fn rewrite(run: &mut Vec<Instruction>, masks: &mut [Option<Value>], program:
             let after = emit(step, &[before, term], destination);
             if line.sets_flag {
                 // A sum wrapped if it shrank, and a difference if it grew.
-                let order = [[before, after], [after, before]][usize::from(op == Op::Add)];
+                let order = match op {
+                    Op::Add => [after, before],
+                    _ => [before, after],
+                };
                 let wrapped = emit(Op::Less, &order, None);
                 mask_out =
                     Some(mask_out.map_or(wrapped, |mask| emit(Op::Or, &[mask, wrapped], None)));

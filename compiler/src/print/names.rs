@@ -27,7 +27,10 @@ pub fn names(program: &Program, prefix: &str, is_brief: bool) -> Vec<String> {
             let count = counts.entry(stem).or_default();
             (stem, std::mem::replace(count, *count + 1))
         });
-        let (stem, mark) = [(stem, "_"), (&stem[..1], "")][usize::from(is_brief)];
+        let (stem, mark) = match is_brief {
+            true => (&stem[..1], ""),
+            false => (stem, "_"),
+        };
         define(value, stem, mark, position);
     };
     walk(&program.body).for_each(|statement| match statement {

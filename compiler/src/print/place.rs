@@ -53,7 +53,10 @@ impl Place {
         };
         let term = |(at, word): (usize, _)| scope.spell(widen, &[word, &(32 * at).to_string()]);
         let sum = Vec::from_iter(words.iter().map(|x| &**x).enumerate().map(term)).join(" | ");
-        let cast = [["$0"; 2], ["($0) as i$1", "$0"]][usize::from(self.form.signed)];
+        let cast = match self.form.signed {
+            true => ["($0) as i$1", "$0"],
+            false => ["$0"; 2],
+        };
         scope.spell(cast, &[&sum, &self.form.bits.to_string()])
     }
 }

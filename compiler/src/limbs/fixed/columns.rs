@@ -82,7 +82,10 @@ impl Columns {
     pub fn add(&mut self, position: usize, words: &[Word], negative: bool) {
         let columns = self.columns.iter_mut().skip(position);
         for (column, &word) in columns.zip(words).filter(|pair| *pair.1 != Word::ZERO) {
-            [&mut column.added, &mut column.subtracted][usize::from(negative)].push(word);
+            match negative {
+                true => column.subtracted.push(word),
+                false => column.added.push(word),
+            }
         }
     }
 

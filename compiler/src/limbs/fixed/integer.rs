@@ -23,7 +23,7 @@ impl Integer for Number {
     }
 
     fn from_signed(b: &Builder, limbs: &Vec<Word>) -> Self {
-        Self::new(b, limbs, Range::of_signed_bits(32 * limbs.len()))
+        Self::new(b, limbs, Range::of_integer(32 * limbs.len(), true))
     }
 
     fn known(&self, _: &Builder) -> Option<Self> {

@@ -51,7 +51,8 @@ fn formula(
             });
         }
         let Binding { read, written, .. } = &mut bindings[position];
-        *[read, written][usize::from(is_written)] = Some(form.clone());
+        let slot = if is_written { written } else { read };
+        *slot = Some(form.clone());
         Place::new(variable, form, "")
     };
     let (mut operands, mut results) = (vec![], vec![]);
@@ -65,7 +66,10 @@ fn formula(
 
     // A table's commas need parentheses around them, in case this is a macro's argument.
     let has_table = (program.arrays.iter()).any(|array| matches!(array, Array::Constant(_)));
-    let [open, close] = [[""; 2], ["([&] {", "}());"]][usize::from(has_table)];
+    let (open, close) = match has_table {
+        true => ("([&] {", "}());"),
+        false => ("", ""),
+    };
     let (mut code, mut after) = (Code::default(), Code::default());
     code.line(format!("do {{ /* {} */", spec.text));
     for (length, &(span, _)) in scope.symbols.iter().zip(&spec.symbols) {

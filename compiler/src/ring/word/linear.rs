@@ -18,7 +18,7 @@ use num_traits::{One, Signed, Zero};
 type Term = (bool, Number);
 
 fn signed_range((negative, x): &Term) -> Range {
-    x.range.times(&[1, -1][usize::from(*negative)].into())
+    x.range.times(&if *negative { -1 } else { 1 }.into())
 }
 
 impl OneWord {
@@ -187,7 +187,8 @@ impl OneWord {
                 return rest;
             }
         }
-        let cut = [32, bits][usize::from(is_mersenne && length <= bits + 32)];
+        let cuts_at_modulus = is_mersenne && length <= bits + 32;
+        let cut = if cuts_at_modulus { bits } else { 32 };
         let high = (power_of_two(cut), x.right_by(b, cut, 1));
         let multiples = [high, (BigInt::one(), x.low_bits(b, cut))];
         self.linear(b, &multiples)

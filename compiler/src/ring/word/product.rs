@@ -109,7 +109,7 @@ impl OneWord {
     fn divide_by_r(&self, b: &Builder, mut total: Pair, reduced: Reduced) -> Number {
         loop {
             let outcome = |signed: bool| {
-                let factor = [Range::of_bits, Range::of_signed_bits][usize::from(signed)](32);
+                let factor = Range::of_integer(32, signed);
                 let range = (total.range.add(&factor.times(&self.modulus))).divide_exactly(32);
                 self.fits(&range).then_some((signed, range))
             };
