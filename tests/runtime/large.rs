@@ -70,7 +70,7 @@ fn gpu_buffers_pass_2_to_the_32_bytes() {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
+#[ignore = "needs a GPU on which no other process frees memory"]
 fn gpu_takes_slices_past_2_to_the_32_bytes_and_its_free_memory() {
     let (_turn, device) = (turn(), gpu());
     device.synchronize().unwrap();
