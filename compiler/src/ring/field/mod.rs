@@ -202,7 +202,7 @@ impl Ring for Field {
     }
 
     fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
-        // Even then a loose sum is sometimes cheaper, which the build under this policy finds out.
+        // In a tight field a loose sum is sometimes cheaper all the same, which this build finds out.
         let stays_loose = self.policy == Policy::OnDemand && sum.products.is_empty();
         let reduced = match reduced {
             Reduced::Loosely if self.is_tight() && !stays_loose => Reduced::Fully,
