@@ -216,7 +216,7 @@ fn staging(program: &Program) -> Option<Staging> {
     let words = operands.chain(program.results.iter().map(|each| each.words().len()));
     let is_wide = words.clone().any(|words| words > target::NARROW_ROW);
     let moved: usize = words.sum();
-    let waits_for_memory = Cost::of(program).wide <= target::PRODUCTS_PER_WORD * moved;
+    let waits_for_memory = Cost::of_body(&program.body).wide <= target::PRODUCTS_PER_WORD * moved;
     (is_wide && waits_for_memory).then_some(target::STAGING)
 }
 

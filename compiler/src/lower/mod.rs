@@ -98,7 +98,7 @@ fn cheapest(spec: &Spec, field: &Field) -> Result<Program, Error> {
         && matches!(best.body[..], [Statement::Run(_)])
     {
         for policy in [Policy::Stepwise, Policy::OnDemand] {
-            best = std::cmp::min_by_key(best, with(policy)?, |x| Cost::of(x).slots());
+            best = std::cmp::min_by_key(best, with(policy)?, |x| Cost::of_body(&x.body).slots());
         }
     }
     Ok(best)
