@@ -23,7 +23,7 @@ const WIDE: (&str, &[u8]) = (
     include_bytes!("stored/wide.fatbin"),
 );
 
-fn load(device: &Device, (spec, image): (&str, &[u8])) -> Result<Kernel, Error> {
+pub fn load(device: &Device, (spec, image): (&str, &[u8])) -> Result<Kernel, Error> {
     let kernel = Kernel::new(spec)?;
     // SAFETY: the files are as they were built.
     unsafe { kernel.use_binary(device, image) }.map(|()| kernel)
@@ -31,9 +31,13 @@ fn load(device: &Device, (spec, image): (&str, &[u8])) -> Result<Kernel, Error> 
 
 #[test]
 fn each_file_is_known_to_be_for_its_own_spec() {
-    let files = [SUBTRACT, MULTIPLY, WIDE];
-    for (spec, _) in files {
-        for (own, image) in files {
+    assert_labels(&[SUBTRACT, MULTIPLY, WIDE]);
+}
+
+/// Each file passes every check for its own spec, and is refused for the others.
+pub fn assert_labels(files: &[(&str, &[u8])]) {
+    for &(spec, _) in files {
+        for &(own, image) in files {
             let refusal = load(&Device::emulator(), (spec, image)).unwrap_err();
             let words = if own == spec {
                 "the emulator runs PTX"

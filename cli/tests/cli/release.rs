@@ -1,5 +1,9 @@
-//! Command lines written against version 0.1.0, and what scripts read from them. They work in every
-//! later version, so what is here is added to and never changed.
+//! Command lines written against each release, and what scripts read from them. They work in every
+//! later version, so what is here is added to, and changed only with a step in CHANGELOG.md.
+//!
+//! This file is of version 0.1.0, and `second` of commit 7629183.
+
+mod second;
 
 use carry_chain_testkit::tools;
 use tempfile::TempDir;
