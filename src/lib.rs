@@ -11,7 +11,7 @@
 //! result, so the logic of a kernel can be tested on the host.
 //!
 //! ```text
-//! sub.cc.u32  d0, a0, b0;
+//! sub.cc.s32  d0, a0, b0;
 //! subc.cc.u32 d1, a1, b1;
 //! subc.cc.u32 d2, a2, b2;
 //! subc.u32    d3, a3, b3;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// Each architecture from the oldest that we support, with the first PTX version that knows it.
-const KNOWN: [(u32, (u32, u32)); 21] = [
+const KNOWN: [(u32, (u32, u32)); 22] = [
     (50, (4, 0)),
     (52, (4, 1)),
     (53, (4, 2)),
@@ -23,6 +23,7 @@ const KNOWN: [(u32, (u32, u32)); 21] = [
     (100, (8, 6)),
     (101, (8, 6)),
     (103, (8, 8)),
+    (107, (9, 4)),
     (110, (9, 0)),
     (120, (8, 7)),
     (121, (8, 8)),

@@ -94,14 +94,14 @@ fn an_unsplit_chain_has_nothing_extra() {
     let ptx = ptx("a - b over 4 limbs");
     assert_eq!(
         flag_opcodes(&ptx),
-        ["sub.cc.u32", "subc.cc.u32", "subc.cc.u32", "subc.u32"]
+        ["sub.cc.s32", "subc.cc.u32", "subc.cc.u32", "subc.u32"]
     );
 }
 
 #[test]
 fn a_split_captures_and_recreates_in_the_chains_own_family() {
     let difference = ptx("a - b over 2 limbs, split 1");
-    assert!(difference.contains("subc.u32 %t1, 0, 0;\n\n    sub.cc.u32 %t2, 0, %t1;"));
+    assert!(difference.contains("subc.u32 %t1, 0, 0;\n\n    sub.cc.s32 %t2, 0, %t1;"));
     let sum = ptx("a + b over 2 limbs, split 1");
     assert!(sum.contains("addc.u32 %t1, 0, 0;\n\n    add.cc.u32 %t2, %t1, 0xffffffff;"));
 }

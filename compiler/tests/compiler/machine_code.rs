@@ -50,6 +50,27 @@ fn tools_a_subtraction_is_one_add_a_limb_and_a_split_two_more() {
     }
 }
 
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_no_negation_is_folded_into_a_shift() {
+    let is_folded = |ptx: &str| {
+        let is_negated_shift = |line: &String| line.starts_with("LEA") && line.contains(", -R");
+        assemble(ptx, "sm_90").sass().iter().any(is_negated_shift)
+    };
+    for text in [
+        "((-a) << 1) + b over 2 limbs",
+        "b + (-a) * 8 over 2 limbs",
+        "((-a) >> 1) + b over 1 limb",
+    ] {
+        let cured = ptx(text);
+        assert!(!is_folded(&cured), "{text}");
+        assert!(
+            is_folded(&cured.replace("sub.cc.s32", "sub.cc.u32")),
+            "{text}"
+        );
+    }
+}
+
 /// The multiplier's slots that `formula` takes in `field`, where an `IMAD.WIDE` takes two, less
 /// those that a kernel spends on addresses.
 fn multiplier_slots(formula: &str, field: &str) -> usize {
@@ -126,7 +147,7 @@ fn tools_sums_folds_and_literal_factors_stay_within_their_instruction_budgets() 
             181,
         ),
         ("a * a + 1 mod bls12_381::Fr over 8 limbs, montgomery", 199),
-        ("a * 121666 mod m over 8 limbs, montgomery", 283),
+        ("a * 121666 mod m over 8 limbs, montgomery", 284),
     ] {
         let sass = assemble(&ptx(text), "sm_90").sass();
         let count = sass.iter().filter(|line| !line.starts_with("NOP")).count();

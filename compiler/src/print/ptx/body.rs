@@ -268,16 +268,16 @@ impl<'a> Printer<'a> {
             Index::Binary(op, x, y) => (op, self.index(x), self.index(y)),
         };
         let opcode = match op {
-            IndexOp::Add => "add",
-            IndexOp::Subtract => "sub",
-            IndexOp::Multiply => "mul.lo",
-            IndexOp::Divide => "div",
-            IndexOp::Remainder => "rem",
-            IndexOp::Min => "min",
-            IndexOp::Max => "max",
+            IndexOp::Add => "add.u32",
+            IndexOp::Subtract => "sub.s32",
+            IndexOp::Multiply => "mul.lo.u32",
+            IndexOp::Divide => "div.u32",
+            IndexOp::Remainder => "rem.u32",
+            IndexOp::Min => "min.u32",
+            IndexOp::Max => "max.u32",
         };
         let register = next("%i", &mut self.counts.indices);
-        self.line(format!("{opcode}.u32 {register}, {x}, {y};"));
+        self.line(format!("{opcode} {register}, {x}, {y};"));
         register
     }
 

@@ -54,7 +54,7 @@ fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
     let opcode = match line.op {
         Op::Add => return format!("add{c}{cc}.u32 {d}, {x}, {y};"),
         Op::AddIf => return format!("@adds add{c}{cc}.u32 {d}, {d}, {y};"),
-        Op::Subtract => return format!("sub{c}{cc}.u32 {d}, {x}, {y};"),
+        Op::Subtract => return subtraction(line, &d, &x, &y),
         Op::MultiplyWide | Op::MultiplyWideSigned => {
             let product = format!("mul.wide.{sign}32 both, {x}, {y};");
             let high = name(line.top());
@@ -97,4 +97,17 @@ fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
         Op::ReverseBits => "brev.b32",
     };
     format!("{opcode} {d}, {};", [x, y, z][..line.op.arity()].join(", "))
+}
+
+/// ptxas 12.9 and 13.0 miscompile an unsigned subtraction from 0, by folding it into a later shift
+/// or xor in the wrong order. The signed spelling means the same, and is compiled rightly. Any
+/// register can turn out to be 0 once a caller's constants are known, so every chain starts with it.
+fn subtraction(line: &Instruction, d: &str, x: &str, y: &str) -> String {
+    match (line.flag_in, line.sets_flag) {
+        (Some(_), true) => format!("subc.cc.u32 {d}, {x}, {y};"),
+        (Some(_), false) => format!("subc.u32 {d}, {x}, {y};"),
+        (None, true) => format!("sub.cc.s32 {d}, {x}, {y};"),
+        (None, false) if line.arguments[0] == Word::ZERO => format!("neg.s32 {d}, {y};"),
+        (None, false) => format!("sub.s32 {d}, {x}, {y};"),
+    }
 }
