@@ -63,7 +63,7 @@ pub enum Sink<'a> {
 /// Where a result goes.
 pub enum Place<'a> {
     Direct(Sink<'a>),
-    Converted(Numbers<'a>),
+    Converted(Box<dyn Numbers + 'a>),
 }
 
 /// One parameter of a launch.

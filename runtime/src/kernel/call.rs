@@ -237,7 +237,7 @@ impl Kernel {
         let results = results.map(|(index, (place, column))| {
             let (size, memory) = match place {
                 Place::Direct(sink) => (sink.size(), sink.gpu()),
-                Place::Converted(numbers) => (numbers.len() * column.scalar_size(), None),
+                Place::Converted(numbers) => (numbers.count() * column.scalar_size(), None),
             };
             (format!("result {index}"), column.size(), size, memory)
         });

@@ -3,15 +3,12 @@
 
 use std::borrow::Cow;
 
-use num_bigint::{BigInt, BigUint};
-
 use super::marker::{Beside, Limbs, Montgomery, Plain, Signed, Takes, Unsigned};
+use super::numbers::{self, Number};
 use super::packed::no_room;
-use super::{Holds, Numbers, Row, numbers};
+use super::{Holds, Row};
 use crate::Error;
 use crate::argument::Place;
-
-pub struct BigIntegers;
 
 fn filled<T: Clone>(zero: T, len: usize) -> Result<Vec<T>, Error> {
     let mut zeros = Vec::new();
@@ -23,7 +20,7 @@ fn filled<T: Clone>(zero: T, len: usize) -> Result<Vec<T>, Error> {
 }
 
 macro_rules! rows {
-    ($type:ident, $variant:ident, $digits:path, signed: $signed:literal) => {
+    ($type:ident, signed: $signed:literal) => {
         impl Row for $type {
             type Family = BigIntegers;
 
@@ -39,11 +36,11 @@ macro_rules! rows {
             }
 
             fn encode(rows: &[Self], size: usize) -> Result<Cow<'_, [u8]>, usize> {
-                numbers::encode(rows, size, $digits).map(Cow::Owned)
+                numbers::encode(rows, size).map(Cow::Owned)
             }
 
             fn place(rows: &mut [Self]) -> Place<'_> {
-                Place::Converted(Numbers::$variant(rows))
+                Place::Converted(Box::new(rows))
             }
         }
 
@@ -72,9 +69,6 @@ macro_rules! rows {
     };
 }
 
-rows!(BigUint, Unsigned, numbers::unsigned, signed: false);
-rows!(BigInt, Signed, numbers::signed, signed: true);
-
 macro_rules! forms {
     ($($form:ident $($field:ident)?: $type:ty),*) => {$(
         #[diagnostic::do_not_recommend]
@@ -89,10 +83,49 @@ macro_rules! forms {
     )*};
 }
 
-forms!(Unsigned: BigUint, Plain FIELD: BigUint, Signed: BigInt);
+/// To rustc each version of the crate has other types.
+macro_rules! version {
+    ($module:ident: $library:ident) => {
+        mod $module {
+            use ::$library::{BigInt, BigUint};
 
-impl<Limb, const N: usize, const BITS: usize, const U64S: usize, const FIELD: u64>
-    Beside<BigIntegers> for Limbs<Limb, N, Montgomery<BITS, U64S, FIELD>>
-{
-    type Row = [Limb; N];
+            use super::*;
+
+            pub struct BigIntegers;
+
+            impl Number for BigUint {
+                fn to_bytes(&self) -> (Vec<u8>, u8) {
+                    (self.to_bytes_le(), 0)
+                }
+
+                fn from_bytes(bytes: &[u8]) -> Self {
+                    Self::from_bytes_le(bytes)
+                }
+            }
+
+            impl Number for BigInt {
+                fn to_bytes(&self) -> (Vec<u8>, u8) {
+                    let fill = if *self < Self::ZERO { 0xff } else { 0 };
+                    (self.to_signed_bytes_le(), fill)
+                }
+
+                fn from_bytes(bytes: &[u8]) -> Self {
+                    Self::from_signed_bytes_le(bytes)
+                }
+            }
+
+            rows!(BigUint, signed: false);
+            rows!(BigInt, signed: true);
+            forms!(Unsigned: BigUint, Plain FIELD: BigUint, Signed: BigInt);
+
+            impl<Limb, const N: usize, const BITS: usize, const U64S: usize, const FIELD: u64>
+                Beside<BigIntegers> for Limbs<Limb, N, Montgomery<BITS, U64S, FIELD>>
+            {
+                type Row = [Limb; N];
+            }
+        }
+    };
 }
+
+version!(v0_4: num_bigint);
+version!(v0_5: num_bigint_05);

@@ -1,69 +1,47 @@
 //! Big integers on the host, which are converted to and from a spec's limbs.
 
-use num_bigint::{BigInt, BigUint};
+/// An integer of any size.
+pub(super) trait Number: Send + Sync {
+    /// Its fewest bytes, least significant first, and the byte that extends them.
+    fn to_bytes(&self) -> (Vec<u8>, u8);
+    fn from_bytes(bytes: &[u8]) -> Self;
+}
 
 /// A batch's scalars, where results go.
-#[cfg_attr(not(feature = "num-bigint"), allow(dead_code))]
-pub enum Numbers<'a> {
-    Unsigned(&'a mut [BigUint]),
-    Signed(&'a mut [BigInt]),
-}
-
-impl Numbers<'_> {
-    pub(crate) fn reborrow(&mut self) -> Numbers<'_> {
-        match self {
-            Self::Unsigned(numbers) => Numbers::Unsigned(numbers),
-            Self::Signed(numbers) => Numbers::Signed(numbers),
-        }
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Unsigned(numbers) => numbers.len(),
-            Self::Signed(numbers) => numbers.len(),
-        }
-    }
-
+pub trait Numbers: Send + Sync {
+    /// How many there are.
+    fn count(&self) -> usize;
     /// As [`super::Row::encode`].
-    pub(crate) fn encode(&self, size: usize) -> Result<Vec<u8>, usize> {
-        match self {
-            Self::Unsigned(numbers) => encode(numbers, size, unsigned),
-            Self::Signed(numbers) => encode(numbers, size, signed),
-        }
-    }
-
+    fn encode(&self, size: usize) -> Result<Vec<u8>, usize>;
     /// Sets each number from its `size` bytes.
-    pub(crate) fn decode(&mut self, bytes: &[u8], size: usize) {
-        for (index, bytes) in bytes.chunks(size).enumerate() {
-            match self {
-                Self::Unsigned(numbers) => numbers[index] = BigUint::from_bytes_le(bytes),
-                Self::Signed(numbers) => numbers[index] = BigInt::from_signed_bytes_le(bytes),
-            }
+    fn decode(&mut self, bytes: &[u8], size: usize);
+    /// The same numbers, for a shorter time.
+    fn reborrow(&mut self) -> Box<dyn Numbers + '_>;
+}
+
+impl<T: Number> Numbers for &mut [T] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn encode(&self, size: usize) -> Result<Vec<u8>, usize> {
+        encode(self, size)
+    }
+
+    fn decode(&mut self, bytes: &[u8], size: usize) {
+        for (number, bytes) in self.iter_mut().zip(bytes.chunks(size)) {
+            *number = T::from_bytes(bytes);
         }
+    }
+
+    fn reborrow(&mut self) -> Box<dyn Numbers + '_> {
+        Box::new(&mut **self)
     }
 }
 
-/// A number's fewest bytes, and the byte that extends them.
-type Digits = (Vec<u8>, u8);
-
-pub(super) fn unsigned(number: &BigUint) -> Digits {
-    (number.to_bytes_le(), 0)
-}
-
-pub(super) fn signed(number: &BigInt) -> Digits {
-    (
-        number.to_signed_bytes_le(),
-        if *number < BigInt::ZERO { 0xff } else { 0 },
-    )
-}
-
-pub(super) fn encode<T>(
-    numbers: &[T],
-    size: usize,
-    digits: fn(&T) -> Digits,
-) -> Result<Vec<u8>, usize> {
+pub(super) fn encode<T: Number>(numbers: &[T], size: usize) -> Result<Vec<u8>, usize> {
     let mut bytes = Vec::with_capacity(numbers.len() * size);
-    for (index, (digits, fill)) in numbers.iter().map(digits).enumerate() {
+    for (index, (digits, fill)) in numbers.iter().map(T::to_bytes).enumerate() {
         if digits.len() > size {
             return Err(index);
         }

@@ -136,3 +136,39 @@ fn signed_big_integers_in_arrays() -> Result<(), Error> {
     );
     Ok(())
 }
+
+#[test]
+fn arkworks_0_6() -> Result<(), Error> {
+    use ark_bn254_06::{Fq, Fq2, Fq6, Fr};
+    use ark_ff_06::{Field, PrimeField};
+
+    let device = Device::emulator();
+    let element = |number: &BigUint| Fq::from_le_bytes_mod_order(&number.to_bytes_le());
+    let [a, b] = [8, 9].map(|seed| Vec::from_iter(numbers(seed).iter().map(element)));
+    assert_eq!(
+        multiply_add(&device, &a, &b)?,
+        zip(&a, &b, |a, b| a * b + a)
+    );
+    assert_refused(
+        multiply_add(&device, &[Fr::ONE], &[Fr::ONE]),
+        "which holds 256-bit residues mod 0x30644e72e131a029b85045b68181585d2833",
+    );
+
+    let x = Fq6::from_base_prime_field_elems(a.into_iter().take(6)).unwrap();
+    let v_k = Fq6::new(0.into(), Fq2::from_base_prime_field(b[0]), 0.into());
+    assert_eq!(twist(&device, &[x], Shared(b[0]))?, [x * v_k]);
+    Ok(())
+}
+
+#[test]
+fn num_bigint_0_5() -> Result<(), Error> {
+    use num_bigint_05::{BigInt, BigUint};
+
+    let device = Device::emulator();
+    let newer = |number: &num_bigint::BigUint| BigUint::from_bytes_le(&number.to_bytes_le());
+    let [a, b] = [10, 11].map(|seed| Vec::from_iter(numbers(seed).iter().map(newer)));
+    assert_eq!(widen(&device, &a, &b)?, zip(&a, &b, |a, b| a * b));
+    let rows = [[BigInt::from(-1) << 95u32, 7.into()]];
+    assert_eq!(divide(&device, &rows)?, rows.map(|[a, b]| [&a / &b, a % b]));
+    Ok(())
+}
