@@ -1,9 +1,10 @@
 //! The parameters: results, operands, and for a kernel a count of rows.
 
 use crate::Error;
-use crate::passing::may_be_pointer;
+use crate::flow::Program;
+use crate::passing::{self, Passing};
 use carry_chain_ptx::Module;
-use carry_chain_ptx::ast::Function;
+use carry_chain_ptx::ast::{Function, Variable};
 use carry_chain_syntax::{Kind, Modulus, Shape, Spec};
 use num_bigint::BigUint;
 use num_traits::One;
@@ -16,8 +17,8 @@ pub struct Column {
     pub bytes: usize,
     /// How many numbers a row holds.
     pub count: usize,
-    /// A function takes it by value.
-    pub is_scalar: bool,
+    /// How a function takes it. A kernel has pointers to all.
+    pub passing: Passing,
     pub is_signed: bool,
     /// If it holds residues: each is below this many times the modulus.
     pub multiple: Option<u32>,
@@ -86,7 +87,7 @@ impl Interface {
                 },
                 bytes: bytes(shape)?,
                 count: scalars.map_or(1, <[_]>::len),
-                is_scalar: false,
+                passing: Passing::Pointer,
                 is_signed: spec.signed && !is_residue,
                 multiple: is_residue.then_some(1 + u32::from(spec.lazy)),
             })
@@ -98,7 +99,10 @@ impl Interface {
                 name: format!("`{}`", operand.name),
                 bytes: bytes(&operand.shape)?,
                 count: operand.count(),
-                is_scalar: is_native || matches!(operand.shape, Shape::Bool | Shape::Word),
+                passing: match is_native || matches!(operand.shape, Shape::Bool | Shape::Word) {
+                    true => Passing::Value,
+                    false => Passing::Pointer,
+                },
                 is_signed: operand.signed,
                 multiple: operand.is_residue.then_some(1 + u32::from(operand.lazy)),
             })
@@ -135,17 +139,12 @@ impl Interface {
         name: Option<&str>,
     ) -> Result<&'a Function, Error> {
         let function = match (name, &Vec::from_iter(module.entries())[..]) {
-            (Some(name), _) => find(module, name, |function| self.passing(function).is_some())?,
+            (Some(name), _) => find(module, name, |function| self.fits(function))?,
             (None, &[entry]) => entry,
             (None, entries) => return Err(Error::Kernels(entries.len())),
         };
-        if let Some(passing) = self
-            .passing(function)
-            .filter(|_| module.address_size == Some(64))
-        {
-            for (column, is_by_value) in self.operands.iter_mut().zip(passing) {
-                column.is_scalar |= is_by_value;
-            }
+        if self.fits(function) && module.address_size == Some(64) {
+            self.note_passing(module, function);
             return Ok(function);
         }
         let (line, results, operands) = (function.line, self.results.len(), self.operands.len());
@@ -163,31 +162,36 @@ impl Interface {
         })
     }
 
-    /// Whether `function` takes each operand by value, if its parameters fit at all.
-    fn passing(&self, function: &Function) -> Option<Vec<bool>> {
+    /// Whether each parameter of `function` has the size of a pointer, or of its operand.
+    fn fits(&self, function: &Function) -> bool {
         let count = self.results.len() + self.operands.len() + usize::from(function.is_entry);
-        (function.parameters.len() == count && function.returns.is_empty()).then_some(())?;
-        let mut passing = Vec::new();
-        for (index, parameter) in function.parameters.iter().enumerate() {
-            let operand = index
-                .checked_sub(self.results.len())
-                .and_then(|it| self.operands.get(it));
-            let fits = |column: &Column| parameter.size() == Some(column.bytes.max(4) as u64);
-            let is_by_value = operand
-                .filter(|_| !function.is_entry)
-                .is_some_and(|column| {
-                    column.is_scalar
-                        || (fits(column)
-                            && (column.bytes != 8 || !may_be_pointer(function, &parameter.name)))
-                });
-            let is_right = if is_by_value {
-                operand.is_some_and(fits)
-            } else {
-                parameter.size() == Some(8)
+        let has_right_size = |(index, parameter): (usize, &Variable)| {
+            let operand = index.checked_sub(self.results.len());
+            match operand.filter(|_| !function.is_entry) {
+                Some(operand) => {
+                    let column = &self.operands[operand];
+                    parameter.size() == Some(column.bytes.max(4) as u64)
+                        || parameter.size() == Some(8) && column.passing != Passing::Value
+                }
+                None => parameter.size() == Some(8),
+            }
+        };
+        function.parameters.len() == count
+            && function.returns.is_empty()
+            && function.parameters.iter().enumerate().all(has_right_size)
+    }
+
+    fn note_passing(&mut self, module: &Module, function: &Function) {
+        let parameters = &function.parameters[self.results.len()..];
+        for (column, parameter) in self.operands.iter_mut().zip(parameters) {
+            column.passing = match (parameter.size(), column.bytes) {
+                _ if function.is_entry => Passing::Pointer,
+                _ if column.passing == Passing::Value => Passing::Value,
+                (Some(8), 8) => passing::of(&Program::new(module, function), &parameter.name),
+                (Some(8), _) => Passing::Pointer,
+                _ => Passing::Value,
             };
-            passing.extend(is_right.then_some(operand.map(|_| is_by_value))?);
         }
-        Some(passing)
     }
 }
 

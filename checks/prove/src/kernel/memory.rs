@@ -5,6 +5,7 @@ use super::registers::Slot;
 use super::{Frame, Step, Thread, Type, Value, modifiers, not_covered, place};
 use crate::algebra::{Modulus, Poly};
 use crate::interface::Interface;
+use crate::passing::Passing;
 use carry_chain_ptx::ast::{Instruction, Operand};
 use num_bigint::BigUint;
 
@@ -258,7 +259,7 @@ impl<'a> Thread<'a> {
                 self.store(region, 0, 8, Value::Place(place));
                 continue;
             };
-            let (home, size) = match column.is_scalar && !function.is_entry {
+            let (home, size) = match column.passing == Passing::Value {
                 // A `bool` is passed as a whole word.
                 true => (region, self.regions.all[region].size.min(4)),
                 false => {

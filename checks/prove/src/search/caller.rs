@@ -1,6 +1,7 @@
 //! A kernel that calls a device function for each row, so that the emulator can run it.
 
 use crate::interface::Interface;
+use crate::passing::Passing;
 use carry_chain_ptx::ast::Function;
 
 pub const NAME: &str = "carry_chain_caller";
@@ -28,7 +29,7 @@ pub fn kernel(interface: &Interface, function: &Function) -> String {
             mad.lo.u64 %pointer, %row, {}, %pointer;\n",
             column.bytes
         );
-        if column.is_scalar {
+        if column.passing == Passing::Value {
             let bits = 8 * column.cell_bytes();
             for offset in (0..column.bytes).step_by(4) {
                 body += &format!(

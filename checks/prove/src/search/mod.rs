@@ -7,6 +7,7 @@ pub use inputs::Inputs;
 
 use crate::interface::{Column, Interface};
 use crate::kernel::COLLECTIVE;
+use crate::passing::Passing;
 use crate::{Counterexample, flow, reliance};
 use carry_chain_ptx::emulator::{
     Argument, Buffer, Error, ErrorKind, Kernel, Launch, Options, Program,
@@ -68,9 +69,12 @@ impl<'a> Search<'a> {
             .instructions()
             .all(|each| !COLLECTIVE.contains(&each.opcode.as_str()))
             && reliance::variables(program).all(|variable| variable.initializer.is_some());
+        // A function that is called in the wrong way is not at fault.
+        let mut operands = interface.operands.iter();
+        let is_callable = operands.all(|column| column.passing != Passing::Unclear);
         let kernel = match Program::new(module, options).and_then(|program| program.kernel(name)) {
             Err(error) if error.kind == ErrorKind::Invalid => return Err(error),
-            loaded => loaded.ok().filter(|_| is_alone),
+            loaded => loaded.ok().filter(|_| is_alone && is_callable),
         };
         let inputs = Inputs::new(interface, spec.montgomery);
         Ok(Self {

@@ -18,9 +18,10 @@ use self::places::{FLAG, Places, State};
 use crate::Obligation;
 use crate::flow::Program;
 use crate::interface::Interface;
+use crate::passing::Passing;
 use carry_chain_ptx::ast::StatementKind;
 use carry_chain_syntax::Spec;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 /// Whether the time that some code takes can depend on a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,9 +47,6 @@ struct Flow<'a> {
     line: u32,
     /// The first line, in this reading, whose address has no value yet.
     unset_address: Option<u32>,
-    /// Secret parameters that are taken for pointers, but might be the operands themselves. Each
-    /// stays here until it is seen in an address.
-    doubtful: BTreeSet<Memory<'a>>,
 }
 
 pub fn check<'a>(spec: &'a Spec, interface: &Interface, program: &'a Program<'a>) -> Timing {
@@ -61,7 +59,6 @@ pub fn check<'a>(spec: &'a Spec, interface: &Interface, program: &'a Program<'a>
         pools: pools.map(|family| (family, Mark::default())).collect(),
         line: 0,
         unset_address: None,
-        doubtful: BTreeSet::new(),
     };
     flow.mark_parameters(interface);
     while std::mem::take(&mut flow.places.has_grown) {
@@ -70,10 +67,15 @@ pub fn check<'a>(spec: &'a Spec, interface: &Interface, program: &'a Program<'a>
             return finding;
         }
     }
-    if let Some(&Memory::Column(index)) = flow.doubtful.first() {
-        let name = &spec.operands[index - interface.results.len()].name;
-        let reason =
-            format!("`{name}` may be passed by value; pass a pointer to it, and read that");
+    let mut operands = spec.operands.iter().zip(&interface.operands);
+    let unclear =
+        operands.find(|(operand, column)| !operand.public && column.passing == Passing::Unclear);
+    if let Some((operand, _)) = unclear {
+        let reason = format!(
+            "`{}` may be passed by value or by pointer, as its 64 bits may be both a number and an \
+             address; call the function from a kernel, and judge that",
+            operand.name
+        );
         return Timing::Undecided(Obligation::new(program.codes[0].function.line, reason));
     }
     flow.unset_address.map_or(Timing::Constant, |line| {
@@ -91,11 +93,7 @@ impl Flow<'_> {
                 None => (self.anything(), true),
                 Some(operand) if let Some(column) = interface.operands.get(operand) => {
                     let secret = (!self.spec.operands[operand].public).then_some(operand);
-                    let is_doubtful = !function.is_entry && !column.is_scalar && column.bytes == 8;
-                    if is_doubtful && secret.is_some() {
-                        self.doubtful.insert(Memory::Column(index));
-                    }
-                    (Mark::number(secret), function.is_entry || !column.is_scalar)
+                    (Mark::number(secret), column.passing != Passing::Value)
                 }
                 Some(_) => (Mark::number(None), false),
             };

@@ -153,7 +153,6 @@ impl<'a> Flow<'a> {
     fn address(&mut self, operands: &'a [Operand]) -> Result<Mark<'a>, Timing> {
         self.forbid(&self.places.operands(operands), ADDRESS)?;
         let address = self.places.operands(operands.first());
-        self.doubtful.retain(|each| !address.targets.contains(each));
         if address.reach().next().is_none() {
             self.unset_address.get_or_insert(self.line);
         }

@@ -33,6 +33,14 @@ fn the_overload_that_fits_is_judged_with_its_own_way_of_passing() {
     let halves = "{ .reg .b32 %l, %h; ld.param.v2.u32 {%l, %h}, [b]; mov.b64 %y, {%l, %h}; }";
     let in_halves = judge(&OVERLOADS.replace("ld.param.u64 %y, [b];", halves));
     assert!(matches!(in_halves, Verdict::Proved(_)), "{in_halves:?}");
+    let passed_on = OVERLOADS
+        .replace("add.u64 %x, %x, %y;", "call (%x), sum, (%x, %y);")
+        .replacen(
+            ".visible",
+            ".func (.reg .b64 s) sum(.reg .b64 u, .reg .b64 v) { add.u64 s, u, v; ret; } .visible",
+            1,
+        );
+    assert!(matches!(judge(&passed_on), Verdict::Proved(_)));
     let wrong = judge(&OVERLOADS.replace("add.u64", "sub.u64"));
     assert!(matches!(wrong, Verdict::Wrong(_)), "{wrong:?}");
 }

@@ -176,13 +176,49 @@ fn a_device_function_has_secrets_by_value_too() {
 
     // Nothing says whether these 64 bits are `a`, or point to it.
     let spilled = "st.local.u64 [own], x; ld.local.u32 w, [own]; setp.eq.u32 p, w, 0; @p ret;";
-    let ptx = ptx.replace("ld.u32 w, [x];", &format!(".local .u64 own; {spilled}"));
+    let ptx = ptx.replace(
+        "ld.u32 w, [x];",
+        &format!(".local .u64 own; ld.u32 w, [x]; {spilled}"),
+    );
     let spec = parse("a + k over 2 limbs, constant_time, k: public u32");
     let found = timing(&spec, &ptx, Some("f"));
     assert!(
         matches!(&found, Timing::Undecided(left) if left.reason.contains("by value")),
         "{found:?}"
     );
+}
+
+#[test]
+fn a_secret_of_64_bits_is_not_taken_for_a_pointer() {
+    let spec = parse("-e over 2 limbs, constant_time");
+    let judge = |body: &str| {
+        let ptx = format!(
+            ".version 7.0 .target sm_75 .address_size 64 .global .u8 table[256]; \
+            .func (.reg .u64 same) copy(.reg .u64 given) {{ mov.u64 same, given; ret; }} \
+            .func f(.param .u64 out, .param .u64 secret) {{ .reg .u64 e, t, x; .reg .u32 w; .reg .pred p; \
+            .local .u64 own; ld.param.u64 e, [secret]; mov.u64 t, table; {body} ret; }}"
+        );
+        timing(&spec, &ptx, Some("f"))
+    };
+    let look_up = "and.b64 x, e, 255; add.u64 x, t, x; ld.u8 w, [x];";
+    let branch = "setp.eq.u64 p, e, 0; @p ret;";
+    for before in [
+        "",
+        "call (e), copy, (e);",
+        "st.local.u64 [own], e; ld.local.u64 e, [own];",
+        "add.u64 e, e, 1;",
+    ] {
+        for leak in [look_up, branch] {
+            let found = judge(&format!("{before} {leak}"));
+            assert_ne!(found, Timing::Constant, "{before} {leak}");
+        }
+    }
+    let fresh =
+        ".reg .u64 y; call (y), copy, (e); and.b64 x, y, 255; add.u64 x, t, x; ld.u8 w, [x];";
+    assert!(matches!(judge(fresh), Timing::Leaks(_)));
+    assert_ne!(judge("add.u64 x, t, e; ld.u8 w, [x];"), Timing::Constant);
+    let by_pointer = "call (x), copy, (e); add.u64 x, x, 4; ld.u32 w, [x];";
+    assert_eq!(judge(by_pointer), Timing::Constant);
 }
 
 #[test]
