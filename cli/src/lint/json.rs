@@ -34,29 +34,29 @@ pub fn sarif(
     let rules = Rule::ALL.map(|(rule, name)| {
         json!({
             "id": name,
-            "shortDescription": {"text": rule.summary()},
-            "fullDescription": {"text": rule.danger()},
-            "help": {"text": rule.fix(Language::Cuda)},
+            "shortDescription": text(rule.summary()),
+            "fullDescription": text(rule.danger()),
+            "help": text(rule.fix(Language::Cuda)),
         })
     });
     let folder = std::env::current_dir().unwrap_or_default();
     let location = |place| physical_location(place, sources, &folder);
     let results = findings.iter().map(|(finding, language)| {
         let related = finding.labels.iter().zip(0..).map(|((place, label), id)| {
-            json!({"id": id, "physicalLocation": location(*place), "message": {"text": label}})
+            json!({"id": id, "physicalLocation": location(*place), "message": text(label)})
         });
         json!({
             "ruleId": finding.rule.name(),
             "ruleIndex": finding.rule as usize,
             "level": finding.level.name(),
-            "message": {"text": message(finding, *language)},
+            "message": text(&message(finding, *language)),
             "locations": [{"physicalLocation": location(finding.place)}],
             "relatedLocations": Value::from_iter(related),
         })
     });
     let notifications = unread
         .iter()
-        .map(|cause| json!({"level": "error", "message": {"text": cause}}));
+        .map(|cause| json!({"level": "error", "message": text(cause)}));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -74,6 +74,11 @@ pub fn sarif(
             "results": Value::from_iter(results),
         }],
     })
+}
+
+/// A message, in which a single brace would start a placeholder (SARIF 3.11.5).
+fn text(plain: &str) -> Value {
+    json!({"text": plain.replace('{', "{{").replace('}', "}}")})
 }
 
 fn physical_location(place: Place, sources: &Sources, folder: &Path) -> Value {

@@ -100,3 +100,18 @@ fn a_long_line_is_shown_only_around_each_finding() {
     let column = 17 + 199 * statement.chars().count();
     assert!(outcome.stdout.contains(&format!("x.cu:1:{column}\n")));
 }
+
+#[test]
+fn sarif_doubles_braces() {
+    let source = "void f() { asm(\".reg .u32 t;\"); }";
+    let plain = lint(source, &["x.cu", "--format", "json"]).stdout;
+    let plain: serde_json::Value = serde_json::from_str(&plain).unwrap();
+    let log = lint(source, &["x.cu", "--format", "sarif"]).stdout;
+    let log: serde_json::Value = serde_json::from_str(&log).unwrap();
+    let message = plain["message"].as_str().unwrap();
+    assert!(message.contains('{'), "{message}");
+    assert_eq!(
+        log["runs"][0]["results"][0]["message"]["text"],
+        message.replace('{', "{{").replace('}', "}}")
+    );
+}
