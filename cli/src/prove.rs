@@ -13,6 +13,7 @@ use num_bigint::BigUint;
 
 use crate::failure::ignore_closed_pipe;
 use crate::run::Column;
+use crate::watchdog::Watchdog;
 use crate::{Failure, input, spec};
 
 /// Prove PTX right for all inputs
@@ -37,6 +38,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let start = Instant::now();
     let spec = spec::parse(&arguments.spec)?;
+    let watchdog = Watchdog::start(Duration::from_secs(arguments.time_limit), &spec.text)?;
     let ptx = match &arguments.ptx {
         Some(path) => input::read(path)
             .and_then(|bytes| input::text(&bytes))
@@ -57,6 +59,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             Some(path) => Failure::file(path, cause),
             None => cause.into(),
         })?;
+    drop(watchdog);
     let file = match &arguments.ptx {
         Some(path) => path.display().to_string(),
         None => "the output of `emit ptx`".to_owned(),

@@ -165,3 +165,15 @@ fn bad_input_exits_2() {
         "a number here",
     );
 }
+
+#[test]
+fn the_time_limit_ends_a_step_that_does_not_watch_the_clock() {
+    // Standard input stays open, so the PTX never comes.
+    let mut prove = crate::command(&["prove", "-a over 1 limb", "--ptx", "-", "--time-limit", "1"]);
+    let (reader, _writer) = std::io::pipe().unwrap();
+    assert_says(
+        &crate::finish(prove.stdin(reader)),
+        3,
+        "time limit was reached",
+    );
+}
