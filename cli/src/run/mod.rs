@@ -1,31 +1,28 @@
 //! `carry-chain run`: streams rows through a kernel.
 
+mod column;
+mod digits;
+mod job;
 mod operand;
 mod progress;
 mod table;
 mod value;
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use carry_chain_runtime::{Device, Error, Kernel, binary};
 use carry_chain_syntax::{self as syntax, Spec, catalogue};
-use operand::{Operand, Scalar, read_arguments};
+pub use column::Column;
+use digits::Radix;
+use job::Job;
+use operand::{Operand, read_arguments, scalar_names};
 use progress::Progress;
 use table::Table;
-pub use value::Column;
 
 use crate::{Failure, spec};
-
-/// The operands and results of one batch take about this much memory at most.
-const BATCH_BYTES: usize = 32 << 20;
-/// The emulator starts with few rows, and takes more while a batch is quicker than this.
-const BRISK_BATCH: Duration = Duration::from_millis(500);
-const FIRST_EMULATED_ROWS: usize = 512;
 
 /// Run a spec on a GPU or the emulator, and print one line of results for each row
 #[derive(clap::Args)]
@@ -39,6 +36,9 @@ pub struct Arguments {
     /// A table whose header names the other operands, or - for standard input
     #[arg(long, value_name = "FILE.csv")]
     input: Option<PathBuf>,
+    /// How to print the numbers
+    #[arg(long, value_enum, default_value_t = Radix::Hex)]
+    format: Radix,
     /// auto, cuda, cuda:N or emulator
     #[arg(long, default_value = "auto")]
     device: String,
@@ -55,6 +55,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     }
     let kernel = Kernel::new(&arguments.spec)?;
     let operands = read_arguments(&spec, &arguments.values)?;
+    // The table is being read from here on, while the GPU starts.
     let table = open_table(arguments.input.as_deref(), &operands)?;
 
     let device: Device = arguments.device.parse()?;
@@ -71,6 +72,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         device,
         operands,
         results,
+        radix: arguments.format,
         progress: Progress::start(),
     };
     match table {
@@ -98,13 +100,8 @@ fn open_table<'a>(
     path: Option<&'a Path>,
     operands: &[Operand],
 ) -> Result<Option<(Table, &'a Path)>, Failure> {
-    let names = |is_given| {
-        let scalars = operands.iter().flat_map(|operand| &operand.scalars);
-        let chosen = scalars.filter(|scalar| scalar.given.is_some() == is_given);
-        chosen.map(|scalar| &*scalar.name).collect::<Vec<_>>()
-    };
-    let (wanted, given) = (names(false), names(true));
-    let (table, path) = match (path, wanted.first()) {
+    let wanted = scalar_names(operands, false);
+    let (file, path): (Box<dyn Read + Send>, _) = match (path, wanted.first()) {
         (None, None) => return Ok(None),
         (None, Some(name)) => {
             return Err(Failure::input(format_args!(
@@ -118,23 +115,16 @@ fn open_table<'a>(
                 "every operand has a value already, so no column would be read",
             ));
         }
-        (Some(path), _) if path == Path::new("-") => (
-            Table::open(io::stdin(), &wanted, &given),
-            Path::new("standard input"),
-        ),
-        (Some(path), _) => (
-            Table::open(
-                File::open(path).map_err(|cause| Failure::file(path, cause))?,
-                &wanted,
-                &given,
-            ),
-            path,
-        ),
+        (Some(path), _) if path == Path::new("-") => {
+            (Box::new(io::stdin()), Path::new("standard input"))
+        }
+        (Some(path), _) => {
+            let file = File::open(path).map_err(|cause| Failure::file(path, cause))?;
+            (Box::new(file), path)
+        }
     };
-    Ok(Some((
-        table.map_err(|fault| Failure::file(path, fault))?,
-        path,
-    )))
+    let table = Table::open(file, operands).map_err(|fault| Failure::file(path, fault))?;
+    Ok(Some((table, path)))
 }
 
 fn substitute(kernel: &Kernel, device: &Device, path: &Path) -> Result<(), Failure> {
@@ -152,156 +142,4 @@ fn substitute(kernel: &Kernel, device: &Device, path: &Path) -> Result<(), Failu
         Error::Load(cause) => Failure::file(path, cause),
         other => other.into(),
     })
-}
-
-struct Job {
-    kernel: Kernel,
-    device: Device,
-    operands: Vec<Operand>,
-    results: Vec<Column>,
-    progress: Progress,
-}
-
-impl Job {
-    fn stream(&mut self, mut table: Table, path: &Path) -> Result<(), Failure> {
-        let columns = self
-            .operands
-            .iter()
-            .map(|operand| &operand.values)
-            .chain(&self.results);
-        let most_rows = (BATCH_BYTES
-            / (size_of::<u64>() + columns.map(Column::row_size).sum::<usize>()))
-        .max(1);
-        let mut batch_rows = if self.device.is_gpu() {
-            most_rows
-        } else {
-            FIRST_EMULATED_ROWS.min(most_rows)
-        };
-        loop {
-            let (started, mut numbers) = (Instant::now(), Vec::new());
-            // The rows before a bad one are still printed.
-            let reading = self.read(&mut table, batch_rows, &mut numbers);
-            self.run(numbers.len(), &|row| {
-                format!("{}: row {}, ", path.display(), numbers[row])
-            })?;
-            reading.map_err(|fault| Failure::file(path, fault))?;
-            if numbers.len() < batch_rows {
-                return Ok(());
-            } else if started.elapsed() < BRISK_BATCH {
-                batch_rows = (2 * batch_rows).min(most_rows);
-            }
-        }
-    }
-
-    /// Reads up to `count` rows into the operands, and their numbers in the file into `numbers`.
-    fn read(
-        &mut self,
-        table: &mut Table,
-        count: usize,
-        numbers: &mut Vec<u64>,
-    ) -> Result<(), String> {
-        let operands = self.operands.iter_mut();
-        let mut columns: Vec<_> = operands.filter(|operand| !operand.is_shared()).collect();
-        columns
-            .iter_mut()
-            .for_each(|operand| operand.values.resize(0));
-        while numbers.len() < count {
-            let Some(row) = table.next_row()? else { break };
-            let mut cells = (0..).map(|index| table.cell(index));
-            for Operand {
-                values, scalars, ..
-            } in &mut columns
-            {
-                for Scalar { name, given } in scalars {
-                    let text = given.as_deref().map(Cow::from).or_else(|| cells.next());
-                    let pushed = values.push(&text.unwrap_or_default());
-                    pushed.map_err(|fault| format!("row {row}, column `{name}`: {fault}"))?;
-                }
-            }
-            numbers.push(row);
-        }
-        Ok(())
-    }
-
-    /// Prints the results of the first `rows` rows, up to one that is refused. `place` names a row.
-    fn run(&mut self, rows: usize, place: &dyn Fn(usize) -> String) -> Result<(), Failure> {
-        let (operand, row, fault) = match self.launch(rows) {
-            Ok(()) => return Ok(self.progress.advance(rows, || print(&self.results, rows))?),
-            Err(Error::NotReduced { operand, row, .. }) if self.operand(&operand).is_lazy => {
-                (operand, row, "the value is not below twice the modulus")
-            }
-            Err(Error::NotReduced { operand, row, .. }) => {
-                (operand, row, "the value is not below the modulus")
-            }
-            Err(Error::ZeroModulus { operand, row, .. }) => (operand, row, "the modulus is zero"),
-            Err(Error::EvenModulus { operand, row, .. }) => (
-                operand,
-                row,
-                "the modulus is even, and `montgomery` needs an odd one",
-            ),
-            Err(error) => return Err(error.into()),
-        };
-        let operand = self.operand(&operand);
-        // If any scalar of an array is too large, its largest is.
-        let largest = operand
-            .values
-            .largest(if operand.is_shared() { 0 } else { row });
-        let Scalar { name, given } = &operand.scalars[largest];
-        let kind = if given.is_some() {
-            "argument"
-        } else {
-            "column"
-        };
-        let failure = Failure::input(format_args!("{}{kind} `{name}`: {fault}", place(row)));
-        self.run(row, place)?;
-        Err(failure)
-    }
-
-    fn operand(&self, name: &str) -> &Operand {
-        let found = self.operands.iter().find(|operand| operand.name == name);
-        found.expect("the kernel has the spec's operands")
-    }
-
-    fn launch(&mut self, rows: usize) -> Result<(), Error> {
-        let mut call = self.kernel.on(&self.device);
-        for operand in &mut self.operands {
-            let is_shared = operand.is_shared();
-            let Operand { name, values, .. } = operand;
-            values.resize(if is_shared { 1 } else { rows });
-            call = match (&*values, is_shared) {
-                (Column::Bools(values), true) => call.shared(name, values),
-                (Column::Bools(values), false) => call.operand(name, values),
-                (Column::Numbers { words, .. }, true) => call.shared(name, words),
-                (Column::Numbers { words, .. }, false) => call.operand(name, words),
-            };
-        }
-        for result in &mut self.results {
-            // Zeros, so that a kernel that skips a result cannot show an earlier batch's.
-            result.resize(0);
-            result.resize(rows);
-            call = match result {
-                Column::Bools(values) => call.output(values),
-                Column::Numbers { words, .. } => call.output(words),
-            };
-        }
-        call.launch()
-    }
-}
-
-fn print(results: &[Column], rows: usize) -> io::Result<()> {
-    let (mut stdout, mut line) = (
-        BufWriter::with_capacity(1 << 16, io::stdout().lock()),
-        String::new(),
-    );
-    for row in 0..rows {
-        line.clear();
-        for (index, result) in results.iter().enumerate() {
-            result
-                .print(row, &mut line)
-                .expect("a string takes any text");
-            line.push(if index + 1 < results.len() { ',' } else { '\n' });
-        }
-        stdout.write_all(line.as_bytes())?;
-    }
-    stdout.flush()
 }

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use carry_chain_syntax::Spec;
 
+use super::column::Column;
 use super::table::same_letters;
-use super::value::{Column, quote};
+use super::value::quote;
 use crate::Failure;
 
 /// The most names that a message lists.
 const LISTED_NAMES: usize = 24;
 
+#[derive(Clone)]
 pub struct Operand {
     pub name: String,
     pub values: Column,
@@ -19,6 +21,7 @@ pub struct Operand {
     pub scalars: Vec<Scalar>,
 }
 
+#[derive(Clone)]
 pub struct Scalar {
     /// `a`, or `s[0]`.
     pub name: String,
@@ -40,7 +43,7 @@ impl Operand {
                 "argument `{name}` is given twice"
             )));
         }
-        let checked = self.values.push(value);
+        let checked = self.values.push(value.as_bytes());
         self.values.resize(0);
         checked.map_err(|fault| Failure::input(format_args!("argument `{name}`: {fault}")))
     }
@@ -59,6 +62,13 @@ impl Operand {
         let mut values = values.into_iter().enumerate();
         values.try_for_each(|(place, value)| self.give(place, value.trim_matches(is_bracket)))
     }
+}
+
+/// The names of the scalars that are given as arguments, or of those that are not.
+pub fn scalar_names(operands: &[Operand], are_given: bool) -> Vec<&str> {
+    let scalars = operands.iter().flat_map(|operand| &operand.scalars);
+    let chosen = scalars.filter(|scalar| scalar.given.is_some() == are_given);
+    chosen.map(|scalar| &*scalar.name).collect()
 }
 
 /// The operands of `spec`, with the values of `arguments`, each of which is `NAME=VALUE`.
@@ -105,7 +115,10 @@ pub fn read_arguments(spec: &Spec, arguments: &[String]) -> Result<Vec<Operand>,
     }
     for operand in operands.iter_mut().filter(|operand| operand.is_shared()) {
         for value in operand.scalars.iter().flat_map(|scalar| &scalar.given) {
-            operand.values.push(value).expect("it was checked");
+            operand
+                .values
+                .push(value.as_bytes())
+                .expect("it was checked");
         }
     }
     Ok(operands)

@@ -47,7 +47,7 @@ impl Progress {
     }
 
     /// Prints `rows` more results, with the line out of their way.
-    pub fn advance<T>(&mut self, rows: usize, print: impl FnOnce() -> T) -> T {
+    pub fn advance<T>(&self, rows: usize, print: impl FnOnce() -> T) -> T {
         let printed = self.bar.suspend(print);
         self.bar.inc(rows as u64);
         printed

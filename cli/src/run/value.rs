@@ -1,138 +1,77 @@
-//! Numbers as people write them, and as `run` prints them.
+//! Numbers as people and their programs write them.
 
-use std::fmt::Write;
+use super::digits::{self, Refusal};
 
-use carry_chain_syntax::Shape;
-use num_bigint::BigUint;
-
-/// A float holds any integer of this many digits exactly.
+/// A spreadsheet keeps this many digits of a number, and a float holds any integer of so many.
 const EXACT_DIGITS: usize = 15;
+/// The shortest spelling of a float has at most this many digits, and then zeros.
+const FLOAT_DIGITS: usize = 17;
 /// The most characters of a value that a message repeats.
 const QUOTED_LENGTH: usize = 60;
 
-/// The values of one operand or result.
-#[derive(Clone)]
-pub enum Column {
-    Bools(Vec<bool>),
-    /// `count` numbers to a row, of `width` words each, least significant first.
-    Numbers {
-        words: Vec<u32>,
-        width: usize,
-        count: usize,
-        signed: bool,
-    },
+const ROUNDED: &str = "has been rounded by a spreadsheet, or may have been as a float: format the column as text and enter the numbers again, or use 0x hex";
+const FRACTION: &str = "is not a whole number, or has a separator that could be a decimal point: write only its digits";
+const NOT_A_VALUE: &str = "is not a value: use decimal, 0x hex, true or false";
+
+/// What a value must fit in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Type {
+    Bool,
+    Unsigned,
+    Signed,
 }
 
-impl Column {
-    /// An empty column. It is a kernel's, so its lengths are literals.
-    pub fn new(column: &carry_chain_syntax::Column) -> Self {
-        match column.scalar {
-            Shape::Bool => Self::Bools(Vec::new()),
-            _ => Self::Numbers {
-                words: Vec::new(),
-                width: column.value.bits / 32,
-                count: column.count(),
-                signed: column.value.signed,
-            },
-        }
+/// Reads `text` into `words`, in two's complement, or says what is wrong with it.
+pub fn read(text: &[u8], ty: Type, words: &mut [u32]) -> Result<(), String> {
+    // Nearly every value is plain digits already.
+    let plain = text.trim_ascii();
+    let digits = plain.strip_prefix(b"-").filter(|_| ty == Type::Signed);
+    if store(digits.unwrap_or(plain), digits.is_some(), ty, words).is_ok() {
+        return Ok(());
     }
-
-    /// The bytes in a row.
-    pub fn row_size(&self) -> usize {
-        match self {
-            Self::Bools(_) => 1,
-            Self::Numbers { width, count, .. } => 4 * width * count,
-        }
+    let text = String::from_utf8_lossy(text);
+    match unquote(&text) {
+        "" => Err("the value is missing".into()),
+        text => read_formatted(text, ty, words).map_err(|fault| format!("{} {fault}", quote(text))),
     }
+}
 
-    /// Cuts the column short, or fills it with zeros.
-    pub fn resize(&mut self, rows: usize) {
-        let size = self.row_size();
-        match self {
-            Self::Bools(values) => values.resize(rows, false),
-            Self::Numbers { words, .. } => words.resize(rows * size / 4, 0),
-        }
+fn read_formatted(text: &str, ty: Type, words: &mut [u32]) -> Result<(), String> {
+    let negated = after_minus(text);
+    if negated.is_some() && ty != Type::Signed {
+        return Err("is negative, and the operand is not `signed`".into());
     }
+    let digits = plain_digits(negated.unwrap_or(text))?;
+    let bits = 32 * words.len();
+    store(digits.as_bytes(), negated.is_some(), ty, words).map_err(|refusal| match (refusal, ty) {
+        (Refusal::NotDigits, _) => NOT_A_VALUE.into(),
+        (_, Type::Bool) => "is too wide for a bool: use true, false, 1 or 0".into(),
+        (_, Type::Unsigned) => format!("is too wide: it does not fit in {bits} bits"),
+        (_, Type::Signed) => format!("is too wide: it does not fit in {bits} bits with a sign"),
+    })
+}
 
-    /// Appends one scalar, or says what is wrong with it.
-    pub fn push(&mut self, text: &str) -> Result<(), String> {
-        let text = unquote(text);
-        if text.is_empty() {
-            return Err("the value is missing".into());
-        }
-        let value = match *self {
-            Self::Bools(_) => parse(text, 1),
-            Self::Numbers {
-                width,
-                signed: true,
-                ..
-            } => parse_signed(text, 32 * width as u64),
-            Self::Numbers { width, .. } => parse(text, 32 * width as u64),
-        };
-        let value = value.map_err(|fault| format!("{} {fault}", quote(text)))?;
-        match self {
-            Self::Bools(values) => values.push(value.bit(0)),
-            Self::Numbers { words, width, .. } => {
-                let end = words.len() + *width;
-                words.extend(value.iter_u32_digits());
-                words.resize(end, 0);
-            }
-        }
-        Ok(())
+fn store(digits: &[u8], has_minus: bool, ty: Type, words: &mut [u32]) -> Result<(), Refusal> {
+    digits::read(digits, words)?;
+    if has_minus {
+        negate(words);
     }
+    let fits = match ty {
+        Type::Bool => words[0] <= 1,
+        Type::Unsigned => true,
+        Type::Signed => is_negative(words) == has_minus || words.iter().all(|&word| word == 0),
+    };
+    fits.then_some(()).ok_or(Refusal::TooWide)
+}
 
-    /// The words of each number in a row.
-    fn numbers(&self, row: usize) -> impl Iterator<Item = &[u32]> {
-        match self {
-            Self::Bools(_) => [].chunks(1),
-            Self::Numbers {
-                words,
-                width,
-                count,
-                ..
-            } => words[row * width * count..][..width * count].chunks(*width),
-        }
-    }
+pub fn is_negative(words: &[u32]) -> bool {
+    words.last().is_some_and(|top| top >> 31 == 1)
+}
 
-    /// The place of the largest scalar in a row.
-    pub fn largest(&self, row: usize) -> usize {
-        let numbers = self.numbers(row).map(BigUint::from_slice).enumerate();
-        numbers
-            .min_by(|x, y| y.1.cmp(&x.1))
-            .map_or(0, |(place, _)| place)
-    }
-
-    /// Appends one row's scalars to `line`, with commas between.
-    pub fn print(&self, row: usize, line: &mut String) -> std::fmt::Result {
-        let signed = match self {
-            Self::Bools(values) => return write!(line, "{}", values[row]),
-            Self::Numbers { signed, .. } => *signed,
-        };
-        self.numbers(row)
-            .enumerate()
-            .try_for_each(|(place, words)| {
-                line.extend((place > 0).then_some(','));
-                if signed && words[words.len() - 1] >> 31 == 1 {
-                    let radix = BigUint::from(1u32) << (32 * words.len());
-                    return write!(line, "-{:#x}", radix - BigUint::from_slice(words));
-                }
-                let mut words = words.iter().rev().skip_while(|&&word| word == 0);
-                write!(line, "{:#x}", words.next().unwrap_or(&0))?;
-                words.try_for_each(|word| write!(line, "{word:08x}"))
-            })
-    }
-
-    /// A row that is stored as `value`, as [`Self::print`] shows it.
-    pub fn show(mut self, value: &BigUint) -> String {
-        match &mut self {
-            Self::Bools(_) if value.bits() > 1 => return format!("{value:#x}"),
-            Self::Bools(values) => *values = vec![value.bit(0)],
-            Self::Numbers { words, .. } => *words = value.to_u32_digits(),
-        }
-        self.resize(1);
-        let mut line = String::new();
-        self.print(0, &mut line).expect("a string takes any text");
-        line
+pub fn negate(words: &mut [u32]) {
+    let mut carry = true;
+    for word in words {
+        (*word, carry) = (!*word).overflowing_add(carry.into());
     }
 }
 
@@ -150,131 +89,135 @@ pub fn quote(text: &str) -> String {
     format!("`{}{rest}`", shown.escape_debug())
 }
 
-/// The two's complement of a number that may start with a minus sign, or be in an accountant's brackets.
-fn parse_signed(text: &str, bits: u64) -> Result<BigUint, String> {
+/// The magnitude of a number that has a minus sign, or is in an accountant's brackets.
+fn after_minus(text: &str) -> Option<&str> {
     let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
-    let negated = text
-        .strip_prefix(['-', '−'])
-        .or_else(bracketed)
-        .map(str::trim);
-    let negated = negated.filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let (magnitude, half) = (
-        parse(negated.unwrap_or(text), bits)?,
-        BigUint::from(1u32) << (bits - 1),
-    );
-    match negated {
-        Some(_) if magnitude <= half && magnitude.bits() > 0 => Ok(half * 2u32 - magnitude),
-        _ if magnitude < half => Ok(magnitude),
-        _ => Err(format!(
-            "is too wide: it does not fit in {bits} bits with a sign"
-        )),
-    }
+    let rest = text.strip_prefix(['-', '−']).or_else(bracketed)?.trim();
+    rest.starts_with(|c: char| c.is_ascii_digit())
+        .then_some(rest)
 }
 
-fn parse(text: &str, bits: u64) -> Result<BigUint, String> {
-    let too_wide = || match bits {
-        1 => "is too wide for a bool: use true, false, 1 or 0".into(),
-        _ => format!("is too wide: it does not fit in {bits} bits"),
-    };
-    if let Some(value) = ["false", "true"]
-        .iter()
-        .position(|name| text.eq_ignore_ascii_case(name))
-    {
-        return Ok(value.into());
+/// `text` without its formatting, where that has only one reading.
+fn plain_digits(text: &str) -> Result<String, &'static str> {
+    let is_named = |name: &&str| text.eq_ignore_ascii_case(name);
+    if let Some(value) = ["false", "true"].iter().position(is_named) {
+        return Ok(value.to_string());
     }
-    let unsigned = text.strip_prefix('+').unwrap_or(text);
-    let (digits, radix) = match unsigned.get(..2) {
-        Some("0x" | "0X") => (&unsigned[2..], 16),
-        _ => (unsigned, 10),
-    };
-    let values = |digits: &str| {
-        let digits = digits
-            .chars()
-            .filter(|&c| c != '_')
-            .map(|c| c.to_digit(radix).map(|digit| digit as u8));
-        digits
-            .collect::<Option<Vec<_>>>()
-            .filter(|digits| !digits.is_empty())
-    };
-    let digits = values(digits)
-        .or_else(|| values(&without_formatting(digits).filter(|_| radix == 10)?))
-        .ok_or_else(|| diagnose(text))?;
-    // Each digit is more than 3 bits, so a huge value is refused before the quadratic conversion.
-    if digits.iter().skip_while(|&&digit| digit == 0).count() as u64 > bits / 3 + 1 {
-        return Err(too_wide());
+    let text = text.strip_prefix('+').unwrap_or(text).replace('_', "");
+    if text.starts_with("0x") || text.starts_with("0X") {
+        return Ok(text);
     }
-    let value = BigUint::from_radix_be(&digits, radix).expect("the digits are below the radix");
-    if value.bits() > bits {
-        Err(too_wide())
-    } else {
-        Ok(value)
-    }
-}
-
-/// The digits of a whole number in a spreadsheet's format, where that has only one reading.
-fn without_formatting(text: &str) -> Option<String> {
-    let fraction = [".0", ".00", ",0", ",00"]
-        .iter()
-        .find_map(|zeros| text.strip_suffix(zeros));
-    let whole = fraction.unwrap_or(text);
-    let groups: Vec<_> = match whole.chars().find(|c| !c.is_ascii_digit()) {
-        None => vec![whole],
-        // `1,234` and `1.234` are fractions in some countries.
-        Some(mark @ (',' | '.'))
-            if text.matches([',', '.']).count() > 1 && !text[whole.len()..].starts_with(mark) =>
-        {
-            whole.split(mark).collect()
+    match Decimal::of(&text) {
+        Some(decimal) => decimal.integer(),
+        None if !text.is_empty() && text.chars().all(|c| c.is_ascii_hexdigit()) => {
+            Err("is not decimal: write hex with 0x")
         }
-        Some(mark) if mark.is_whitespace() || mark == '\'' || mark == '’' => {
-            whole.split(mark).collect()
-        }
-        Some(_) => return None,
-    };
-    let is_grouped = groups.len() == 1
-        || ((1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3));
-    let digits = groups.concat();
-    (is_grouped && (fraction.is_none() || digits.len() <= EXACT_DIGITS)).then_some(digits)
+        None => Err(NOT_A_VALUE),
+    }
 }
 
-/// Why `text` is not a value.
-fn diagnose(text: &str) -> &'static str {
-    let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
-    let is_float = is_number(text) && text.replace(',', ".").parse::<f64>().is_ok();
-    if text
-        .strip_prefix(['-', '−', '('])
-        .is_some_and(|rest| is_number(rest.trim_start()))
-    {
-        "is negative, and the operand is not `signed`"
-    } else if is_float && (text.contains(['e', 'E']) || text.len() > EXACT_DIGITS) {
-        "has been rounded by a spreadsheet: format the column as text and enter the numbers again, or use 0x hex"
-    } else if is_float {
-        "is not a whole number, or has a separator that could be a decimal point: write only its digits"
-    } else if text.chars().all(|c| c.is_ascii_hexdigit()) {
-        "is not decimal: write hex with 0x"
-    } else {
-        "is not a value: use decimal, 0x hex, true or false"
+/// A number in the form `1,234.50E+3`.
+struct Decimal<'a> {
+    /// Without the marks between its groups.
+    whole: String,
+    fraction: Option<&'a str>,
+    exponent: Option<i32>,
+}
+
+impl<'a> Decimal<'a> {
+    fn of(text: &'a str) -> Option<Self> {
+        let (mantissa, exponent) = match text.split_once(['e', 'E']) {
+            Some((mantissa, exponent)) => (mantissa, Some(exponent.parse().ok()?)),
+            None => (text, None),
+        };
+        // The last mark is a decimal point, unless it occurs twice and so is between groups.
+        let point = mantissa.rmatch_indices(['.', ',']).next();
+        let (whole, fraction) = match point {
+            Some((at, mark)) if !mantissa[..at].contains(mark) => {
+                (&mantissa[..at], Some(&mantissa[at + 1..]))
+            }
+            _ => (mantissa, None),
+        };
+        let whole = without_group_marks(whole)?;
+        let is_valid = !whole.is_empty() && is_digits(&whole) && fraction.is_none_or(is_digits);
+        is_valid.then_some(Self {
+            whole,
+            fraction,
+            exponent,
+        })
     }
+
+    /// Its digits, if it is surely a whole number and they are surely all there.
+    fn integer(self) -> Result<String, &'static str> {
+        if self.fraction.is_none() && self.exponent.is_none() {
+            return Ok(self.whole);
+        }
+        let fraction = self.fraction.unwrap_or_default();
+        let digits = self.whole.clone() + fraction;
+        let digits = digits.trim_start_matches('0');
+        if digits.is_empty() {
+            return Ok("0".into());
+        }
+        // `1.000` is a thousand in some countries.
+        if self.exponent.is_none() && self.whole.len() <= 3 && fraction.len() == 3 {
+            return Err(FRACTION);
+        }
+        let places = fraction.len() as i64 - i64::from(self.exponent.unwrap_or(0));
+        let places = usize::try_from(places).map_err(|_| ROUNDED)?;
+        let (integer, below_point) = digits.split_at(digits.len().saturating_sub(places));
+        if below_point.bytes().any(|digit| digit != b'0') {
+            Err(FRACTION)
+        } else if may_be_rounded(integer) {
+            Err(ROUNDED)
+        } else {
+            Ok(integer.to_owned())
+        }
+    }
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// `text` without one kind of mark between groups of three.
+fn without_group_marks(text: &str) -> Option<String> {
+    let is_mark = |&c: &char| c.is_whitespace() || ['.', ',', '\'', '’'].contains(&c);
+    let Some(mark) = text.chars().find(is_mark) else {
+        return Some(text.to_owned());
+    };
+    let (first, rest) = text.split_once(mark)?;
+    let is_grouped =
+        (1..=3).contains(&first.len()) && rest.split(mark).all(|group| group.len() == 3);
+    is_grouped.then(|| text.replace(mark, ""))
+}
+
+/// Whether a float that has lost digits could be printed as `integer`: in short, or in full.
+fn may_be_rounded(integer: &str) -> bool {
+    let is_float = |float: f64| format!("{float:.0}") == integer;
+    integer.len() > EXACT_DIGITS
+        && (integer.trim_end_matches('0').len() <= FLOAT_DIGITS
+            || integer.parse().is_ok_and(is_float))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::run::column::{Column, print};
+    use crate::run::digits::Radix;
 
     fn read(text: &str) -> Result<String, String> {
         read_as(text, false)
     }
 
     fn read_as(text: &str, signed: bool) -> Result<String, String> {
-        let (words, width, count, mut line) = (vec![], 2, 1, String::new());
         let mut column = Column::Numbers {
-            words,
-            width,
-            count,
+            words: Vec::new(),
+            width: 2,
+            count: 1,
             signed,
         };
-        column.push(text)?;
-        column.print(0, &mut line).unwrap();
-        Ok(line)
+        column.push(text.as_bytes())?;
+        let line = String::from_utf8(print(&[column], 0..1, Radix::Hex)).unwrap();
+        Ok(line.trim_end().to_owned())
     }
 
     #[test]
@@ -295,11 +238,26 @@ mod tests {
             "1234567.0",
             "1,234,567.00",
             "1.234.567,00",
+            "1234567.",
+            "1234567.000",
+            "1234567,0000",
+            "1,234,567.000",
+            "1234567.000000000000000000",
+            "1.234567000000000000e+06",
+            "1,234567E6",
+            "123456700E-2",
         ];
         for text in ways {
             assert_eq!(read(text).as_deref(), Ok("0x12d687"), "{text}");
         }
-        assert_eq!(read("0").as_deref(), Ok("0x0"));
+        for text in ["0", "0.000", "0E-18", "0.000000000000000000e+00"] {
+            assert_eq!(read(text).as_deref(), Ok("0x0"), "{text}");
+        }
+        // No float is printed with these digits.
+        assert_eq!(
+            read("18446744073709551615.000000000000000000").as_deref(),
+            Ok("0xffffffffffffffff")
+        );
         assert_eq!(read("TRUE").as_deref(), Ok("0x1"));
         assert_eq!(read("4294967296").as_deref(), Ok("0x100000000"));
         assert_eq!(
@@ -343,9 +301,26 @@ mod tests {
             ),
             (
                 "rounded",
-                &["1.8E+19", "1,8E+19", "1e5", "9007199254740992.0"],
+                &[
+                    "1.8E+19",
+                    "1,8E+19",
+                    "1e5",
+                    "9007199254740992.0",
+                    "1234567890123450000.00",
+                    "9.223372036854775808e+18",
+                ],
             ),
-            ("not a whole number", &["1.5", "1,234", "1.000"]),
+            (
+                "not a whole number",
+                &[
+                    "1.5",
+                    "1,234",
+                    "1.000",
+                    "12.500000000000000000",
+                    "1.25E+1",
+                    "5E-18",
+                ],
+            ),
             ("write hex with 0x", &["ff"]),
             (
                 "not a value",
@@ -359,13 +334,15 @@ mod tests {
                     "n/a",
                     "NaN",
                     "é",
+                    "1.234.0",
+                    "1.0.0",
                 ],
             ),
         ];
         for (cause, texts) in faults {
             for text in texts {
                 let message = read(text).unwrap_err();
-                assert!(message.contains(cause) && message.len() < 200, "{message}");
+                assert!(message.contains(cause) && message.len() < 250, "{message}");
             }
         }
     }

@@ -52,7 +52,7 @@ fn a_table_gives_the_same_results_however_it_was_saved() {
         clean.as_bytes(),
         b"\xef\xbb\xbfa;b\r\n0x100000000;1\r\n3;5\r\n1000;1000",
         b"b\ta\r1\t0X1_0000_0000\r5\t3\r1_000\t1000\r",
-        b"Differences, by a \"script\"\n,,\n\n A , \"B\" \n\"4294967296\", 1\n\n , \n3 ,'5'\n1000,1000,,\n\n",
+        b"Differences, by a \"script\"\n,,\n\n A , \"B\" \n\"4294967296\", 1\n\n \n3 ,'5'\n1000,1000,,\n\n,\n , ,\n",
         b"sep=;\nnote;a;why, though;b\n\"x;\ny\";4294967296;1,5;1\n;3;;5\ncaf\xe9;1000;;1000\n",
         b",a,b\n0,4294967296,1\n1,3,5\n2,1000,1000\n",
         b"a\nA,a,b\n9,4294967296,1\n9,3,5\n9,1000,1000\n",
@@ -83,6 +83,8 @@ fn a_table_gives_the_same_results_however_it_was_saved() {
 fn a_bad_row_is_named_and_ends_the_results() {
     for (row, words) in [
         ("1,", "row 5, column `b`: the value is missing"),
+        (",", "row 5: the value is missing"),
+        ("\"\", \r\n\r\n,", "row 5: the value is missing"),
         ("1", "row 5, column `b`: the value is missing"),
         ("-1,1", "row 5, column `a`: `-1` is negative"),
         (
@@ -104,6 +106,54 @@ fn a_bad_row_is_named_and_ends_the_results() {
             &format!("rows.csv: {words}"),
         );
     }
+}
+
+#[test]
+fn an_empty_cell_of_the_only_column_is_not_skipped() {
+    let run = |table: &str| run_table("a + 1 over 1 limb", table, &[]);
+    // The longest gap spans several blocks.
+    for gap in ["\"\"\n", "\n", " \n", &"\n".repeat(50_000)] {
+        let words = "row 3: the value is missing";
+        assert_stops(run(&format!("a\n1\n{gap}3\n")), "0x2\n", words);
+        let at_the_end = run(&format!("a\n1\n{gap}"));
+        assert_eq!((at_the_end.status, &*at_the_end.stdout), (0, "0x2\n"));
+    }
+    assert_stops(run("a\n\n1\n"), "", "row 2: the value is missing");
+    assert_eq!(run("a\r\r\n1\r\r\n2\r\r\n").stdout, "0x2\n0x3\n");
+}
+
+#[test]
+fn a_long_table_keeps_its_order_and_its_row_numbers() {
+    let rows = 30_000;
+    let answers = String::from_iter((0..rows).map(|row| format!("{}\n", row + 1)));
+    for (note, end) in [
+        ("x", "\n"),
+        ("5\" disk", "\r"),
+        ("\"one,\r\n\"\"two\"\"\"", "\r\n"),
+    ] {
+        let line = |row| format!("{row},{note}{}{end}", " ".repeat(row % 7));
+        let table = format!("a,note{end}{}bad,", String::from_iter((0..rows).map(line)));
+        let last = 2 + rows * note.lines().count();
+        assert_stops(
+            run_table("a + 1 over 1 limb", table, &["--format", "decimal"]),
+            &answers,
+            &format!("row {last}, column `a`"),
+        );
+    }
+}
+
+#[test]
+fn results_can_be_decimal() {
+    let spec = "[a - b, a * b] over 4 limbs, signed";
+    let outcome = carry_chain(&[
+        "run",
+        spec,
+        "a=0",
+        "b=0x1_0000_0000_0000_0000",
+        "--format",
+        "decimal",
+    ]);
+    assert_eq!(outcome.stdout, "-18446744073709551616,0\n");
 }
 
 #[test]
