@@ -12,6 +12,7 @@ mod finding;
 mod flag;
 mod graph;
 mod instruction;
+mod options;
 mod ptx;
 mod rule;
 mod rust;
@@ -19,9 +20,10 @@ mod silence;
 mod sources;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use finding::{Finding, Level};
+pub use options::{Definition, Options};
 pub use rule::Rule;
 pub use sources::{Place, Sources};
 
@@ -62,25 +64,25 @@ pub struct Report {
     pub is_complete: bool,
 }
 
-/// Checks some of `sources` together. The headers that they include, which are looked for in
-/// `folders` too, and the files that their line information names are added to `sources`.
-pub fn check(sources: &mut Sources, files: &[(usize, Language)], folders: &[PathBuf]) -> Report {
+/// Checks some of `sources` together. The headers that they include and the files that their line
+/// information names are added to `sources`.
+pub fn check(sources: &mut Sources, files: &[(usize, Language)], options: &Options) -> Report {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let thread = builder.spawn_scoped(scope, || check_here(sources, files, folders));
+        let thread = builder.spawn_scoped(scope, || check_here(sources, files, options));
         (thread.expect("a thread starts").join())
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn check_here(sources: &mut Sources, files: &[(usize, Language)], folders: &[PathBuf]) -> Report {
+fn check_here(sources: &mut Sources, files: &[(usize, Language)], options: &Options) -> Report {
     let cuda = Vec::from_iter(
         files
             .iter()
             .filter(|it| it.1 == Language::Cuda)
             .map(|it| it.0),
     );
-    let (found, refused) = cuda::check(sources, &cuda, folders);
+    let (found, refused) = cuda::check(sources, &cuda, options);
     let [mut findings, mut refusals] = [found, refused]
         .map(|list| Vec::from_iter(list.into_iter().map(|it| (it, Language::Cuda))));
     for &(file, language) in files {

@@ -22,11 +22,12 @@ pub enum Rule {
     NotAnalysed,
     UnknownRule,
     Undecided,
+    UnsetOperand,
 }
 
 impl Rule {
     /// Each rule with the name that is printed and that silences it.
-    pub const ALL: [(Self, &'static str); 16] = [
+    pub const ALL: [(Self, &'static str); 17] = [
         (Self::NoProducer, "no-producer"),
         (Self::MissingCc, "missing-cc"),
         (Self::MixedFlag, "mixed-flag"),
@@ -43,6 +44,7 @@ impl Rule {
         (Self::NotAnalysed, "not-analysed"),
         (Self::UnknownRule, "unknown-rule"),
         (Self::Undecided, "undecided"),
+        (Self::UnsetOperand, "unset-operand"),
     ];
 
     /// As in [`Self::ALL`].
@@ -69,6 +71,7 @@ impl Rule {
             Self::NotAnalysed => "The linter could not follow this code",
             Self::UnknownRule => "A comment silences no rule",
             Self::Undecided => "The source alone does not show whether the flag is right",
+            Self::UnsetOperand => "An operand is read before it has a value",
         }
     }
 
@@ -108,6 +111,7 @@ impl Rule {
             }
             Self::NotAnalysed => "a fault in this code would go unreported",
             Self::UnknownRule => "the comment silences nothing",
+            Self::UnsetOperand => "it holds whatever was left in the register that it is given",
             Self::Undecided => {
                 "it depends on what the compiler knows and the linter does not, and may well be right"
             }
@@ -147,7 +151,8 @@ impl Rule {
                 "use `out` or `inout`, which never share a register with an input"
             }
             Self::EarlyClobber => {
-                "compute into a `.reg` declared in braces, and `mov` it to the output after the last read of an input"
+                "write `\"=&r\"`, which never shares a register with an input; or compute into a `.reg` declared in \
+                 braces, and `mov` it to the output after the last read of an input"
             }
             Self::OutputRead | Self::OutputUnwritten if is_rust => {
                 "use `inout`, or write the operand first and unconditionally"
@@ -168,9 +173,11 @@ impl Rule {
             Self::NotAnalysed | Self::Undecided if is_rust => {
                 "compile it to PTX with `-C debuginfo=line-tables-only`, and lint that"
             }
-            Self::NotAnalysed | Self::Undecided => {
-                "compile it with `nvcc -ptx -lineinfo`, and lint the PTX"
+            Self::NotAnalysed => {
+                "pass the build's `-D` and `-I`, or compile it with `nvcc -ptx -lineinfo` and lint the PTX"
             }
+            Self::Undecided => "compile it with `nvcc -ptx -lineinfo`, and lint the PTX",
+            Self::UnsetOperand => "give the variable a value first",
             Self::UnknownRule => {
                 "use the name that a finding shows in brackets, as in `carry-chain: allow(early-clobber)`"
             }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use annotate_snippets::Renderer;
-use carry_chain_lint::{Language, Level, Sources};
+use carry_chain_lint::{Definition, Language, Level, Options, Sources};
 
 use crate::Failure;
 use crate::failure::ignore_closed_pipe;
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Look for `#include`d files in this folder too
     #[arg(short = 'I', long = "include", value_name = "FOLDER")]
     includes: Vec<PathBuf>,
+    /// Define a macro, as for a compiler; without a value it is 1
+    #[arg(short = 'D', long = "define", value_name = "NAME=VALUE")]
+    definitions: Vec<Definition>,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -55,7 +58,11 @@ enum Denied {
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let mut lint = Lint::default();
     arguments.files.iter().for_each(|path| lint.argument(path));
-    let report = carry_chain_lint::check(&mut lint.sources, &lint.files, &arguments.includes);
+    let options = Options {
+        folders: arguments.includes,
+        definitions: arguments.definitions,
+    };
+    let report = carry_chain_lint::check(&mut lint.sources, &lint.files, &options);
     let is_complete = report.is_complete && lint.unread.is_empty();
 
     let is_coloured = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();

@@ -115,3 +115,17 @@ fn sarif_doubles_braces() {
         message.replace('{', "{{").replace('}', "}}")
     );
 }
+
+#[test]
+fn a_definition_settles_a_choice_as_for_a_compiler() {
+    let source = format!("#if BITS == 64\n{ERROR}#endif\n");
+    assert_eq!(lint(&source, &["x.cu"]).status, 1);
+    assert_eq!(lint(&source, &["x.cu", "-DBITS=64"]).status, 1);
+    assert_eq!(lint(&source, &["x.cu", "-D", "BITS=32"]).status, 0);
+    assert_eq!(lint(&source, &["x.cu", "-DBITS"]).status, 0);
+    let step = r#"STEP(x)=asm("addc.u32 %0, %0, 0;" : "+r"(x))"#;
+    let user = "__global__ void k(unsigned* x) { STEP(x[0]); }";
+    assert_eq!(lint(user, &[".", "-D", step]).status, 1);
+    let refused = lint(user, &["x.cu", "-D", "1=2"]);
+    assert!(refused.status == 2 && refused.stderr.contains("NAME=VALUE"));
+}

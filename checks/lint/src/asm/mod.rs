@@ -36,6 +36,8 @@ pub struct Operand {
     /// The expression that receives it, which is `_` for scratch.
     pub output: Option<String>,
     pub sharing: Sharing,
+    /// It is both, but its expression has no value yet.
+    pub is_unset: bool,
     /// The output whose register this input is, by a constraint such as `"0"`.
     pub tied_to: Option<usize>,
     pub site: Site,

@@ -164,6 +164,8 @@ impl<'a> Check<'a> {
             };
             if written.has(number, when) {
                 continue;
+            } else if self.operands[number].is_unset {
+                self.read_unset(index, number, instruction);
             } else if self.operands[number].input.is_some() {
                 self.clobber(index, number, when, written);
             } else {
@@ -206,12 +208,29 @@ impl<'a> Check<'a> {
         }
     }
 
+    fn read_unset(&mut self, index: usize, number: usize, instruction: &Instruction) {
+        // `subc t, t, t` makes a mask, whatever `t` was.
+        let cancels = matches!(&instruction.operands[..], [_, x, y] if x == y)
+            && ["sub", "subc", "xor"].contains(&instruction.opcode.as_str());
+        if !cancels {
+            self.findings.push(Finding::between(
+                (Rule::UnsetOperand, Level::Warning),
+                &self.parsed.site(index),
+                format!("{} is read, but has no value yet", self.name(number)),
+                &self.operands[number].site,
+                "nothing has set this since its declaration",
+            ));
+        }
+    }
+
     /// Reports, once a statement, an output that was written before this read of an input.
     fn clobber(&mut self, index: usize, number: usize, when: When, written: &Written) {
         let input = &self.operands[number];
         let is_harmful = |&&(writer, output, guard): &&(usize, usize, When)| {
             let may_share = match self.operands[output].sharing {
-                Sharing::SameExpression => self.operands[output].input == input.input,
+                Sharing::SameExpression => {
+                    self.operands[output].is_unset || self.operands[output].input == input.input
+                }
                 _ => true,
             };
             may_share
@@ -238,11 +257,14 @@ impl<'a> Check<'a> {
                 Level::Warning
             },
         );
-        let message = format!(
+        let mut message = format!(
             "the output {} is written before the last read of the input {}",
             self.name(output),
             self.name(number)
         );
+        if self.operands[output].is_unset {
+            message += ", and its `+` does not keep them apart, as it has no value yet";
+        }
         let (site, read) = (self.parsed.site(writer), self.parsed.site(index));
         self.findings.push(Finding::between(
             kind,

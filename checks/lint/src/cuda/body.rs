@@ -5,6 +5,7 @@ use tree_sitter::{Node, Parser};
 use super::outline::Definition;
 use super::prepare::Prepared;
 use super::token::Token;
+use super::unset::Unset;
 use crate::finding::Site;
 use crate::graph::{Builder, Function, Step, Target};
 use crate::{Finding, expression};
@@ -27,6 +28,7 @@ pub fn lower(
         builder.assign(field, value);
     }
     let mut walk = Walk {
+        unset: Unset::new(&prepared.tokens),
         prepared,
         builder,
         functions,
@@ -49,6 +51,7 @@ pub fn lower(
 
 pub struct Walk<'a> {
     pub prepared: Prepared,
+    pub unset: Unset,
     pub builder: Builder,
     functions: &'a mut Vec<Function>,
     pub findings: &'a mut Vec<Finding>,

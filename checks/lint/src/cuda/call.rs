@@ -5,6 +5,8 @@ use tree_sitter::Node;
 use super::body::Walk;
 use super::declaration;
 use super::token::{self, Kind, Token};
+use super::unset::Declaration;
+use crate::asm::Statement;
 use crate::expression;
 use crate::graph::{Call, CallKind, Type};
 
@@ -36,13 +38,29 @@ const BUILTINS: [&str; 14] = [
     "umin",
 ];
 
+/// A variable with one of these has a value from elsewhere.
+const LASTING: [&str; 3] = ["static", "extern", "__shared__"];
+
+/// CUDA's own structs of integers.
+const VECTORS: [&str; 8] = [
+    "int2",
+    "int4",
+    "uint2",
+    "uint3",
+    "uint4",
+    "ulong2",
+    "ulonglong2",
+    "ulonglong4",
+];
+
 impl Walk<'_> {
     pub fn call(&mut self, node: Node) {
         self.children(node);
         let is_placeholder = self.text(node, "function") == "__asm_statement";
         if is_placeholder
-            && let Some(statement) = self.prepared.statements.remove(&node.start_byte())
+            && let Some(mut statement) = self.prepared.statements.remove(&node.start_byte())
         {
+            self.mark_unset(&mut statement, node);
             return statement.lower(&mut self.builder, self.findings);
         }
         let Some(callee) = node.child_by_field_name("function") else {
@@ -90,11 +108,47 @@ impl Walk<'_> {
         self.builder.call(call, self.site(node));
     }
 
+    /// Notes which outputs of `statement`, which is at `node`, start with no value.
+    fn mark_unset(&self, statement: &mut Statement, node: Node) {
+        let at = self.prepared.index(node.start_byte());
+        let outputs = statement
+            .operands
+            .iter_mut()
+            .filter(|it| it.output.is_some());
+        for operand in outputs {
+            let input = operand.input.as_deref().unwrap_or_default();
+            let declared = self.unset.since(input, at, &self.prepared.tokens);
+            operand.is_unset = declared.is_some_and(|start| self.runs_in_turn(node, start));
+        }
+    }
+
+    /// Whether `node` first runs before the code after it does, counting from the token `start`.
+    fn runs_in_turn(&self, node: Node, start: usize) -> bool {
+        let around = std::iter::successors(node.parent(), Node::parent);
+        let mut is_conditional = false;
+        for outer in around.take_while(|it| self.prepared.index(it.start_byte()) >= start) {
+            match outer.kind() {
+                "if_statement" | "switch_statement" => is_conditional = true,
+                "for_statement" | "for_range_loop" | "while_statement" | "do_statement"
+                    if is_conditional =>
+                {
+                    return false;
+                }
+                "lambda_expression" | "labeled_statement" => return false,
+                _ => {}
+            }
+        }
+        true
+    }
+
     pub fn declaration(&mut self, node: Node) {
         let ty = node
             .child_by_field_name("type")
             .and_then(|ty| declaration::last_name(self.tokens(ty)));
         let ty = ty.unwrap_or_default().1;
+        let is_lasting = |token: &Token| LASTING.contains(&&*token.text);
+        let is_automatic = !self.tokens(node).iter().any(is_lasting);
+        let block = node.parent().unwrap_or(node);
         for declarator in node.children_by_field_name("declarator", &mut node.walk()) {
             self.children(declarator);
             let tokens = self.tokens(declarator).to_vec();
@@ -105,6 +159,18 @@ impl Walk<'_> {
                 let is_alias = tokens[..position]
                     .iter()
                     .any(|token| token.kind != Kind::Word);
+                let after_name = &tokens[position + 1..];
+                let parts = Vec::from_iter(token::outermost(after_name));
+                let is_bare = is_automatic
+                    && !is_alias
+                    && parts.iter().all(|&index| after_name[index].is("["));
+                let declaration = Declaration {
+                    scope: self.prepared.index(declarator.end_byte())
+                        ..self.prepared.index(block.end_byte()),
+                    bare_dimensions: is_bare.then_some(parts.len()),
+                    is_vector: VECTORS.contains(&&*ty.name),
+                };
+                self.unset.declare(&tokens[position].text, declaration);
                 self.declarator(&tokens[position..], ty.clone(), is_alias);
             }
         }

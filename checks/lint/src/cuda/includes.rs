@@ -73,7 +73,7 @@ impl Includes {
             }
             let text = sources.text(file).cloned().unwrap_or_default();
             let is_word = |c: char| c.is_alphanumeric() || c == '_';
-            let has_asm = text.match_indices("asm").any(|(start, _)| {
+            let mut has_asm = text.match_indices("asm").any(|(start, _)| {
                 let (before, after) = (
                     text[..start].trim_end_matches('_'),
                     text[start + 3..].trim_start_matches('_'),
@@ -88,6 +88,8 @@ impl Includes {
                     .strip_prefix("include")
                     .unwrap_or_default()
                     .trim_start();
+                // A macro may name any header.
+                has_asm |= name.starts_with(|c: char| c.is_ascii_uppercase());
                 let end = name.match_indices(['"', '>']).find(|found| found.0 > 0);
                 headers.extend(end.and_then(|end| self.find(sources, file, &name[..=end.0])));
             }

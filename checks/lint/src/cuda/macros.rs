@@ -1,8 +1,9 @@
 //! `#define` and its expansion, in which each token keeps the way back to the source.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
+use super::condition::Settings;
 use super::token::{self, Kind, Token, Use};
 use crate::{Finding, Place};
 
@@ -64,6 +65,12 @@ pub struct Macros {
     pub defined: BTreeMap<Rc<str>, Rc<Macro>>,
     /// Where the macros that have been expanded are defined.
     pub used: HashSet<Place>,
+    /// Every word that has been looked at.
+    pub words: HashSet<Rc<str>>,
+    /// They decide conditions, and stand for their values beside `#` and `##`.
+    pub settings: Settings,
+    /// The unset names in capitals that were pasted, each with what it was pasted to.
+    pasted: BTreeSet<(Rc<str>, Rc<str>)>,
     active: Vec<Rc<str>>,
     /// What expansions have made so far.
     tokens: usize,
@@ -71,6 +78,36 @@ pub struct Macros {
 }
 
 impl Macros {
+    pub fn under(settings: Settings) -> Self {
+        Self {
+            settings,
+            ..Self::default()
+        }
+    }
+
+    /// If `ADD_ ## BITS` names nothing, and there is an `ADD_32`, then `BITS` may be set to 32.
+    pub fn pasted_choices(&self) -> BTreeSet<(Rc<str>, i64)> {
+        let mut choices = BTreeSet::new();
+        for (stem, name) in &self.pasted {
+            if !self.defined.contains_key(&*format!("{stem}{name}")) {
+                let known = self.defined.keys().chain(&self.words);
+                let values = known.filter_map(|word| word.strip_prefix(&**stem)?.parse().ok());
+                choices.extend(values.map(|value| (name.clone(), value)));
+            }
+        }
+        choices
+    }
+
+    /// An argument of `#` or `##`, with its value in its place if it is one setting.
+    fn settled(&self, argument: &[Token]) -> Vec<Token> {
+        match argument {
+            [name] if let Some(value) = self.settings.get(&name.text) => {
+                vec![name.respelled(Kind::Number, &value.to_string())]
+            }
+            _ => argument.to_vec(),
+        }
+    }
+
     pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, Box<Finding>> {
         self.active.clear();
         self.rescan(tokens, 0)
@@ -89,6 +126,9 @@ impl Macros {
         let mut input: Vec<_> = tokens.into_iter().rev().map(Input::Token).collect();
         let mut output = Vec::new();
         while let Some(mut token) = self.take(&mut input) {
+            if token.kind == Kind::Word && !self.words.contains(&token.text) {
+                self.words.insert(token.text.clone());
+            }
             let is_name = token.kind == Kind::Word && !token.is_final;
             let Some(definition) = is_name
                 .then(|| self.defined.get(&token.text))
@@ -224,9 +264,9 @@ impl Macros {
             };
             let mut tokens = match argument(token) {
                 None => vec![own.clone()],
-                Some(argument) if follows("#") => vec![stringify(argument, &own)],
+                Some(argument) if follows("#") => vec![stringify(&self.settled(argument), &own)],
                 Some(argument) if follows("##") || next.is_some_and(|next| next.is("##")) => {
-                    argument.to_vec()
+                    self.settled(argument)
                 }
                 Some(argument) => self.rescan(argument.to_vec(), depth + 1)?,
             };
@@ -241,6 +281,9 @@ impl Macros {
                 // In `, ## __VA_ARGS__`, the comma goes if there are no arguments.
                 (Some(left), None) if left.is(",") => drop(output.pop()),
                 (Some(left), Some(right)) if !left.is(",") => {
+                    if right.kind == Kind::Word && !right.text.contains(char::is_lowercase) {
+                        self.pasted.insert((left.text.clone(), right.text.clone()));
+                    }
                     *left = paste(left, right);
                     self.spend([&*left], &own)?;
                     tokens.remove(0);

@@ -45,8 +45,12 @@ impl Prepared {
 
     /// The tokens in some bytes of the text.
     pub fn tokens_in(&self, bytes: Range<usize>) -> &[Token] {
-        let index = |offset| self.starts.partition_point(|&start| start < offset);
-        &self.tokens[index(bytes.start)..index(bytes.end)]
+        &self.tokens[self.index(bytes.start)..self.index(bytes.end)]
+    }
+
+    /// How many tokens start before the byte `offset`.
+    pub fn index(&self, offset: usize) -> usize {
+        self.starts.partition_point(|&start| start < offset)
     }
 
     fn push_all(&mut self, body: &[Token], is_for_gpu: bool) {

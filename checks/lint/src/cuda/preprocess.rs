@@ -1,10 +1,10 @@
-//! Runs the preprocessor under as many settings as it takes to reach every branch of every `#if`.
+//! Runs the preprocessor under some settings, and notes what other settings would have changed.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::condition::{self, Condition, Settings};
+use super::condition::{Condition, Settings};
 use super::includes::Includes;
 use super::items::{self, Branch, Item};
 use super::macros::{Macro, Macros};
@@ -13,8 +13,6 @@ use crate::{Finding, Place, Sources, expression};
 
 /// Stands for `#pragma unroll 1`.
 pub const ROLLED: &str = "__carry_chain_rolled";
-
-const MAX_RUNS: usize = 512;
 
 /// One run's result.
 #[derive(Default)]
@@ -26,26 +24,44 @@ pub struct Unit {
     pub included: HashSet<usize>,
     /// Whether it met an `#error`, so that nobody compiles with its settings.
     pub is_forbidden: bool,
+    /// The `#include`s whose file was not found, though it is not the system's.
+    pub unfound: Vec<Token>,
+    /// Every word that it has met, be it a macro or not.
+    pub words: HashSet<Rc<str>>,
+    pub taken: Vec<Place>,
+    pub skipped: Vec<Skipped>,
+    /// Unset macros that it pasted into a name, each with a value that would make it a known name.
+    pub pasted_choices: BTreeSet<(Rc<str>, i64)>,
+}
+
+/// A branch that a run did not take.
+pub struct Skipped {
+    pub place: Place,
+    /// The conditions that lead to it, with their outcomes.
+    pub way: Vec<(Condition, bool)>,
+    pub has_own_asm: bool,
+    pub contents: Rc<Contents>,
+}
+
+/// What a branch may bring, with all that it includes.
+#[derive(Default)]
+pub struct Contents {
+    pub has_asm: bool,
+    /// The macros that it defines or undefines.
+    pub defines: HashSet<Rc<str>>,
 }
 
 pub struct Preprocessor {
     includes: Includes,
-    /// The files in which every branch is to be reached, asm or no asm.
-    listed: HashSet<usize>,
-    file: usize,
+    /// The file of the definitions that come before every other.
+    prelude: usize,
     items: HashMap<usize, Rc<[Item]>>,
-    /// The branches to reach, with settings that should do it.
-    waiting: VecDeque<(Place, Settings)>,
-    tried: HashSet<Settings>,
-    /// The branches with asm in them that depend on settings, and whether any run has taken them.
-    is_reached: BTreeMap<Place, bool>,
-    runs: usize,
+    contents: HashMap<Place, Rc<Contents>>,
 }
 
 /// The state of one run.
 struct Run<'a> {
     sources: &'a mut Sources,
-    settings: Settings,
     macros: Macros,
     /// The macros that the source asked after before it defined them.
     defaults: HashSet<Rc<str>>,
@@ -56,79 +72,64 @@ struct Run<'a> {
 }
 
 impl Preprocessor {
-    pub fn new(includes: Includes, listed: &[usize]) -> Self {
-        let (file, items, waiting, tried, is_reached, runs) = Default::default();
+    pub fn new(includes: Includes, prelude: usize) -> Self {
         Self {
             includes,
-            listed: listed.iter().copied().collect(),
-            file,
-            items,
-            waiting,
-            tried,
-            is_reached,
-            runs,
+            prelude,
+            items: HashMap::new(),
+            contents: HashMap::new(),
         }
     }
 
-    /// Goes on to another file. The branches that earlier ones have reached stay so.
-    pub fn start(&mut self, file: usize) {
-        (self.file, self.runs) = (file, 0);
-        self.waiting = VecDeque::from([(Place::default(), condition::nvcc())]);
-        self.tried.clear();
-    }
-
-    /// The next run that reaches something new.
-    pub fn next(&mut self, sources: &mut Sources) -> Option<Result<Unit, Box<Finding>>> {
-        let settings = loop {
-            let (branch, settings) = self.waiting.pop_front().filter(|_| self.runs < MAX_RUNS)?;
-            if self.is_reached.get(&branch) != Some(&true) && self.tried.insert(settings.clone()) {
-                break settings;
-            }
-        };
-        self.runs += 1;
-        let (macros, defaults, way, unexpanded, unit) = Default::default();
+    pub fn run(
+        &mut self,
+        file: usize,
+        settings: &Settings,
+        sources: &mut Sources,
+    ) -> Result<Unit, Box<Finding>> {
         let mut run = Run {
             sources,
-            settings,
-            macros,
-            defaults,
-            way,
-            unexpanded,
-            unit,
+            macros: Macros::under(settings.clone()),
+            defaults: HashSet::new(),
+            way: Vec::new(),
+            unexpanded: Vec::new(),
+            unit: Unit::default(),
         };
-        Some(
-            self.include(self.file, &mut run)
-                .and_then(|()| run.finish()),
-        )
+        self.include(self.prelude, &mut run)?;
+        self.include(file, &mut run)?;
+        run.finish()
     }
 
-    /// The branches with asm in them that no run has taken.
-    pub fn unreached(&self) -> impl Iterator<Item = Place> {
-        self.is_reached
-            .iter()
-            .filter(|branch| !branch.1)
-            .map(|branch| *branch.0)
+    fn items(&mut self, file: usize, sources: &Sources) -> Result<Rc<[Item]>, Box<Finding>> {
+        if let Entry::Vacant(entry) = self.items.entry(file) {
+            let text = sources.text(file).map_or("", |text| text);
+            entry.insert(items::read(text, file)?.into());
+        }
+        Ok(self.items[&file].clone())
     }
 
     fn include(&mut self, file: usize, run: &mut Run) -> Result<(), Box<Finding>> {
         if !run.unit.included.insert(file) {
             return Ok(());
         }
-        if let Entry::Vacant(entry) = self.items.entry(file) {
-            let text = run.sources.text(file).map_or("", |text| text);
-            entry.insert(items::read(text, file)?.into());
-        }
-        self.run(&self.items[&file].clone(), run)
+        let items = self.items(file, run.sources)?;
+        self.read(&items, run)
     }
 
-    fn run(&mut self, items: &[Item], run: &mut Run) -> Result<(), Box<Finding>> {
+    /// The file that `#include` means, if `name` follows it.
+    fn header(&mut self, name: &[Token], from: usize, sources: &mut Sources) -> Option<usize> {
+        let spelling = String::from_iter(name.iter().map(|token| &*token.text));
+        self.includes.find(sources, from, &spelling)
+    }
+
+    fn read(&mut self, items: &[Item], run: &mut Run) -> Result<(), Box<Finding>> {
         for item in items {
             match item {
                 Item::Text(tokens) => run.unexpanded.extend_from_slice(tokens),
                 Item::Choice(branches) => {
                     let depth = run.way.len();
                     if let Some(branch) = self.choose(branches, run)? {
-                        self.run(&branch.items, run)?;
+                        self.read(&branch.items, run)?;
                     }
                     run.way.truncate(depth);
                 }
@@ -143,11 +144,10 @@ impl Preprocessor {
                                 .collect(),
                         )?;
                         let name = if name.is_empty() { rest } else { &name };
-                        let spelling = String::from_iter(name.iter().map(|token| &*token.text));
-                        if let Some(header) =
-                            self.includes.find(run.sources, first.place.file, &spelling)
-                        {
-                            self.include(header, run)?;
+                        match self.header(name, first.place.file, run.sources) {
+                            Some(header) => self.include(header, run)?,
+                            None if name[0].is("<") => {}
+                            None => run.unit.unfound.push(name[0].clone()),
                         }
                     }
                     ("error", _) => run.unit.is_forbidden = true,
@@ -161,7 +161,7 @@ impl Preprocessor {
         Ok(())
     }
 
-    /// The branch that this run takes. Plans runs for the others.
+    /// The branch that this run takes.
     fn choose<'a>(
         &mut self,
         branches: &'a [Branch],
@@ -175,24 +175,17 @@ impl Preprocessor {
             })?;
             run.defaults
                 .extend(settled.names().into_iter().map(Rc::from));
-            let is_wanted = branch.has_asm || self.listed.contains(&branch.place.file);
             run.way.push((open, true));
-            if taken.is_none() && settled.holds(&run.settings) {
+            if taken.is_none() && settled.holds(&run.macros.settings) {
                 taken = Some((branch, run.way.len()));
-                self.is_reached.insert(branch.place, true);
-            } else if is_wanted && self.is_reached.get(&branch.place) != Some(&true) {
-                let settings = condition::satisfy(&run.way, &run.settings);
-                if settings.is_some() && branch.has_asm {
-                    self.is_reached.insert(branch.place, false);
-                }
-                // Those with asm come first, in case there are more than can be run.
-                match settings {
-                    Some(settings) if branch.has_asm => {
-                        self.waiting.push_front((branch.place, settings))
-                    }
-                    Some(settings) => self.waiting.push_back((branch.place, settings)),
-                    None => {}
-                }
+                run.unit.taken.push(branch.place);
+            } else {
+                run.unit.skipped.push(Skipped {
+                    place: branch.place,
+                    way: run.way.clone(),
+                    has_own_asm: branch.has_asm,
+                    contents: self.contents(branch, run.sources),
+                });
             }
             run.way.last_mut().expect("it was just pushed").1 = false;
         }
@@ -201,6 +194,51 @@ impl Preprocessor {
             run.way[depth - 1].1 = true;
             branch
         }))
+    }
+
+    fn contents(&mut self, branch: &Branch, sources: &mut Sources) -> Rc<Contents> {
+        if !self.contents.contains_key(&branch.place) {
+            let mut contents = Contents::default();
+            self.gather(&branch.items, &mut contents, &mut HashSet::new(), sources);
+            self.contents.insert(branch.place, Rc::new(contents));
+        }
+        self.contents[&branch.place].clone()
+    }
+
+    /// Adds what `items` may bring, under any settings. The files in `seen` have been added already.
+    fn gather(
+        &mut self,
+        items: &[Item],
+        contents: &mut Contents,
+        seen: &mut HashSet<usize>,
+        sources: &mut Sources,
+    ) {
+        for item in items {
+            let tokens = match item {
+                Item::Text(tokens) | Item::Directive(tokens) => tokens,
+                Item::Choice(branches) => {
+                    for branch in branches {
+                        self.gather(&branch.items, contents, seen, sources);
+                    }
+                    continue;
+                }
+            };
+            contents.has_asm |= tokens.iter().any(Token::is_asm);
+            let (Item::Directive(_), [directive, rest @ ..]) = (item, &tokens[..]) else {
+                continue;
+            };
+            if directive.is("define") || directive.is("undef") {
+                contents
+                    .defines
+                    .extend(rest.first().map(|name| name.text.clone()));
+            } else if directive.is("include")
+                && let Some(header) = self.header(rest, directive.place.file, sources)
+                && seen.insert(header)
+                && let Ok(items) = self.items(header, sources)
+            {
+                self.gather(&items, contents, seen, sources);
+            }
+        }
     }
 }
 
@@ -235,6 +273,8 @@ impl Run<'_> {
 
     fn finish(mut self) -> Result<Unit, Box<Finding>> {
         self.expand()?;
+        self.unit.pasted_choices = self.macros.pasted_choices();
+        self.unit.words = std::mem::take(&mut self.macros.words);
         // A macro is mostly defined after those that it uses, which it then shows in use.
         let mut definitions: Vec<_> = self.macros.defined.values().cloned().collect();
         definitions.sort_by_key(|definition| std::cmp::Reverse(definition.name.place.start));

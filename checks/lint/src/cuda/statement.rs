@@ -2,7 +2,7 @@
 
 use super::token::{self, Kind, Token};
 use crate::asm::{self, Operand, Sharing, Statement, Template};
-use crate::{Language, expression};
+use crate::{Language, expression, instruction};
 
 const QUALIFIERS: [&str; 7] = [
     "volatile",
@@ -22,6 +22,23 @@ pub fn opening(tokens: &[Token], start: usize) -> Option<usize> {
         .take_while(|token| matches!(token.kind, Kind::Word | Kind::Hole));
     let open = start + 1 + words.count();
     tokens.get(open)?.is("(").then_some(open)
+}
+
+/// The words that stand in asm statements where only a macro could.
+pub fn unknown_words(tokens: &[Token]) -> Vec<&str> {
+    let mut words = Vec::new();
+    for start in 0..tokens.len() {
+        let Some(open) = opening(tokens, start) else {
+            continue;
+        };
+        let inside = &tokens[open + 1..=token::closing(tokens, open)];
+        let outermost = token::outermost(inside).map(|index| &inside[index]);
+        let candidates = tokens[start + 1..open].iter().chain(outermost);
+        let is_unknown =
+            |word: &&Token| word.kind == Kind::Word && !QUALIFIERS.contains(&&*word.text);
+        words.extend(candidates.filter(is_unknown).map(|word| &*word.text));
+    }
+    words
 }
 
 /// `tokens` run from `asm` to the closing parenthesis. `None` if it is for another processor.
@@ -91,7 +108,16 @@ pub fn read(tokens: &[Token], open: usize, is_in_device_code: bool) -> Option<St
         .filter(|token| token.kind == Kind::String);
     let has_other_text =
         strings.clone().count() > 0 && !strings.into_iter().any(|it| asm::looks_like_ptx(&it.text));
-    if template.is_err() && has_other_text && operands.is_empty() {
+    // An operand that cannot be read may be PTX's, and so may a piece such as `"add.cc"`.
+    let may_be_ptx = sections[1..]
+        .iter()
+        .take(2)
+        .any(|section| !section.is_empty())
+        || is_in_device_code
+        || sections[0]
+            .iter()
+            .any(|it| instruction::mentions_flag(&it.text));
+    if template.is_err() && has_other_text && !may_be_ptx {
         return None;
     }
     Some(Statement {

@@ -45,7 +45,7 @@ impl Token {
     }
 
     pub fn is_asm(&self) -> bool {
-        matches!(&*self.text, "asm" | "__asm" | "__asm__")
+        is_asm(&self.text)
     }
 
     /// Other text, in this one's place.
@@ -88,6 +88,10 @@ impl AsRef<str> for Token {
     fn as_ref(&self) -> &str {
         &self.text
     }
+}
+
+pub fn is_asm(word: &str) -> bool {
+    matches!(word, "asm" | "__asm" | "__asm__")
 }
 
 /// How much a token deepens the nesting of brackets.

@@ -159,3 +159,36 @@ fn macros_that_double_their_text_are_refused() {
         );
     }
 }
+
+#[test]
+fn an_operand_with_no_value_is_only_an_output() {
+    // Each `<<t>>` becomes a statement that writes `t` before its last read of `x`.
+    let source = r#"
+__global__ void unset(unsigned x, unsigned k) {
+    unsigned t, row[4], looped[4], sum;
+    uint2 pair;
+    <<t>>; //~ warning early-clobber
+    row[0] = 0;
+    <<row[1]>>; //~ warning early-clobber
+    for (int i = 0; i < 4; i++) <<looped[i]>>; //~ warning early-clobber
+    pair.x = 0;
+    <<pair.y>>; //~ warning early-clobber
+    asm("add.u32 %0, %0, %1;" : "+r"(sum) : "r"(x)); //~ warning unset-operand
+}
+__global__ void set(unsigned x, unsigned k, unsigned* out) {
+    unsigned t = 0, row[4] = {}, filled[4], other[2], later, mask, apart, &alias = *out;
+    __shared__ unsigned tile[4];
+    Number number;
+    { unsigned t; }
+    load(&filled[0]);
+    other[k] = 0;
+    <<t>>; <<row[1]>>; <<filled[1]>>; <<other[1]>>;
+    <<alias>>; <<tile[0]>>; <<number.low>>; <<out[0]>>;
+    for (int i = 0; i < 4; i++) { if (i > 0) <<later>>; later = x; }
+    asm("sub.cc.u32 %1, %1, 1; subc.u32 %0, %0, %0;" : "+r"(mask), "+r"(x));
+    asm("mul.lo.u32 %0, %1, %2; add.u32 %0, %0, %1;" : "=&r"(apart) : "r"(x), "r"(k));
+}"#;
+    let two_steps = r#"asm("mul.lo.u32 %0, %1, %2; add.u32 %0, %0, %1;" : "+r""#;
+    let source = source.replace("<<", &format!("{two_steps}("));
+    assert_marked("x.cu", &source.replace(">>", r#") : "r"(x), "r"(k))"#));
+}

@@ -1,6 +1,6 @@
 //! Files that are checked together, and the preprocessor.
 
-use carry_chain_lint::{Language, Sources, check};
+use carry_chain_lint::{Language, Options, Sources, check};
 
 use crate::{assert_faults, describe, marked};
 
@@ -14,7 +14,7 @@ fn assert_project(files: &[(&str, &str)]) {
         std::fs::write(&path, text).unwrap();
         (sources.open(&path).unwrap(), Language::Cuda)
     }));
-    let report = check(&mut sources, &listed, &[]);
+    let report = check(&mut sources, &listed, &Options::default());
     let mut found = describe(&report, &sources);
     found.retain(|finding| finding.2 != "note volatile-chain");
     let wanted = files
@@ -70,5 +70,68 @@ __global__ void k(unsigned* x) {
 #  endif
 #endif
 }"#,
+    );
+}
+
+/// Two users of `header`, of which the second drops a carry for some setting.
+#[track_caller]
+fn assert_second_user_is_wrong(header: &str, more: &[(&str, &str)]) {
+    let start = "#include \"steps.h\"\n__global__ void k(word* x) {\n    FIRST(x[0]);\n";
+    let right = format!("{start}    LAST(x[1]);\n}}");
+    let wrong = format!("{start}    LAST(x[1]); //~ error missing-cc\n    LAST(x[2]);\n}}");
+    let files = [("a.cu", &*right), ("b.cu", &wrong), ("steps.h", header)];
+    assert_project(&[&files[..], more].concat());
+}
+
+#[test]
+fn every_file_is_judged_with_each_choice_of_a_header() {
+    let steps = r#"
+#define FIRST(x) asm volatile("add.cc." TYPE " %0, %0, 1;" : "+" CLASS(x))
+#define LAST(x) asm volatile("addc." TYPE " %0, %0, 0;" : "+" CLASS(x))"#;
+    let narrow = "#define TYPE \"u32\"\n#define CLASS \"r\"\n";
+    let wide = "#define TYPE \"u64\"\n#define CLASS \"l\"\n";
+    for end in ["", "#else\n#error choose\n"] {
+        let choice = format!("#if BITS == 32\n{narrow}#elif BITS == 64\n{wide}{end}#endif");
+        assert_second_user_is_wrong(&(choice + steps), &[]);
+    }
+    let by_file = "#ifdef NARROW\n#include \"n.h\"\n#elif defined(WIDE)\n#include \"w.h\"\n#endif";
+    assert_second_user_is_wrong(
+        &format!("{by_file}{steps}"),
+        &[("n.h", narrow), ("w.h", wide)],
+    );
+
+    // Only one choice is wrong, and the other is the default.
+    let lazy = format!(
+        r#"{narrow}#ifdef LAZY
+#define CC ""
+#else
+#define CC ".cc"
+#endif{}"#,
+        steps.replace("\"addc.\"", "\"addc\" CC \".\"")
+    );
+    assert_second_user_is_wrong(&lazy, &[]);
+    assert_second_user_is_wrong(&format!("{narrow}#ifdef USE_PTX{steps}\n#endif"), &[]);
+
+    let pasted = format!(
+        "{narrow}#define JOIN(x, y) x##y\n#define PICK(x, y) JOIN(x, y)\n\
+         #define FIRST(x) PICK(FIRST_, BITS)(x)\n#define LAST(x) PICK(LAST_, BITS)(x){}",
+        steps.replace("T(x)", "T_32(x)")
+    );
+    assert_second_user_is_wrong(&pasted, &[]);
+}
+
+#[test]
+fn what_the_build_alone_knows_is_not_passed() {
+    assert_faults(
+        "x.cu",
+        r#"
+#include STEPS_HEADER //~ note not-analysed
+void f(word x) {
+    asm("add.cc" "." TYPE " %0, %0, 1;" : "+" CLASS(x)); //~ warning not-analysed
+}"#,
+    );
+    assert_faults(
+        "x.cu",
+        "#include \"steps.h\" //~ note not-analysed\nvoid f() { STEP(); }",
     );
 }

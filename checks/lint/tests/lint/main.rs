@@ -7,14 +7,18 @@ mod ptx;
 mod rust;
 mod templates;
 
-use carry_chain_lint::{Language, Report, Sources, check};
+use carry_chain_lint::{Language, Options, Report, Sources, check};
 use std::path::Path;
 
 /// Each finding as its file's name, its line, and `LEVEL RULE`.
 fn findings(path: &Path, text: &str) -> Vec<(String, usize, String)> {
     let mut sources = Sources::default();
     let file = sources.add(path, text);
-    let report = check(&mut sources, &[(file, Language::of(path).unwrap())], &[]);
+    let report = check(
+        &mut sources,
+        &[(file, Language::of(path).unwrap())],
+        &Options::default(),
+    );
     describe(&report, &sources)
 }
 
