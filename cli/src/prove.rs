@@ -106,9 +106,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
 /// What a proof covers.
 fn scope(spec: &Spec, launch: Launch) -> String {
     let moduli = match spec.modulus {
-        Some(Modulus::Operand(_)) if carry_chain_prove::needs_odd_modulus(spec) => {
-            " and every odd modulus"
-        }
+        Some(Modulus::Operand(_)) if spec.needs_odd_modulus() => " and every odd modulus",
         Some(Modulus::Operand(_)) => " and every modulus from 1 up",
         _ => "",
     };

@@ -38,8 +38,10 @@ pub enum Error {
         /// The first row with a fault.
         row: usize,
     },
-    /// A modulus that is an operand is even, and the spec says `montgomery`.
-    #[error("the modulus `{operand}` is even in row {row}, and `montgomery` needs an odd one")]
+    /// A modulus that is an operand is even, and the spec divides by 2 or by R.
+    #[error(
+        "the modulus `{operand}` is even in row {row}, but `montgomery`, `.half()` and `.from_montgomery()` need an odd one"
+    )]
     #[non_exhaustive]
     EvenModulus {
         /// The modulus's name.

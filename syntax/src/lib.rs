@@ -15,6 +15,7 @@ mod emit;
 mod error;
 mod evaluate;
 mod expand;
+mod limits;
 pub mod modular;
 mod node;
 mod operations;
@@ -27,6 +28,8 @@ mod types;
 
 pub use column::{Column, Value};
 pub use error::{Error, Span};
+use limits::MAX_STEPS;
+pub use limits::{MAX_DEGREE, MAX_DEPTH, MAX_ENTRIES, MAX_LIMBS, MAX_ROW_LIMBS};
 pub use node::*;
 pub use parse::{parse, parse_tokens};
 pub use read::lex::Lexer;
@@ -35,27 +38,3 @@ pub use render::render;
 pub use spec::*;
 pub use statement::{Destination, Statement, parse_cuda, parse_statement, statement_end};
 pub use types::{Function, Parsed, TypeSpec, parse_any, parse_any_tokens};
-
-/// The largest N, and the largest declared width.
-pub const MAX_LIMBS: u32 = 1024;
-
-/// The most limbs in an operand or a result that is an array.
-pub const MAX_ROW_LIMBS: u32 = 4096;
-
-/// The most values in an array or a table.
-pub const MAX_ENTRIES: usize = 65_536;
-
-/// The most coefficients in a member of an extension.
-pub const MAX_DEGREE: usize = 12;
-
-/// How deep brackets, operators and calls may nest.
-pub const MAX_DEPTH: usize = 256;
-
-/// The most steps that writing out loops, calls, arrays and extensions may add to a spec.
-const MAX_STEPS: usize = 500_000;
-
-fn too_many_steps(span: Span) -> Error {
-    let advice = "keep long loops by indexing only `const` tables in them, or use several formulas";
-    let message = format!("written out, this takes more than {MAX_STEPS} steps: {advice}");
-    Error::new(span, message)
-}

@@ -8,15 +8,16 @@ use crate::check::check;
 use crate::read::clauses::{self, Clauses, Symbols, Written};
 use crate::read::expression;
 use crate::read::items::Items;
+use crate::read::slips;
 use crate::read::text::spell;
-use crate::read::token::{Cursor, assemble};
+use crate::read::token::{Cursor, MAX_TOKENS, assemble};
 use crate::read::tree::{Block, Expression, Pattern, Primary, Statement};
 use crate::types::declares_type;
 use crate::{Error, Length, Lexer, Modulus, Span, Spec, Token};
 
 /// Parses and checks `source`. Spans are its bytes.
 pub fn parse(source: &str) -> Result<Spec, Vec<Error>> {
-    parse_tokens(lex(source))
+    parse_tokens(tokens_of(source)?)
 }
 
 /// Parses and checks a spec. Spans are made from those of the tokens.
@@ -27,8 +28,16 @@ pub fn parse_tokens(tokens: impl IntoIterator<Item = Token>) -> Result<Spec, Vec
 }
 
 pub(crate) fn lex(source: &str) -> Lexer<'_> {
-    let (start, end) = (0, source.len());
-    Lexer::new(source, Span { start, end })
+    let end = source.len();
+    Lexer::new(source, Span { start: 0, end })
+}
+
+/// The tokens of a text that a user wrote, or enough of them to show that there are too many.
+pub(crate) fn tokens_of(source: &str) -> Result<Vec<Token>, Error> {
+    // An operator has up to three marks.
+    let tokens = Vec::from_iter(lex(source).take(3 * MAX_TOKENS + 1));
+    slips::check_comments(source, &tokens)?;
+    Ok(tokens)
 }
 
 /// A spec that has been read, but not checked.

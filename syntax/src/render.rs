@@ -4,15 +4,25 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::Error;
 
+/// Drawing an error reads all of the source, so only this many are drawn.
+const MOST_DRAWN: usize = 20;
+
 /// `errors` as rustc would show them. Their spans are bytes of `source`, which is called `path`.
 pub fn render(errors: &[Error], source: &str, path: &str) -> String {
     let draw = |error: &Error| {
-        let [start, end] =
-            [error.span.start, error.span.end].map(|at| source.floor_char_boundary(at));
-        let underline = AnnotationKind::Primary.span(start..end.max(start));
+        let start = source.floor_char_boundary(error.span.start);
+        let end = source.floor_char_boundary(error.span.end).max(start);
+        let underline = AnnotationKind::Primary.span(start..end);
         let snippet = Snippet::source(source).path(path).annotation(underline);
         let report = [Level::ERROR.primary_title(&error.message).element(snippet)];
         Renderer::plain().render(&report)
     };
-    errors.iter().map(draw).collect::<Vec<_>>().join("\n\n")
+    let mut parts = Vec::from_iter(errors.iter().take(MOST_DRAWN).map(draw));
+    if errors.len() > MOST_DRAWN {
+        let count = errors.len();
+        parts.push(format!(
+            "These are the first {MOST_DRAWN} of {count} errors."
+        ));
+    }
+    parts.join("\n\n")
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use num_bigint::{BigInt, BigUint};
 
-use crate::{Kind, Loop, LoopId, Node, NodeId, Op, Span};
+use crate::{Kind, Loop, LoopId, Node, NodeId, Op, Span, Unary};
 
 /// A formula, with everything that says how to compile it.
 #[derive(Clone, Debug)]
@@ -117,7 +117,7 @@ pub struct Operand {
     pub signed: bool,
     /// As a residue, each element may be anything below [`Spec::lazy_bound`].
     pub lazy: bool,
-    /// [`Spec::constant_time`] does not protect it.
+    /// It is no secret: [`Spec::constant_time`] does not protect it, nor is it hidden as an exponent.
     pub public: bool,
     /// It must be below the modulus, and is scaled under `montgomery`.
     pub is_residue: bool,
@@ -175,6 +175,13 @@ impl Spec {
     /// Whether this is `prepare m over N limbs`.
     pub fn is_prepare(&self) -> bool {
         self.results.is_empty()
+    }
+
+    /// Whether the modulus must be odd, since something divides by 2 or by R.
+    pub fn needs_odd_modulus(&self) -> bool {
+        let halves =
+            |node: &Node| matches!(node.op, Op::Unary(Unary::Half | Unary::FromMontgomery, _));
+        self.montgomery || self.nodes.iter().any(halves)
     }
 
     /// The count of 32-bit words in `length` limbs, unless it is symbolic.

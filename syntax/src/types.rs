@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use crate::parse::lex;
+use crate::parse::{lex, tokens_of};
 use crate::read::expression::Reader;
 use crate::read::text::spell;
 use crate::read::token::{Cursor, assemble};
@@ -63,7 +63,7 @@ pub struct Function {
 
 /// Parses and checks a formula or a type. Spans are bytes of `source`.
 pub fn parse_any(source: &str) -> Result<Parsed<Spec>, Vec<Error>> {
-    parse_any_tokens(lex(source))
+    parse_any_tokens(tokens_of(source)?)
 }
 
 /// Parses and checks a formula or a type. Spans are made from those of the tokens.

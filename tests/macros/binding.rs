@@ -107,3 +107,10 @@ fn a_residue_out_of_range_fails_a_debug_assertion() {
     let (a, b) = ([0, u32::MAX], [1, u32::MAX]);
     let _ = carry_chain!(a + b mod goldilocks::Fq over 2 limbs);
 }
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic = "the modulus `m` is even"]
+fn halving_under_an_even_modulus_fails_a_debug_assertion() {
+    let _ = carry_chain!(a.half() mod m over 1 limb, a = [3], m = [10]);
+}

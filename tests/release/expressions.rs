@@ -73,7 +73,7 @@ fn words_of_the_language_can_name_lengths() {
     const base: usize = 3;
     let (a, b) = ([1], [1, 1]);
     assert_eq!(
-        carry_chain!(a + b over base limbs, a: signed, b: lazy),
+        carry_chain!(a + b over base limbs, a: (signed), b: (lazy)),
         [2, 1, 0]
     );
 }

@@ -51,12 +51,6 @@ pub fn straight(spec: &Spec) -> Result<Spec, String> {
     }
 }
 
-/// Whether `spec` divides residues by 2.
-pub fn needs_odd_modulus(spec: &Spec) -> bool {
-    let halves = |op: &Op| matches!(op, Op::Unary(Unary::Half | Unary::FromMontgomery, _));
-    spec.montgomery || spec.nodes.iter().any(|node| halves(&node.op))
-}
-
 /// The value of a literal, as a count of bits.
 pub fn count(spec: &Spec, id: NodeId) -> Option<i64> {
     match &spec.node(id).op {

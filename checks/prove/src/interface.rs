@@ -121,7 +121,7 @@ impl Interface {
             operands,
             greatest_modulus,
             modulus_operand,
-            is_modulus_odd: crate::formula::needs_odd_modulus(spec),
+            is_modulus_odd: spec.needs_odd_modulus(),
         })
     }
 

@@ -24,7 +24,6 @@ use carry_chain_syntax::Spec;
 use num_bigint::BigUint;
 
 use crate::flow::Program;
-pub use crate::formula::needs_odd_modulus;
 use crate::interface::Interface;
 pub use crate::reliance::Reliance;
 use crate::search::Search;

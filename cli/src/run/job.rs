@@ -78,7 +78,7 @@ impl Job {
             Err(Error::EvenModulus { operand, row, .. }) => (
                 operand,
                 row,
-                "the modulus is even, and `montgomery` needs an odd one",
+                "the modulus is even, but `montgomery`, `.half()` and `.from_montgomery()` need an odd one",
             ),
             Err(error) => return Err(error.into()),
         };

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use carry_chain_runtime::{Device, Error, Kernel, binary};
-use carry_chain_syntax::{self as syntax, Spec, catalogue};
+use carry_chain_syntax::catalogue;
 pub use column::Column;
 use digits::Radix;
 use job::Job;
@@ -50,9 +50,6 @@ pub struct Arguments {
 /// Runs the subcommand.
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let spec = spec::parse(&arguments.spec)?;
-    if let Some(error) = misplaced_qualifier(&spec) {
-        return Err(spec::draw(&[error], &arguments.spec));
-    }
     let kernel = Kernel::new(&arguments.spec)?;
     let operands = read_arguments(&spec, &arguments.values)?;
     // The table is being read from here on, while the GPU starts.
@@ -80,20 +77,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         None => job.run(1, &|_| String::new())?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// A word such as `signed` that was read as a constant of the host, of which `run` has none.
-fn misplaced_qualifier(spec: &Spec) -> Option<syntax::Error> {
-    spec.symbols.iter().find_map(|(span, word)| {
-        let needs = match &**word {
-            "signed" => "a width, as in `a: signed 4`",
-            "lazy" => "a modulus",
-            "base" => "an `adjoin`",
-            "public" => "the item `constant_time`",
-            _ => return None,
-        };
-        Some(syntax::Error::new(*span, format!("`{word}` needs {needs}")))
-    })
 }
 
 fn open_table<'a>(

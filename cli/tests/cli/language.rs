@@ -107,9 +107,7 @@ fn signs_are_read_and_printed() {
         "a\n7\n-7\n",
     );
     assert_eq!(quotient.as_deref(), Ok("-0x3,0x3\n0x3,0x3\n"));
-    let bare = run("a over 1 limb, a: signed", &["a=1"], "");
-    assert!(bare.unwrap_err().contains("as in `a: signed 4`"));
-    let one = "a + b over 1 limb, a: signed 1";
+    let one = "a + b over 1 limb, a: signed";
     assert_eq!(
         run(one, &["a=-3", "b=1"], "").as_deref(),
         Ok("0xfffffffe\n")
@@ -119,6 +117,17 @@ fn signs_are_read_and_printed() {
             .unwrap_err()
             .contains("is negative")
     );
+}
+
+#[test]
+fn halving_needs_an_odd_modulus() {
+    for method in ["half", "from_montgomery"] {
+        let spec = format!("a.{method}() mod m over 1 limb");
+        let message = run(&spec, &["a=3"], "m\n11\n10\n").unwrap_err();
+        assert!(message.contains("the modulus is even"), "{message}");
+    }
+    let scaled = run("a.to_montgomery() mod m over 1 limb", &["a=3", "m=10"], "");
+    assert_eq!(scaled.as_deref(), Ok("0x8\n"));
 }
 
 #[test]

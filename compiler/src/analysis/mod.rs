@@ -12,7 +12,9 @@ mod width;
 pub use range::{Range, capped, power_of_two, words_in, words_of};
 pub use width::{Needed, Width};
 
-use carry_chain_syntax::{Binary, Error, Kind, MAX_LIMBS, Modulus, NodeId, Op, Shape, Spec, Unary};
+use carry_chain_syntax::{
+    Binary, Error, Kind, MAX_LIMBS, Modulus, Node, NodeId, Op, Shape, Spec, Unary,
+};
 use num_bigint::BigInt;
 
 /// The most words in one step, after trimming.
@@ -20,6 +22,9 @@ pub const WIDEST_STEP: usize = 4096;
 
 /// Beside a symbolic length, a range of more words than this is taken to depend on the length.
 const WIDEST_OWN_RANGE: usize = 64;
+
+/// The most words in the ranges of all steps together, which is 256 MiB for their two ends.
+const MOST_RANGE_WORDS: usize = 1 << 25;
 
 /// What is known of an integer.
 #[derive(Clone, Debug)]
@@ -29,6 +34,8 @@ enum Interval {
     Huge,
     /// Comes from the run-time `<<` at this node.
     Shifted(NodeId),
+    /// It is a `bool` or a residue.
+    NoInteger,
 }
 
 /// Facts about each node, by its index.
@@ -57,18 +64,44 @@ impl<'a> Analysis<'a> {
             true => 8 * MAX_LIMBS as usize * (spec.limb_bits as usize / 32),
             false => 2 * WIDEST_STEP,
         };
-        for index in 0..spec.nodes.len() {
-            let interval = match analysis.interval(NodeId(index))? {
+        let mut range_words = 0;
+        for (index, node) in spec.nodes.iter().enumerate() {
+            let id = NodeId(index);
+            let interval = match analysis.interval(id)? {
+                _ if node.kind != Kind::Integer => Interval::NoInteger,
                 Interval::Bounded(range) if range.words() > widest => Interval::Huge,
                 interval => interval,
             };
             analysis.intervals.push(interval);
+            range_words += analysis.range(id).map_or(0, Range::words);
+            if range_words > MOST_RANGE_WORDS {
+                let advice = "wrap them with `let mut`, or use a `for` loop";
+                let message =
+                    format!("the steps up to here are too many for their width: {advice}");
+                return Err(analysis.error(id, message));
+            }
         }
         if spec.carry_out {
-            analysis.finite(spec.results[0], "`carry_out`")?;
+            analysis.check_carry(spec.results[0])?;
         }
         analysis.find_demands()?;
         Ok(analysis)
+    }
+
+    /// Refuses a `carry_out` that can never be true because a `let mut` has dropped the carry.
+    fn check_carry(&self, result: NodeId) -> Result<(), Error> {
+        self.finite(result, "`carry_out`")?;
+        let all = Self::all_of(&self.width, self.spec.signed);
+        let fits = |id| self.range(id).is_some_and(|range| range.union(&all) == all);
+        let drops_carry = |node: &&Node| matches!(node.op, Op::Unary(Unary::Wrap, x) if !fits(x));
+        match self.spec.nodes.iter().find(drops_carry) {
+            Some(wrap) if fits(result) => Err(Error::new(
+                wrap.span,
+                "a `let mut` wraps to N limbs here, so `carry_out` can never be true: build the \
+                 result with `let`, which is exact, or raise N and compare the result",
+            )),
+            _ => Ok(()),
+        }
     }
 
     pub fn needed(&self, id: NodeId) -> Needed<'_> {
@@ -123,6 +156,7 @@ impl<'a> Analysis<'a> {
         match &self.intervals[id.0] {
             Interval::Bounded(range) => Ok(range),
             Interval::Huge => Err(too_wide(self.spec, id)),
+            Interval::NoInteger => unreachable!("{user} takes an integer"),
             Interval::Shifted(shift) => {
                 let advice = "mask it with `&`, or wrap it to N limbs with `let mut`";
                 let message = format!("a run-time `<<` has no bound, so it cannot feed {user}");

@@ -45,6 +45,44 @@ fn each_refusal_names_its_token_and_its_cause() {
 }
 
 #[test]
+fn a_carry_that_a_variable_drops_is_refused() {
+    for (formula, token) in [
+        ("{ let mut x = a + b; x }", "x"),
+        ("{ let mut x = a; for _ in 0..9 { x += b; } x }", "+="),
+        ("{ let mut s = [a, b]; if a < b { s[0] *= b; } s[0] }", "*="),
+        ("{ fn f(mut x, y) = { x -= y; x }; f(a, b) >> 1 }", "-="),
+    ] {
+        for width in ["2 limbs", "N limbs", "i128"] {
+            let text = format!("{formula} over {width}, carry_out");
+            let error = lower(&parse(&text)).expect_err(&text);
+            assert_eq!(&text[error.span.start..error.span.end], token, "{text}");
+            assert!(
+                error.message.contains("can never be true"),
+                "{text}: {error}"
+            );
+        }
+    }
+    let random = &mut Random::new(9);
+    for formula in [
+        "{ let mut x = a * b; x - b }",
+        "{ let mut x = a; x >>= 1; x & b }",
+    ] {
+        check(&format!("{formula} over 2 limbs, carry_out"), 4, random);
+    }
+}
+
+#[test]
+fn many_wide_steps_are_refused() {
+    let sums = "let x = x + a; ".repeat(5000);
+    let text = format!("{{ let x = a << 260000; {sums} x }} over 1 limb");
+    let error = lower(&parse(&text)).unwrap_err();
+    assert!(
+        error.message.contains("too many for their width"),
+        "{error}"
+    );
+}
+
+#[test]
 fn a_huge_step_is_fine_if_little_of_it_is_needed() {
     let random = &mut Random::new(9);
     let squares = "let x = x * x; ".repeat(13);

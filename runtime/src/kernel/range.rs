@@ -93,7 +93,7 @@ impl Kernel {
                 Modulus::Constant(modulus) => Numbers::constant(&modulus.to_u32_digits()),
                 Modulus::Operand(index) => operand(*index),
             },
-            needs_odd: spec.montgomery,
+            needs_odd: spec.needs_odd_modulus(),
             residues: residues.map(operand).collect(),
             rows: batch.rows,
         })

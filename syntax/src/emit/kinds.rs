@@ -54,7 +54,10 @@ pub(super) fn needs(graph: &Graph, (id, domain): Demand) -> Vec<Demand> {
         (Way::FromInteger, _) => return vec![(id, Domain::Integers)],
         (_, &Form::Leaf(Op::InLoop(id, slot) | Op::AfterLoop(id, slot))) => {
             let (Loop { count, variables }, _) = &graph.loops[id.0];
-            let LoopVariable { initial, next } = variables[slot];
+            // A loop that was given up, to be written out or cut, has none.
+            let Some(&LoopVariable { initial, next }) = variables.get(slot) else {
+                return vec![];
+            };
             return vec![
                 (initial, domain),
                 (next, domain),
@@ -90,6 +93,39 @@ pub(super) fn demands(graph: &Graph, mut roots: Vec<Demand>) -> Vec<Demand> {
     let both = |index| [Domain::Integers, Domain::Residues].map(|domain| (NodeId(index), domain));
     let all = (0..graph.steps.len()).flat_map(both);
     all.filter(|&(id, domain)| wanted[id.0][domain as usize])
+        .collect()
+}
+
+/// The operands that are written where only an integer can be, even if no result needs that.
+pub(super) fn written_as_integers(graph: &Graph) -> HashSet<usize> {
+    let mut roots = vec![];
+    for (index, step) in graph.steps.iter().enumerate() {
+        let takes_integers = match step.form {
+            Form::Apply(action) => match action.operation().takes {
+                Takes::Bits => !step.is_bool,
+                takes => matches!(takes, Takes::Integers | Takes::Naturals),
+            },
+            _ => false,
+        };
+        for (id, domain) in needs(graph, (NodeId(index), Domain::Residues)) {
+            if takes_integers || domain == Domain::Integers {
+                roots.push((id, Domain::Integers));
+            }
+        }
+    }
+    roots.extend(
+        graph
+            .loops
+            .iter()
+            .map(|(written, _)| (written.count, Domain::Integers)),
+    );
+    let operand = |(id, _): Demand| match graph[id].form {
+        Form::Leaf(Op::Operand(index) | Op::Element(index, _)) => Some(index),
+        _ => None,
+    };
+    demands(graph, roots)
+        .into_iter()
+        .filter_map(operand)
         .collect()
 }
 

@@ -63,9 +63,9 @@ pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), E
             .map_err(|message| Error::new(span, message))?;
         emitter.emitted[demand.0.0][demand.1 as usize] =
             emitter.widen(scalars, emitter.width(demand));
-        if emitter.nodes.nodes.len() > MAX_STEPS + 2 * graph.steps.len() {
-            return Err(crate::too_many_steps(span));
-        }
+        emitter
+            .nodes
+            .check_size(MAX_STEPS + 2 * graph.steps.len())?;
     }
     emitter.fill_loops();
     emitter.finish(roots.results, domain);
@@ -171,8 +171,13 @@ impl Emitter<'_> {
                 self.tower.stored(&scalars)
             });
         }
-        for (index, domain) in self.rules.operand_domains {
-            self.spec.operands[index].is_residue = domain == Domain::Residues;
+        let integers = kinds::written_as_integers(self.graph);
+        for index in 0..self.spec.operands.len() {
+            // An operand that no result needs is what it would be if one did.
+            self.spec.operands[index].is_residue = match self.rules.operand_domains.get(&index) {
+                Some(&domain) => domain == Domain::Residues,
+                None => !integers.contains(&index) && rules::can_be_residue(self.spec, index),
+            };
         }
         let results = Vec::from_iter(results.into_iter().map(|id| self.signs.unclamped(id)));
         self.nodes.finish(&results, self.spec);

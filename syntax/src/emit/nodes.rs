@@ -9,7 +9,8 @@ use num_traits::{Signed, Zero};
 
 use crate::operations::{Action, Setting, fits};
 use crate::{
-    Binary, Kind, Loop, LoopId, LoopVariable, Modulus, Node, NodeId, Op, Span, Spec, Unary,
+    Binary, Error, Kind, Loop, LoopId, LoopVariable, Modulus, Node, NodeId, Op, Span, Spec, Unary,
+    limits,
 };
 
 /// The most bits in the modulus and the exponent of a power that is worked out here.
@@ -23,6 +24,8 @@ pub(crate) struct Nodes {
     pub tables: Vec<Vec<BigInt>>,
     /// What new nodes are blamed on.
     pub span: Span,
+    /// The bits in all the literals.
+    constant_bits: u64,
     distinct: HashMap<(Op, Kind), NodeId>,
     /// Its modulus is 0 unless that is a constant.
     setting: Setting,
@@ -46,6 +49,14 @@ impl Nodes {
             nodes.setting.modulus = modulus.clone().into();
         }
         nodes
+    }
+
+    /// Refuses to go on if there are more than `most` nodes, or their constants are too large.
+    pub fn check_size(&self, most: usize) -> Result<(), Error> {
+        if self.nodes.len() > most {
+            return Err(limits::too_many_steps(self.span));
+        }
+        limits::check_constants(self.constant_bits, self.span)
     }
 
     /// The modulus, if it is a constant.
@@ -154,6 +165,9 @@ impl Nodes {
             _ => self.scope(&op.arguments()),
         };
         *self.distinct.entry((key, kind)).or_insert_with(|| {
+            if let Op::Literal(value) = &op {
+                self.constant_bits += value.bits();
+            }
             let span = self.span;
             self.nodes.push(Node {
                 op,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::kinds::Domain;
 use crate::operations::{Action, Operation, Takes};
-use crate::{Binary, Modulus, Shape, Spec, Unary, modular};
+use crate::{Binary, Length, Modulus, Shape, Spec, Unary, modular};
 
 /// The most bits in a modulus that is tested for being prime. The test is cubic in them.
 const WIDEST_PRIME: u64 = 8192;
@@ -25,6 +25,9 @@ impl Rules {
             }
             Action::Binary(Binary::Less) => {
                 "use `==` or `!=`, or compare integers inside `residue(..)`"
+            }
+            Action::Binary(Binary::Xor) => {
+                "write `.pow(k)` for a power, or put an integer expression inside `residue(..)`"
             }
             _ => "put an integer expression inside `residue(..)`",
         };
@@ -74,22 +77,81 @@ impl Rules {
 
     pub fn operand(&mut self, spec: &Spec, index: usize, domain: Domain) -> Result<(), String> {
         let operand = &spec.operands[index];
-        let (name, is_residue) = (&operand.name, domain == Domain::Residues);
-        let fault = if operand.shape == Shape::Bool {
+        if operand.shape == Shape::Bool {
             return Ok(());
-        } else if is_residue && spec.modulus == Some(Modulus::Operand(index)) {
-            "is the modulus, so it cannot be a residue too: write `0`, or use it inside `residue(..)`"
-        } else if *self.operand_domains.entry(index).or_insert(domain) != domain {
-            &format!(
-                "is used as both an integer and a residue: write `residue({name})` for the residue, or use two operands"
-            )
-        } else if is_residue && operand.signed {
-            &format!("is signed, so it is an integer: write `residue({name})`")
-        } else if !is_residue && operand.lazy {
-            "is used as an integer, and only a residue can be `lazy`: remove that"
-        } else {
-            return Ok(());
+        }
+        let name = &operand.name;
+        let fault = match domain {
+            Domain::Residues => fault_as_residue(spec, index),
+            Domain::Integers if operand.lazy => {
+                Some("is used as an integer, and only a residue can be `lazy`: remove that".into())
+            }
+            Domain::Integers => None,
         };
-        Err(format!("`{name}` {fault}"))
+        if let Some(fault) = fault {
+            return Err(format!("`{name}` {fault}"));
+        }
+        if *self.operand_domains.entry(index).or_insert(domain) != domain {
+            let advice = format!("write `residue({name})` for the residue, or use two operands");
+            return Err(format!(
+                "`{name}` is used as both an integer and a residue: {advice}"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Whether the declaration of an operand lets it be a residue.
+pub(super) fn can_be_residue(spec: &Spec, index: usize) -> bool {
+    spec.modulus.is_some()
+        && spec.operands[index].shape != Shape::Bool
+        && fault_as_residue(spec, index).is_none()
+}
+
+/// Why an operand that is a number cannot be a residue, if it cannot.
+fn fault_as_residue(spec: &Spec, index: usize) -> Option<String> {
+    let operand = &spec.operands[index];
+    let name = &operand.name;
+    if spec.modulus == Some(Modulus::Operand(index)) {
+        let advice = "write `0`, or use it inside `residue(..)`";
+        Some(format!(
+            "is the modulus, so it cannot be a residue too: {advice}"
+        ))
+    } else if operand.signed {
+        Some(format!(
+            "is signed, so it is an integer: write `residue({name})`"
+        ))
+    } else if spec.montgomery && !holds_every_residue(spec, &operand.shape) {
+        let what = match operand.shape {
+            Shape::Word => "is a `u32`",
+            _ => "can be narrower than the modulus",
+        };
+        Some(format!(
+            "{what}, so it holds no residue in Montgomery's form: write `residue({name})` for its plain value"
+        ))
+    } else {
+        None
+    }
+}
+
+/// Whether `shape` has limbs, and as many as the modulus, whatever the symbolic lengths are.
+fn holds_every_residue(spec: &Spec, shape: &Shape) -> bool {
+    let Shape::Limbs(length) = shape else {
+        return false;
+    };
+    let needed = match &spec.modulus {
+        Some(Modulus::Constant(modulus)) => {
+            Length::Literal(modulus.bits().div_ceil(spec.limb_bits.into()) as u32)
+        }
+        Some(Modulus::Operand(index)) => match &spec.operands[*index].shape {
+            Shape::Limbs(length) => length.clone(),
+            Shape::Word => Length::Literal(1),
+            _ => spec.limbs.clone(),
+        },
+        None => return true,
+    };
+    match (length, &needed) {
+        (Length::Literal(limbs), Length::Literal(needed)) => limbs >= needed,
+        _ => *length == needed || *length == spec.limbs || needed == Length::Literal(1),
     }
 }

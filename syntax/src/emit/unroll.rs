@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use num_traits::ToPrimitive;
 
 use super::nodes::Nodes;
-use crate::{Error, Kind, LoopId, MAX_STEPS, NodeId, Op, Spec};
+use crate::{Error, Kind, LoopId, MAX_STEPS, NodeId, Op, Spec, limits};
 
 impl Spec {
     /// This spec with each loop written out that has a constant count and for which `unrolls`
@@ -104,7 +104,7 @@ impl Copier<'_> {
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
         let left = self.budget.checked_sub(steps);
-        self.budget = left.ok_or_else(|| crate::too_many_steps(self.nodes.span))?;
-        Ok(())
+        self.budget = left.ok_or_else(|| limits::too_many_steps(self.nodes.span))?;
+        self.nodes.check_size(usize::MAX)
     }
 }

@@ -28,6 +28,8 @@ pub(crate) enum Form {
 pub(crate) enum Source {
     /// Literals, by operations that mean the same on integers and on residues.
     Literals,
+    /// The same, with a `.pow()`. Unlike other literals, these are compared as residues.
+    Powers,
     /// Loop indices and literals. It is worked out as an integer, even under a modulus.
     Indices,
     Anything,
@@ -53,6 +55,8 @@ pub(crate) struct Graph {
     pub has_modulus: bool,
     /// Something is signed, so `/` and `%` take negative values.
     pub truncates: bool,
+    /// The bits in all the constants that have been worked out.
+    pub constant_bits: u64,
 }
 
 impl std::ops::Index<NodeId> for Graph {
@@ -74,6 +78,7 @@ impl Graph {
             constant: None,
         };
         step.constant = self.fold(&step, |id| self[id].constant.as_ref());
+        self.constant_bits += step.constant.as_ref().map_or(0, BigInt::bits);
         self.steps.push(step);
         NodeId(self.steps.len() - 1)
     }
@@ -93,11 +98,11 @@ impl Graph {
             (Action::Unary(Unary::Wrap), _) => Source::Anything,
             (_, takes) if takes.needs_modulus() => Source::Anything,
             (Action::Binary(Binary::Power), _) if widest == Source::Indices => Source::Anything,
-            // Residues have no order, so this can only be meant of integers.
-            (Action::Binary(Binary::Less), _) => widest.max(Source::Indices),
-            _ if widest != Source::Literals => widest,
+            (Action::Binary(Binary::Power), _) => widest.max(Source::Powers),
+            (Action::Binary(Binary::Equal), _) if widest == Source::Powers => Source::Anything,
+            (Action::Binary(Binary::Equal | Binary::Less), _) => widest.max(Source::Indices),
+            _ if widest >= Source::Indices => widest,
             _ if self.shifts_literal(form, arguments) => widest,
-            (Action::Binary(Binary::Equal), _) => Source::Anything,
             (_, Takes::Numbers) => widest,
             _ => Source::Anything,
         }

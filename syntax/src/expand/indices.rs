@@ -151,6 +151,12 @@ impl Expander<'_> {
             for (column, &id) in columns.iter_mut().zip(row) {
                 column.push(of(id).expect("an entry has a value").clone());
             }
+            let entries = columns.iter().map(|column| &column[pass]);
+            self.graph.constant_bits += entries
+                .chain(values.values())
+                .map(BigInt::bits)
+                .sum::<u64>();
+            self.spend(0, span)?;
         }
         let pass = self.pass_number(&recipe, &counts, span);
         let lookup = |column: Vec<BigInt>| {

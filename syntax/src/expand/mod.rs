@@ -14,14 +14,13 @@ use std::collections::{HashMap, HashSet};
 
 use num_bigint::BigInt;
 
+use crate::limits::{self, MAX_STEPS};
 use crate::operations::Action;
 use crate::read::expression::{BIND_IT, infix};
 use crate::read::items::{Adjoin, Declarations};
 use crate::read::token::too_deep;
 use crate::read::tree::{Definition, Expression, Primary, Suffix};
-use crate::{
-    Binary, Error, LoopId, MAX_DEPTH, MAX_ENTRIES, MAX_STEPS, NodeId, Op, Shape, Span, Token, Unary,
-};
+use crate::{Binary, Error, LoopId, MAX_DEPTH, MAX_ENTRIES, NodeId, Op, Shape, Span, Token, Unary};
 use graph::{Form, Graph};
 use scope::{Binding, Scope};
 use value::Value;
@@ -151,12 +150,11 @@ impl<'a> Expander<'a> {
     /// Counts `work` against the limit.
     fn spend(&mut self, work: usize, span: Span) -> Result<(), Error> {
         self.spent = self.spent.saturating_add(work);
-        match self.spent.saturating_add(self.graph.steps.len()) > self.budget {
-            true => Err(crate::too_many_steps(
-                self.position.repeated.unwrap_or(span),
-            )),
-            false => Ok(()),
+        let span = self.position.repeated.unwrap_or(span);
+        if self.spent.saturating_add(self.graph.steps.len()) > self.budget {
+            return Err(limits::too_many_steps(span));
         }
+        limits::check_constants(self.graph.constant_bits, span)
     }
 
     /// All recursion goes through here.
@@ -170,6 +168,7 @@ impl<'a> Expander<'a> {
         let mut value = self.primary(&expression.primary, expression.span)?;
         for suffix in &expression.suffixes {
             value = self.suffix(value, suffix)?;
+            self.spend(0, expression.span)?;
         }
         for (token, right) in &expression.operators {
             let (_, op) = infix(&token.text).expect("it was read as an operator");

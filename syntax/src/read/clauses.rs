@@ -6,6 +6,7 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::{Signed, ToPrimitive};
 
 use super::expression::read;
+use super::slips::NO_POWER;
 use super::text::spell;
 use super::token::Cursor;
 use crate::expand::constant;
@@ -225,8 +226,8 @@ pub(crate) fn modulus(clause: Cursor<'_>) -> Result<Written<'_>, Error> {
             });
     }
     if let Some(caret) = tokens.iter().find(|token| token.is("^")) {
-        return Err(caret
-            .error("`^` is exclusive or, not a power: write `1 << k`, as in `(1 << 255) - 19`"));
+        let advice = "write `1 << k`, as in `(1 << 255) - 19`";
+        return Err(caret.error(format!("{NO_POWER}: {advice}")));
     }
     match constant(&read(clause)?)? {
         Some(value) if value >= 2.into() => Ok(Written::Constant(value.into_parts().1)),

@@ -28,27 +28,10 @@ pub(crate) struct Layout {
 }
 
 /// What the rest of the spec says, which decides how a declaration is read.
-pub(crate) struct Context<'a> {
-    /// The tokens of N.
-    pub limbs: &'a [Token],
+pub(crate) struct Context {
     pub native: bool,
     pub has_modulus: bool,
     pub has_tower: bool,
-    pub constant_time: bool,
-}
-
-impl Context<'_> {
-    /// Alone, a qualifier could also be a constant of the host that gives a width. It is that
-    /// if N names it too, or if it would have no meaning, and `signed` always is.
-    fn qualifies_alone(&self, word: &Token) -> bool {
-        let has_meaning = match &*word.text {
-            "lazy" => self.has_modulus,
-            "base" => self.has_tower,
-            "public" => self.constant_time,
-            _ => false,
-        };
-        has_meaning && !self.limbs.iter().any(|token| token.is(&word.text))
-    }
 }
 
 /// Takes the qualifiers and the brackets of arrays, and leaves an element's width.
@@ -101,10 +84,9 @@ impl Layout {
             span: whole.span(),
             ..Self::default()
         };
-        let (mut width, mut qualifiers) = (whole, vec![]);
-        if !matches!(whole.tokens, [word] if !context.qualifies_alone(word)) {
-            (qualifiers, layout.dimensions) = peel(&mut width)?;
-        }
+        let mut width = whole;
+        let (qualifiers, dimensions) = peel(&mut width)?;
+        layout.dimensions = dimensions;
         let is_blank = matches!(width.tokens, [word] if word.is("_"));
         if !(is_blank || (width.is_empty() && !qualifiers.is_empty())) {
             layout.shape = Some(layout.element(width, context, symbols)?);
@@ -115,8 +97,9 @@ impl Layout {
             return Err(whole.error(format!("not a width: {advice}")));
         }
         for word in qualifiers {
-            let refuse =
-                |needs| Err(word.error(format!("`{}` needs {needs}: remove it", word.text)));
+            let name = &word.text;
+            let advice = format!("remove it, or write `({name})` for a constant of that name");
+            let refuse = |needs| Err(word.error(format!("`{name}` needs {needs}: {advice}")));
             match &*word.text {
                 "signed" if !has_limbs => return refuse("a count of limbs"),
                 "lazy" if !context.has_modulus => return refuse("a modulus"),

@@ -2,6 +2,7 @@
 
 use num_bigint::BigInt;
 
+use super::slips;
 use super::token::{Cursor, too_deep};
 use super::tree::{Expression, Index, Primary, Suffix};
 use crate::operations::{Action, OPERATIONS};
@@ -37,6 +38,7 @@ pub(crate) fn infix(text: &str) -> Option<(u8, Binary)> {
 
 /// The expression that takes up all of `input`.
 pub(crate) fn read(input: Cursor<'_>) -> Result<Expression<'_>, Error> {
+    slips::check_carets(input.tokens)?;
     Reader::default().whole(input)
 }
 

@@ -56,11 +56,9 @@ impl<'a> Items<'a> {
         }
         let has = |word| all.iter().any(|&item| item.has(0, word) && !declares(item));
         let context = Context {
-            limbs: clauses.limbs.tokens,
             native: clauses.native.is_some(),
             has_modulus: clauses.modulus.is_some(),
             has_tower: has("adjoin"),
-            constant_time: has("constant_time"),
         };
         let mut items = Self::default();
         let read = all.into_iter().map(|item| match item.peek() {

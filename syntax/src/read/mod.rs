@@ -6,6 +6,7 @@ pub(crate) mod declaration;
 pub(crate) mod expression;
 pub(crate) mod items;
 pub(crate) mod lex;
+pub(crate) mod slips;
 pub(crate) mod text;
 pub(crate) mod token;
 pub(crate) mod tree;

@@ -2,7 +2,7 @@
 
 use crate::{Error, MAX_DEPTH, Span};
 
-const MAX_TOKENS: usize = 1_000_000;
+pub(crate) const MAX_TOKENS: usize = 1_000_000;
 
 /// Each is one character longer than another of them or than a single mark.
 const OPERATORS: [&str; 23] = [

@@ -71,7 +71,7 @@ fn precedence_is_rusts() {
     }
     same!(
         1 + 2 * 3 << 2 + 1,
-        6 | 9 ^ 13 & 7,
+        6 | 0x9 ^ 13 & 7,
         100 - 20 - 3,
         100 / 7 % 5 * 3,
         -5i64.max(2),
@@ -161,6 +161,55 @@ fn residues() {
     );
     check("a.pow(m - 1) == 1 mod m over 1 limb", &[2, 341], &[1]);
     check("a * (1 << 64) mod 2.pow(61) - 1 over 2 limbs", &[1], &[8]);
+}
+
+#[test]
+fn literals_are_compared_as_integers() {
+    let holds = |condition: &str, wanted| {
+        let text = format!(
+            "{{ const T = [3, 20]; fn is(x, y) = x == y; {condition} }} mod 17 over 1 limb"
+        );
+        check(&text, &[], &[wanted]);
+    };
+    holds("54 != 3", 1);
+    holds("is(-1, 2 * 8)", 0);
+    holds("T == [3, 3]", 0);
+    holds("let mut n = 0; for i in 0..2 { n += T[i] == 3; } n", 1);
+    holds("residue(54) == 3", 1);
+    holds("3.pow(16) == 1", 1);
+}
+
+#[test]
+fn an_unread_operand_is_what_it_would_be_if_it_were_read() {
+    let text = "{ let unused = (a.pow(e), residue(n + 1), w >> 1, s[0]); b } \
+        mod 7 over 1 limb, adjoin i.pow(2) = -1, s: [_; 3]";
+    let operands = spec(text).operands;
+    let found = Vec::from_iter(operands.iter().map(|x| (x.is_residue, x.count())));
+    let (member, integer) = ((true, 2), (false, 1));
+    assert_eq!(
+        found,
+        [member, integer, integer, integer, (true, 6), member]
+    );
+}
+
+#[test]
+fn the_modulus_must_be_odd_for_whatever_divides_by_two() {
+    for (text, needs_odd) in [
+        ("a mod m over 1 limb, montgomery", true),
+        ("a.half() mod m over 1 limb", true),
+        ("a.from_montgomery() mod m over 1 limb", true),
+        ("a.half() mod m over 1 limb, adjoin i.pow(2) = -1", true),
+        ("a.to_montgomery() * a.inv() mod m over 1 limb", false),
+    ] {
+        assert_eq!(spec(text).needs_odd_modulus(), needs_odd, "{text}");
+    }
+}
+
+#[test]
+fn a_word_after_a_colon_is_never_a_constant_of_the_host() {
+    let spec = spec("a.pow(e) * residue(k) mod m over public limbs, e: public, k: signed");
+    assert!(spec.operands[1].public && spec.operands[2].signed);
+    assert_eq!(spec.symbols.len(), 1);
 }
 
 #[test]

@@ -102,6 +102,102 @@ fn items_and_towers() {
 }
 
 #[test]
+fn montgomery_takes_no_narrow_residue() {
+    for (clauses, declared) in [
+        ("mod 101 over 1 limb", "k: u32"),
+        ("mod bn254::Fr over 8 limbs", "k: 7"),
+        ("mod bn254::Fr over 4 u64 limbs", "k: lazy 3"),
+        ("mod bn254::Fr over N limbs", "k: M"),
+        ("mod (1 << 89) - 1 over u128", "k: u64"),
+        ("mod m over 4 limbs", "k: 3"),
+        ("mod m over N limbs", "k: 8"),
+        ("mod m over 4 limbs", "k: 2, m: prepared"),
+        ("mod 103 over 1 limb", "k: u32, adjoin i.pow(2) = -1"),
+    ] {
+        let advice = "write `residue(k)`";
+        refused(
+            &format!("a * «k» {clauses}, montgomery, {declared}"),
+            advice,
+        );
+        assert!(parse(&format!("a * k {clauses}, {declared}")).is_ok());
+    }
+    refused(
+        "struct F mod 101 over 1 limb, montgomery { fn times(a, «m»: u32) = a * m; }",
+        "write `residue(m)`",
+    );
+    for wide_enough in [
+        "mod 101 over 2 limbs, k: 1",
+        "mod m over 4 limbs, k: 2, m: 2",
+        "mod m over N limbs, k: M, m: M",
+        "mod bn254::Fr over N limbs, k: 8",
+        "mod m over 4 limbs, k: bool",
+    ] {
+        assert!(parse(&format!("a * k {wide_enough}, montgomery")).is_ok());
+    }
+}
+
+#[test]
+fn a_quotient_is_not_taken_for_a_comment() {
+    for marked in [
+        "(a * b «//» 1000\n + c) over 8 limbs",
+        "a «//» b over 8 limbs",
+        "a«//»(b + 1)\r\nover 8 limbs",
+        "{ let scale = 10; let x = a «//» scale;\n x } over 8 limbs",
+        "{ let mut x = a; x «//»= 10;\n x } over 8 limbs",
+        "struct U over 2 limbs { fn f(s: [_; 2]) = s[0] «//» 10\n; }",
+    ] {
+        refused(marked, "write `/` to divide");
+    }
+    for text in [
+        "a + b // sum\nover 8 limbs // 256",
+        "a + b // a sum of two\nover 8 limbs",
+        "(a + b, // a + b\n a - b // 2 results\n) over 8 limbs",
+        "a * b\n// 1000\nmod 0x7fffffff // 2^31 - 1\nover 1 limb",
+        "{ let mut x = a; for i in 0..2 { x += i; } // i\n x } over 1 limb",
+    ] {
+        assert!(parse(text).is_ok(), "{text}");
+    }
+}
+
+#[test]
+fn a_power_is_not_taken_for_an_exclusive_or() {
+    for marked in [
+        "a * b / 10«^»18",
+        "a % (2 «^» 61 - 1)",
+        "a + 2«^»b",
+        "(a + b)«^»2",
+    ] {
+        refused(&format!("{marked} over 2 limbs"), "not a power");
+    }
+    refused("a over 2«^»3 limbs", "not a power");
+    refused("a «^» 5 mod 7 over 1 limb", "write `.pow(k)`");
+    for text in ["a^1", "a ^ 2", "a>>10^b", "0xa ^ 18", "a & 1 ^ 1", "a^b"] {
+        assert!(parse(&format!("{text} over 2 limbs")).is_ok(), "{text}");
+    }
+}
+
+#[test]
+fn only_the_first_errors_are_drawn() {
+    let text = format!("a over 1 limb{}", ", unknown".repeat(5000));
+    let drawn = render(&parse(&text).unwrap_err(), &text, "spec");
+    assert_eq!(drawn.matches("error: unknown item").count(), 20);
+    assert!(drawn.ends_with("the first 20 of 5000 errors."));
+}
+
+#[test]
+fn constants_have_a_limit_in_all() {
+    for body in [
+        "const T = [1 << 262000; 65536]; let mut x = a; for i in 0..65536 { x += T[i]; } x",
+        "let mut x = a; for i in 0..9000 { x += (1 << 262000) << (i & 1); } x",
+        &format!("a + ((1 << 262000){})", ".abs()".repeat(9000)),
+        &format!("a + ((1 << 262000){})", " + 1".repeat(9000)),
+    ] {
+        let errors = parse(&format!("{{ {body} }} over 1 limb")).unwrap_err();
+        assert!(errors[0].message.contains("more than 64 MiB"), "{errors:?}");
+    }
+}
+
+#[test]
 fn size_and_depth_have_limits() {
     let message = |text: &str| {
         parse(text)

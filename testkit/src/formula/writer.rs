@@ -118,7 +118,8 @@ impl<'a> Writer<'a> {
         match self.random.below(choices) {
             0 | 1 => format!("({x} + {y})"),
             2 | 3 => format!("({x} - {y})"),
-            4 => format!("({x} {} {y})", self.random.pick(&["&", "|", "^"])),
+            // Without the brackets, `10 ^ 3` is refused as a likely power.
+            4 => format!("(({x}) {} {y})", self.random.pick(&["&", "|", "^"])),
             5 => format!("({}{x})", self.random.pick(&["-", "!"])),
             6 => format!("({x} << {count})"),
             7 => format!("({x} >> {count})"),

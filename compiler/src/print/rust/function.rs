@@ -162,6 +162,12 @@ impl Function<'_> {
                 Storage::Words(all) => (all.chunks(all.len() / count).map(list)).collect(),
             }
         };
+        if let (Some(Modulus::Operand(at)), true) = (&spec.modulus, spec.needs_odd_modulus()) {
+            let modulus = numbers(*at).remove(0);
+            let message = format!("the modulus `{}` is even", spec.operands[*at].name);
+            let check = format!("::core::debug_assert!(({modulus})[0] & 1 == 1, {message:?});");
+            printer.code.line(check);
+        }
         for (index, operand) in spec.operands.iter().enumerate().filter(|x| x.1.is_residue) {
             let (bound, what) = match &spec.modulus {
                 Some(Modulus::Constant(modulus)) => {
