@@ -114,6 +114,7 @@ fn element(token: &Token, tree: &Tree, signed: bool) -> Operand {
         dimensions: vec![],
         in_extension: has_limbs && !layout.base && !tree.items.tower.is_empty(),
         signed: has_limbs && layout.signed.unwrap_or(signed),
+        bits: layout.bits,
         lazy: layout.lazy,
         public: layout.public,
         is_residue: false,

@@ -15,6 +15,16 @@ impl Spec {
     /// # Panics
     /// If N is symbolic, or the count of operands is wrong.
     pub fn evaluate(&self, operands: &[BigUint]) -> Vec<BigUint> {
+        let results = self.evaluate_while(operands, &mut || true);
+        results.expect("nothing stops it")
+    }
+
+    /// As [`Self::evaluate`], but it asks `go_on` before each pass of a loop, and gives up if not.
+    pub fn evaluate_while(
+        &self,
+        operands: &[BigUint],
+        go_on: &mut dyn FnMut() -> bool,
+    ) -> Option<Vec<BigUint>> {
         let text = &self.text;
         assert_eq!(operands.len(), self.operands.len(), "operands of `{text}`");
         let modulus = match &self.modulus {
@@ -23,7 +33,7 @@ impl Spec {
             None => BigUint::one(),
         };
         if self.is_prepare() {
-            return vec![modulus];
+            return Some(vec![modulus]);
         }
         let bits = 32 * self.words(&self.limbs).expect("a literal N");
         let mut machine = Machine {
@@ -39,7 +49,7 @@ impl Spec {
             variables: vec![vec![]; self.loops.len()],
             passes: vec![BigInt::ZERO; self.loops.len()],
         };
-        machine.run(None);
+        machine.run(None, go_on)?;
         let row = |output: &Output| {
             let scalars = self.results[output.results.clone()].iter().rev();
             scalars.fold(BigUint::ZERO, |row, &id| row << bits | machine.stored(id))
@@ -49,7 +59,7 @@ impl Spec {
             let exact = &machine.values[self.results[0].0];
             results.push((wrap(exact, bits, self.signed) != *exact).into());
         }
-        results
+        Some(results)
     }
 }
 
@@ -64,7 +74,7 @@ struct Machine<'a> {
 
 impl Machine<'_> {
     /// Evaluates the nodes of `scope` once.
-    fn run(&mut self, scope: Option<LoopId>) {
+    fn run(&mut self, scope: Option<LoopId>, go_on: &mut dyn FnMut() -> bool) -> Option<()> {
         let mut finished = None;
         for (index, node) in self.spec.nodes.iter().enumerate() {
             if node.scope != scope {
@@ -73,7 +83,7 @@ impl Machine<'_> {
             if let Op::AfterLoop(id, _) = node.op
                 && finished.replace(id) != Some(id)
             {
-                self.repeat(id);
+                self.repeat(id, go_on)?;
             }
             let value = self.value(&node.op, node.kind);
             self.values[index] = match node.kind {
@@ -82,9 +92,10 @@ impl Machine<'_> {
                 Kind::Integer => value,
             };
         }
+        Some(())
     }
 
-    fn repeat(&mut self, id: LoopId) {
+    fn repeat(&mut self, id: LoopId, go_on: &mut dyn FnMut() -> bool) -> Option<()> {
         let repeated = &self.spec.loops[id.0];
         let variables = || repeated.variables.iter();
         self.passes[id.0] = BigInt::ZERO;
@@ -92,10 +103,14 @@ impl Machine<'_> {
             .map(|v| self.values[v.initial.0].clone())
             .collect();
         while self.passes[id.0] < self.values[repeated.count.0] {
-            self.run(Some(id));
+            if !go_on() {
+                return None;
+            }
+            self.run(Some(id), go_on)?;
             self.variables[id.0] = variables().map(|v| self.values[v.next.0].clone()).collect();
             self.passes[id.0] += 1;
         }
+        Some(())
     }
 
     fn value(&self, op: &Op, kind: Kind) -> BigInt {

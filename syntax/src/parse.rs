@@ -67,7 +67,7 @@ impl<'a> Tree<'a> {
         };
         let spelled = |clause: Option<Cursor>| clause.map(|clause| spell(clause.tokens));
         Ok(Self {
-            items: Items::read(&clauses, &mut symbols)?,
+            items: Items::read(&clauses, &limbs, &mut symbols)?,
             expression: clauses.expression.map(expression::read).transpose()?,
             modulus: clauses.modulus.map(clauses::modulus).transpose()?,
             spelled: (spelled(clauses.expression), spelled(clauses.modulus)),

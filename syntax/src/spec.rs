@@ -115,6 +115,8 @@ pub struct Operand {
     pub in_extension: bool,
     /// Each element is two's complement.
     pub signed: bool,
+    /// From `63 bits`: each element is unsigned, has N limbs, and must be below 2 to this power.
+    pub bits: Option<u32>,
     /// As a residue, each element may be anything below [`Spec::lazy_bound`].
     pub lazy: bool,
     /// It is no secret: [`Spec::constant_time`] does not protect it, nor is it hidden as an exponent.

@@ -12,11 +12,18 @@ pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
         let words = spec.shape_words(&operand.element_shape());
         words.expect("a prepared or symbolic operand cannot be drawn")
     };
+    let limit = |operand: &Operand| {
+        let stored = 32 * words(operand);
+        BigUint::from(1u32)
+            << operand
+                .bits
+                .map_or(stored, |bits| stored.min(bits as usize))
+    };
     let draw = |operand: &Operand| match operand.shape {
         Shape::Bool => BigUint::from(random.below(2)),
         Shape::Word if random.below(2) == 0 => BigUint::from(random.below(300)),
         _ => joined(operand.count(), words(operand), || {
-            random.number(words(operand))
+            random.number(words(operand)) % limit(operand)
         }),
     };
     let mut values: Vec<BigUint> = spec.operands.iter().map(draw).collect();
@@ -24,7 +31,7 @@ pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
         None => return values,
         Some(Modulus::Constant(modulus)) => modulus.clone(),
         Some(Modulus::Operand(index)) => {
-            if spec.montgomery || values[*index] == BigUint::ZERO {
+            if spec.needs_odd_modulus() || values[*index] == BigUint::ZERO {
                 values[*index].set_bit(0, true);
             }
             values[*index].clone()
@@ -32,13 +39,8 @@ pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
     };
     for (value, operand) in values.iter_mut().zip(&spec.operands) {
         if operand.is_residue {
-            let lazy = Spec::lazy_bound(&modulus, words(operand));
-            let bound = if operand.lazy {
-                &lazy
-            } else {
-                (&modulus).min(&lazy)
-            };
-            *value = joined(operand.count(), words(operand), || random.residue(bound));
+            let bound = (&modulus << u32::from(operand.lazy)).min(limit(operand));
+            *value = joined(operand.count(), words(operand), || random.residue(&bound));
         }
     }
     values

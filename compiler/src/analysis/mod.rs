@@ -286,9 +286,14 @@ fn operand_range(spec: &Spec, index: usize) -> Range {
         Shape::Limbs(length) => Analysis::all_of(&Width::of(spec, &length), operand.signed),
         Shape::Prepared => Analysis::all_of(&Width::of(spec, &spec.limbs), false),
     };
-    match spec.modulus == Some(Modulus::Operand(index)) {
-        true => Range::new(1, all.high),
-        false => all,
+    let all = match operand.bits {
+        Some(bits) => Range::of_bits(bits as usize),
+        None => all,
+    };
+    if spec.modulus == Some(Modulus::Operand(index)) {
+        Range::new(1, all.high)
+    } else {
+        all
     }
 }
 

@@ -2,7 +2,7 @@
 
 use carry_chain_testkit::{Random, formula};
 
-use crate::oracle::check;
+use crate::oracle::{check, wide_products};
 
 fn check_many(write: fn(&mut Random) -> String, count: usize) {
     let random = &mut Random::new(21);
@@ -24,4 +24,30 @@ fn arrays_tables_and_functions() {
 #[test]
 fn extensions() {
     check_many(formula::towers, 40);
+}
+
+#[test]
+fn operands_with_a_count_of_bits() {
+    let random = &mut Random::new(22);
+    for _ in 0..40 {
+        let text = formula::number_theory(random);
+        if !text.contains(", a: ") {
+            check(
+                &format!("{text}, a: {} bits", 1 + random.below(32)),
+                12,
+                random,
+            );
+        }
+    }
+    for text in [
+        "(a * b + a.half()) * residue(m >> 1) mod m over 2 limbs, m: 63 bits, montgomery",
+        "a.pow(e) - b mod m over 5 limbs, m: 70 bits, e: 33 bits, b: 3 bits",
+        "s[0] * s[1] / b over 4 limbs, s: [97 bits; 2], b: 65 bits, carry_out",
+    ] {
+        check(text, 24, random);
+    }
+    assert_eq!(
+        wide_products("a * b over 8 limbs, a: 63 bits, b: 90 bits"),
+        6
+    );
 }

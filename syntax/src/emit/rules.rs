@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::kinds::Domain;
 use crate::operations::{Action, Operation, Takes};
-use crate::{Binary, Length, Modulus, Shape, Spec, Unary, modular};
+use crate::{Binary, Modulus, Operand, Shape, Spec, Unary, modular};
 
 /// The most bits in a modulus that is tested for being prime. The test is cubic in them.
 const WIDEST_PRIME: u64 = 8192;
@@ -121,7 +121,7 @@ fn fault_as_residue(spec: &Spec, index: usize) -> Option<String> {
         Some(format!(
             "is signed, so it is an integer: write `residue({name})`"
         ))
-    } else if spec.montgomery && !holds_every_residue(spec, &operand.shape) {
+    } else if spec.montgomery && !holds_every_residue(spec, operand) {
         let what = match operand.shape {
             Shape::Word => "is a `u32`",
             _ => "can be narrower than the modulus",
@@ -134,24 +134,30 @@ fn fault_as_residue(spec: &Spec, index: usize) -> Option<String> {
     }
 }
 
-/// Whether `shape` has limbs, and as many as the modulus, whatever the symbolic lengths are.
-fn holds_every_residue(spec: &Spec, shape: &Shape) -> bool {
-    let Shape::Limbs(length) = shape else {
+/// Whether `operand` has limbs, and as many bits as the modulus, whatever the symbolic lengths are.
+fn holds_every_residue(spec: &Spec, operand: &Operand) -> bool {
+    let Shape::Limbs(length) = &operand.shape else {
         return false;
     };
-    let needed = match &spec.modulus {
-        Some(Modulus::Constant(modulus)) => {
-            Length::Literal(modulus.bits().div_ceil(spec.limb_bits.into()) as u32)
+    let bits_of = |operand: &Operand| match (operand.bits, &operand.shape) {
+        (Some(bits), _) => Some(u64::from(bits)),
+        (None, Shape::Prepared) => Some(32 * spec.words(&spec.limbs)? as u64),
+        (None, shape) => Some(32 * spec.shape_words(shape)? as u64),
+    };
+    let (modulus_bits, is_like_modulus) = match &spec.modulus {
+        Some(Modulus::Constant(modulus)) => (Some(modulus.bits()), false),
+        Some(Modulus::Operand(index)) => {
+            let modulus = &spec.operands[*index];
+            (bits_of(modulus), modulus.shape == operand.shape)
         }
-        Some(Modulus::Operand(index)) => match &spec.operands[*index].shape {
-            Shape::Limbs(length) => length.clone(),
-            Shape::Word => Length::Literal(1),
-            _ => spec.limbs.clone(),
-        },
         None => return true,
     };
-    match (length, &needed) {
-        (Length::Literal(limbs), Length::Literal(needed)) => limbs >= needed,
-        _ => *length == needed || *length == spec.limbs || needed == Length::Literal(1),
+    match (bits_of(operand), modulus_bits) {
+        (Some(bits), Some(needed)) => bits >= needed,
+        (Some(_), None) => false,
+        (None, _) => {
+            let fits_one_limb = modulus_bits.is_some_and(|bits| bits <= spec.limb_bits.into());
+            *length == spec.limbs || is_like_modulus || fits_one_limb
+        }
     }
 }

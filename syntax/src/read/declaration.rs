@@ -1,4 +1,4 @@
-//! Reads what follows an operand's `:`, such as `8`, `signed 4`, `lazy` or `[_; 16]`.
+//! Reads what follows an operand's `:`, such as `8`, `signed 4`, `63 bits`, `lazy` or `[_; 16]`.
 
 use num_traits::ToPrimitive;
 
@@ -20,6 +20,8 @@ pub(crate) struct Layout {
     /// Of one element, unless that has N limbs.
     pub shape: Option<Shape>,
     pub dimensions: Vec<usize>,
+    /// Each element is below 2 to this power.
+    pub bits: Option<u32>,
     /// Unless it is as the spec says.
     pub signed: Option<bool>,
     pub lazy: bool,
@@ -29,9 +31,32 @@ pub(crate) struct Layout {
 
 /// What the rest of the spec says, which decides how a declaration is read.
 pub(crate) struct Context {
+    /// In N limbs, or in the most limbs if N is symbolic.
+    pub most_bits: u32,
     pub native: bool,
     pub has_modulus: bool,
     pub has_tower: bool,
+}
+
+impl Context {
+    /// The value of the count in `COUNT bits`.
+    fn bits(&self, count: Cursor) -> Result<u32, Error> {
+        let most = self.most_bits;
+        let bits = literal_count(count)?.and_then(|bits| bits.to_u32());
+        bits.filter(|bits| (1..=most).contains(bits))
+            .ok_or_else(|| {
+                count.error(format!(
+                    "a count of bits is a literal from 1 to {most}, since the operand has N limbs"
+                ))
+            })
+    }
+}
+
+/// The count in `COUNT bits`. Alone, or as in `2 * bits`, the word is a constant of the host.
+fn count_of_bits(width: Cursor<'_>) -> Option<Cursor<'_>> {
+    let (unit, count) = width.tokens.split_last()?;
+    let has_count = count.last().is_some_and(Token::ends_value);
+    (has_count && (unit.is("bits") || unit.is("bit"))).then(|| Cursor::new(count, unit.span))
 }
 
 /// Takes the qualifiers and the brackets of arrays, and leaves an element's width.
@@ -88,7 +113,10 @@ impl Layout {
         let (qualifiers, dimensions) = peel(&mut width)?;
         layout.dimensions = dimensions;
         let is_blank = matches!(width.tokens, [word] if word.is("_"));
-        if !(is_blank || (width.is_empty() && !qualifiers.is_empty())) {
+        if let Some(count) = count_of_bits(width) {
+            layout.bits = Some(context.bits(count)?);
+            layout.signed = Some(false);
+        } else if !(is_blank || (width.is_empty() && !qualifiers.is_empty())) {
             layout.shape = Some(layout.element(width, context, symbols)?);
         }
         let has_limbs = matches!(layout.shape, None | Some(Shape::Limbs(_)));
@@ -102,6 +130,9 @@ impl Layout {
             let refuse = |needs| Err(word.error(format!("`{name}` needs {needs}: {advice}")));
             match &*word.text {
                 "signed" if !has_limbs => return refuse("a count of limbs"),
+                "signed" if layout.bits.is_some() => {
+                    return refuse("a count of limbs, not of bits");
+                }
                 "lazy" if !context.has_modulus => return refuse("a modulus"),
                 "base" if !context.has_tower => return refuse("an `adjoin`"),
                 "signed" => layout.signed = Some(true),

@@ -10,7 +10,7 @@ use super::expression;
 use super::text::spell;
 use super::token::Cursor;
 use super::tree::Expression;
-use crate::{Error, MAX_DEGREE, Span, Token};
+use crate::{Error, Length, MAX_DEGREE, MAX_LIMBS, Span, Token};
 
 const KEYWORDS: [&str; 4] = ["carry_out", "flag_free", "montgomery", "split"];
 const KNOWN: &str = "`carry_out`, `split K`, `flag_free`, `montgomery`, `signed`, `lazy`, \
@@ -49,13 +49,22 @@ pub(crate) struct Items<'a> {
 
 impl<'a> Items<'a> {
     /// Reads `, ITEM` until the input ends, and reports every faulty one.
-    pub fn read(clauses: &Clauses<'a>, symbols: &mut Symbols) -> Result<Self, Vec<Error>> {
+    pub fn read(
+        clauses: &Clauses<'a>,
+        limbs: &Length,
+        symbols: &mut Symbols,
+    ) -> Result<Self, Vec<Error>> {
         let (mut input, mut all) = (clauses.items, vec![]);
         while input.eat(",").is_some() && !input.is_empty() {
             all.push(take_item(&mut input));
         }
         let has = |word| all.iter().any(|&item| item.has(0, word) && !declares(item));
+        let most_limbs = match limbs {
+            Length::Literal(limbs) => *limbs,
+            Length::Symbolic(_) => MAX_LIMBS,
+        };
         let context = Context {
+            most_bits: most_limbs * clauses.limb_bits,
             native: clauses.native.is_some(),
             has_modulus: clauses.modulus.is_some(),
             has_tower: has("adjoin"),

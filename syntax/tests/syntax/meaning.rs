@@ -213,6 +213,36 @@ fn a_word_after_a_colon_is_never_a_constant_of_the_host() {
 }
 
 #[test]
+fn an_operand_in_bits_is_unsigned_and_has_n_limbs() {
+    let spec =
+        spec("a + s[1] + b over 3 limbs, signed, a: public 63 bits, s: [1 bit; 2], b: 2 * bits");
+    let found = Vec::from_iter(
+        spec.operands
+            .iter()
+            .map(|x| (x.bits, x.signed, spec.shape_words(&x.shape))),
+    );
+    assert_eq!(
+        found,
+        [
+            (Some(63), false, Some(3)),
+            (Some(1), false, Some(6)),
+            (None, true, None)
+        ]
+    );
+}
+
+#[test]
+fn a_long_evaluation_can_be_given_up() {
+    let spec = spec("{ let mut x = 0; for _ in 0..n { x += 2; } x } over 1 limb");
+    let within_five_passes = |n: u32| {
+        let mut passes = 0..5;
+        spec.evaluate_while(&[n.into()], &mut || passes.next().is_some())
+    };
+    assert_eq!(within_five_passes(5), Some(vec![10u32.into()]));
+    assert_eq!(within_five_passes(u32::MAX), None);
+}
+
+#[test]
 fn a_constant_can_replace_the_modulus() {
     let general = spec("a.pow(m - 2) * b mod m over 2 limbs, m: 1, b: 1, split 1");
     let special = general.with_modulus(&13u32.into()).unwrap();

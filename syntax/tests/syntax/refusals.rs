@@ -86,6 +86,10 @@ fn items_and_towers() {
         ("a over u64, «signed»", "its own sign"),
         ("a over u128, a: «3»", "declare `u64`"),
         ("a over 1 limb, a: «signed» u32", "a count of limbs"),
+        ("a over 2 limbs, a: «65» bits", "from 1 to 64"),
+        ("a over N limbs, a: «0» bits", "from 1 to 32768"),
+        ("a over 2 limbs, a: «K» bits", "a literal"),
+        ("a over 2 limbs, a: «signed» 63 bits", "not of bits"),
         ("a.«sqrt»() mod (1 << 21701) - 1 over 680 limbs", "up to 8192 bits"),
         ("struct F mod «m» over 1 limb", "is a constant"),
         ("struct F over 1 limb, «a»: 2", "no operands"),
@@ -110,6 +114,7 @@ fn montgomery_takes_no_narrow_residue() {
         ("mod bn254::Fr over N limbs", "k: M"),
         ("mod (1 << 89) - 1 over u128", "k: u64"),
         ("mod m over 4 limbs", "k: 3"),
+        ("mod m over 2 limbs", "k: 62 bits, m: 63 bits"),
         ("mod m over N limbs", "k: 8"),
         ("mod m over 4 limbs", "k: 2, m: prepared"),
         ("mod 103 over 1 limb", "k: u32, adjoin i.pow(2) = -1"),
@@ -131,6 +136,7 @@ fn montgomery_takes_no_narrow_residue() {
         "mod m over N limbs, k: M, m: M",
         "mod bn254::Fr over N limbs, k: 8",
         "mod m over 4 limbs, k: bool",
+        "mod m over 4 limbs, k: 2, m: 63 bits",
     ] {
         assert!(parse(&format!("a * k {wide_enough}, montgomery")).is_ok());
     }
