@@ -36,6 +36,7 @@ pub(crate) fn check(tree: &Tree, destinations: &HashSet<&str>) -> Result<Spec, V
         .as_ref()
         .map(|expression| expander.whole(expression));
     let value = value.transpose()?.unwrap_or(Value::NOTHING);
+    expander.graph.mark_integers();
     let modulus = tree.modulus.clone().map(|written| match written {
         Written::Constant(value) => Modulus::Constant(value),
         Written::Operand(token) => Modulus::Operand(expander.operand(token)),
@@ -80,10 +81,12 @@ pub(crate) fn check(tree: &Tree, destinations: &HashSet<&str>) -> Result<Spec, V
     if let Some(expression) = &tree.expression {
         spec.outputs = outputs(&value, &expander.graph, tree, expression.span)?;
     }
+    let arrays = value.parts().into_iter().filter_map(Value::as_array);
+    let results = Vec::from_iter(arrays.map(|(_, leaves)| leaves));
     let roots = Roots {
         adjoined: &items.tower,
         generators: &generators,
-        results: &value.leaves(),
+        results: &results,
     };
     emit(&expander.graph, roots, &mut spec)?;
     for operand in &mut spec.operands {
@@ -164,7 +167,8 @@ fn outputs(value: &Value, graph: &Graph, tree: &Tree, span: Span) -> Result<Vec<
                 "an array in a result holds numbers: return `bool`s in a tuple",
             ));
         }
-        let in_extension = !first.is_bool && !tree.items.tower.is_empty();
+        let are_integers = !graph.has_modulus || leaves.iter().any(|&id| graph[id].is_integer);
+        let in_extension = !first.is_bool && !are_integers && !tree.items.tower.is_empty();
         let mut dimensions = dimensions.to_vec();
         dimensions.extend(in_extension.then(|| tree.items.degree()));
         let count = dimensions.iter().product();
@@ -173,7 +177,7 @@ fn outputs(value: &Value, graph: &Graph, tree: &Tree, span: Span) -> Result<Vec<
         }
         outputs.push(Output {
             results: start..start + count,
-            is_count: dimensions.is_empty() && first.is_count() && !graph.has_modulus,
+            is_count: dimensions.is_empty() && first.is_count() && are_integers,
             dimensions,
             in_extension,
         });

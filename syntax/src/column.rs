@@ -5,7 +5,7 @@ use std::fmt;
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 
-use crate::{Kind, Modulus, Shape, Spec};
+use crate::{Generator, Kind, Modulus, Operand, Shape, Spec};
 
 /// An operand or a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct Column {
     pub scalar: Shape,
     /// An array's lengths, outermost first. A member of a tower is one value.
     pub lengths: Vec<usize>,
+    /// It holds residues. Under a modulus, an exponent or what `integer(..)` gives does not.
+    pub is_residue: bool,
     /// What each value is.
     pub value: Value,
 }
@@ -35,16 +37,25 @@ pub struct Value {
     pub tower: Vec<(usize, Vec<BigInt>)>,
 }
 
+/// What the numbers of a column stand for.
+#[derive(Clone, Copy, Default)]
+struct Role {
+    is_residue: bool,
+    in_extension: bool,
+    signed: bool,
+    lazy: bool,
+}
+
 impl Spec {
     /// Those of the operands.
     pub fn operand_columns(&self) -> Vec<Column> {
-        let column = |operand: &crate::Operand| {
-            let role = [
-                operand.is_residue,
-                operand.in_extension,
-                operand.signed,
-                operand.lazy,
-            ];
+        let column = |operand: &Operand| {
+            let role = Role {
+                is_residue: operand.is_residue,
+                in_extension: operand.in_extension,
+                signed: operand.signed,
+                lazy: operand.lazy,
+            };
             self.column(operand.element_shape(), &operand.dimensions, role)
         };
         self.operands.iter().map(column).collect()
@@ -53,50 +64,56 @@ impl Spec {
     /// Those of [`Self::result_shapes`].
     pub fn result_columns(&self) -> Vec<Column> {
         let outputs = self.outputs.iter().map(|output| {
-            let is_residue = self.node(self.results[output.results.start]).kind == Kind::Residue;
-            let role = [is_residue, output.in_extension, self.signed, self.lazy];
+            let first = self.results[output.results.start];
+            let role = Role {
+                is_residue: self.node(first).kind == Kind::Residue,
+                in_extension: output.in_extension,
+                signed: self.signed,
+                lazy: self.lazy,
+            };
             self.column(self.scalar_shape(output), &output.dimensions, role)
         });
         let others = self.result_shapes().into_iter().skip(self.outputs.len());
-        outputs
-            .chain(others.map(|shape| self.column(shape, &[], [false; 4])))
-            .collect()
+        let others = others.map(|shape| self.column(shape, &[], Role::default()));
+        outputs.chain(others).collect()
     }
 
-    fn column(
-        &self,
-        scalar: Shape,
-        dimensions: &[usize],
-        [is_residue, in_extension, signed, lazy]: [bool; 4],
-    ) -> Column {
-        let bits = |shape: &Shape| 32 * self.shape_words(shape).unwrap_or(0);
-        let modulus = match &self.modulus {
-            Some(Modulus::Constant(modulus)) if is_residue => Some(modulus.clone()),
-            _ => None,
+    fn column(&self, scalar: Shape, dimensions: &[usize], role: Role) -> Column {
+        let bits_in = |shape: &Shape| match shape {
+            Shape::Bool => 1,
+            _ => 32 * self.shape_words(shape).unwrap_or(0),
         };
-        let reduce = |coefficient: &BigInt| match &modulus {
-            Some(modulus) => coefficient.mod_floor(&modulus.clone().into()),
-            None => coefficient.clone(),
+        let mut value = Value {
+            bits: bits_in(&scalar),
+            ..Value::default()
         };
-        let tower = self.tower.iter().filter(|_| in_extension);
-        let tower = tower.map(|step| (step.degree, step.value.iter().map(reduce).collect()));
-        let is_scaled = is_residue && self.montgomery;
-        let value = Value {
-            bits: if scalar == Shape::Bool {
-                1
-            } else {
-                bits(&scalar)
-            },
-            signed: signed && !is_residue && matches!(scalar, Shape::Limbs(_)),
-            scale: usize::from(is_scaled) * bits(&Shape::Limbs(self.limbs.clone())),
-            lazy: lazy && is_residue,
-            tower: tower.collect(),
-            modulus,
-        };
-        let lengths = dimensions[..dimensions.len() - usize::from(in_extension)].to_vec();
+        if role.is_residue {
+            value.lazy = role.lazy;
+            if let Some(Modulus::Constant(modulus)) = &self.modulus {
+                value.modulus = Some(modulus.clone());
+            }
+            if self.montgomery {
+                value.scale = bits_in(&Shape::Limbs(self.limbs.clone()));
+            }
+        } else {
+            value.signed = role.signed && matches!(scalar, Shape::Limbs(_));
+        }
+        let mut lengths = dimensions.to_vec();
+        if role.in_extension {
+            lengths.pop();
+            let reduce = |coefficient: &BigInt| match &value.modulus {
+                Some(modulus) => coefficient.mod_floor(&modulus.clone().into()),
+                None => coefficient.clone(),
+            };
+            let step = |generator: &Generator| {
+                (generator.degree, generator.value.iter().map(reduce).collect())
+            };
+            value.tower = self.tower.iter().map(step).collect();
+        }
         Column {
             scalar,
             lengths,
+            is_residue: role.is_residue,
             value,
         }
     }

@@ -109,6 +109,8 @@ pub enum Unary {
     Isqrt,
     /// `residue(E)`
     Residue,
+    /// `integer(r)`: the plain value of a residue, from 0 up to the modulus.
+    Integer,
     /// `.half()`
     Half,
     /// `.inv()`

@@ -19,6 +19,8 @@ pub(crate) enum Action {
     Binary(Binary),
     /// A comparison and a select.
     Abs,
+    /// A shift and a mask.
+    Bit,
 }
 
 /// What an operation works on.
@@ -79,7 +81,7 @@ const fn row(action: Action, name: &'static str, takes: Takes, meaning: Meaning)
 
 /// Every operation, in the order of [`Action::place`].
 #[rustfmt::skip]
-pub(crate) static OPERATIONS: [Operation; 32] = {
+pub(crate) static OPERATIONS: [Operation; 34] = {
     use {Binary::*, Takes::*, Unary::*};
     [
         two(Add, "`+`", Numbers, |_, x, y| x + y),
@@ -107,6 +109,7 @@ pub(crate) static OPERATIONS: [Operation; 32] = {
         one(TrailingZeros, "`.trailing_zeros()`", Naturals, |_, x, _| x.trailing_zeros().unwrap_or(0).into()),
         one(Isqrt, "`.isqrt()`", Naturals, |_, x, _| x.magnitude().sqrt().into()),
         one(Residue, "`residue()`", Residues, |_, x, _| x.clone()),
+        one(Unary::Integer, "`integer()`", Residues, |_, x, _| x.clone()),
         one(Half, "`.half()`", OddResidues, |s, x, _| (x + &s.modulus * u32::from(x.is_odd())) >> 1),
         one(Inverse, "`.inv()`", Residues, |s, x, _| s.inverse(x)),
         one(Sqrt, "`.sqrt()`", PrimeResidues, |s, x, _| modular::sqrt(x.magnitude(), s.modulus.magnitude()).into()),
@@ -114,6 +117,7 @@ pub(crate) static OPERATIONS: [Operation; 32] = {
         one(ToMontgomery, "`.to_montgomery()`", Residues, |s, x, _| x << s.bits),
         one(FromMontgomery, "`.from_montgomery()`", OddResidues, |s, x, _| x * s.inverse(&(BigInt::one() << s.bits))),
         row(Action::Abs, "`.abs()`", Integers, |_, x, _| x.abs()),
+        row(Action::Bit, "`.bit()`", Integers, |_, x, y| x.bit(count(y)).into()),
     ]
 };
 
@@ -131,11 +135,19 @@ impl Action {
             Self::Binary(op) => op as usize,
             Self::Unary(op) => Binary::Power as usize + 1 + op as usize,
             Self::Abs => Self::Unary(Unary::FromMontgomery).place() + 1,
+            Self::Bit => Self::Abs.place() + 1,
         }
     }
 
     pub fn operation(self) -> &'static Operation {
         &OPERATIONS[self.place()]
+    }
+
+    pub fn gives_bool(self) -> bool {
+        matches!(
+            self,
+            Self::Binary(Binary::Equal | Binary::Less) | Self::Unary(Unary::IsSquare) | Self::Bit
+        )
     }
 
     pub fn is_commutative(self) -> bool {
@@ -154,7 +166,7 @@ impl Action {
             _ if takes.needs_modulus() => return None,
             _ if *takes == Takes::Naturals && (x.is_negative() || y.is_negative()) => return None,
             Self::Unary(Unary::Wrap) => return None,
-            Self::Binary(Binary::ShiftRight) if y.is_negative() => return None,
+            Self::Binary(Binary::ShiftRight) | Self::Bit if y.is_negative() => return None,
             Self::Binary(Binary::ShiftLeft) => x.bits() + u64::from(y.to_u32()?),
             Self::Binary(Binary::Power) => x.bits() * u64::from(y.to_u32()?),
             Self::Binary(Binary::Multiply) => x.bits() + y.bits(),

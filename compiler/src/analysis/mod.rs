@@ -220,6 +220,7 @@ impl<'a> Analysis<'a> {
         let (spec, any) = (self.spec, Self::all_of(&self.width, self.spec.signed));
         Ok(Interval::Bounded(match op {
             Unary::FromBool => Range::new(0, 1),
+            Unary::Integer => Range::new(0, greatest_modulus(spec) - 1),
             _ if spec.node(x).kind != Kind::Integer => any,
             Unary::Negate => return Ok(self.combine(x, x, |x, _| x.negate())),
             Unary::Not => return Ok(self.combine(x, x, |x, _| x.not())),
@@ -294,6 +295,14 @@ fn operand_range(spec: &Spec, index: usize) -> Range {
         Range::new(1, all.high)
     } else {
         all
+    }
+}
+
+fn greatest_modulus(spec: &Spec) -> BigInt {
+    match &spec.modulus {
+        Some(Modulus::Constant(modulus)) => modulus.clone().into(),
+        Some(Modulus::Operand(index)) => operand_range(spec, *index).high,
+        None => unreachable!("only a spec with a modulus has residues"),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Formula, Truth};
 use crate::analysis::secrets::has_secret_modulus;
-use crate::analysis::uses::written_power;
+use crate::analysis::uses::{Reduced, written_power};
 use crate::analysis::{Range, words_in};
 use crate::ir::{Builder, Word};
 use crate::limbs::{Bitwise, Integer, Limbs, Number, Whole, bits};
@@ -60,6 +60,15 @@ impl<N: Integer> Formula<'_, N> {
             Op::Unary(Unary::FromBool, x) => N::from_word(b, self.truth(x).bit),
             Op::Unary(Unary::Not, x) => bitwise((Builder::xor, Range::xor), x, &N::literal(-1)),
             Op::Unary(Unary::Wrap, x) => self.wrap(number(x)),
+            Op::Unary(Unary::Integer, x) => {
+                let ring = self.ring();
+                // Under `montgomery`, what stores x / R is the plain value of x.
+                let unscaled = match self.spec.montgomery {
+                    true => ring.over_r(b, number(x), Reduced::Fully),
+                    false => number(x).clone(),
+                };
+                N::from_limbs(b, &ring.leave(b, &unscaled, &self.analysis.width))
+            }
             Op::Unary(Unary::Isqrt, x) => isqrt::isqrt(b, number(x)),
             Op::Unary(Unary::BitLen, x) => count(bits::bit_len, x),
             Op::Unary(Unary::CountOnes, x) => count(bits::count_ones, x),

@@ -26,7 +26,10 @@ pub fn widths(spec: &Spec) -> Option<(usize, usize)> {
     let needs_one_thread = |node: &Node| {
         matches!(
             node.op,
-            Op::Unary(Unary::Inverse | Unary::Sqrt | Unary::IsSquare, _)
+            Op::Unary(
+                Unary::Inverse | Unary::Sqrt | Unary::IsSquare | Unary::Integer,
+                _
+            )
         )
     };
     let is_plain =

@@ -31,7 +31,7 @@ impl Form {
 
     /// That of each result, the flag of `carry_out` included.
     pub fn results(spec: &Spec) -> Vec<Self> {
-        let form = |column| Self::new(spec, column, spec.modulus.is_some(), true);
+        let form = |column: Column| Self::new(spec, column.clone(), column.is_residue, true);
         spec.result_columns().into_iter().map(form).collect()
     }
 

@@ -1,6 +1,7 @@
 //! Random specs with signs, arrays and extensions, on the emulator.
 
 use carry_chain_testkit::{Random, formula};
+use num_bigint::BigUint;
 
 use crate::oracle::{check, wide_products};
 
@@ -49,5 +50,35 @@ fn operands_with_a_count_of_bits() {
     assert_eq!(
         wide_products("a * b over 8 limbs, a: 63 bits, b: 90 bits"),
         6
+    );
+}
+
+#[test]
+fn plain_values_and_bits() {
+    let random = &mut Random::new(23);
+    for words in [1, 1, 2, 3, 8, 40] {
+        let odd = format!(
+            "{:#x}",
+            formula::modulus(random, words) | BigUint::from(1u32)
+        );
+        for (modulus, items) in [
+            (&*odd, ""),
+            (&odd, ", montgomery, lazy"),
+            ("m", ""),
+            ("m", ", montgomery"),
+        ] {
+            let formula = "(integer(a * b + a), integer(a) < integer(-b), integer(b).bit(i), integer(a) * 3 >> 2)";
+            let limbs = words + random.below(2);
+            check(
+                &format!("{formula} mod {modulus} over {limbs} limbs, i: u32{items}"),
+                6,
+                random,
+            );
+        }
+    }
+    check(
+        "(a.bit(i), (a - b).bit(i), (a * b).bit(70), a.bit(b)) over 3 limbs, i: u32",
+        40,
+        random,
     );
 }

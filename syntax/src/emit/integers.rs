@@ -77,6 +77,14 @@ fn negate_if(nodes: &mut Nodes, condition: NodeId, x: NodeId) -> NodeId {
     nodes.select(condition, negative, x)
 }
 
+/// Whether bit `place` of `x` is set.
+pub(super) fn bit(nodes: &mut Nodes, x: NodeId, place: NodeId) -> NodeId {
+    let one = nodes.literal(1, Kind::Integer);
+    let shifted = nodes.binary(Binary::ShiftRight, x, place);
+    let lowest = nodes.binary(Binary::And, shifted, one);
+    nodes.binary(Binary::Equal, lowest, one)
+}
+
 /// The exact power, by squaring and multiplying.
 pub(super) fn power(nodes: &mut Nodes, x: NodeId, exponent: NodeId) -> Result<NodeId, String> {
     let exponent = nodes

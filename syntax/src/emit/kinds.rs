@@ -1,7 +1,8 @@
 //! Finds how each step is wanted, from the use that is made of it.
 //!
 //! Under `mod`, `x + 1` is a residue in a result and an integer in an exponent, and a `let` can be
-//! both. So demands travel from the results down to the operands. Nothing here recurses.
+//! both. So demands travel from the results down to the operands. Only `integer(..)` works the other
+//! way: what is made from it is an integer wherever it stands. Nothing here recurses.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +10,7 @@ use num_bigint::BigInt;
 
 use crate::expand::graph::{Form, Graph, Source};
 use crate::operations::{Action, Takes};
-use crate::{Binary, Loop, LoopVariable, NodeId, Op, Operand, Unary};
+use crate::{Binary, NodeId, Op, Operand, Unary};
 
 /// What the numbers of an expression are. A `bool` hands this on to what it compares.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,40 +47,60 @@ pub(super) fn way(graph: &Graph, (id, domain): Demand) -> Way<'_> {
     }
 }
 
-/// What a step reads, in the order of its arguments.
-pub(super) fn needs(graph: &Graph, (id, domain): Demand) -> Vec<Demand> {
+/// What the numbers of a step are, or for a `bool` what it compares.
+pub(super) fn own_domain(graph: &Graph, (id, domain): Demand) -> Domain {
     let step = &graph[id];
-    let integers_from = match (way(graph, (id, domain)), &step.form) {
-        (Way::Constant(_), _) => return vec![],
-        (Way::FromInteger, _) => return vec![(id, Domain::Integers)],
-        (_, &Form::Leaf(Op::InLoop(id, slot) | Op::AfterLoop(id, slot))) => {
-            let (Loop { count, variables }, _) = &graph.loops[id.0];
-            // A loop that was given up, to be written out or cut, has none.
-            let Some(&LoopVariable { initial, next }) = variables.get(slot) else {
-                return vec![];
-            };
-            return vec![
-                (initial, domain),
-                (next, domain),
-                (*count, Domain::Integers),
-            ];
+    let is_integer = match step.form {
+        Form::Apply(Action::Bit) => true,
+        Form::Apply(Action::Binary(Binary::Equal | Binary::Less)) => {
+            step.arguments.iter().any(|&id| graph[id].is_integer)
         }
-        (_, Form::Apply(Action::Unary(Unary::Residue)) | Form::Lookup(_)) => 0,
-        (_, Form::Generator) => return vec![(step.arguments[0], Domain::Residues)],
-        (_, Form::Apply(Action::Binary(Binary::Power))) => 1,
-        _ => usize::MAX,
+        _ => step.is_integer,
     };
-    let demand = |(place, &id)| {
-        (
-            id,
-            if place < integers_from {
-                domain
-            } else {
-                Domain::Integers
-            },
-        )
+    if is_integer { Domain::Integers } else { domain }
+}
+
+/// The demand for `id` as an integer, beside one that is made from `integer(..)`. Conditions are
+/// still those of the formula `around` them.
+pub(super) fn as_integer(graph: &Graph, id: NodeId, around: Domain) -> Demand {
+    if graph[id].is_integer || graph[id].is_bool {
+        (id, around)
+    } else {
+        (id, Domain::Integers)
+    }
+}
+
+/// What a step reads, in the order of its arguments. A loop's variable reads its first value, its
+/// next value and the count.
+pub(super) fn needs(graph: &Graph, demand: Demand) -> Vec<Demand> {
+    let (id, domain) = demand;
+    let step = &graph[id];
+    let alike = |argument| match own_domain(graph, demand) {
+        Domain::Integers => as_integer(graph, argument, domain),
+        Domain::Residues => (argument, Domain::Residues),
     };
-    step.arguments.iter().enumerate().map(demand).collect()
+    match way(graph, demand) {
+        Way::Constant(_) => return vec![],
+        Way::FromInteger => return vec![(id, Domain::Integers)],
+        Way::AsWritten => {}
+    }
+    if let Some((written, variable)) = graph.variable(step) {
+        let count = (written.count, Domain::Integers);
+        return vec![alike(variable.initial), alike(variable.next), count];
+    }
+    let arguments = &step.arguments;
+    match step.form {
+        Form::Apply(Action::Unary(Unary::Residue)) | Form::Lookup(_) => {
+            vec![(arguments[0], Domain::Integers)]
+        }
+        Form::Apply(Action::Unary(Unary::Integer)) | Form::Generator => {
+            vec![(arguments[0], Domain::Residues)]
+        }
+        Form::Apply(Action::Binary(Binary::Power)) => {
+            vec![alike(arguments[0]), (arguments[1], Domain::Integers)]
+        }
+        _ => arguments.iter().copied().map(alike).collect(),
+    }
 }
 
 /// Everything that `roots` need, with arguments before their users.
@@ -135,7 +156,7 @@ pub(super) fn extended(graph: &Graph, demands: &[Demand], operands: &[Operand]) 
     for &demand in demands {
         let step = &graph[demand.0];
         match step.form {
-            _ if step.is_bool || demand.1 == Domain::Integers => {}
+            _ if step.is_bool || own_domain(graph, demand) == Domain::Integers => {}
             Form::Coefficient(_) => {}
             Form::Adjoin(_) => pending.push(demand),
             Form::Leaf(Op::Operand(index) | Op::Element(index, _))

@@ -25,7 +25,8 @@ use tower::Tower;
 pub(crate) struct Roots<'a> {
     pub adjoined: &'a [Adjoin<'a>],
     pub generators: &'a [NodeId],
-    pub results: &'a [NodeId],
+    /// The scalars of each result.
+    pub results: &'a [&'a [NodeId]],
 }
 
 /// Fills in the nodes, loops, tables, tower and results of `spec`, and says which operands are
@@ -36,8 +37,20 @@ pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), E
     } else {
         Domain::Integers
     };
-    let wanted = roots.generators.iter().chain(roots.results);
-    let demands = kinds::demands(graph, wanted.map(|&id| (id, domain)).collect());
+    let mut results = vec![];
+    for leaves in roots.results {
+        // One integer makes integers of a whole array.
+        let are_integers = leaves.iter().any(|&id| graph[id].is_integer);
+        results.extend(leaves.iter().map(|&id| {
+            if are_integers {
+                kinds::as_integer(graph, id, domain)
+            } else {
+                (id, domain)
+            }
+        }));
+    }
+    let generators = roots.generators.iter().map(|&id| (id, domain));
+    let demands = kinds::demands(graph, generators.chain(results.clone()).collect());
     let mut emitter = Emitter {
         graph,
         adjoined: roots.adjoined,
@@ -55,7 +68,7 @@ pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), E
         spec,
     };
     emitter.number_loops(&demands);
-    for demand in demands {
+    for &demand in &demands {
         let span = graph[demand.0].span;
         emitter.nodes.span = span;
         let scalars = emitter
@@ -67,8 +80,9 @@ pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), E
             .nodes
             .check_size(MAX_STEPS + 2 * graph.steps.len())?;
     }
-    emitter.fill_loops();
-    emitter.finish(roots.results, domain);
+    emitter.fill_loops(&demands);
+    rules::check_bits(graph, &demands, &emitter.nodes)?;
+    emitter.finish(&results);
     check_constants(spec)
 }
 
@@ -140,13 +154,20 @@ impl Emitter<'_> {
             .for_each(|each| each.0.variables.clear());
     }
 
-    fn fill_loops(&mut self) {
-        for ((id, slot, domain), (_, width)) in std::mem::take(&mut self.slots) {
-            let (written, _) = &self.graph.loops[id.0];
-            let LoopVariable { initial, next } = written.variables[slot];
-            let [initial, next] =
-                [initial, next].map(|id| self.widen(self.scalars((id, domain)), width));
-            let count = self.scalars((written.count, Domain::Integers))[0];
+    fn fill_loops(&mut self, demands: &[Demand]) {
+        let mut ends = BTreeMap::new();
+        for &demand in demands {
+            if let Form::Leaf(Op::InLoop(id, slot) | Op::AfterLoop(id, slot)) =
+                self.graph[demand.0].form
+            {
+                ends.insert((id, slot, demand.1), kinds::needs(self.graph, demand));
+            }
+        }
+        for (key @ (id, ..), needs) in ends {
+            let (_, width) = self.slots[&key];
+            let initial = self.widen(self.scalars(needs[0]), width);
+            let next = self.widen(self.scalars(needs[1]), width);
+            let count = self.scalars(needs[2])[0];
             let (typed, _) = &mut self.nodes.loops[id.0];
             let ends = initial.into_iter().zip(next);
             typed
@@ -156,15 +177,15 @@ impl Emitter<'_> {
         }
     }
 
-    fn finish(mut self, steps: &[NodeId], domain: Domain) {
+    fn finish(mut self, demands: &[Demand]) {
         let mut results = vec![];
-        for &id in steps {
-            let width = if self.graph[id].is_bool {
-                1
-            } else {
-                self.degree
+        for &demand in demands {
+            let scalars = self.scalars(demand);
+            let width = match self.nodes[scalars[0]].kind {
+                Kind::Residue => self.degree,
+                _ => 1,
             };
-            let scalars = self.widen(self.scalars((id, domain)), width);
+            let scalars = self.widen(scalars, width);
             results.extend(if width == 1 {
                 scalars
             } else {
@@ -184,7 +205,8 @@ impl Emitter<'_> {
     }
 
     fn step(&mut self, demand: Demand) -> Result<Vec<NodeId>, String> {
-        let (step, domain) = (&self.graph[demand.0], demand.1);
+        let step = &self.graph[demand.0];
+        let domain = kinds::own_domain(self.graph, demand);
         let kind = match domain {
             _ if step.is_bool => Kind::Bool,
             Domain::Integers => Kind::Integer,
@@ -192,6 +214,13 @@ impl Emitter<'_> {
         };
         let needs = kinds::needs(self.graph, demand).into_iter();
         let arguments: Vec<_> = needs.map(|need| self.scalars(need)).collect();
+        if let Some(user) = step.needs_residue()
+            && self.graph[step.arguments[0]].is_integer
+        {
+            return Err(format!(
+                "{user} takes a residue, but this is made from `integer(..)`: put it inside `residue(..)`"
+            ));
+        }
         let op = match (kinds::way(self.graph, demand), &step.form) {
             (Way::Constant(value), _) => Op::Literal(value.clone()),
             (Way::FromInteger, _) if step.is_bool => return Ok(arguments[0].clone()),
@@ -292,6 +321,7 @@ impl Emitter<'_> {
         );
         Ok(vec![match action {
             Action::Unary(Unary::Wrap) if domain == Domain::Residues => x,
+            Action::Bit => integers::bit(nodes, x, y),
             Action::Abs => self.signs.split(nodes, self.spec, x).1,
             Action::Binary(Binary::Power) if domain == Domain::Integers => {
                 integers::power(nodes, x, y)?

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::kinds::Domain;
+use super::kinds::{Demand, Domain};
+use super::nodes::Nodes;
+use crate::expand::graph::{Form, Graph};
 use crate::operations::{Action, Operation, Takes};
-use crate::{Binary, Modulus, Operand, Shape, Spec, Unary, modular};
+use crate::{Binary, Error, Kind, Modulus, Operand, Shape, Spec, Unary, modular};
 
 /// The most bits in a modulus that is tested for being prime. The test is cubic in them.
 const WIDEST_PRIME: u64 = 8192;
@@ -24,18 +26,21 @@ impl Rules {
                 "multiply by `.inv()`, or divide integers inside `residue(..)`"
             }
             Action::Binary(Binary::Less) => {
-                "use `==` or `!=`, or compare integers inside `residue(..)`"
+                "use `==` or `!=`, or compare plain values, as in `integer(a) < integer(b)`"
             }
             Action::Binary(Binary::Xor) => {
                 "write `.pow(k)` for a power, or put an integer expression inside `residue(..)`"
             }
-            _ => "put an integer expression inside `residue(..)`",
+            _ => {
+                "take a plain value with `integer(..)`, or put an integer expression inside `residue(..)`"
+            }
         };
         let fault = match (takes, &spec.modulus, domain) {
             (Takes::Numbers, ..) => return Ok(()),
             (_, _, Domain::Integers) if !takes.needs_modulus() => return Ok(()),
             _ if !takes.needs_modulus() => &format!("has no meaning for residues: {advice}"),
             (_, None, _) => "needs a modulus: add `mod MODULUS` before `over`",
+            _ if action == Action::Unary(Unary::Integer) => return Ok(()),
             (_, _, Domain::Integers) => {
                 "works on residues, but an exponent, a count or the inside of `residue(..)` is an integer: move it out"
             }
@@ -92,12 +97,29 @@ impl Rules {
             return Err(format!("`{name}` {fault}"));
         }
         if *self.operand_domains.entry(index).or_insert(domain) != domain {
-            let advice = format!("write `residue({name})` for the residue, or use two operands");
+            let advice = format!(
+                "write `residue({name})` for the residue, or `integer({name})` for the integer"
+            );
             return Err(format!(
                 "`{name}` is used as both an integer and a residue: {advice}"
             ));
         }
         Ok(())
+    }
+}
+
+/// Refuses `a.bit(0) mod p`, which would read the stored limbs of `a`, and never use the modulus.
+pub(super) fn check_bits(graph: &Graph, demands: &[Demand], nodes: &Nodes) -> Result<(), Error> {
+    if !graph.has_modulus || nodes.nodes.iter().any(|node| node.kind == Kind::Residue) {
+        return Ok(());
+    }
+    let mut steps = demands.iter().map(|&(id, _)| &graph[id]);
+    match steps.find(|step| matches!(step.form, Form::Apply(Action::Bit))) {
+        Some(step) => Err(Error::new(
+            step.span,
+            "`.bit()` reads an integer, so nothing here is a residue: write `integer(..).bit(i)`, or remove `mod`",
+        )),
+        None => Ok(()),
     }
 }
 

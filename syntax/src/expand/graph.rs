@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use num_traits::Zero;
 
 use crate::operations::{Action, Takes};
-use crate::{Binary, Loop, LoopId, NodeId, Op, Span, Unary};
+use crate::{Binary, Loop, LoopId, LoopVariable, NodeId, Op, Span, Unary};
 
 /// What a step does with its arguments.
 #[derive(Clone)]
@@ -40,6 +40,8 @@ pub(crate) struct Step {
     pub form: Form,
     pub arguments: Vec<NodeId>,
     pub is_bool: bool,
+    /// It is an integer even under a modulus, since it is made from `integer(..)`.
+    pub is_integer: bool,
     pub span: Span,
     pub source: Source,
     /// Its value as an integer, if no operand affects that.
@@ -74,6 +76,7 @@ impl Graph {
             form,
             arguments: arguments.to_vec(),
             is_bool,
+            is_integer: false,
             span,
             constant: None,
         };
@@ -100,7 +103,7 @@ impl Graph {
             (Action::Binary(Binary::Power), _) if widest == Source::Indices => Source::Anything,
             (Action::Binary(Binary::Power), _) => widest.max(Source::Powers),
             (Action::Binary(Binary::Equal), _) if widest == Source::Powers => Source::Anything,
-            (Action::Binary(Binary::Equal | Binary::Less), _) => widest.max(Source::Indices),
+            _ if action.gives_bool() => widest.max(Source::Indices),
             _ if widest >= Source::Indices => widest,
             _ if self.shifts_literal(form, arguments) => widest,
             (_, Takes::Numbers) => widest,
@@ -146,6 +149,51 @@ impl Graph {
                 .cloned(),
             _ => None,
         }
+    }
+
+    /// Sets [`Step::is_integer`]. That must wait for the end, since a loop's variable is an integer
+    /// if it becomes one in any pass.
+    pub fn mark_integers(&mut self) {
+        let mut users = vec![vec![]; self.steps.len()];
+        let mut pending = vec![];
+        for (index, step) in self.steps.iter().enumerate() {
+            if matches!(step.form, Form::Apply(Action::Unary(Unary::Integer))) {
+                pending.push(index);
+            }
+            for argument in self.alike(step) {
+                users[argument.0].push(index);
+            }
+        }
+        while let Some(index) = pending.pop() {
+            self.steps[index].is_integer = true;
+            pending.append(&mut users[index]);
+        }
+    }
+
+    /// The steps that are integers or residues as `step` is.
+    fn alike(&self, step: &Step) -> Vec<NodeId> {
+        match step.form {
+            _ if step.is_bool => vec![],
+            Form::Apply(Action::Binary(Binary::Power)) => vec![step.arguments[0]],
+            Form::Apply(action) if !action.operation().takes.needs_modulus() => {
+                step.arguments.clone()
+            }
+            Form::Select => step.arguments[1..].to_vec(),
+            _ => match self.variable(step) {
+                Some((_, variable)) => vec![variable.initial, variable.next],
+                None => vec![],
+            },
+        }
+    }
+
+    /// The loop and the variable of it that `step` reads, if it reads one. A loop that was given up,
+    /// to be written out or cut, has no variables.
+    pub fn variable(&self, step: &Step) -> Option<(&Loop, LoopVariable)> {
+        let Form::Leaf(Op::InLoop(id, slot) | Op::AfterLoop(id, slot)) = step.form else {
+            return None;
+        };
+        let (written, _) = &self.loops[id.0];
+        Some((written, *written.variables.get(slot)?))
     }
 
     /// Whether `id` is a constant, or an entry of a table, that is the same as integer and residue.
@@ -204,11 +252,7 @@ impl Graph {
             }
             _ => {
                 let numbers: Vec<_> = arguments.iter().map(|&id| self.number(id)).collect();
-                let gives_bool = matches!(
-                    action,
-                    Action::Binary(Binary::Equal | Binary::Less) | Action::Unary(Unary::IsSquare)
-                );
-                self.push(Form::Apply(action), &numbers, gives_bool, span)
+                self.push(Form::Apply(action), &numbers, action.gives_bool(), span)
             }
         }
     }
@@ -227,6 +271,19 @@ impl Step {
             self.form,
             Form::Apply(Action::Unary(BitLen | CountOnes | TrailingZeros))
         )
+    }
+
+    /// How a message names it, if its argument must be a residue.
+    pub fn needs_residue(&self) -> Option<&'static str> {
+        match self.form {
+            Form::Apply(Action::Unary(Unary::Residue)) => None,
+            Form::Apply(action) if action.operation().takes.needs_modulus() => {
+                Some(action.operation().name)
+            }
+            Form::Coefficient(_) => Some("an index of a coefficient"),
+            Form::Adjoin(_) => Some("`adjoin`"),
+            _ => None,
+        }
     }
 
     pub fn is_wrap(&self) -> bool {

@@ -227,7 +227,13 @@ impl<'a> Expander<'a> {
                 let x = self.number(argument, name)?;
                 return Ok(Value::One(self.graph.unary(Unary::Residue, x, name.span)));
             }
-            ("residue", ..) => "`residue` takes one argument: write `residue(x)`".into(),
+            ("integer", [argument], _) => {
+                let x = self.number(argument, name)?;
+                return Ok(Value::One(self.graph.unary(Unary::Integer, x, name.span)));
+            }
+            (name @ ("residue" | "integer"), ..) => {
+                format!("`{name}` takes one argument: write `{name}(x)`")
+            }
             (name, _, Some(_)) => format!(
                 "there is no earlier `fn {name}`, and functions cannot call each other in a circle: define it first"
             ),

@@ -204,7 +204,7 @@ impl<'a> Reader<'a> {
         let found = methods.find(|operation| operation.method() == Some(name));
         match found.map(|operation| operation.action) {
             None if name != "len" => Err(unknown_method(token)),
-            Some(action @ Action::Binary(_)) => {
+            Some(action @ (Action::Binary(_) | Action::Bit)) => {
                 let mut arguments = self.list(inside, ")")?;
                 if arguments.len() != 1 {
                     return Err(

@@ -243,6 +243,60 @@ fn a_long_evaluation_can_be_given_up() {
 }
 
 #[test]
+fn a_bit_is_that_of_twos_complement() {
+    let bits = "(a.bit(0), a.bit(i), (-a).bit(i), (a * a).bit(40)) over 1 limb, i: u32";
+    check(bits, &[1 << 20, 20], &[0, 1, 1, 1]);
+    check(bits, &[5, MAX], &[1, 0, 1, 0]);
+    let ladder = "{ let mut x = 1; for i in 0..8 { x *= x; if e.bit(7 - i) { x *= a; } } x } mod 101 over 1 limb";
+    check(ladder, &[100, 7], &[1]);
+    check("if 6.bit(1) { a } else { 0 } mod 5 over 1 limb", &[3], &[3]);
+}
+
+#[test]
+fn what_is_made_from_a_plain_value_is_an_integer() {
+    // R is 9 modulo 13, so 6 stores 5, and 11 stores 7.
+    let stored = |formula: &str, operands: &[u128], results: &[u128]| {
+        check(
+            &format!("{formula} mod 13 over 1 limb, montgomery"),
+            operands,
+            results,
+        );
+    };
+    stored(
+        "(integer(a), integer(a * a), residue(integer(a)))",
+        &[6],
+        &[5, 12, 6],
+    );
+    stored(
+        "(integer(a) * integer(b) + k, 1 - integer(a))",
+        &[6, 11, 100],
+        &[135, MAX - 3],
+    );
+    stored(
+        "(integer(a) < integer(b), integer(a) == 18, integer(b).bit(1))",
+        &[6, 11],
+        &[1, 0, 1],
+    );
+    stored("if integer(a) & 1 == 1 { -a } else { a }", &[6], &[7]);
+    stored("if a == b { 20 } else { integer(a) >> 1 }", &[6, 6], &[20]);
+    stored("[100, integer(a)]", &[6], &[5 << 32 | 100]);
+    stored("integer(a.pow(integer(b)))", &[6, 11], &[78125 % 13]);
+    stored(
+        "{ let mut n = 0; let mut x = a; for _ in 0..3 { n = n * 100 + integer(x); x *= a; } (n, x) }",
+        &[6],
+        &[51208, 9],
+    );
+    let complex = spec(
+        "(integer(a[1]), integer(a[0]).bit_len(), a) mod 7 over 2 limbs, adjoin i.pow(2) = -1",
+    );
+    let sizes = complex
+        .result_columns()
+        .into_iter()
+        .map(|column| column.size());
+    assert_eq!(Vec::from_iter(sizes), [8, 4, 16]);
+}
+
+#[test]
 fn a_constant_can_replace_the_modulus() {
     let general = spec("a.pow(m - 2) * b mod m over 2 limbs, m: 1, b: 1, split 1");
     let special = general.with_modulus(&13u32.into()).unwrap();

@@ -37,6 +37,7 @@ fn operations() -> Vec<Case> {
         "a * b over 3 limbs, flag_free",
         "(a << k, (a - b) >> k, a.min(b), a == b) over 3 limbs, k: u32",
         "a over 2 limbs",
+        "(integer(a) >> 3, integer(a).bit(k)) mod goldilocks::Fq over 2 limbs, montgomery, k: u32",
         "(a & 0, 7, a + b) over 1 limb, b: 4",
     ])
 }
