@@ -106,6 +106,8 @@ fn version(tool: &Path) -> Option<String> {
 struct Tally {
     right: usize,
     wrong: usize,
+    /// Wrong answers of code that carry-chain never emits.
+    avoided: usize,
     compilers_not_run: usize,
 }
 
@@ -117,6 +119,7 @@ fn examine(
     tally: &mut Tally,
 ) -> Result<(), Failure> {
     let mut probes = Probe::all()?;
+    probes.push(Probe::negation());
     probes.extend(Probe::tensor(device));
     writeln!(out, "\nRight answers on {device}:")?;
     let (mut has_heading, mut notes) = (false, Vec::new());
@@ -145,10 +148,18 @@ fn examine(
             write_row(out, "", groups.iter().map(|group| group[0].group.into()))?;
         }
         write_row(out, &name, groups.iter().map(|group| score(group)))?;
-        let wrong: Vec<_> = answers.iter().filter(|answer| !answer.is_right()).collect();
-        tally.wrong += wrong.len();
-        tally.right += answers.len() - wrong.len();
-        notes.extend(wrong.iter().map(|answer| format!("{name}: {answer}")));
+        for answer in &answers {
+            if answer.is_right() {
+                tally.right += 1;
+                continue;
+            }
+            if answer.is_avoided() {
+                tally.avoided += 1;
+            } else {
+                tally.wrong += 1;
+            }
+            notes.push(format!("{name}: {answer}"));
+        }
     }
     Ok(notes
         .iter()
@@ -177,6 +188,7 @@ fn conclude(out: &mut impl Write, tally: &Tally) -> Result<ExitCode, Failure> {
     let Tally {
         right,
         wrong,
+        avoided,
         compilers_not_run,
     } = *tally;
     if wrong > 0 {
@@ -187,7 +199,16 @@ fn conclude(out: &mut impl Write, tally: &Tally) -> Result<ExitCode, Failure> {
     } else if right == 0 {
         return Err(Failure::fault("no compiler could be checked"));
     }
-    write!(out, "\nAll {right} answers were right")?;
+    if avoided > 0 {
+        writeln!(
+            out,
+            "\n{avoided} wrong answer(s) come from known faults after an unsigned subtraction from zero. \
+             carry-chain's code avoids them; in your own PTX, write `neg.s32` or `sub.cc.s32`."
+        )?;
+        write!(out, "The other {right} answers were right")?;
+    } else {
+        write!(out, "\nAll {right} answers were right")?;
+    }
     match compilers_not_run {
         0 => writeln!(out, "."),
         count => writeln!(out, ", but {count} row(s) could not be run."),
@@ -198,6 +219,22 @@ fn conclude(out: &mut impl Write, tally: &Tally) -> Result<ExitCode, Failure> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_fault_that_generated_code_avoids_is_shown_and_exits_0() {
+        let tally = Tally {
+            right: 9,
+            avoided: 3,
+            ..Tally::default()
+        };
+        let mut out = Vec::new();
+        assert_eq!(conclude(&mut out, &tally).ok(), Some(ExitCode::SUCCESS));
+        let words = String::from_utf8(out).unwrap();
+        assert!(
+            words.contains("3 wrong answer(s) come from known faults"),
+            "{words}"
+        );
+    }
 
     #[test]
     fn a_faulty_addc_is_shown_and_exits_1() {

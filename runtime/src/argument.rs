@@ -1,14 +1,17 @@
-//! What a kernel can read and write, and the untyped form that launches work with.
+//! The Rust values that a kernel can read and write, and how each lends its bytes.
 
 use std::borrow::Cow;
 
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut};
 
-use crate::gpu::{self, Memory, MemoryMut};
-use crate::row::{Numbers, RawBytes, bytes_of, zeroed};
-use crate::{Error, Packed, Row};
+use crate::batch::{Bytes, Input};
+use crate::gpu::Region;
+use crate::row::{Numbers, RawBytes};
+use crate::{Packed, Row};
 
 /// One value for the whole batch: `sub256(&device, &batch, Shared(value))`.
+///
+/// `Shared(&buffer)` does the same for a [`Buffer`](crate::Buffer) of one row, with no copy and no wait.
 #[derive(Clone, Copy, Debug)]
 pub struct Shared<T>(pub T);
 
@@ -43,127 +46,27 @@ pub trait Output<'a, T: Row> {
     fn place(self) -> Place<'a>;
 }
 
-/// Memory that a kernel reads.
-#[derive(Clone)]
+/// An operand, which may own its bytes.
 pub enum Source<'a> {
-    Host(Cow<'a, [u8]>),
-    /// One row, which stands for all of them.
+    Borrowed(Input<'a>),
+    /// Rows that had to be converted.
+    Rows(Vec<u8>),
     Shared(Vec<u8>),
-    Gpu(&'a dyn Memory),
-    /// The place of the result with this index. By the time of a launch, that is on a GPU.
-    Result(usize),
-}
-
-/// Memory that a kernel writes.
-pub enum Sink<'a> {
-    Host(RawBytes<'a>),
-    Gpu(&'a mut dyn MemoryMut),
 }
 
 /// Where a result goes.
 pub enum Place<'a> {
-    Direct(Sink<'a>),
+    Host(RawBytes<'a>),
+    Gpu(Region<'a>),
     Converted(Box<dyn Numbers + 'a>),
 }
 
-/// One parameter of a launch.
-pub(crate) enum Argument<'a> {
-    Read(Source<'a>),
-    Write(Sink<'a>),
-    Value(Vec<u8>),
-}
-
 impl Source<'_> {
-    /// Its bytes, if it has rows of its own.
-    pub(crate) fn batch_size(&self) -> Option<usize> {
+    pub(crate) fn input(&self) -> Input<'_> {
         match self {
-            Self::Host(bytes) => Some(bytes.len()),
-            Self::Gpu(memory) => Some(memory.size()),
-            Self::Shared(_) | Self::Result(_) => None,
-        }
-    }
-
-    pub(crate) fn is_shared(&self) -> bool {
-        matches!(self, Self::Shared(_))
-    }
-
-    pub(crate) fn gpu(&self) -> Option<&dyn Memory> {
-        match self {
-            Self::Gpu(memory) => Some(*memory),
-            _ => None,
-        }
-    }
-
-    /// The same memory, without a copy of a batch.
-    pub(crate) fn reborrow(&self) -> Source<'_> {
-        match self {
-            Self::Host(bytes) => Source::Host(Cow::Borrowed(bytes)),
-            other => other.clone(),
-        }
-    }
-
-    /// `count` rows of `width` bytes from row `first`, on the host; of a shared value, its one row.
-    pub(crate) fn rows(
-        &self,
-        first: usize,
-        count: usize,
-        width: usize,
-    ) -> Result<Cow<'_, [u8]>, Error> {
-        Ok(match self {
-            Self::Host(bytes) => Cow::Borrowed(&bytes[first * width..][..count * width]),
-            Self::Shared(bytes) => Cow::Borrowed(bytes),
-            Self::Gpu(memory) => {
-                let mut bytes = zeroed(count * width)?;
-                gpu::download(*memory, first * width, &mut bytes)?;
-                Cow::Owned(bytes)
-            }
-            Self::Result(_) => unreachable!("`Batch::operand` gives the result's memory"),
-        })
-    }
-}
-
-impl Sink<'_> {
-    pub(crate) fn reborrow(&mut self) -> Sink<'_> {
-        match self {
-            Self::Host(raw) => Sink::Host(RawBytes::new(raw.bytes)),
-            Self::Gpu(memory) => Sink::Gpu(&mut **memory),
-        }
-    }
-
-    pub(crate) fn size(&self) -> usize {
-        match self {
-            Self::Host(raw) => raw.bytes.len(),
-            Self::Gpu(memory) => memory.size(),
-        }
-    }
-
-    pub(crate) fn gpu(&self) -> Option<&dyn Memory> {
-        match self {
-            Self::Gpu(memory) => Some(&**memory),
-            Self::Host(_) => None,
-        }
-    }
-}
-
-impl Place<'_> {
-    pub(crate) fn reborrow(&mut self) -> Place<'_> {
-        match self {
-            Self::Direct(sink) => Place::Direct(sink.reborrow()),
-            Self::Converted(numbers) => Place::Converted(numbers.reborrow()),
-        }
-    }
-}
-
-impl Argument<'_> {
-    pub(crate) fn value<T: Packed>(value: T) -> Self {
-        Self::Value(bytes_of(&[value]).to_vec())
-    }
-
-    pub(crate) fn gpu(&self) -> Option<&dyn Memory> {
-        match self {
-            Self::Read(source) => source.gpu(),
-            Self::Write(sink) => sink.gpu(),
-            Self::Value(_) => None,
+            Self::Borrowed(input) => input.clone(),
+            Self::Rows(bytes) => Input::Rows(Bytes::Host(bytes)),
+            Self::Shared(bytes) => Input::Shared(Bytes::Host(bytes)),
         }
     }
 }
@@ -177,7 +80,7 @@ impl<'a, T: Row> Operand<'a, T> for Shared<T> {
 #[diagnostic::do_not_recommend]
 impl<'a, T: Row> Operand<'a, T> for InPlace {
     fn source(self, _: usize) -> Result<Source<'a>, usize> {
-        Ok(Source::Result(self.0))
+        Ok(Source::Borrowed(Input::InPlace(self.0)))
     }
 }
 
@@ -186,7 +89,10 @@ macro_rules! on_the_host {
         #[diagnostic::do_not_recommend]
         impl<'a, T: Row $(, const $length: usize)?> Operand<'a, T> for &'a $type {
             fn source(self, size: usize) -> Result<Source<'a>, usize> {
-                T::encode(self, size).map(Source::Host)
+                Ok(match T::encode(self, size)? {
+                    Cow::Borrowed(bytes) => Source::Borrowed(Input::Rows(Bytes::Host(bytes))),
+                    Cow::Owned(bytes) => Source::Rows(bytes),
+                })
             }
         }
 
@@ -206,14 +112,14 @@ macro_rules! on_a_gpu {
         $(#[diagnostic::do_not_recommend]
         impl<'a, T: Packed> Operand<'a, T> for &'a $type {
             fn source(self, _: usize) -> Result<Source<'a>, usize> {
-                Ok(Source::Gpu(self))
+                Ok(Source::Borrowed(Input::Rows(Bytes::Gpu(Region::reading(self)))))
             }
         })*
 
         $(#[diagnostic::do_not_recommend]
         impl<'a, T: Packed> Output<'a, T> for &'a mut $writable {
             fn place(self) -> Place<'a> {
-                Place::Direct(Sink::Gpu(self))
+                Place::Gpu(Region::writing(self))
             }
         })*
     };

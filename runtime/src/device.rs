@@ -1,43 +1,35 @@
-//! Where kernels run: a GPU or the emulator.
+//! Where kernels run: a GPU, several, or the emulator.
 
 use std::fmt;
-use std::io::{self, Write};
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::sync::{Arc, Once};
 
-use carry_chain_compiler::target::Target;
 use carry_chain_ptx::emulator::Options;
 use cudarc::driver::CudaStream;
 
-use crate::Error;
-use crate::gpu::{Gpu, Memory, driver};
-use crate::health::Findings;
-use crate::kernel::Cache;
-use crate::module::Code;
+use crate::gpu::{Gpu, Region, driver};
+use crate::processor::{Backend, Processor};
+use crate::{Error, say};
 
-/// The emulator runs the code that a launcher picks for this architecture.
-const EMULATED_ARCH: u32 = 90;
-
-/// A CUDA GPU or the emulator. Clones are cheap, and share their loaded kernels.
+/// A CUDA GPU, several of them, or the emulator.
 ///
-/// It parses from `auto`, `cuda`, `cuda:N` or `emulator`, and displays as what it is.
+/// A device keeps the code that was compiled for it, so make one and clone it. Clones are cheap, and
+/// may be used from any thread.
+///
+/// ```
+/// # use carry_chain_runtime as carry_chain;
+/// use carry_chain::Device;
+///
+/// let device = Device::auto(); // a GPU if there is one
+/// println!("running on {device}");
+///
+/// // The names of the command line: auto, cuda, cuda:1, cuda:0,2, cuda:all or emulator.
+/// let named: Device = "emulator".parse()?;
+/// assert!(!named.is_gpu());
+/// # Ok::<(), carry_chain::Error>(())
+/// ```
 #[derive(Clone)]
-pub struct Device(pub(crate) Arc<State>);
-
-pub(crate) struct State {
-    pub backend: Backend,
-    /// What generated code may use.
-    pub target: Target,
-    pub findings: Arc<Findings>,
-    pub kernels: Cache,
-    /// The kernel of the range checks.
-    pub first_bad: OnceLock<Code>,
-}
-
-pub(crate) enum Backend {
-    Gpu(Gpu),
-    Emulator(Options),
-}
+pub struct Device(Arc<[Arc<Processor>]>);
 
 impl Device {
     /// The first GPU if it can be used, or else the emulator.
@@ -59,9 +51,32 @@ impl Device {
         Self::from_stream(driver::open(ordinal)?.default_stream())
     }
 
+    /// Every GPU that the process can see, [as one device](Self::group).
+    pub fn cuda_all() -> Result<Self, Error> {
+        // With no GPU, opening the first says so.
+        Self::cuda_list(0..driver::gpu_count()?.max(1))
+    }
+
     /// The GPU of your own cudarc stream. Launches are ordered with your other work on that stream.
+    ///
+    /// For the per-thread stream they use the default one, which is ordered with that of every thread.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
-        Ok(Self::new(Backend::Gpu(Gpu::new(stream)?)))
+        Ok(Self::new(Backend::Gpu(Arc::new(Gpu::new(stream)?))))
+    }
+
+    /// Several GPUs as one device, which shares out the rows of a batch that is wholly on the host.
+    ///
+    /// A call with an argument in a GPU's memory runs on that GPU alone. New buffers and modules go
+    /// to the first.
+    pub fn group(gpus: impl IntoIterator<Item = Self>) -> Result<Self, Error> {
+        let processors = gpus.into_iter().flat_map(|device| device.0.to_vec());
+        let group = Self(processors.collect());
+        if group.0.is_empty() || group.0.iter().any(|each| each.gpu().is_none()) {
+            return Err(Error::Argument(
+                "a group is of one GPU or more, and the emulator cannot join it".into(),
+            ));
+        }
+        Ok(group)
     }
 
     /// The emulator, which runs PTX text on all of the host's cores.
@@ -69,77 +84,68 @@ impl Device {
         Self::new(Backend::Emulator(Options::default()))
     }
 
-    /// The same GPU and stream, or the emulator, with generated code that never uses the tensor cores.
+    /// The same GPUs and streams, or the emulator, with generated code that never uses the tensor cores.
     ///
     /// The environment variable `CARRY_CHAIN_TENSOR_CORES=off` does this to every device.
     #[must_use]
     pub fn without_tensor_cores(&self) -> Self {
-        let backend = match &self.0.backend {
-            Backend::Gpu(gpu) => Backend::Gpu(gpu.twin()),
-            Backend::Emulator(options) => Backend::Emulator(*options),
-        };
-        Self::with_tensor_cores(backend, false)
+        let twin = |each: &Arc<Processor>| Arc::new(Processor::new(each.backend.clone(), false));
+        Self(self.0.iter().map(twin).collect())
     }
 
-    pub(crate) fn new(backend: Backend) -> Self {
-        Self::with_tensor_cores(backend, allows_tensor_cores())
-    }
-
-    fn with_tensor_cores(backend: Backend, tensor_cores: bool) -> Self {
-        let arch = match &backend {
-            Backend::Gpu(gpu) => gpu.arch,
-            Backend::Emulator(_) => EMULATED_ARCH,
-        };
-        Self(Arc::new(State {
-            findings: Findings::of(&backend),
-            backend,
-            target: Target { arch, tensor_cores },
-            kernels: Cache::default(),
-            first_bad: OnceLock::new(),
-        }))
-    }
-
-    /// Whether this is a GPU.
+    /// Whether this is a GPU, or several.
     pub fn is_gpu(&self) -> bool {
-        self.gpu().is_some()
+        self.first().gpu().is_some()
     }
 
-    /// The stream that launches are ordered on, unless this is the emulator.
+    /// The stream that launches are ordered on, unless this is the emulator. Of a group, the first.
     pub fn stream(&self) -> Option<&Arc<CudaStream>> {
-        self.gpu().map(Gpu::stream)
+        self.first().gpu().map(Gpu::stream)
     }
 
     /// Waits for the launches so far. Only those that use buffers alone return before they finish.
     pub fn synchronize(&self) -> Result<(), Error> {
-        self.gpu().map_or(Ok(()), Gpu::synchronize)
+        let mut gpus = self.0.iter().filter_map(|each| each.gpu());
+        gpus.try_for_each(Gpu::synchronize)
     }
 
-    pub(crate) fn gpu(&self) -> Option<&Gpu> {
-        match &self.0.backend {
-            Backend::Gpu(gpu) => Some(gpu),
-            Backend::Emulator(_) => None,
-        }
+    pub(crate) fn new(backend: Backend) -> Self {
+        let processor = Processor::new(backend, allows_tensor_cores());
+        Self(Arc::new([Arc::new(processor)]))
     }
 
-    /// Refuses memory that this device cannot address.
+    fn cuda_list(ordinals: impl IntoIterator<Item = usize>) -> Result<Self, Error> {
+        let gpus = ordinals.into_iter().map(Self::cuda);
+        Self::group(gpus.collect::<Result<Vec<_>, _>>()?)
+    }
+
+    pub(crate) fn processors(&self) -> &[Arc<Processor>] {
+        &self.0
+    }
+
+    pub(crate) fn first(&self) -> &Processor {
+        &self.0[0]
+    }
+}
+
+impl Processor {
+    pub(crate) fn owns(&self, region: &Region<'_>) -> bool {
+        self.gpu().is_some_and(|gpu| gpu.owns(region))
+    }
+
+    /// Refuses memory that it cannot address.
     pub(crate) fn check_owns(
         &self,
-        memory: Option<&dyn Memory>,
+        region: Option<&Region<'_>>,
         what: impl fmt::Display,
     ) -> Result<(), Error> {
-        let Some(context) = memory.map(|memory| memory.stream().context()) else {
-            return Ok(());
-        };
-        if self
-            .stream()
-            .is_some_and(|stream| stream.context() == context)
-        {
-            return Ok(());
+        match region {
+            Some(region) if !self.owns(region) => Err(Error::Argument(format!(
+                "{what} is in the memory of another context, on cuda:{}: upload it to {self}",
+                region.ordinal()
+            ))),
+            _ => Ok(()),
         }
-        Err(Error::Argument(format!(
-            "{what} is in the memory of another context, on cuda:{}: upload it to {self}",
-            context.ordinal()
-        )))
     }
 }
 
@@ -147,24 +153,43 @@ impl FromStr for Device {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        match (name, name.strip_prefix("cuda:").map(str::parse)) {
-            ("auto", _) => Ok(Self::auto()),
-            ("emulator", _) => Ok(Self::emulator()),
-            ("cuda", _) => Self::cuda(0),
-            (_, Some(Ok(ordinal))) => Self::cuda(ordinal),
-            _ => Err(Error::Argument(format!(
-                "`{name}` is not a device: use auto, cuda, cuda:N or emulator"
-            ))),
+        match name {
+            "auto" => Ok(Self::auto()),
+            "emulator" => Ok(Self::emulator()),
+            "cuda" => Self::cuda(0),
+            "cuda:all" => Self::cuda_all(),
+            _ => Self::cuda_list(ordinals(name)?),
         }
     }
 }
 
+/// Those of `cuda:0,2`, or of `cuda:0,cuda:2`.
+fn ordinals(name: &str) -> Result<Vec<usize>, Error> {
+    let unknown = || {
+        Error::Argument(format!(
+            "`{name}` is not a device: use auto, cuda, cuda:N or emulator, \
+             or for several GPUs cuda:all or a list such as cuda:0,2"
+        ))
+    };
+    let mut ordinals = Vec::new();
+    for item in name.strip_prefix("cuda:").ok_or_else(unknown)?.split(',') {
+        let item = item.trim();
+        let ordinal = item.strip_prefix("cuda:").unwrap_or(item).parse();
+        let ordinal = ordinal.map_err(|_| unknown())?;
+        if ordinals.contains(&ordinal) {
+            return Err(Error::Argument(format!(
+                "`{name}` names GPU {ordinal} twice"
+            )));
+        }
+        ordinals.push(ordinal);
+    }
+    Ok(ordinals)
+}
+
 impl fmt::Display for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.gpu() {
-            Some(gpu) => gpu.fmt(formatter),
-            None => formatter.write_str("the emulator"),
-        }
+        let names = Vec::from_iter(self.0.iter().map(ToString::to_string));
+        formatter.write_str(&names.join(", "))
     }
 }
 
@@ -191,14 +216,4 @@ pub fn allows_tensor_cores() -> bool {
             false
         }
     }
-}
-
-/// Tells the user something that must not go unnoticed. A closed standard error is no failure.
-pub(crate) fn say(message: fmt::Arguments<'_>) {
-    let _ = writeln!(io::stderr(), "carry-chain: {message}");
-}
-
-/// Locks a cache. Each is whole between statements, so another thread's panic cannot spoil it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

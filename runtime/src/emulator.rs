@@ -1,83 +1,90 @@
-//! The emulator as a device. Its buffers are the host's, and are copied in and out of each launch.
+//! The emulator as a device. Its buffers are the host's, and are copied in and out of each call.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use carry_chain_ptx::emulator::{self, Buffer, ErrorKind, Kernel, Options, Program};
+pub(crate) use carry_chain_ptx::emulator::Kernel;
+use carry_chain_ptx::emulator::{self, Argument, Buffer, ErrorKind, Launch};
 
 use crate::Error;
-use crate::argument::{Argument, Sink, Source};
-use crate::device::lock;
-use crate::module::Grid;
+use crate::batch::{Batch, Bytes, Input, Sink};
+use crate::kernel::Program;
+use crate::plan::{Entry, Parameter, Plan};
 
-pub(crate) struct Code {
-    program: Program,
-    decoded: Mutex<HashMap<String, Arc<Kernel>>>,
-}
+/// A call that can be interrupted starts with this many rows, and takes more while they are brisk.
+const FIRST_PIECE: usize = 32;
+const BRISK_PIECE: Duration = Duration::from_millis(200);
 
-impl Code {
-    pub fn load(ptx: &str, options: Options) -> Result<Self, Error> {
-        Ok(Self {
-            program: Program::load(ptx, options).map_err(explain)?,
-            decoded: Mutex::default(),
-        })
-    }
+/// Runs `plan` on a batch that is wholly on the host.
+pub(crate) fn run(plan: &Plan<'_>, batch: &mut Batch<'_>) -> Result<(), Error> {
+    let copy = |bytes: &Bytes<'_>| match bytes {
+        Bytes::Host(bytes) => Buffer::from_bytes(bytes),
+        Bytes::Gpu(_) => unreachable!("the emulator owns no GPU's memory"),
+    };
+    let operands = all(batch.operands.iter().map(|input| match input {
+        Input::Rows(bytes) | Input::Shared(bytes) => copy(bytes),
+        Input::InPlace(_) => Buffer::zeroed(0),
+    }))?;
+    let results = all(batch.results.iter().map(|sink| copy(&sink.bytes())))?;
+    let scratch = all(plan.scratch.iter().map(|&size| Buffer::zeroed(size)))?;
 
-    /// No argument is in a GPU's memory.
-    pub fn launch(
-        &self,
-        entry: &str,
-        grid: Grid,
-        arguments: &mut [Argument<'_>],
-    ) -> Result<(), Error> {
-        let kernel = self.kernel(entry)?;
-        let copy = |argument: &Argument<'_>| match argument {
-            Argument::Read(Source::Host(bytes)) => Buffer::from_bytes(bytes),
-            Argument::Read(Source::Shared(bytes)) => Buffer::from_bytes(bytes),
-            Argument::Write(Sink::Host(raw)) => Buffer::from_bytes(raw.bytes),
-            _ => Buffer::zeroed(0),
+    for step in &plan.steps {
+        let Entry::Emulated(kernel) = step.entry else {
+            unreachable!("code stays with its device");
         };
-        let copies = arguments
-            .iter()
-            .map(copy)
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(explain)?;
-        let parameters = arguments
-            .iter()
-            .zip(&copies)
-            .map(|(argument, copy)| match argument {
-                Argument::Value(bytes) => emulator::Argument::Bytes(bytes),
-                _ => emulator::Argument::Buffer(copy),
-            });
-        let launch = emulator::Launch {
-            grid: grid.blocks,
-            block: grid.threads,
-            shared_bytes: grid.shared_bytes,
+        let arguments = step.parameters.iter().map(|parameter| match *parameter {
+            Parameter::Operand(index) => match batch.operands[index] {
+                Input::InPlace(result) => Argument::Buffer(&results[result]),
+                _ => Argument::Buffer(&operands[index]),
+            },
+            Parameter::Result(index) => Argument::Buffer(&results[index]),
+            Parameter::Scratch(index) => Argument::Buffer(&scratch[index]),
+            Parameter::Number(number) => Argument::U64(number),
+            Parameter::Bytes(ref bytes) => Argument::Bytes(bytes),
+        });
+        let launch = Launch {
+            grid: step.grid.blocks,
+            block: step.grid.threads,
+            shared_bytes: step.grid.shared_bytes,
         };
         kernel
-            .launch(launch, &parameters.collect::<Vec<_>>())
+            .launch(launch, &Vec::from_iter(arguments))
             .map_err(explain)?;
-        for (argument, copy) in arguments.iter_mut().zip(&copies) {
-            if let Argument::Write(Sink::Host(raw)) = argument {
-                copy.read(0, raw.bytes);
-            }
-        }
-        Ok(())
     }
-
-    fn kernel(&self, entry: &str) -> Result<Arc<Kernel>, Error> {
-        let mut decoded = lock(&self.decoded);
-        if !decoded.contains_key(entry) {
-            decoded.insert(
-                entry.into(),
-                Arc::new(self.program.kernel(entry).map_err(explain)?),
-            );
+    for (sink, copy) in batch.results.iter_mut().zip(&results) {
+        if let Sink::Host(bytes) = sink {
+            copy.read(0, bytes);
         }
-        Ok(decoded[entry].clone())
     }
+    Ok(())
 }
 
-fn explain(error: emulator::Error) -> Error {
+/// Runs `batch` in pieces, and asks between them whether it `is_interrupted`.
+pub(crate) fn run_in_pieces(
+    program: &Program,
+    mut batch: Batch<'_>,
+    is_interrupted: &dyn Fn() -> bool,
+) -> Result<(), Error> {
+    let mut piece_rows = FIRST_PIECE;
+    while let Some(mut piece) = batch.next_piece(piece_rows) {
+        let start = Instant::now();
+        run(&program.plan(piece.rows)?, &mut piece)?;
+        if batch.rows > 0 && is_interrupted() {
+            return Err(Error::Interrupted);
+        }
+        if start.elapsed() < BRISK_PIECE {
+            piece_rows = piece_rows.saturating_mul(2);
+        }
+    }
+    Ok(())
+}
+
+fn all(
+    buffers: impl Iterator<Item = Result<Buffer, emulator::Error>>,
+) -> Result<Vec<Buffer>, Error> {
+    buffers.collect::<Result<_, _>>().map_err(explain)
+}
+
+pub(crate) fn explain(error: emulator::Error) -> Error {
     match error.kind {
         ErrorKind::Invalid | ErrorKind::Unsupported => Error::Load(error.to_string()),
         ErrorKind::NoSuchKernel | ErrorKind::BadLaunch => Error::Argument(error.to_string()),

@@ -58,6 +58,10 @@ pub enum Error {
     /// The kernel or the driver failed.
     #[error("{0}")]
     Run(String),
+    /// The caller asked a call to stop. Only some of its results were written.
+    #[doc(hidden)]
+    #[error("the call was interrupted")]
+    Interrupted,
     /// A tool such as ptxas is missing, or failed.
     #[error("{0}")]
     Tool(String),

@@ -1,9 +1,13 @@
 //! Internal to carry-chain: devices, buffers and launches. Use it through the `carry-chain` crate.
 //!
-//! A [`Device`] is a GPU or the emulator, and both run the same PTX text. A [`Kernel`] keeps a spec
-//! and generates the layout that suits each [`Call`]. A [`Module`] is code from anywhere else.
+//! A [`Device`] is GPUs or the emulator, and both run the same PTX text. A [`Kernel`] keeps a spec,
+//! and generates the code that suits each call. A [`Module`] is code from anywhere else.
+//!
+//! Every call goes through [`untyped`], where arguments are bytes. It checks them, picks the code,
+//! and makes a plan: a list of launches with scratch memory. [`Call`] only adds Rust's types to that.
 
 mod argument;
+mod batch;
 pub mod binary;
 mod buffer;
 #[cfg(feature = "build")]
@@ -14,9 +18,16 @@ mod error;
 mod gpu;
 pub mod health;
 mod kernel;
+mod known;
 mod module;
+mod plan;
+mod processor;
 mod row;
 pub mod tools;
+
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use argument::{InPlace, Operand, Output, Shared};
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
@@ -27,3 +38,21 @@ pub use gpu::driver;
 pub use kernel::{Call, Kernel, Results};
 pub use module::{Launch, Module};
 pub use row::{Element, Holds, Packed, Row, marker};
+
+/// The arguments of [`Kernel::run_untyped`], on which Rust, C and Python all stand.
+pub mod untyped {
+    pub use crate::batch::{Bytes, Input, Sink};
+    pub use crate::gpu::Region;
+    pub use crate::kernel::Settings;
+    pub use crate::processor::RawStream;
+}
+
+/// Tells the user something that must not go unnoticed. A closed standard error is no failure.
+fn say(message: fmt::Arguments<'_>) {
+    let _ = writeln!(io::stderr(), "carry-chain: {message}");
+}
+
+/// Locks a cache. Each is whole between statements, so another thread's panic cannot spoil it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

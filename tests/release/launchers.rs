@@ -47,7 +47,7 @@ fn operands_and_places_need_no_annotation() -> Result<(), Error> {
     let zeros = device.zeros(3)?;
     assert_eq!(sub64(&device, &counted[..], &zeros)?, counted);
     assert_eq!(
-        sub64(&device, Shared(Default::default()), &zeros)?,
+        sub64(&device, Shared(std::array::from_fn(|_| 0)), &zeros)?,
         [[0; 2]; 3]
     );
 

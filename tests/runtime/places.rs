@@ -9,13 +9,18 @@ kernel! {
     fn swap(a, b) = (b, a) over 128 limbs;
     fn shift(a) = a << 2100 over 128 limbs;
     fn double(a) = a + a mod 97 over 1 limb;
+    fn reverse(s) = [s[1], s[0]] over 3 limbs, s: [_; 2];
+    fn scale(a, k, m) = a * k mod m over 1 limb;
     fn widen(a, b) = a * b over 2 limbs, a: 1, b: 1;
 }
 
 on_each_device!(
     a_result_may_overwrite_an_operand,
     residues_in_place_are_checked,
-    a_buffer_has_slices
+    a_buffer_has_slices,
+    a_buffer_is_cloned_and_overwritten,
+    arrays_go_into_a_flat_buffer,
+    a_buffer_of_one_row_is_shared
 );
 
 fn a_result_may_overwrite_an_operand(device: &Device) {
@@ -80,6 +85,61 @@ fn a_buffer_has_slices(device: &Device) {
     assert_refused(buffer.slice_mut(101..), "no rows 101..100");
     assert_refused(buffer.split_at_mut(usize::MAX), "has no rows");
     assert_refused(buffer.as_chunks::<3>(), "not a whole number of chunks of 3");
+}
+
+fn a_buffer_is_cloned_and_overwritten(device: &Device) {
+    let (a, b) = (batch::<3>(6, 100), batch::<3>(7, 10));
+    let mut buffer = device.upload(&a).unwrap();
+    let copy = buffer.clone();
+    buffer.slice_mut(90..).unwrap().copy_from_slice(&b).unwrap();
+    assert_eq!(buffer.to_vec().unwrap(), [&a[..90], &b].concat());
+    assert_eq!(copy.to_vec().unwrap(), a);
+    let tail = buffer.slice(90..).unwrap().try_clone().unwrap();
+    assert_eq!(tail.to_vec().unwrap(), b);
+    assert!(buffer.slice(5..5).unwrap().try_clone().unwrap().is_empty());
+    assert_refused(
+        buffer.copy_from_slice(&b),
+        "10 rows cannot fill a buffer of 100",
+    );
+}
+
+fn arrays_go_into_a_flat_buffer(device: &Device) {
+    let a = batch::<3>(8, 100);
+    let reversed = Vec::from_iter(a.chunks(2).flat_map(|pair| [pair[1], pair[0]]));
+    let (rows, mut flat) = (device.upload(&a).unwrap(), device.zeros(100).unwrap());
+    let pairs = rows.as_chunks::<2>().unwrap();
+    reverse::launch(device, &mut flat.as_chunks_mut::<2>().unwrap(), &pairs).unwrap();
+    assert_eq!(flat.to_vec().unwrap(), reversed);
+    assert_refused(flat.as_chunks_mut::<3>(), "not a whole number of chunks");
+
+    let mut arrays = reverse::on_device(device, &pairs).unwrap();
+    sub96::launch(device, &mut arrays.as_flattened_mut(), InPlace(0), &rows).unwrap();
+    assert_eq!(
+        arrays.as_flattened().to_vec().unwrap(),
+        differences(&reversed, &a)
+    );
+}
+
+fn a_buffer_of_one_row_is_shared(device: &Device) {
+    let values = device.upload(&[[97], [10]]).unwrap();
+    let [m, k] = [0, 1].map(|row| values.slice(row..=row).unwrap());
+    let rows = device.upload(&[[1], [10], [96]]).unwrap();
+    assert_eq!(
+        scale(device, &rows, Shared(&k), Shared(&m)).unwrap(),
+        [[10], [3], [87]]
+    );
+    assert_eq!(
+        scale(device, &[[2]], Shared(&k), Shared([11])).unwrap(),
+        [[9]]
+    );
+    assert_refused(
+        scale(device, &rows, Shared([1]), Shared(&k)),
+        "`a` is not below the modulus in row 1",
+    );
+    assert_refused(
+        scale(device, &rows, Shared(&values), Shared(&m)),
+        "shared operand `k` has 8 bytes, and must have 4",
+    );
 }
 
 #[test]

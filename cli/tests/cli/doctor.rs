@@ -12,6 +12,7 @@ fn without_a_gpu_it_says_what_it_did_not_check() {
         "driver",
         "one constant",
         "flag_free",
+        "neg.s32",
         "neither the driver's JIT nor ptxas was checked",
     ] {
         assert!(outcome.stdout.contains(words), "{outcome:?}");

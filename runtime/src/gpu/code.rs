@@ -2,13 +2,14 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 
 use super::driver::{explain, explain_load};
 use crate::Error;
-use crate::module::Grid;
+use crate::plan::Grid;
 
 pub(crate) struct Code {
     module: sys::CUmodule,
@@ -21,13 +22,17 @@ unsafe impl Send for Code {}
 unsafe impl Sync for Code {}
 
 /// A kernel of a loaded module.
-pub(crate) struct Function<'a> {
+pub(crate) struct Function {
     function: sys::CUfunction,
-    code: &'a Code,
+    code: Arc<Code>,
+    /// Dynamic shared memory up to this size needs no more asking.
+    allowed_bytes: AtomicU32,
 }
 
 // SAFETY: as for `Code`.
-unsafe impl Sync for Function<'_> {}
+unsafe impl Send for Function {}
+// SAFETY: as for `Code`.
+unsafe impl Sync for Function {}
 
 impl Code {
     /// Compiles PTX with the driver, at its default optimisation level unless `level` is given.
@@ -89,7 +94,7 @@ impl Code {
         })
     }
 
-    pub fn function(&self, name: &str) -> Result<Function<'_>, Error> {
+    pub fn function(self: &Arc<Self>, name: &str) -> Result<Function, Error> {
         let missing = || Error::Argument(format!("the module has no kernel called `{name}`"));
         let name = CString::new(name).map_err(|_| missing())?;
         self.context.bind_to_thread().map_err(explain)?;
@@ -97,7 +102,8 @@ impl Code {
         match unsafe { result::module::get_function(self.module, name) } {
             Ok(function) => Ok(Function {
                 function,
-                code: self,
+                code: self.clone(),
+                allowed_bytes: AtomicU32::new(0),
             }),
             Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND)) => Err(missing()),
             Err(error) => Err(explain_load(error, "")),
@@ -115,24 +121,25 @@ impl Drop for Code {
     }
 }
 
-impl Function<'_> {
+impl Function {
     /// Queues the kernel on `stream`, with the bytes of each parameter.
     ///
     /// # Safety
     /// The parameters are those that the kernel declares, and it touches only memory that they
     /// give it, which stays allocated until it ends.
-    pub unsafe fn launch(
+    pub unsafe fn launch<'a>(
         &self,
         stream: &CudaStream,
         grid: Grid,
-        parameters: &[Vec<u8>],
+        parameters: impl Iterator<Item = &'a [u8]>,
     ) -> Result<(), Error> {
         self.code.context.bind_to_thread().map_err(explain)?;
-        if grid.shared_bytes > 0 {
+        if grid.shared_bytes > self.allowed_bytes.load(Ordering::Acquire) {
             self.allow_shared_memory(grid.shared_bytes)?;
+            self.allowed_bytes
+                .fetch_max(grid.shared_bytes, Ordering::Release);
         }
         let mut pointers: Vec<*mut c_void> = parameters
-            .iter()
             .map(|bytes| bytes.as_ptr().cast_mut().cast())
             .collect();
         let (blocks, threads) = (grid.blocks.into(), grid.threads.into());

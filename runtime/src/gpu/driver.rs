@@ -3,13 +3,16 @@
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUresult};
-use cudarc::driver::{CudaContext, DriverError, result};
+use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use libloading::Library;
 
 use crate::Error;
 
 /// CUDA 11.2, the first with every call that cudarc makes for us.
 const OLDEST_DRIVER: i32 = 11_020;
+
+/// `CU_STREAM_PER_THREAD`
+const PER_THREAD_STREAM: usize = 2;
 
 /// The driver's library, in the order in which cudarc tries them.
 const LIBRARY_NAMES: &[&str] = if cfg!(windows) {
@@ -39,6 +42,41 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
         )));
     }
     CudaContext::new(ordinal).map_err(explain)
+}
+
+/// The handle of the per-thread stream means another stream on each thread. The default stream is
+/// ordered with all of those, so it stands in for them.
+pub(crate) fn same_on_all_threads(stream: Arc<CudaStream>) -> Arc<CudaStream> {
+    if stream.cu_stream().addr() == PER_THREAD_STREAM {
+        stream.context().default_stream()
+    } else {
+        stream
+    }
+}
+
+/// Makes the thread's context current again when it is dropped. To the CUDA runtime, and so to CuPy
+/// and PyTorch, another context would be a change of the current device.
+pub struct KeepContext(Option<sys::CUcontext>);
+
+impl KeepContext {
+    /// Starts the driver, if there is one.
+    #[expect(clippy::new_without_default, reason = "it is not a value")]
+    pub fn new() -> Self {
+        Self(
+            version()
+                .ok()
+                .and_then(|_| result::ctx::get_current().ok()?),
+        )
+    }
+}
+
+impl Drop for KeepContext {
+    fn drop(&mut self) {
+        if let Some(context) = self.0 {
+            // SAFETY: it was current on this thread, whose owner keeps it alive.
+            let _ = unsafe { result::ctx::set_current(context) };
+        }
+    }
 }
 
 /// cudarc panics on a missing library or symbol, so look before each first call. It offers no way to

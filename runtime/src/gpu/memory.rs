@@ -1,143 +1,151 @@
-//! Memory on a GPU, and the order of our work with everything else that uses it.
-//!
-//! cudarc orders streams with events only inside one `CudaContext` value, and only while that has
-//! several streams. A program's slice may come from another value for the same context. So our work
-//! poses as work on the stream that owns the memory: ours waits for that stream before, that stream
-//! waits for ours after, and cudarc keeps its books on the owner.
+//! Memory that we allocate on a GPU. It is used, and freed, in the order of the stream that made it.
 
-use std::mem;
+use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
-    result,
-};
+use cudarc::driver::sys::{self, CUmemPool_attribute, CUresult};
+use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 
-use super::driver::explain;
+use super::driver::{KeepContext, explain};
 use crate::Error;
+use crate::known::Known;
 
-/// Memory on a GPU, whatever its element type.
-pub trait Memory: Sync {
-    /// In bytes.
-    fn size(&self) -> usize;
-    /// The stream that owns it.
-    fn stream(&self) -> &Arc<CudaStream>;
-    /// Its address, after making its stream wait for its last writer. The guard records a read.
-    fn read(&self) -> (u64, SyncOnDrop<'_>);
+/// The driver calls a larger size invalid, where a user expects to hear that it is too much.
+const ABSURD_SIZE: usize = 1 << 48;
 
-    /// As [`Self::read`], with nothing recorded.
-    fn address(&self) -> u64 {
-        let (address, guard) = self.read();
-        mem::forget(guard);
-        address
+/// The most scratch memory that stays reserved between calls.
+const KEPT_SCRATCH: u64 = 48 << 20;
+
+pub(crate) struct Allocation {
+    pub(super) address: u64,
+    pub(super) size: usize,
+    pub(super) stream: Arc<CudaStream>,
+    pub(super) known: Known,
+}
+
+impl Allocation {
+    /// `size` bytes, at least one, which hold anything.
+    pub fn new(stream: &Arc<CudaStream>, size: usize) -> Result<Self, Error> {
+        Self::by(stream, size, || {
+            // SAFETY: the stream is alive and its context is current.
+            unsafe {
+                if stream.context().has_async_alloc() {
+                    result::malloc_async(stream.cu_stream(), size)
+                } else {
+                    result::malloc_sync(size)
+                }
+            }
+        })
     }
-}
 
-/// Memory on a GPU that may be written.
-pub trait MemoryMut: Memory {
-    /// Makes its stream wait for its readers and its last writer, and records a write there.
-    fn mark_written(&mut self);
-}
+    fn by(
+        stream: &Arc<CudaStream>,
+        size: usize,
+        allocate: impl FnOnce() -> Result<u64, DriverError>,
+    ) -> Result<Self, Error> {
+        if size > ABSURD_SIZE {
+            return Err(explain(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)));
+        }
+        stream.context().bind_to_thread().map_err(explain)?;
+        Ok(Self {
+            address: allocate().map_err(explain)?,
+            size,
+            stream: stream.clone(),
+            known: Known::nothing(),
+        })
+    }
 
-macro_rules! memory {
-    ($($type:ty),*; writable: $($writable:ty),*) => {
-        $(impl<T: Sync> Memory for $type {
-            fn size(&self) -> usize {
-                DeviceSlice::num_bytes(self)
+    fn free(&self) -> Result<(), DriverError> {
+        let context = self.stream.context();
+        // The default stream is that of whichever context is current, and any thread may drop this.
+        let _keep = KeepContext::new();
+        // SAFETY: the context is alive, and all work on the memory is ordered before this on its stream.
+        unsafe {
+            result::ctx::set_current(context.cu_ctx())?;
+            if context.has_async_alloc() {
+                return result::free_async(self.address, self.stream.cu_stream());
             }
-            fn stream(&self) -> &Arc<CudaStream> {
-                DeviceSlice::stream(self)
-            }
-            fn read(&self) -> (u64, SyncOnDrop<'_>) {
-                self.device_ptr(DeviceSlice::stream(self))
-            }
-        })*
-        $(impl<T: Sync> MemoryMut for $writable {
-            fn mark_written(&mut self) {
-                let stream = DeviceSlice::stream(self).clone();
-                drop(self.device_ptr_mut(&stream));
-            }
-        })*
-    };
-}
-
-memory!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>; writable: CudaSlice<T>, CudaViewMut<'_, T>);
-
-/// Memory that is lent to the work that is queued on one stream while this lives.
-pub(super) struct Loans<'a> {
-    stream: &'a CudaStream,
-    read: Vec<&'a dyn Memory>,
-    written: Vec<&'a mut dyn MemoryMut>,
-}
-
-impl<'a> Loans<'a> {
-    pub fn to(stream: &'a CudaStream) -> Self {
-        Self {
-            stream,
-            read: Vec::new(),
-            written: Vec::new(),
+            result::stream::synchronize(self.stream.cu_stream())?;
+            result::free_sync(self.address)
         }
     }
-
-    /// The address of memory that the work reads.
-    pub fn read(&mut self, memory: &'a dyn Memory) -> Result<u64, Error> {
-        let address = self.follow(memory)?;
-        self.read.push(memory);
-        Ok(address)
-    }
-
-    /// The address of memory that the work may read and write.
-    pub fn write(&mut self, memory: &'a mut dyn MemoryMut) -> Result<u64, Error> {
-        memory.mark_written();
-        let address = self.follow(memory)?;
-        self.written.push(memory);
-        Ok(address)
-    }
-
-    fn follow(&self, memory: &dyn Memory) -> Result<u64, Error> {
-        let (address, owner) = (memory.address(), &**memory.stream());
-        owner.context().check_err().map_err(explain)?;
-        if owner != self.stream {
-            self.stream.join(owner).map_err(explain)?;
-        }
-        Ok(address)
-    }
 }
 
-impl Drop for Loans<'_> {
+impl Drop for Allocation {
     fn drop(&mut self) {
-        let stream = self.stream;
-        let give_back = |owner: &CudaStream| {
-            if owner != stream && owner.join(stream).is_err() {
-                stream.context().record_err(stream.synchronize());
-            }
-        };
-        for memory in &mut self.written {
-            give_back(memory.stream());
-            memory.mark_written();
-        }
-        for memory in &self.read {
-            let (owner, (_, guard)) = (memory.stream(), memory.read());
-            give_back(owner);
-            // One event stands for all readers, so its new record must follow the old one.
-            if let SyncOnDrop::Record(Some((readers, _))) = &guard
-                && owner.context().is_managing_stream_synchronization()
-            {
-                owner.context().record_err(owner.wait(readers));
-            }
-        }
+        self.stream.context().record_err(self.free());
     }
 }
 
-/// Fills `bytes` from `memory`, starting at byte `offset`, and waits.
-pub(crate) fn download(memory: &dyn Memory, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
-    assert!(
-        offset + bytes.len() <= memory.size(),
-        "a read past a buffer"
-    );
-    let (stream, address) = (memory.stream(), memory.address() + offset as u64);
-    stream.context().bind_to_thread().map_err(explain)?;
-    // SAFETY: the range is inside `memory`, and we wait before either is used again.
-    let queued = unsafe { result::memcpy_dtoh_async(bytes, address, stream.cu_stream()) };
-    queued.and(stream.synchronize()).map_err(explain)
+/// Scratch memory. The driver's own pool gives all its spare memory back whenever the host waits,
+/// and mapping it again would cost a small call many times its work.
+pub(super) struct Pool {
+    /// Null if the GPU has no pools.
+    handle: sys::CUmemoryPool,
+    context: Arc<CudaContext>,
+}
+
+// SAFETY: the driver's handles may be used from any thread, and it does its own locking.
+unsafe impl Send for Pool {}
+// SAFETY: as above.
+unsafe impl Sync for Pool {}
+
+/// `CUmemPoolProps`, whose fields have other names in each of cudarc's bindings.
+#[repr(C)]
+#[derive(Default)]
+struct PoolProperties {
+    allocation_type: u32,
+    handle_types: u32,
+    location_type: u32,
+    location: i32,
+    zeros: [u64; 9],
+}
+
+impl Pool {
+    pub fn new(context: &Arc<CudaContext>) -> Result<Self, DriverError> {
+        const { assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>()) };
+        let mut pool = Self {
+            handle: ptr::null_mut(),
+            context: context.clone(),
+        };
+        if !context.has_async_alloc() {
+            return Ok(pool);
+        }
+        let properties = PoolProperties {
+            allocation_type: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED as u32,
+            location_type: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as u32,
+            location: context.cu_device(),
+            ..PoolProperties::default()
+        };
+        let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        let mut kept = KEPT_SCRATCH;
+        context.bind_to_thread()?;
+        // SAFETY: the properties have the driver's layout, and the threshold is a `u64`.
+        unsafe {
+            pool.handle = result::mem_pool::create((&raw const properties).cast())?;
+            result::mem_pool::set_attribute(pool.handle, threshold, (&raw mut kept).cast())?;
+        }
+        Ok(pool)
+    }
+
+    /// As [`Allocation::new`].
+    pub fn allocate(&self, stream: &Arc<CudaStream>, size: usize) -> Result<Allocation, Error> {
+        if self.handle.is_null() {
+            return Allocation::new(stream, size);
+        }
+        Allocation::by(stream, size, || {
+            // SAFETY: the pool and the stream are alive.
+            unsafe { result::mem_pool::alloc_async(self.handle, size, stream.cu_stream()) }
+        })
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        if !self.handle.is_null() {
+            // SAFETY: the driver keeps a pool until the last of its memory is freed.
+            let destroyed = unsafe { result::mem_pool::destroy(self.handle) };
+            self.context.record_err(destroyed);
+        }
+    }
 }

@@ -1,272 +1,240 @@
-//! Runs a batch that is wholly or partly on the host, in pieces.
+//! Runs a batch that is wholly or partly on the host, in pieces, on one GPU or several.
 //!
-//! Each of several threads has a lane: a stream, pinned memory and as much memory on the GPU. It
-//! takes a piece, stages it, sends it, launches, and fetches the results. So host copies, both
-//! directions of transfer and the kernels of different lanes all overlap, and the GPU holds only
-//! the pieces in flight, however large the batch.
+//! Each of several threads has a lane: a stream, pinned memory and as much memory on its GPU. It
+//! takes the next piece, stages it, sends it, launches, and fetches the results. So host copies, both
+//! directions of transfer and the kernels of different lanes all overlap, a faster GPU takes more
+//! pieces, and a GPU holds only those in flight, however large the batch.
 
 use std::num::NonZero;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 
-use cudarc::driver::{
-    CudaContext, CudaEvent, CudaSlice, CudaStream, DriverError, PinnedHostSlice, result,
-};
+use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, PinnedHostSlice, result};
 
 use super::driver::explain;
-use super::{Function, Gpu, Loans, Memory};
-use crate::Error;
-use crate::argument::{Sink, Source};
-use crate::device::lock;
-use crate::kernel::{Batch, Geometry};
+use super::{Addresses, Gpu, lend};
+use crate::batch::{Batch, Bytes, Input, Sink};
+use crate::kernel::Program;
+use crate::{Error, lock};
 
 const MOST_LANES: usize = 8;
 /// A smaller piece does not repay the start of a thread.
 const SMALLEST_PIECE: usize = 1 << 20;
-/// A larger piece gains no bandwidth, and takes longer to pin.
-const LARGEST_PIECE: usize = 8 << 20;
+/// The pieces of all lanes then fit in the scratch memory that a GPU keeps between calls.
+const LARGEST_PIECE: usize = 7 << 19;
 /// Arrays in a lane start on a multiple of this many bytes, and pieces on a multiple of this many rows.
 const ALIGNMENT: usize = 256;
+
+/// For each GPU.
+static LANES: LazyLock<usize> = LazyLock::new(|| {
+    let cores = thread::available_parallelism().map_or(2, NonZero::get);
+    cores.clamp(2, MOST_LANES)
+});
+
+/// A GPU, and its code for the batch.
+pub(crate) struct Worker<'a> {
+    pub gpu: &'a Gpu,
+    /// The pieces come after the work that is queued here.
+    pub stream: &'a CudaStream,
+    pub program: &'a Program,
+}
 
 pub(super) struct Lane {
     stream: Arc<CudaStream>,
     pinned: PinnedHostSlice<u8>,
-    on_gpu: CudaSlice<u8>,
-}
-
-/// Where the rows of one parameter are.
-#[derive(Clone, Copy)]
-enum Place<'a> {
-    /// Already on the GPU. The stride of a shared value is 0.
-    Resident { address: u64, stride: usize },
-    /// An operand on the host.
-    Sent { bytes: &'a [u8], width: usize },
-    /// A result on the host, whose rows each piece borrows.
-    Fetched { width: usize },
-}
-
-struct Piece<'a> {
-    first: usize,
-    rows: usize,
-    /// For each [`Place::Fetched`].
-    results: Vec<&'a mut [u8]>,
 }
 
 /// What all lanes share.
 struct Work<'a> {
-    function: &'a Function<'a>,
-    geometry: Geometry,
-    places: Vec<Place<'a>>,
-    /// The work that was queued on the device's own stream before this batch.
-    earlier: CudaEvent,
-    pieces: Mutex<Vec<Piece<'a>>>,
+    /// The rows that no lane has taken.
+    rest: Mutex<Batch<'a>>,
+    piece_rows: usize,
     lane_size: usize,
 }
 
-impl Gpu {
-    /// Runs a batch that has an operand or a result on the host, and waits for it.
-    ///
-    /// # Safety
-    /// The kernel has a batch's parameters, and touches only the rows that its count gives it.
-    pub unsafe fn run_in_pieces(
+/// How many of `gpus` have something to do for a batch of `rows`.
+pub(crate) fn busy_gpus(rows: usize, gpus: usize) -> usize {
+    rows.div_ceil(ALIGNMENT).min(gpus)
+}
+
+/// Runs `batch` and waits for it. Between pieces, the calling thread asks whether it `is_interrupted`.
+///
+/// # Safety
+/// Each program suits the batch. If any of that is on a GPU, there is one worker, which owns it.
+pub(crate) unsafe fn run(
+    workers: &[Worker<'_>],
+    mut batch: Batch<'_>,
+    is_interrupted: &dyn Fn() -> bool,
+) -> Result<(), Error> {
+    let _loans = lend(&batch, workers[0].stream)?;
+    let earlier = workers
+        .iter()
+        .map(|worker| worker.stream.record_event(None));
+    let earlier = earlier.collect::<Result<Vec<_>, _>>().map_err(explain)?;
+
+    let most_lanes = *LANES * workers.len();
+    let piece_rows = piece_rows(&batch, workers.len(), most_lanes);
+    let lane_size = lane_size(&batch, piece_rows);
+    // Each lane is dealt its first piece, so that a small batch still reaches every GPU.
+    let firsts = std::iter::from_fn(|| batch.next_piece(piece_rows));
+    let mut firsts: Vec<_> = firsts.take(most_lanes).map(Some).map(Mutex::new).collect();
+    let own = firsts.remove(0);
+    let work = Work {
+        rest: Mutex::new(batch),
+        piece_rows,
+        lane_size,
+    };
+    let serve = |lane: usize,
+                 first: &Mutex<Option<Batch<'_>>>,
+                 is_interrupted: &dyn Fn() -> bool| {
+        let turn = lane % workers.len();
+        let first = lock(first).take().expect("a lane starts once");
+        // SAFETY: the caller's promise, and the loans last until every lane has been waited for.
+        let served = unsafe { workers[turn].serve(&work, &earlier[turn], first, is_interrupted) };
+        served.inspect_err(|_| lock(&work.rest).rows = 0)
+    };
+    thread::scope(|scope| {
+        let others = Vec::from_iter((1..).zip(&firsts).map(|(lane, first)| {
+            let job = move || serve(lane, first, &|| false);
+            (job, thread::Builder::new().spawn_scoped(scope, job))
+        }));
+        let mut outcome = serve(0, &own, is_interrupted);
+        for (job, thread) in others {
+            outcome = match thread {
+                Ok(thread) => outcome.and(thread.join().expect("a lane does not panic")),
+                Err(_) => outcome.and_then(|()| job()),
+            };
+        }
+        outcome
+    })
+}
+
+fn piece_rows(batch: &Batch<'_>, gpus: usize, lanes: usize) -> usize {
+    let row_size = batch.host_row_size();
+    let size = (batch.rows * row_size / lanes).clamp(SMALLEST_PIECE, LARGEST_PIECE);
+    let rows = (size / row_size / ALIGNMENT).max(1) * ALIGNMENT;
+    rows.min(batch.rows.div_ceil(gpus).next_multiple_of(ALIGNMENT))
+}
+
+/// The bytes that a piece of `rows` takes in a lane. Shared values travel with each piece.
+fn lane_size(batch: &Batch<'_>, rows: usize) -> usize {
+    let shared = batch.operands.iter().map(|input| match input {
+        Input::Shared(Bytes::Host(value)) => value.len().next_multiple_of(ALIGNMENT),
+        _ => 0,
+    });
+    rows * batch.host_row_size() + shared.sum::<usize>()
+}
+
+impl Worker<'_> {
+    /// Runs `first` on one lane, and then pieces until none is left.
+    unsafe fn serve(
         &self,
-        function: &Function<'_>,
-        geometry: Geometry,
-        batch: &mut Batch<'_>,
+        work: &Work<'_>,
+        earlier: &CudaEvent,
+        mut first: Batch<'_>,
+        is_interrupted: &dyn Fn() -> bool,
     ) -> Result<(), Error> {
-        let shared = batch.operands.iter().map(|(source, _)| match source {
-            Source::Shared(bytes) => self.upload_shared(bytes).map(Some),
-            _ => Ok(None),
-        });
-        let shared = shared.collect::<Result<Vec<_>, _>>()?;
-
-        let (mut places, mut fetched, mut loans) =
-            (Vec::new(), Vec::new(), Loans::to(&self.stream));
-        let resident = |address, stride| Place::Resident { address, stride };
-        for &mut (ref mut sink, width) in &mut batch.results {
-            places.push(match sink {
-                Sink::Gpu(memory) => resident(loans.write(*memory)?, width),
-                Sink::Host(raw) => {
-                    fetched.push((&mut *raw.bytes, width));
-                    Place::Fetched { width }
-                }
-            });
-        }
-        for (&(ref source, width), copy) in batch.operands.iter().zip(&shared) {
-            places.push(match (source, copy) {
-                (Source::Gpu(memory), _) => resident(loans.read(*memory)?, width),
-                (Source::Result(index), _) => places[*index],
-                (Source::Host(bytes), _) => Place::Sent { bytes, width },
-                (Source::Shared(_), copy) => {
-                    resident(copy.as_ref().expect("it was uploaded").address(), 0)
-                }
-            });
-        }
-
-        let row_size: usize = places.iter().map(Place::staged_width).sum();
-        let lanes = thread::available_parallelism()
-            .map_or(2, NonZero::get)
-            .clamp(2, MOST_LANES);
-        let piece_size = (batch.rows * row_size / lanes).clamp(SMALLEST_PIECE, LARGEST_PIECE);
-        let piece_rows = (piece_size / row_size / ALIGNMENT).max(1) * ALIGNMENT;
-        let pieces = cut(batch.rows, piece_rows, fetched);
-        let lanes = lanes.min(pieces.len());
-        let work = Work {
-            function,
-            geometry,
-            places,
-            earlier: self.stream.record_event(None).map_err(explain)?,
-            pieces: Mutex::new(pieces),
-            lane_size: piece_rows.min(batch.rows.next_multiple_of(ALIGNMENT)) * row_size,
-        };
-        // SAFETY: the caller's promise, and `loans` keeps resident memory borrowed until the end.
-        let serve = || unsafe { self.serve(&work) }.inspect_err(|_| lock(&work.pieces).clear());
-        thread::scope(|scope| {
-            // If a thread cannot start, the others do its share.
-            let others: Vec<_> = (1..lanes)
-                .flat_map(|_| thread::Builder::new().spawn_scoped(scope, serve))
-                .collect();
-            let own = serve();
-            others
-                .into_iter()
-                .map(|other| other.join().expect("a lane does not panic"))
-                .fold(own, Result::and)
-        })
-    }
-
-    /// Runs pieces on one lane until none is left.
-    unsafe fn serve(&self, work: &Work<'_>) -> Result<(), Error> {
-        let idle = lock(&self.idle_lanes).pop();
+        let idle = lock(&self.gpu.idle_lanes).pop();
         let mut lane = match idle.filter(|lane| lane.pinned.len() >= work.lane_size) {
             Some(lane) => lane,
-            None => Lane::new(self.stream.context(), work.lane_size.next_power_of_two())
-                .map_err(explain)?,
+            None => Lane::new(self.stream.context(), work.lane_size).map_err(explain)?,
         };
-        lane.stream.wait(&work.earlier).map_err(explain)?;
-        let next = || lock(&work.pieces).pop();
-        while let Some(piece) = next() {
-            // SAFETY: the promise of `run_in_pieces`.
-            if let Err(error) = unsafe { lane.run(work, piece) } {
-                // Copies may still be in flight. The first error is the one worth reporting.
-                let _ = lane.stream.synchronize();
-                return Err(error);
-            }
+        lane.stream.wait(earlier).map_err(explain)?;
+        let on_gpu = self.gpu.pool.allocate(&lane.stream, work.lane_size)?;
+        // SAFETY: the promise of `run`, and both memories have the lane's size.
+        let mut run = |piece: &mut Batch<'_>| unsafe { lane.run(self, on_gpu.address, piece) };
+        let next = || lock(&work.rest).next_piece(work.piece_rows);
+        let mut outcome = run(&mut first);
+        while outcome.is_ok()
+            && let Some(mut piece) = next()
+        {
+            outcome = if is_interrupted() {
+                Err(Error::Interrupted)
+            } else {
+                run(&mut piece)
+            };
         }
-        lock(&self.idle_lanes).push(lane);
+        // After a failure, copies may still be in flight. The wait also lets the pool shrink.
+        drop(on_gpu);
+        outcome.and(lane.stream.synchronize().map_err(explain))?;
+        if lane.pinned.len() <= LARGEST_PIECE.next_power_of_two() {
+            lock(&self.gpu.idle_lanes).push(lane);
+        }
         Ok(())
     }
 }
 
-/// The pieces of a batch, last first.
-fn cut<'a>(rows: usize, piece_rows: usize, results: Vec<(&'a mut [u8], usize)>) -> Vec<Piece<'a>> {
-    let mut chunks: Vec<_> = results
-        .into_iter()
-        .map(|(bytes, width)| bytes.chunks_mut(piece_rows * width))
-        .collect();
-    let piece = |first| Piece {
-        first,
-        rows: piece_rows.min(rows - first),
-        results: chunks
-            .iter_mut()
-            .filter_map(DoubleEndedIterator::next_back)
-            .collect(),
-    };
-    (0..rows).step_by(piece_rows).rev().map(piece).collect()
-}
-
-impl Place<'_> {
-    fn staged_width(&self) -> usize {
-        match *self {
-            Self::Resident { .. } => 0,
-            Self::Sent { width, .. } | Self::Fetched { width } => width,
-        }
-    }
-}
-
 impl Lane {
-    fn new(context: &Arc<CudaContext>, size: usize) -> Result<Self, DriverError> {
+    fn new(context: &Arc<CudaContext>, least_size: usize) -> Result<Self, DriverError> {
+        let size = least_size.next_power_of_two();
         let stream = context.new_stream()?;
-        let on_gpu = stream.alloc_zeros(size)?;
         // SAFETY: it is zeroed before anything else sees it. No flags: the host must read it quickly too.
         let pinned = unsafe {
             let mut pinned = context.alloc_pinned_with_flags::<u8>(size, 0)?;
             pinned.as_mut_ptr()?.write_bytes(0, size);
             pinned
         };
-        Ok(Self {
-            stream,
-            pinned,
-            on_gpu,
-        })
+        Ok(Self { stream, pinned })
     }
 
-    /// After an error, the caller must wait for the stream before it frees the lane.
-    unsafe fn run(&mut self, work: &Work<'_>, piece: Piece<'_>) -> Result<(), Error> {
-        let stream = &*self.stream;
+    /// `base` is the address of the lane's memory on the GPU. After an error, the caller must wait
+    /// for the stream before it frees the lane.
+    unsafe fn run(
+        &mut self,
+        worker: &Worker<'_>,
+        base: u64,
+        piece: &mut Batch<'_>,
+    ) -> Result<(), Error> {
         let pinned = self.pinned.as_mut_slice().map_err(explain)?;
-        let base = self.on_gpu.address();
-        // Results come first among the parameters, so each direction is one stretch of the lane.
-        let (mut parameters, mut fetched_at, mut fetched_end, mut end) =
-            (Vec::new(), Vec::new(), 0, 0);
-        for place in &work.places {
-            let start = end;
-            end += piece.rows.next_multiple_of(ALIGNMENT) * place.staged_width();
-            let mut address = base + start as u64;
-            match *place {
-                Place::Resident {
-                    address: rows,
-                    stride,
-                } => address = rows + (piece.first * stride) as u64,
-                Place::Sent { bytes, width } => {
-                    let rows = &bytes[piece.first * width..][..piece.rows * width];
-                    pinned[start..][..rows.len()].copy_from_slice(rows);
-                }
-                Place::Fetched { .. } => {
-                    fetched_at.push(start);
-                    fetched_end = end;
-                }
-            }
-            parameters.push(address.to_le_bytes().to_vec());
+        // Results come first, so that each direction is one stretch of the lane.
+        let mut addresses = Addresses::default();
+        let mut end = 0;
+        for sink in &piece.results {
+            addresses.results.push(match sink {
+                Sink::Gpu(region) => region.address(),
+                Sink::Host(bytes) => base + reserve(&mut end, bytes) as u64,
+            });
         }
-        parameters.push((piece.rows as u64).to_le_bytes().to_vec());
+        let fetched_end = end;
+        for index in 0..piece.operands.len() {
+            addresses.operands.push(match piece.operand(index) {
+                Bytes::Gpu(region) => region.address(),
+                Bytes::Host(bytes) => {
+                    let start = reserve(&mut end, bytes);
+                    pinned[start..][..bytes.len()].copy_from_slice(bytes);
+                    base + start as u64
+                }
+            });
+        }
 
+        let plan = worker.program.plan(piece.rows)?;
+        let stream = self.stream.cu_stream();
         let (fetched, sent) = pinned[..end].split_at_mut(fetched_end);
-        // SAFETY: both memories are `end` bytes or longer, each parameter has `piece.rows` rows,
-        // and neither memory is touched again before the stream has been waited for.
+        // SAFETY: both memories are `end` bytes or longer, each argument has the piece's rows, and
+        // neither memory is touched again before the stream has been waited for.
         unsafe {
             if !sent.is_empty() {
-                result::memcpy_htod_async(base + fetched_end as u64, sent, stream.cu_stream())
+                result::memcpy_htod_async(base + fetched_end as u64, sent, stream)
                     .map_err(explain)?;
             }
-            work.function
-                .launch(stream, work.geometry.grid(piece.rows)?, &parameters)?;
+            worker.gpu.queue(&self.stream, &plan, &addresses)?;
             if !fetched.is_empty() {
-                result::memcpy_dtoh_async(fetched, base, stream.cu_stream()).map_err(explain)?;
+                result::memcpy_dtoh_async(fetched, base, stream).map_err(explain)?;
             }
         }
-        stream.synchronize().map_err(explain)?;
-        for (rows, start) in piece.results.into_iter().zip(fetched_at) {
-            rows.copy_from_slice(&fetched[start..][..rows.len()]);
+        self.stream.synchronize().map_err(explain)?;
+        for (sink, address) in piece.results.iter_mut().zip(addresses.results) {
+            if let Sink::Host(bytes) = sink {
+                bytes.copy_from_slice(&fetched[(address - base) as usize..][..bytes.len()]);
+            }
         }
         Ok(())
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::cut;
-
-    #[test]
-    fn pieces_cover_each_row_once_with_their_own_results() {
-        let (mut wide, mut narrow) = ([0; 20], [0; 10]);
-        for mut piece in cut(10, 4, vec![(&mut wide, 2), (&mut narrow, 1)]) {
-            assert_eq!(piece.results[1].len(), piece.rows);
-            piece
-                .results
-                .iter_mut()
-                .for_each(|rows| rows.fill(piece.first as u8 + 1));
-        }
-        assert_eq!(narrow, [1, 1, 1, 1, 5, 5, 5, 5, 9, 9]);
-        assert_eq!(wide[..], narrow.map(|mark| [mark; 2]).concat());
-    }
+/// The offset of room for `bytes` at the `end` of what a lane holds, which moves past it.
+fn reserve(end: &mut usize, bytes: &[u8]) -> usize {
+    let start = *end;
+    *end += bytes.len().next_multiple_of(ALIGNMENT);
+    start
 }

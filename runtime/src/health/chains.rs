@@ -158,7 +158,7 @@ impl Chain {
             Form::Add | Form::TopOfAdd => ("add", None),
             Form::Subtract => ("sub", None),
             Form::SplitAdd => ("add", Some("add.cc.u32 %t1, %t0, 0xffffffff")),
-            Form::SplitSubtract => ("sub", Some("sub.cc.u32 %t1, 0, %t0")),
+            Form::SplitSubtract => ("sub", Some("sub.cc.s32 %t1, 0, %t0")),
         };
         let mut instructions = Vec::new();
         for limb in 0..self.limbs {
@@ -249,7 +249,7 @@ pub(super) fn module(rows: &[(&Chain, Operands)]) -> String {
 .target sm_50
 .address_size 64
 
-.visible .entry {ENTRY}(.param .u64 results, .param .u64 operands)
+.visible .entry {ENTRY}(.param .u64 results, .param .u64 operands, .param .u64 count)
 {{
     .reg .b32 %a<4>, %b<4>, %c<2>, %r<4>, %t<2>;
     .reg .b64 %in, %out, %w<5>;

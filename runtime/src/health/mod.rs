@@ -2,6 +2,7 @@
 //! JIT on each GPU, and in full for `carry-chain doctor`. The tensor cores are checked before their first use.
 
 mod chains;
+mod negation;
 mod probe;
 mod tensor;
 
@@ -15,9 +16,8 @@ pub use carry_chain_ptx::emulator::Fault;
 use carry_chain_ptx::emulator::Options;
 pub use probe::{Answer, Probe};
 
-use crate::device::{Backend, lock, say};
-use crate::module::Module;
-use crate::{Device, Error, binary};
+use crate::processor::{Backend, Processor};
+use crate::{Device, Error, binary, lock, say};
 
 /// What the self-check found. A fault has the message that reports it.
 pub(crate) enum Health {
@@ -40,10 +40,7 @@ impl Findings {
     pub fn of(backend: &Backend) -> Arc<Self> {
         static OF_GPUS: Mutex<BTreeMap<usize, Arc<Findings>>> = Mutex::new(BTreeMap::new());
         match backend {
-            Backend::Gpu(gpu) => lock(&OF_GPUS)
-                .entry(gpu.stream().context().ordinal())
-                .or_default()
-                .clone(),
+            Backend::Gpu(gpu) => lock(&OF_GPUS).entry(gpu.ordinal()).or_default().clone(),
             Backend::Emulator(_) => Arc::default(),
         }
     }
@@ -62,18 +59,18 @@ impl Findings {
     }
 }
 
-impl Device {
+impl Processor {
     /// Runs the self-check, once for each GPU in the process.
     pub(crate) fn health(&self) -> Result<&Health, Error> {
-        let findings = &self.0.findings;
+        let findings = &self.findings;
         findings.once(&findings.chains, || self.self_check())
     }
 
     /// The same for the tensor cores, with a warning if they cannot be used.
     pub(crate) fn tensor_cores_work(&self) -> Result<bool, Error> {
-        let findings = &self.0.findings;
+        let findings = &self.findings;
         let check = || {
-            for probe in Probe::tensor(self) {
+            for probe in Probe::tensor_on(self) {
                 let fault = match self.first_fault(&probe) {
                     Ok(None) => continue,
                     Ok(Some(answer)) => answer.to_string(),
@@ -91,7 +88,7 @@ impl Device {
     }
 
     fn first_fault(&self, probe: &Probe) -> Result<Option<Answer>, Error> {
-        let answers = Compiler::Driver(None).run(self, probe)?;
+        let answers = Compiler::Driver(None).run_on(self, probe)?;
         Ok(answers.into_iter().find(|answer| !answer.is_right()))
     }
 
@@ -115,14 +112,12 @@ impl Device {
             )),
         })
     }
-}
 
-impl Health {
     /// Refuses foreign PTX that the compiler may get wrong, since it cannot be generated again.
     pub(crate) fn admit(&self, ptx: &str) -> Result<(), Error> {
-        match self {
-            Self::Broken(message) => Err(Error::FaultyCompiler(message.clone())),
-            Self::OnlyFlagFree(report) if may_use_the_flag(ptx) => {
+        match self.health()? {
+            Health::Broken(message) => Err(Error::FaultyCompiler(message.clone())),
+            Health::OnlyFlagFree(report) if may_use_the_flag(ptx) => {
                 Err(Error::FaultyCompiler(format!(
                     "{report}. This PTX uses the carry flag: build it with `flag_free`, or update the driver"
                 )))
@@ -157,18 +152,23 @@ pub enum Compiler {
 impl Compiler {
     /// Compiles the probe and runs it on `device`, whatever the self-check found.
     pub fn run(self, device: &Device, probe: &Probe) -> Result<Vec<Answer>, Error> {
-        probe.run(&match self {
-            Self::Driver(level) => Module(device.clone(), device.compile(&probe.ptx, level)?),
+        self.run_on(device.first(), probe)
+    }
+
+    fn run_on(self, processor: &Processor, probe: &Probe) -> Result<Vec<Answer>, Error> {
+        let code = match self {
+            Self::Driver(level) => processor.compile(&probe.ptx, level)?,
             Self::Ptxas(level) => {
                 // Code for one architecture alone must be assembled for that.
-                let own = target(device)?;
+                let own = format!("sm_{}", processor.target.arch);
                 let specific = Some(format!("{own}a"))
                     .filter(|name| probe.ptx.contains(&format!(".target {name}")));
                 let cubin = binary::cubin_at_level(&probe.ptx, &specific.unwrap_or(own), level)?;
                 // SAFETY: ptxas has just written it.
-                unsafe { device.load_binary(&cubin) }?
+                unsafe { processor.load_binary(&cubin) }?
             }
-        })
+        };
+        probe.run(processor, &code)
     }
 }
 
@@ -185,18 +185,19 @@ impl fmt::Display for Compiler {
 /// How long the JIT takes to start, which the first kernel pays in any case, and then the self-check.
 pub fn time_self_check(device: &Device) -> Result<[Duration; 2], Error> {
     let start = Instant::now();
-    device.compile(
+    device.first().compile(
         ".version 4.0\n.target sm_50\n.address_size 64\n.visible .entry k() { ret; }",
         None,
     )?;
     let started = start.elapsed();
-    device.self_check()?;
+    device.first().self_check()?;
     Ok([started, start.elapsed() - started])
 }
 
 /// A GPU's target, such as `sm_90`.
 pub fn target(device: &Device) -> Result<String, Error> {
     let gpu = device
+        .first()
         .gpu()
         .ok_or_else(|| Error::Argument("the emulator has no target".into()))?;
     Ok(format!("sm_{}", gpu.arch))

@@ -1,9 +1,14 @@
 //! A module whose right answers are known, and how to run it.
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::chains::{self, CHAINS, Chain, Operands};
+use super::negation;
 use super::tensor::Product;
+use crate::batch::{Batch, Bytes, Input, Sink};
 use crate::kernel::Geometry;
-use crate::module::Module;
+use crate::plan::{Grid, Parameter, Plan, Step};
+use crate::processor::{Code, Processor};
 use crate::{Error, Kernel};
 
 /// A module with known answers.
@@ -18,6 +23,7 @@ pub(super) enum Kind {
     /// The generator's code for [`FORMULA`], with these items, on the operands of every chain.
     Generated(&'static str, Geometry),
     Tensor(Box<Product>),
+    Negation,
 }
 
 const FORMULA: &str = "(a + b, a - b, a * b) over 4 limbs";
@@ -36,6 +42,11 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// Whether this is code that today's compilers are known to get wrong, and that we never emit.
+    pub fn is_avoided(&self) -> bool {
+        self.group == negation::AVOIDED
+    }
+
     /// Whether the device was right.
     pub fn is_right(&self) -> bool {
         self.got == self.want
@@ -99,26 +110,97 @@ impl Probe {
         })
     }
 
-    /// `module` is this probe's PTX, however it was compiled.
-    pub(super) fn run(&self, module: &Module) -> Result<Vec<Answer>, Error> {
+    /// A negation followed by a shift or an xor, in the spelling that ptxas gets wrong and in ours.
+    pub fn negation() -> Self {
+        Self {
+            ptx: negation::module(),
+            kind: Kind::Negation,
+        }
+    }
+
+    /// `code` is this probe's PTX, however it was compiled.
+    pub(super) fn run(&self, processor: &Processor, code: &Code) -> Result<Vec<Answer>, Error> {
+        let loaded = Loaded { processor, code };
         match self.kind {
-            Kind::Written(ref rows) => run_written(module, rows),
-            Kind::Generated(group, geometry) => run_generated(module, group, geometry),
-            Kind::Tensor(ref product) => product.run(module),
+            Kind::Written(ref rows) => run_written(loaded, rows),
+            Kind::Generated(group, geometry) => run_generated(loaded, group, geometry),
+            Kind::Tensor(ref product) => product.run(loaded),
+            Kind::Negation => negation::run(loaded),
         }
     }
 }
 
-fn run_written(module: &Module, rows: &[(&Chain, Operands)]) -> Result<Vec<Answer>, Error> {
+/// A probe that has been compiled.
+#[derive(Clone, Copy)]
+pub(super) struct Loaded<'a> {
+    processor: &'a Processor,
+    code: &'a Code,
+}
+
+impl Loaded<'_> {
+    /// Launches a kernel with a batch's parameters: the results, the operands and a count of `rows`.
+    ///
+    /// # Safety
+    /// It has those parameters, and each array has as many rows as it reads or writes.
+    pub unsafe fn launch(
+        self,
+        entry: &str,
+        geometry: Geometry,
+        rows: usize,
+        results: Vec<&mut [u8]>,
+        operands: &[&[u8]],
+    ) -> Result<(), Error> {
+        let parameters = (0..results.len())
+            .map(Parameter::Result)
+            .chain((0..operands.len()).map(Parameter::Operand))
+            .chain([Parameter::Number(rows as u64)]);
+        let entry = self.code.entry(entry)?;
+        let plan = Plan::of(Step {
+            entry: &entry,
+            grid: Grid::linear(
+                rows.div_ceil(geometry.rows_per_block as usize),
+                geometry.block,
+            )?,
+            parameters: parameters.collect(),
+        });
+        let mut batch = Batch {
+            rows,
+            operands: operands
+                .iter()
+                .map(|bytes| Input::Rows(Bytes::Host(bytes)))
+                .collect(),
+            results: results.into_iter().map(Sink::Host).collect(),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.processor.queue().run(&plan, &mut batch) }
+    }
+
+    /// The same with one thread, one result and one operand.
+    pub unsafe fn launch_once(
+        self,
+        entry: &str,
+        result: &mut [u8],
+        operand: &[u8],
+    ) -> Result<(), Error> {
+        let geometry = Geometry {
+            block: 1,
+            rows_per_block: 1,
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.launch(entry, geometry, 1, vec![result], &[operand]) }
+    }
+}
+
+fn run_written(loaded: Loaded<'_>, rows: &[(&Chain, Operands)]) -> Result<Vec<Answer>, Error> {
     let operands: Vec<_> = rows.iter().map(|(chain, _)| chain.operands).collect();
     let mut results = vec![0u128; rows.len()];
     // SAFETY: these are the parameters and the lengths that `chains::module` was written for.
     unsafe {
-        module
-            .launch(chains::ENTRY)
-            .output(&mut results)
-            .input(&operands)
-            .run_grid([1; 3], [1; 3])
+        loaded.launch_once(
+            chains::ENTRY,
+            cast_slice_mut(&mut results),
+            cast_slice(&operands),
+        )
     }?;
     let answer = |(&(chain, operands), got): (&(&Chain, Operands), u128)| {
         let group = match operands {
@@ -137,25 +219,23 @@ fn run_written(module: &Module, rows: &[(&Chain, Operands)]) -> Result<Vec<Answe
 }
 
 fn run_generated(
-    module: &Module,
+    loaded: Loaded<'_>,
     group: &'static str,
     geometry: Geometry,
 ) -> Result<Vec<Answer>, Error> {
     let [a, b] = [0, 1].map(|index| CHAINS.map(|chain| chain.operands[index]));
     let [mut sums, mut differences, mut products] = [[0u128; CHAINS.len()]; 3];
-    let launch = module
-        .launch(chains::ENTRY)
-        .output(&mut sums)
-        .output(&mut differences)
-        .output(&mut products);
-    let grid = geometry.grid(CHAINS.len())?;
+    let results = [&mut sums, &mut differences, &mut products].map(|each| cast_slice_mut(each));
+    let operands = [cast_slice(&a), cast_slice(&b)];
     // SAFETY: these are the parameters of the kernel of `FORMULA`, and all have the stated length.
     unsafe {
-        launch
-            .input(&a)
-            .input(&b)
-            .value(CHAINS.len() as u64)
-            .run_grid(grid.blocks, grid.threads)
+        loaded.launch(
+            chains::ENTRY,
+            geometry,
+            CHAINS.len(),
+            results.into(),
+            &operands,
+        )
     }?;
     let answers = |row: usize| {
         let (a, b) = (a[row], b[row]);

@@ -4,9 +4,9 @@ use carry_chain_compiler::kernel::tensor_probes;
 use carry_chain_syntax::{Modulus, Spec};
 use num_bigint::BigUint;
 
-use super::probe::{Answer, Kind, Probe};
+use super::probe::{Answer, Kind, Loaded, Probe};
 use crate::kernel::Geometry;
-use crate::module::Module;
+use crate::processor::Processor;
 use crate::{Device, Error};
 
 /// More than a block's, and ragged, so that idle lanes take part too.
@@ -22,7 +22,11 @@ pub(super) struct Product {
 impl Probe {
     /// One for each way in which kernels on `device` may use its tensor cores.
     pub fn tensor(device: &Device) -> Vec<Self> {
-        let probes = tensor_probes(device.0.target).into_iter();
+        Self::tensor_on(device.first())
+    }
+
+    pub(super) fn tensor_on(processor: &Processor) -> Vec<Self> {
+        let probes = tensor_probes(processor.target).into_iter();
         Vec::from_iter(probes.map(|(spec, kernel)| {
             let (geometry, entry) = (Geometry::of(&kernel), kernel.name);
             let kind = Kind::Tensor(Box::new(Product {
@@ -39,7 +43,7 @@ impl Probe {
 }
 
 impl Product {
-    pub(super) fn run(&self, module: &Module) -> Result<Vec<Answer>, Error> {
+    pub(super) fn run(&self, loaded: Loaded<'_>) -> Result<Vec<Answer>, Error> {
         let (Some(Modulus::Constant(modulus)), Some(words)) =
             (&self.spec.modulus, self.spec.words(&self.spec.limbs))
         else {
@@ -71,18 +75,11 @@ impl Product {
         };
         let [a, b] =
             [0, 1].map(|side| Vec::from_iter(pairs.iter().flat_map(|pair| limbs(&pair[side]))));
-        let (mut products, grid) = (vec![0u32; ROWS * words], self.geometry.grid(ROWS)?);
-        let launch = module
-            .launch(&self.entry)
-            .output(&mut products)
-            .input(&a)
-            .input(&b);
+        let mut products = vec![0u32; ROWS * words];
+        let results = vec![bytemuck::cast_slice_mut(&mut products)];
+        let operands = [bytemuck::cast_slice(&a), bytemuck::cast_slice(&b)];
         // SAFETY: these are the kernel's parameters, and each has `ROWS` rows.
-        unsafe {
-            launch
-                .value(ROWS as u64)
-                .run_grid(grid.blocks, grid.threads)
-        }?;
+        unsafe { loaded.launch(&self.entry, self.geometry, ROWS, results, &operands) }?;
 
         let answer = |(row, (pair, got)): (usize, (&[BigUint; 2], &[u32]))| {
             let want = limbs(&self.spec.evaluate(pair)[0]);

@@ -1,102 +1,120 @@
-//! The kernels that a device has loaded.
+//! The code that a processor has loaded for each kernel, and how it is made on first use.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
 use carry_chain_compiler::kernel as generate;
 use carry_chain_compiler::target::Target;
 use carry_chain_syntax::Spec;
 
-use super::{Definition, Geometry, Kernel, Origin, undrawn};
-use crate::device::lock;
+use super::program::{Geometry, Layout, Program};
+use super::{Definition, Kernel, Origin};
 use crate::health::Health;
-use crate::module::Code;
-use crate::{Device, Error};
+use crate::processor::Processor;
+use crate::{Error, lock, say};
 
-/// What the code may assume of its arguments.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Layout {
-    /// For each operand, whether one value stands for the whole batch.
-    pub shared: Vec<bool>,
-    /// Every pointer is a multiple of 16.
-    pub aligned: bool,
-    /// The modulus is a shared operand, and is odd.
-    pub odd_modulus: bool,
-}
-
-/// Code with a batch's parameters, ready to launch.
-pub(super) struct Loaded {
-    pub code: Code,
-    pub entry: String,
-    pub geometry: Geometry,
-    pub layout: Layout,
-    /// The user gave it, to take the place of all generated code.
-    pub is_supplied: bool,
-}
-
-/// Code is unloaded with its device, or once its kernel has gone and another is loaded.
+/// By the address of a kernel's definition. Code is unloaded with its device, or once its kernel has
+/// gone and another is loaded.
 #[derive(Default)]
-pub(crate) struct Cache(Mutex<Vec<(Weak<Definition>, Arc<Loaded>)>>);
+pub(crate) struct Cache(Mutex<HashMap<usize, Cached>>);
 
-impl Cache {
-    /// The latest code of `kernel` that suits.
-    fn find(&self, kernel: &Kernel, suits: impl Fn(&Loaded) -> bool) -> Option<Arc<Loaded>> {
-        let entries = lock(&self.0);
-        let mut own = entries
-            .iter()
-            .filter(|(owner, _)| owner.as_ptr() == Arc::as_ptr(&kernel.0));
-        own.rfind(|(_, loaded)| suits(loaded))
-            .map(|(_, loaded)| loaded.clone())
-    }
+struct Cached {
+    /// Keeps the address from being used again.
+    definition: Weak<Definition>,
+    loaded: Arc<Mutex<Loaded>>,
+}
 
-    pub(super) fn insert(&self, kernel: &Kernel, loaded: Loaded) -> Arc<Loaded> {
-        let loaded = Arc::new(loaded);
-        let mut entries = lock(&self.0);
-        entries.retain(|(owner, _)| owner.strong_count() > 0);
-        entries.push((Arc::downgrade(&kernel.0), loaded.clone()));
-        loaded
-    }
+/// One kernel's code on one processor.
+#[derive(Default)]
+pub(super) struct Loaded {
+    /// The user gave it, to take the place of all generated code.
+    pub supplied: Option<Arc<Program>>,
+    generated: Vec<Arc<Program>>,
 }
 
 impl Kernel {
-    pub(super) fn supplied(&self, device: &Device) -> Option<Arc<Loaded>> {
-        device.0.kernels.find(self, |loaded| loaded.is_supplied)
+    pub(super) fn loaded(&self, processor: &Processor) -> Arc<Mutex<Loaded>> {
+        let key = Arc::as_ptr(&self.0).addr();
+        let mut kernels = lock(&processor.kernels.0);
+        if let Some(cached) = kernels.get(&key) {
+            return cached.loaded.clone();
+        }
+        kernels.retain(|_, cached| cached.definition.strong_count() > 0);
+        let loaded = Arc::<Mutex<Loaded>>::default();
+        let cached = Cached {
+            definition: Arc::downgrade(&self.0),
+            loaded: loaded.clone(),
+        };
+        kernels.insert(key, cached);
+        loaded
     }
 
-    /// The generated code for `layout`, which is compiled on its first use.
-    pub(super) fn generated(&self, device: &Device, layout: Layout) -> Result<Arc<Loaded>, Error> {
-        if let Some(loaded) = device
-            .0
-            .kernels
-            .find(self, |loaded| loaded.layout == layout)
-        {
-            return Ok(loaded);
+    pub(super) fn is_supplied(&self, processor: &Processor) -> bool {
+        lock(&self.loaded(processor)).supplied.is_some()
+    }
+
+    /// The code for a batch of `layout`, which is compiled on its first use.
+    pub(super) fn program(
+        &self,
+        processor: &Processor,
+        layout: &Layout,
+        _rows: usize,
+        _plan_for: Option<usize>,
+    ) -> Result<Arc<Program>, Error> {
+        let loaded = self.loaded(processor);
+        let mut loaded = lock(&loaded);
+        let generated = || {
+            loaded
+                .generated
+                .iter()
+                .find(|program| program.layout == *layout)
+        };
+        if let Some(program) = loaded.supplied.as_ref().or_else(generated) {
+            return Ok(program.clone());
         }
-        let generated = match device.health()? {
-            Health::Sound => match self.generate(&layout, device.0.target)? {
-                fastest if !fastest.uses_tensor_cores || device.tensor_cores_work()? => fastest,
-                _ => self.generate(
-                    &layout,
-                    Target {
-                        tensor_cores: false,
-                        ..device.0.target
-                    },
-                )?,
-            },
+        let program = Arc::new(self.compile(processor, layout)?);
+        loaded.generated.push(program.clone());
+        Ok(program)
+    }
+
+    fn compile(&self, processor: &Processor, layout: &Layout) -> Result<Program, Error> {
+        let load = |generated: &generate::Kernel| {
+            Ok(Program {
+                entry: processor
+                    .compile(&generated.ptx, None)?
+                    .entry(&generated.name)?,
+                geometry: Geometry::of(generated),
+                layout: layout.clone(),
+                results: self.0.results.len(),
+            })
+        };
+        match processor.health()? {
+            Health::Sound => {}
             Health::OnlyFlagFree(_) => {
                 let spec = without_the_flag(&self.0.spec);
-                generate::batch(&spec, &self.0.name, &layout.options(Target::default()))
-                    .map_err(undrawn)?
+                let generated =
+                    generate::batch(&spec, &self.0.name, &layout.options(Target::default()));
+                return load(&generated.map_err(|error| self.draw(error))?);
             }
             Health::Broken(message) => return Err(Error::FaultyCompiler(message.clone())),
+        }
+        let fastest = self.generate(layout, processor.target)?;
+        if !fastest.uses_tensor_cores {
+            return load(&fastest);
+        }
+        if processor.tensor_cores_work()? {
+            match load(&fastest) {
+                Err(Error::Load(refusal)) => say(format_args!(
+                    "{processor} refuses a kernel for its tensor cores, so it will use the slower integer multiplier: {refusal}"
+                )),
+                loaded => return loaded,
+            }
+        }
+        let target = Target {
+            tensor_cores: false,
+            ..processor.target
         };
-        let loaded = Loaded {
-            code: device.compile(&generated.ptx, None)?,
-            geometry: Geometry::of(&generated),
-            entry: generated.name,
-            layout,
-            is_supplied: false,
-        };
-        Ok(device.0.kernels.insert(self, loaded))
+        load(&self.generate(layout, target)?)
     }
 
     pub(super) fn generate(
@@ -105,21 +123,14 @@ impl Kernel {
         target: Target,
     ) -> Result<generate::Kernel, Error> {
         let (name, options) = (&self.0.name, layout.options(target));
-        match &self.0.origin {
-            Origin::Declared { is_best: true, .. } if *layout == self.unshared() => self.plain(),
-            Origin::Declared { .. } => {
-                generate::batch(&self.0.spec, name, &options).map_err(undrawn)
+        let generated = match &self.0.origin {
+            Origin::Declared { is_best: true, .. } if *layout == self.unshared() => {
+                return self.plain();
             }
-            Origin::Checked(lowered) => lowered.batch(name, &options).map_err(undrawn),
-        }
-    }
-
-    pub(super) fn unshared(&self) -> Layout {
-        Layout {
-            shared: vec![false; self.0.operands.len()],
-            aligned: true,
-            odd_modulus: false,
-        }
+            Origin::Declared { .. } => generate::batch(&self.0.spec, name, &options),
+            Origin::Checked(lowered) => lowered.batch(name, &options),
+        };
+        generated.map_err(|error| self.draw(error))
     }
 }
 

@@ -1,13 +1,16 @@
-//! Collects the arguments of one call, and checks them against the kernel.
+//! Collects the arguments of one call as Rust's types, and lends their bytes to the untyped core.
 
+use std::any::TypeId;
 use std::fmt;
+use std::sync::OnceLock;
 
-use carry_chain_syntax::{Column, catalogue};
+use carry_chain_syntax::Column;
 
 use super::results::{Allocator, Results};
-use super::{Batch, Kernel};
-use crate::argument::{Place, Sink, Source};
-use crate::row::{self, RawBytes, zeroed};
+use super::{Kernel, Settings};
+use crate::argument::{Place, Source};
+use crate::batch::{Input, Sink};
+use crate::row::{self, zeroed};
 use crate::{Device, Error, Operand, Output, Row};
 
 /// One call of a [`Kernel`], from [`Kernel::on`]. Mistakes are reported when it runs.
@@ -21,20 +24,21 @@ pub struct Call<'a> {
     device: &'a Device,
     operands: Vec<Option<Source<'a>>>,
     results: Vec<Place<'a>>,
-    checks_ranges: bool,
+    is_unchecked: bool,
+    plan_for: Option<usize>,
     /// The first mistake.
     status: Result<(), Error>,
 }
 
 impl<'a> Call<'a> {
     pub(super) fn new(kernel: &'a Kernel, device: &'a Device) -> Self {
-        let operands = vec![None; kernel.0.operands.len()];
         Self {
             kernel,
             device,
-            operands,
+            operands: kernel.operands().map(|_| None).collect(),
             results: Vec::new(),
-            checks_ranges: true,
+            is_unchecked: false,
+            plan_for: None,
             status: Ok(()),
         }
     }
@@ -56,7 +60,8 @@ impl<'a> Call<'a> {
     pub fn in_place(mut self, name: &str, result: usize) -> Self {
         self.status = self.status.and_then(|()| {
             let index = self.kernel.position(name)?;
-            give(&mut self.operands[index], Source::Result(result), name)
+            let source = Source::Borrowed(Input::InPlace(result));
+            give(&mut self.operands[index], source, name)
         });
         self
     }
@@ -66,17 +71,25 @@ impl<'a> Call<'a> {
         let index = self.results.len();
         self.status = self
             .status
-            .and_then(|()| self.kernel.result_column::<T>(index).map(drop));
+            .and_then(|()| self.kernel.count_in_result::<T>(index).map(drop));
         self.results.push(rows.place());
         self
     }
 
     /// Skips the checks that residues are below the modulus and that the modulus is valid.
     ///
-    /// For buffers on a GPU those checks are a kernel of their own and a wait. A row that would
-    /// have been refused gets unspecified limbs, but there is no hang or undefined behaviour.
+    /// For rows on a GPU that are not yet known to pass, those checks are a kernel of their own and
+    /// a wait. A row that would have been refused gets unspecified limbs, but there is no hang or
+    /// undefined behaviour.
     pub fn unchecked(mut self) -> Self {
-        self.checks_ranges = false;
+        self.is_unchecked = true;
+        self
+    }
+
+    /// Runs the schedule that is best for this many rows, however many there are.
+    #[doc(hidden)]
+    pub fn plan_for(mut self, rows: Option<usize>) -> Self {
+        self.plan_for = rows;
         self
     }
 
@@ -84,36 +97,37 @@ impl<'a> Call<'a> {
     pub fn run<R: Results>(mut self) -> Result<R, Error> {
         let Self { kernel, device, .. } = self;
         self.status?;
-        let mut operands = Vec::new();
-        for (index, source) in self.operands.into_iter().enumerate() {
-            let name = &kernel.0.spec.operands[index].name;
-            let missing = || {
-                Error::Argument(format!(
-                    "operand `{name}` has no value{}",
-                    catalogue::hint(name)
-                ))
-            };
-            let source = match source.ok_or_else(missing)? {
-                Source::Result(result) => kernel.in_place(index, result, &self.results)?,
-                source => source,
-            };
-            operands.push((source, kernel.0.operands[index].size()));
-        }
-        let rows = kernel.count_rows(device, &operands, &self.results)?;
+        let operands = self.operands.iter().enumerate().map(|(index, source)| {
+            let source = source.as_ref().ok_or_else(|| kernel.missing(index))?;
+            Ok(source.input())
+        });
+        let operands = operands.collect::<Result<Vec<_>, Error>>()?;
 
-        let next = self.results.len();
+        let mut given = Staged::new(kernel, &mut self.results, 0, &operands)?;
+        let next = given.places.len();
+        let mut sinks = given.sinks();
+        let rows = kernel.count_rows(&operands, &sinks)?;
+        let processor = &kernel.processors_for(device, &operands, &sinks)?[0];
         let mut returned = R::allocate(&mut Allocator {
             kernel,
-            device,
+            processor,
             rows,
             next,
         })?;
-        let mut places: Vec<_> = self.results.iter_mut().map(Place::reborrow).collect();
+        let mut places = Vec::new();
         returned.lend(&mut places);
-        if places.len() != kernel.0.results.len() {
-            return Err(kernel.wrong_result_count(places.len()));
-        }
-        kernel.launch(device, places, rows, operands, self.checks_ranges)?;
+        let mut new = Staged::new(kernel, &mut places, next, &[])?;
+        sinks.extend(new.sinks());
+
+        let settings = Settings {
+            is_unchecked: self.is_unchecked,
+            plan_for: self.plan_for,
+            ..Settings::default()
+        };
+        kernel.run_untyped(device, operands, sinks, &settings)?;
+        given.finish();
+        new.finish();
+        drop(places);
         Ok(returned)
     }
 
@@ -130,16 +144,10 @@ impl<'a> Call<'a> {
         self.status = self.status.and_then(|()| {
             let index = self.kernel.position(name)?;
             let column = &self.kernel.0.operands[index];
-            row::count_in::<T>(column, true, format_args!("operand `{name}`"))?;
+            self.kernel.0.operand_types[index].count::<T>(|| {
+                row::count_in::<T>(column, true, format_args!("operand `{name}`"))
+            })?;
             let source = source(column.scalar_size()).map_err(|at| too_wide(name, column, at))?;
-            if let Source::Shared(bytes) = &source
-                && bytes.len() != column.size()
-            {
-                let (size, width) = (bytes.len(), column.size());
-                return Err(Error::Argument(format!(
-                    "shared operand `{name}` has {size} bytes, and must have {width}"
-                )));
-            }
             give(&mut self.operands[index], source, name)
         });
         self
@@ -155,7 +163,8 @@ fn give<'a>(operand: &mut Option<Source<'a>>, source: Source<'a>, name: &str) ->
 
 /// `scalar` counts from the start of the batch.
 fn too_wide(name: &str, column: &Column, scalar: usize) -> Error {
-    let (bits, row) = (column.value.bits, scalar / column.count());
+    let bits = column.value.bits;
+    let row = scalar / column.count();
     Error::Argument(format!(
         "operand `{name}` does not fit in {bits} bits in row {row}"
     ))
@@ -172,173 +181,96 @@ impl fmt::Debug for Call<'_> {
     }
 }
 
-impl Kernel {
-    /// The operand `index`, which is in the place of `result`. Only a GPU's memory is not copied.
-    fn in_place(
-        &self,
-        index: usize,
-        result: usize,
-        places: &[Place<'_>],
-    ) -> Result<Source<'static>, Error> {
-        let (name, column) = (&self.0.spec.operands[index].name, &self.0.operands[index]);
-        let refuse = |fault: String| {
-            Error::Argument(format!(
-                "operand `{name}` is in the place of result {result}, which {fault}"
-            ))
-        };
-        let place = places
-            .get(result)
-            .ok_or_else(|| refuse("is given no place".into()))?;
-        let (size, own) = (self.0.results[result].size(), column.size());
-        let [value, own_value] =
-            [&self.0.results[result], column].map(|column| carry_chain_syntax::Value {
-                lazy: false,
-                ..column.value.clone()
-            });
-        if size != own {
-            return Err(refuse(format!("has rows of {size} bytes, not {own}")));
-        } else if value != own_value {
-            return Err(refuse(format!("holds {value}, not {own_value}")));
+/// Places of results, with the bytes in which big integers get theirs first.
+struct Staged<'s, 'a> {
+    places: &'s mut [Place<'a>],
+    columns: &'s [Column],
+    bytes: Vec<Vec<u8>>,
+}
+
+impl<'s, 'a> Staged<'s, 'a> {
+    /// `places` are those of the results from `first` on, and `operands` may be in some of them.
+    fn new(
+        kernel: &'s Kernel,
+        places: &'s mut [Place<'a>],
+        first: usize,
+        operands: &[Input<'_>],
+    ) -> Result<Self, Error> {
+        let columns = &kernel.0.results[first..];
+        let mut bytes = Vec::new();
+        for (result, (place, column)) in (first..).zip(places.iter().zip(columns)) {
+            let Place::Converted(numbers) = place else {
+                continue;
+            };
+            let size = column.scalar_size();
+            let is_here = |input: &Input<'_>| matches!(input, Input::InPlace(at) if *at == result);
+            bytes.push(
+                match kernel
+                    .operands()
+                    .zip(operands)
+                    .find(|(_, input)| is_here(input))
+                {
+                    Some((name, _)) => numbers
+                        .encode(size)
+                        .map_err(|at| too_wide(name, column, at))?,
+                    None => zeroed(numbers.count() * size)?,
+                },
+            );
         }
-        Ok(match place {
-            Place::Direct(Sink::Gpu(_)) => Source::Result(result),
-            Place::Direct(Sink::Host(raw)) => {
-                let mut copy = zeroed(raw.bytes.len())?;
-                copy.copy_from_slice(raw.bytes);
-                Source::Host(copy.into())
-            }
-            Place::Converted(numbers) => {
-                let bytes = numbers.encode(column.scalar_size());
-                Source::Host(bytes.map_err(|at| too_wide(name, column, at))?.into())
-            }
+        Ok(Self {
+            places,
+            columns,
+            bytes,
         })
     }
 
-    /// The length that all batches share: 1 if every operand is shared and no result has a place.
-    fn count_rows(
-        &self,
-        device: &Device,
-        operands: &[(Source<'_>, usize)],
-        results: &[Place<'_>],
-    ) -> Result<usize, Error> {
-        let operands =
-            operands
-                .iter()
-                .zip(self.operands())
-                .filter_map(|((source, width), name)| {
-                    Some((
-                        format!("operand `{name}`"),
-                        *width,
-                        source.batch_size()?,
-                        source.gpu(),
-                    ))
-                });
-        let results = results.iter().zip(&self.0.results).enumerate();
-        let results = results.map(|(index, (place, column))| {
-            let (size, memory) = match place {
-                Place::Direct(sink) => (sink.size(), sink.gpu()),
-                Place::Converted(numbers) => (numbers.count() * column.scalar_size(), None),
-            };
-            (format!("result {index}"), column.size(), size, memory)
+    fn sinks(&mut self) -> Vec<Sink<'_>> {
+        let mut bytes = self.bytes.iter_mut();
+        let sinks = self.places.iter_mut().map(|place| match place {
+            Place::Host(raw) => Sink::Host(raw.bytes),
+            Place::Gpu(region) => Sink::Gpu(region.clone()),
+            Place::Converted(_) => Sink::Host(bytes.next().expect("`new` made them")),
         });
-        let mut first = None;
-        for (what, width, size, memory) in operands.chain(results) {
-            device.check_owns(memory, &what)?;
-            if !size.is_multiple_of(width) {
-                return Err(Error::Argument(format!(
-                    "{what} has {size} bytes, which is not a whole number of rows of {width}"
-                )));
-            }
-            let rows = size / width;
-            let (other, expected) = first.get_or_insert_with(|| (what.clone(), rows));
-            if rows != *expected {
-                return Err(Error::Argument(format!(
-                    "batches differ in length: {other} has {expected} rows, and {what} has {rows}"
-                )));
-            }
-        }
-        Ok(first.map_or(1, |(_, rows)| rows))
+        sinks.collect()
     }
 
+    fn finish(self) {
+        let mut bytes = self.bytes.iter();
+        for (place, column) in self.places.iter_mut().zip(self.columns) {
+            if let Place::Converted(numbers) = place {
+                numbers.decode(bytes.next().expect("`new` made them"), column.scalar_size());
+            }
+        }
+    }
+}
+
+/// The first type that suited a column, and how many of it make a row. Comparing a field with a
+/// type's takes longer than a launch.
+#[derive(Default)]
+pub(super) struct UsualType(OnceLock<(TypeId, usize)>);
+
+impl UsualType {
+    fn count<T: Row>(
+        &self,
+        compare: impl FnOnce() -> Result<usize, Error>,
+    ) -> Result<usize, Error> {
+        match self.0.get() {
+            Some(&(usual, count)) if usual == TypeId::of::<T>() => Ok(count),
+            _ => {
+                let count = compare()?;
+                self.0.get_or_init(|| (TypeId::of::<T>(), count));
+                Ok(count)
+            }
+        }
+    }
+}
+
+impl Kernel {
     /// The count of `T`s in a row of the result `index`.
-    pub(super) fn result_column<T: Row>(&self, index: usize) -> Result<usize, Error> {
+    pub(super) fn count_in_result<T: Row>(&self, index: usize) -> Result<usize, Error> {
         let column = self.0.results.get(index);
         let column = column.ok_or_else(|| self.wrong_result_count(index + 1))?;
-        row::count_in::<T>(column, false, format_args!("result {index}"))
-    }
-
-    fn wrong_result_count(&self, given: usize) -> Error {
-        let count = self.0.results.len();
-        Error::Argument(format!(
-            "this kernel has {count} result(s), and the call takes {given}"
-        ))
-    }
-
-    fn launch(
-        &self,
-        device: &Device,
-        mut places: Vec<Place<'_>>,
-        rows: usize,
-        operands: Vec<(Source<'_>, usize)>,
-        checks_ranges: bool,
-    ) -> Result<(), Error> {
-        // Big integers get their results as bytes first.
-        let columns = || self.0.results.iter();
-        let bytes = places
-            .iter()
-            .zip(columns())
-            .map(|(place, column)| match place {
-                Place::Direct(_) => Ok(Vec::new()),
-                Place::Converted(_) => zeroed::<u8>(rows * column.size()),
-            });
-        let mut bytes = bytes.collect::<Result<Vec<_>, _>>()?;
-        let sinks = places
-            .iter_mut()
-            .zip(&mut bytes)
-            .map(|(place, bytes)| match place {
-                Place::Direct(sink) => sink.reborrow(),
-                Place::Converted(_) => Sink::Host(RawBytes::new(bytes)),
-            });
-        let results = sinks.zip(columns().map(Column::size)).collect();
-        self.run_batch(
-            device,
-            Batch {
-                rows,
-                results,
-                operands,
-            },
-            checks_ranges,
-        )?;
-        for ((place, bytes), column) in places.iter_mut().zip(bytes).zip(columns()) {
-            if let Place::Converted(numbers) = place {
-                numbers.decode(&bytes, column.scalar_size());
-            }
-        }
-        Ok(())
-    }
-
-    fn run_batch(
-        &self,
-        device: &Device,
-        mut batch: Batch<'_>,
-        checks_ranges: bool,
-    ) -> Result<(), Error> {
-        if batch.rows == 0 {
-            return Ok(());
-        }
-        let (layout, supplied) = (batch.layout(&self.0.spec)?, self.supplied(device));
-        if checks_ranges {
-            // Whoever supplies machine code wants no JIT, not even for a comparison.
-            self.check_ranges(&batch, supplied.is_none().then_some(device))?;
-        }
-        let loaded = match supplied {
-            Some(loaded) => batch
-                .adapt(&loaded.layout, &layout, self.operands())
-                .map(|()| loaded),
-            None => self.generated(device, layout),
-        }?;
-        // SAFETY: the code was generated from this spec, or supplied with the promise that it acts
-        // alike; the batch has the spec's widths, equal lengths and the code's layout.
-        unsafe { batch.launch(device, &loaded) }
+        self.0.result_types[index]
+            .count::<T>(|| row::count_in::<T>(column, false, format_args!("result {index}")))
     }
 }

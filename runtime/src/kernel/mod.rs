@@ -1,11 +1,12 @@
 //! A formula that runs over batches, generated again for whatever layout a call needs.
 
-mod batch;
 mod cache;
 mod call;
 mod prebuilt;
+mod program;
 mod range;
 mod results;
+mod run;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,25 +16,52 @@ use carry_chain_compiler::target::BLOCK;
 use carry_chain_syntax::{self as syntax, Column, Shape, Spec};
 use num_bigint::BigUint;
 
-pub(crate) use batch::{Batch, Geometry};
 pub(crate) use cache::Cache;
 pub use call::Call;
+use call::UsualType;
+pub(crate) use program::{Geometry, Program};
+use range::Rules;
 pub use results::Results;
+pub use run::Settings;
 
 use crate::row::bytes_of;
 use crate::{Device, Error, Packed};
 
 /// A formula over batches, from a spec that is known only at run time. `kernel!` is the typed form.
 ///
-/// It is compiled for a device when it is first used there. Clones share what was compiled.
+/// It is compiled for a device when it is first used there. Clones share what was compiled, so keep
+/// a kernel for as long as you have work for it.
+///
+/// ```
+/// # use carry_chain_runtime as carry_chain;
+/// use carry_chain::{Device, Kernel};
+///
+/// let limbs = 2;
+/// let kernel = Kernel::new(&format!("a * b mod m over {limbs} limbs"))?;
+///
+/// // Two rows, each of two limbs with the least significant first. All rows share the modulus.
+/// let products: Vec<u32> = kernel
+///     .on(&Device::auto())
+///     .operand("a", &[3u32, 0, 0, 1])
+///     .operand("b", &[5u32, 0, 0, 1])
+///     .shared("m", &[1u32, 1])
+///     .run()?;
+/// assert_eq!(products, [15, 0, 1, 0]);
+/// # Ok::<(), carry_chain::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Kernel(Arc<Definition>);
 
 struct Definition {
     spec: Spec,
+    /// The text that the spec's spans are in, if it is at hand.
+    source: Option<String>,
     name: String,
     operands: Vec<Column>,
     results: Vec<Column>,
+    operand_types: Vec<UsualType>,
+    result_types: Vec<UsualType>,
+    rules: Option<Rules>,
     origin: Origin,
 }
 
@@ -56,19 +84,30 @@ impl Kernel {
     /// As [`Self::new`], with the name that the PTX and profilers show.
     #[doc(hidden)]
     pub fn named(text: &str, name: &str) -> Result<Self, Error> {
-        let spec = syntax::parse(text).map_err(|errors| draw(&errors, text))?;
-        Self::checked(spec, name).map_err(|error| draw(&[error], text))
+        Self::parse(text, name).map_err(|errors| draw(&errors, text))
+    }
+
+    /// As [`Self::named`], with errors as data. Their spans are bytes of `text`.
+    #[doc(hidden)]
+    pub fn parse(text: &str, name: &str) -> Result<Self, Vec<syntax::Error>> {
+        Ok(Self::checked(syntax::parse(text)?, Some(text), name)?)
+    }
+
+    /// For a spec that was not read from text.
+    #[doc(hidden)]
+    pub fn from_spec(spec: Spec, name: &str) -> Result<Self, Error> {
+        Self::checked(spec, None, name).map_err(|error| Error::Spec(error.message))
     }
 
     /// For `kernel!`, which has compiled this spec already.
     #[doc(hidden)]
     pub fn declared(text: &str, name: &str, ptx: &'static str, is_best: bool) -> Self {
         let spec = syntax::parse(text).expect("`kernel!` has checked the spec");
-        Self::define(spec, name, Origin::Declared { ptx, is_best })
+        Self::define(spec, Some(text), name, Origin::Declared { ptx, is_best })
     }
 
     /// Reports now what the first call would find.
-    fn checked(spec: Spec, name: &str) -> Result<Self, syntax::Error> {
+    fn checked(spec: Spec, source: Option<&str>, name: &str) -> Result<Self, syntax::Error> {
         if let Some(span) = spec.operands.iter().find_map(|operand| operand.binding) {
             let message = "a kernel has no bindings: pass the value as an operand";
             return Err(syntax::Error::new(span, message));
@@ -85,14 +124,20 @@ impl Kernel {
             ));
         }
         let lowered = Box::new(generate::Lowered::new(&spec, Default::default())?);
-        Ok(Self::define(spec, name, Origin::Checked(lowered)))
+        Ok(Self::define(spec, source, name, Origin::Checked(lowered)))
     }
 
-    fn define(spec: Spec, name: &str, origin: Origin) -> Self {
+    fn define(spec: Spec, source: Option<&str>, name: &str, origin: Origin) -> Self {
+        let operands = spec.operand_columns();
+        let results = spec.result_columns();
         Self(Arc::new(Definition {
+            source: source.map(str::to_owned),
             name: name.to_owned(),
-            operands: spec.operand_columns(),
-            results: spec.result_columns(),
+            operand_types: operands.iter().map(|_| UsualType::default()).collect(),
+            result_types: results.iter().map(|_| UsualType::default()).collect(),
+            rules: Rules::of(&spec),
+            operands,
+            results,
             spec,
             origin,
         }))
@@ -110,6 +155,18 @@ impl Kernel {
             .operands
             .iter()
             .map(|operand| operand.name.as_str())
+    }
+
+    /// What each of [`Self::operands`] holds.
+    #[doc(hidden)]
+    pub fn operand_columns(&self) -> &[Column] {
+        &self.0.operands
+    }
+
+    /// What each result holds.
+    #[doc(hidden)]
+    pub fn result_columns(&self) -> &[Column] {
+        &self.0.results
     }
 
     /// The module that `carry-chain emit ptx` prints: one number a thread, with result pointers,
@@ -130,13 +187,17 @@ impl Kernel {
             .0
             .spec
             .with_modulus(&BigUint::from_bytes_le(bytes_of(limbs)));
-        spec.and_then(|spec| Self::checked(spec, &self.0.name))
-            .map_err(undrawn)
+        Self::from_spec(
+            spec.map_err(|error| Error::Spec(error.message))?,
+            &self.0.name,
+        )
     }
 
     pub(crate) fn plain(&self) -> Result<generate::Kernel, Error> {
         match self.0.origin {
-            Origin::Checked(ref lowered) => lowered.plain(&self.0.name, None).map_err(undrawn),
+            Origin::Checked(ref lowered) => lowered
+                .plain(&self.0.name, None)
+                .map_err(|error| self.draw(error)),
             Origin::Declared { ptx, .. } => Ok(generate::Kernel {
                 ptx: ptx.into(),
                 name: self.0.name.clone(),
@@ -147,7 +208,16 @@ impl Kernel {
         }
     }
 
-    fn position(&self, name: &str) -> Result<usize, Error> {
+    fn draw(&self, error: syntax::Error) -> Error {
+        match &self.0.source {
+            Some(text) => draw(&[error], text),
+            None => Error::Spec(error.message),
+        }
+    }
+
+    /// Where the operand `name` is among [`Self::operands`].
+    #[doc(hidden)]
+    pub fn position(&self, name: &str) -> Result<usize, Error> {
         self.operands()
             .position(|operand| operand == name)
             .ok_or_else(|| {
@@ -169,9 +239,4 @@ fn draw(errors: &[syntax::Error], text: &str) -> Error {
     let drawn = syntax::render(errors, text, "spec");
     // Whoever prints an error adds this heading.
     Error::Spec(drawn.strip_prefix("error: ").unwrap_or(&drawn).to_owned())
-}
-
-/// For a spec whose source is no longer at hand.
-fn undrawn(error: syntax::Error) -> Error {
-    Error::Spec(error.message)
 }

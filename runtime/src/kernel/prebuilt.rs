@@ -3,15 +3,21 @@
 //! Machine code carries a label, as a global array of text, that says which spec it computes and
 //! how to launch it. So the wrong file is refused, and a file outlives the version that built it.
 
+use std::sync::Arc;
+
 use carry_chain_compiler::kernel as generate;
 use carry_chain_compiler::target::Target;
 use carry_chain_ptx::ast::Function;
+use carry_chain_ptx::emulator::{Notice, Options};
 use carry_chain_syntax::{Binary, Modulus, Op, Unary};
 
-use super::cache::{Layout, Loaded};
-use super::{Geometry, Kernel};
-use crate::module::{DEFAULT_BLOCK, Module};
-use crate::{Device, Error, binary};
+use super::Kernel;
+use super::program::{Geometry, Layout, Program};
+use crate::batch::{Batch, Input};
+use crate::module::DEFAULT_BLOCK;
+use crate::processor::{Backend, Code, Processor, Queue};
+use crate::row::zeroed;
+use crate::{Device, Error, binary, lock, say};
 
 const LABEL_START: &str = "carry-chain kernel, format 1\n";
 
@@ -64,18 +70,13 @@ impl Kernel {
                 label.spec
             )));
         }
+        let layout = Layout {
+            shared: label.shared,
+            ..self.unshared()
+        };
         // SAFETY: the caller's promise.
-        let module = unsafe { device.load_binary(image) }?;
-        self.supply(
-            module,
-            label.entry,
-            label.geometry,
-            Layout {
-                shared: label.shared,
-                ..self.unshared()
-            },
-        );
-        Ok(())
+        let load = |processor: &Processor| unsafe { processor.load_binary(image) };
+        self.supply(device, load, &label.entry, label.geometry, &layout)
     }
 
     /// Makes this kernel's calls on `device` run other PTX, with the parameters of [`Self::ptx`].
@@ -106,13 +107,24 @@ impl Kernel {
             block,
             rows_per_block: block,
         };
-        self.supply(
-            device.load_ptx_within(ptx, self.most_steps())?,
-            entry.name.clone(),
-            geometry,
-            self.unshared(),
-        );
-        Ok(())
+        let load = |processor: &Processor| match processor.backend {
+            Backend::Gpu(_) => processor
+                .admit(ptx)
+                .and_then(|()| processor.compile(ptx, None)),
+            Backend::Emulator(options) => {
+                let notice = Notice {
+                    steps: 1 << 27,
+                    report: |place| say(format_args!("{place}")),
+                };
+                let watched = Options {
+                    step_limit: self.most_steps(),
+                    notice: Some(notice),
+                    ..options
+                };
+                Code::emulated(ptx, watched)
+            }
+        };
+        self.supply(device, load, &entry.name, geometry, &self.unshared())
     }
 
     /// Far more instructions than a thread needs for this spec, even if it works a bit at a time.
@@ -157,23 +169,64 @@ impl Kernel {
         }
     }
 
+    /// Changes nothing unless every GPU of `device` loads the code.
     fn supply(
         &self,
-        Module(device, code): Module,
-        entry: String,
+        device: &Device,
+        load: impl Fn(&Processor) -> Result<Code, Error>,
+        entry: &str,
         geometry: Geometry,
-        layout: Layout,
-    ) {
-        device.0.kernels.insert(
-            self,
-            Loaded {
-                code,
-                entry,
+        layout: &Layout,
+    ) -> Result<(), Error> {
+        let mut programs = Vec::new();
+        for processor in device.processors() {
+            programs.push(Program {
+                entry: load(processor)?.entry(entry)?,
                 geometry,
-                layout,
-                is_supplied: true,
-            },
-        );
+                layout: layout.clone(),
+                results: self.0.results.len(),
+            });
+        }
+        for (processor, program) in device.processors().iter().zip(programs) {
+            lock(&self.loaded(processor)).supplied = Some(Arc::new(program));
+        }
+        Ok(())
+    }
+
+    /// Makes a batch of the layout `own` suit code that was `built` before it was known. Gives the
+    /// rows of each operand that is shared, where the code wants a value for each row.
+    pub(super) fn repeat_shared(
+        &self,
+        queue: &Queue<'_>,
+        batch: &Batch<'_>,
+        own: &Layout,
+        built: &Layout,
+    ) -> Result<Vec<(usize, Vec<u8>)>, Error> {
+        if built.aligned && !own.aligned {
+            return Err(Error::Argument(
+                "code built ahead of time needs views that start on a multiple of 16 bytes".into(),
+            ));
+        }
+        let mut repeated = Vec::new();
+        for (index, name) in self.operands().enumerate() {
+            match (&batch.operands[index], built.shared[index]) {
+                (Input::Shared(value), false) => {
+                    let value = queue.fetch(value, 0..value.size())?;
+                    let mut rows = zeroed(batch.rows.saturating_mul(value.len()))?;
+                    for row in rows.chunks_mut(value.len()) {
+                        row.copy_from_slice(&value);
+                    }
+                    repeated.push((index, rows));
+                }
+                (Input::Rows(_) | Input::InPlace(_), true) => {
+                    return Err(Error::Argument(format!(
+                        "this code was built for one `{name}` in all rows: pass it as shared"
+                    )));
+                }
+                _ => {}
+            }
+        }
+        Ok(repeated)
     }
 
     fn sharing(&self, names: &[&str]) -> Result<Layout, Error> {

@@ -2,7 +2,9 @@
 
 use super::Kernel;
 use crate::argument::Place;
-use crate::{Buffer, Device, Error, Output, Packed, Row};
+use crate::gpu::Gpu;
+use crate::processor::Processor;
+use crate::{Buffer, Error, Output, Packed, Row};
 
 /// What [`Call::run`](crate::Call::run) returns: for each result a `Vec` on the host or a
 /// [`Buffer`] on the device, in a tuple if there are several. Tuples may be nested.
@@ -16,7 +18,7 @@ pub trait Results: Sized {
 /// Walks through the results that need a place.
 pub struct Allocator<'a> {
     pub(super) kernel: &'a Kernel,
-    pub(super) device: &'a Device,
+    pub(super) processor: &'a Processor,
     pub(super) rows: usize,
     pub(super) next: usize,
 }
@@ -26,7 +28,7 @@ impl Allocator<'_> {
         self.next += 1;
         Ok(self
             .kernel
-            .result_column::<T>(self.next - 1)?
+            .count_in_result::<T>(self.next - 1)?
             .saturating_mul(self.rows))
     }
 }
@@ -43,7 +45,9 @@ impl<T: Row> Results for Vec<T> {
 
 impl<T: Packed> Results for Buffer<T> {
     fn allocate(allocator: &mut Allocator<'_>) -> Result<Self, Error> {
-        allocator.device.zeros(allocator.next_len::<T>()?)
+        // A call writes every row, or else fails and drops this.
+        let stream = allocator.processor.gpu().map(Gpu::stream);
+        Self::unwritten(stream, allocator.next_len::<T>()?)
     }
 
     fn lend<'a>(&'a mut self, places: &mut Vec<Place<'a>>) {

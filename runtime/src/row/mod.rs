@@ -21,7 +21,7 @@ pub use packed::{Element, Packed};
 pub(crate) use packed::{RawBytes, bytes_of, zeroed};
 
 use crate::Error;
-use crate::argument::{Place, Sink};
+use crate::argument::Place;
 
 /// What a batch is made of: any [`Element`], and with the features of the same names the fields of
 /// `arkworks`, the `Uint`s of `ruint` and the integers of `num-bigint`.
@@ -55,7 +55,7 @@ impl<T: Packed> Row for T {
     }
 
     fn place(rows: &mut [Self]) -> Place<'_> {
-        Place::Direct(Sink::Host(RawBytes::new(rows)))
+        Place::Host(RawBytes::new(rows))
     }
 }
 

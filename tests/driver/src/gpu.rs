@@ -7,13 +7,17 @@ use std::sync::Arc;
 use carry_chain_ptx::emulator::{Argument, Buffer, Kernel, Launch, Options, Program};
 
 use crate::order::{Operation, Order, log};
+use crate::setting;
+use crate::streams::{Stream, Streams};
 
 /// A `CUresult` other than success.
 pub type Code = u32;
 pub const INVALID_VALUE: Code = 1;
 const OUT_OF_MEMORY: Code = 2;
+pub const INVALID_CONTEXT: Code = 201;
 pub const NO_BINARY_FOR_GPU: Code = 209;
 const INVALID_PTX: Code = 218;
+pub const INVALID_HANDLE: Code = 400;
 const NOT_FOUND: Code = 500;
 const ILLEGAL_ADDRESS: Code = 700;
 
@@ -24,7 +28,15 @@ pub const MOST_SHARED_BYTES: u32 = 227 << 10;
 /// Allocations are this far apart, so that an address says which it is in.
 const SPACING: u64 = 1 << 40;
 
+struct Module {
+    program: Program,
+    ordinal: usize,
+    static_shared_bytes: u32,
+    uses_tensor_cores: bool,
+}
+
 pub struct Function {
+    module: usize,
     name: String,
     kernel: Kernel,
     pub static_shared_bytes: u32,
@@ -32,32 +44,37 @@ pub struct Function {
 }
 
 #[derive(Default)]
-pub struct Gpu {
+pub struct Gpus {
     pub order: Order,
+    pub streams: Streams,
     /// What every call returns after a kernel has faulted.
     pub sticky: Option<Code>,
     pub pinned: Vec<Range<usize>>,
     pub functions: Vec<Function>,
-    handles: usize,
-    memory: BTreeMap<u64, Arc<Buffer>>,
-    /// Each with its static shared memory.
-    modules: Vec<(Program, u32)>,
+    /// The milliseconds that kernels have taken, by a made-up clock, and its reading at each event.
+    pub time: f32,
+    pub event_times: BTreeMap<usize, f32>,
+    allocations: u64,
+    /// Each with its GPU.
+    memory: BTreeMap<u64, (Arc<Buffer>, usize)>,
+    modules: Vec<Module>,
     /// Copies that a GPU might not have begun: the address on the host, and what was there.
     uploads: Vec<(Operation, usize, Vec<u8>)>,
 }
 
-impl Gpu {
-    /// The numbers below 3 are the default streams.
-    pub fn new_handle(&mut self) -> usize {
-        self.handles += 1;
-        self.handles + 2
+impl Gpus {
+    /// The stream that `handle` means on this thread.
+    pub fn stream(&mut self, handle: usize) -> Result<Stream, Code> {
+        self.streams.resolve(handle, &mut self.order)
     }
 
     pub fn allocate(&mut self, size: usize, stream: usize) -> Result<u64, Code> {
         let buffer = Buffer::zeroed(size).ok().filter(|_| size < 1 << 34);
-        let address = self.new_handle() as u64 * SPACING;
-        self.memory
-            .insert(address, Arc::new(buffer.ok_or(OUT_OF_MEMORY)?));
+        let buffer = Arc::new(buffer.ok_or(OUT_OF_MEMORY)?);
+        let ordinal = self.stream(stream)?.ordinal;
+        self.allocations += 1;
+        let address = self.allocations * SPACING;
+        self.memory.insert(address, (buffer, ordinal));
         self.touch(stream, "allocate", address, size, true)?;
         Ok(address)
     }
@@ -69,12 +86,21 @@ impl Gpu {
         Ok(())
     }
 
+    /// The bytes that are allocated on a GPU.
+    pub fn in_use(&self, ordinal: usize) -> usize {
+        let own = self.memory.values().filter(|(_, owner)| *owner == ordinal);
+        own.map(|(buffer, _)| buffer.len()).sum()
+    }
+
+    /// Which GPU has the memory at `address`.
+    pub fn owner(&self, address: u64) -> Option<usize> {
+        Some(self.memory.get(&(address - address % SPACING))?.1)
+    }
+
     fn find(&self, address: u64) -> Option<(Arc<Buffer>, usize)> {
         let offset = address % SPACING;
-        Some((
-            self.memory.get(&(address - offset))?.clone(),
-            offset as usize,
-        ))
+        let (buffer, _) = self.memory.get(&(address - offset))?;
+        Some((buffer.clone(), offset as usize))
     }
 
     fn touch(
@@ -89,9 +115,10 @@ impl Gpu {
             .find(address)
             .filter(|(buffer, offset)| offset + size <= buffer.len());
         let (buffer, offset) = found.ok_or(INVALID_VALUE)?;
+        let stream = self.stream(stream)?;
         let operation = self
             .order
-            .queue(stream, &format!("{name} {size} bytes at {address:#x}"));
+            .queue(stream.id, &format!("{name} {size} bytes at {address:#x}"));
         self.order
             .access(&operation, address..address + size as u64, is_write);
         Ok((buffer, offset, operation))
@@ -141,24 +168,39 @@ impl Gpu {
         });
     }
 
-    pub fn load(&mut self, ptx: &str) -> Result<usize, Code> {
+    /// `level` is that of optimisation.
+    pub fn load(&mut self, ptx: &str, level: usize) -> Result<usize, Code> {
+        let ordinal = Streams::current()?;
+        log(format_args!("compile for GPU {ordinal} at level {level}"));
+        if setting::<String>("REFUSES").is_some_and(|words| ptx.contains(&words)) {
+            return Err(INVALID_PTX);
+        }
         let program = Program::load(ptx, Options::default()).map_err(|_| INVALID_PTX)?;
         let array_of_bytes = |line: &str| {
             let (_, rest) = line.trim().strip_prefix(".shared")?.split_once('[')?;
             rest.split_once(']')?.0.parse::<u32>().ok()
         };
-        self.modules
-            .push((program, ptx.lines().filter_map(array_of_bytes).sum()));
+        self.modules.push(Module {
+            program,
+            ordinal,
+            static_shared_bytes: ptx.lines().filter_map(array_of_bytes).sum(),
+            uses_tensor_cores: ptx.contains("mma"),
+        });
         Ok(self.modules.len() - 1)
     }
 
     pub fn function(&mut self, module: usize, name: &str) -> Result<usize, Code> {
-        let (program, static_shared_bytes) = &self.modules[module];
+        let Module {
+            ref program,
+            static_shared_bytes,
+            ..
+        } = self.modules[module];
         self.functions.push(Function {
+            module,
             name: name.into(),
             kernel: program.kernel(name).map_err(|_| NOT_FOUND)?,
-            static_shared_bytes: *static_shared_bytes,
-            most_dynamic_bytes: DEFAULT_SHARED_BYTES.saturating_sub(*static_shared_bytes),
+            static_shared_bytes,
+            most_dynamic_bytes: DEFAULT_SHARED_BYTES.saturating_sub(static_shared_bytes),
         });
         Ok(self.functions.len() - 1)
     }
@@ -172,7 +214,12 @@ impl Gpu {
         stream: usize,
         parameter: impl Fn(usize, usize) -> &'a [u8],
     ) -> Result<(), Code> {
+        let stream = self.stream(stream)?;
         let function = &self.functions[function];
+        let module = &self.modules[function.module];
+        if module.ordinal != stream.ordinal || module.ordinal != Streams::current()? {
+            return Err(INVALID_HANDLE);
+        }
         if launch.shared_bytes > function.most_dynamic_bytes {
             return Err(INVALID_VALUE);
         }
@@ -182,6 +229,7 @@ impl Gpu {
             let address = bytes.try_into().map_or(0, u64::from_le_bytes);
             let memory = self
                 .find(address)
+                .filter(|_| self.owner(address) == Some(stream.ordinal))
                 .map(|(buffer, offset)| (buffer.to_vec(), buffer, offset));
             (bytes, address, memory, declared.name.contains("_in_"))
         }));
@@ -190,9 +238,17 @@ impl Gpu {
                 Some((_, buffer, offset)) => Argument::BufferAt(buffer, *offset),
                 None => Argument::Bytes(bytes),
             }));
-        let operation = self
-            .order
-            .queue(stream, &format!("launch {}", function.name));
+        let (engine, milliseconds) = if module.uses_tensor_cores {
+            ("tensor cores", setting("TENSOR_TIME").unwrap_or(0.5))
+        } else {
+            ("multiplier", 1.0)
+        };
+        self.time += milliseconds;
+        let name = format!(
+            "launch {} on the {engine} of GPU {}",
+            function.name, stream.ordinal
+        );
+        let operation = self.order.queue(stream.id, &name);
         if let Err(fault) = function.kernel.launch(launch, &arguments) {
             log(format_args!("{fault}"));
             self.sticky = Some(ILLEGAL_ADDRESS);

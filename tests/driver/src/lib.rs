@@ -1,10 +1,18 @@
-//! A stand-in for `libcuda.so` with one H100, for tests of the code that talks to the driver.
+//! A stand-in for `libcuda.so` with two small H100s, for tests of the code that talks to the driver.
 //!
 //! It runs kernels on the emulator, and logs each piece of work on standard error. A line with `RACE`
-//! follows work that nothing orders with other work on the same memory.
+//! follows work that nothing orders with other work on the same memory. As in the driver, each thread
+//! has a current context, which says whose default stream is meant.
+//!
+//! | Variable | Makes it |
+//! |---|---|
+//! | `STAND_IN_ARCH=80` | another architecture |
+//! | `STAND_IN_REFUSES=mma` | refuse PTX that has these words |
+//! | `STAND_IN_TENSOR_TIME=2` | say that a kernel on the tensor cores takes so many times as long as another |
 
 mod gpu;
 mod order;
+mod streams;
 
 use std::alloc::{Layout, alloc_zeroed};
 use std::ffi::{CStr, c_char};
@@ -12,24 +20,31 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::{LazyLock, Mutex};
 
 use carry_chain_ptx::emulator::Launch;
-use gpu::{Code, Gpu, INVALID_VALUE, MOST_SHARED_BYTES, NO_BINARY_FOR_GPU};
+use gpu::{Code, Gpus, INVALID_VALUE, MOST_SHARED_BYTES, NO_BINARY_FOR_GPU};
+use streams::{GPU_COUNT, Streams};
 
-static GPU: LazyLock<Mutex<Gpu>> = LazyLock::new(Mutex::default);
+const MEMORY: usize = 1 << 34;
 
-/// Exports each function. Its body has the GPU under the name that comes first, and may use `?`.
+static GPUS: LazyLock<Mutex<Gpus>> = LazyLock::new(Mutex::default);
+
+fn setting<T: std::str::FromStr>(name: &str) -> Option<T> {
+    std::env::var(format!("STAND_IN_{name}")).ok()?.parse().ok()
+}
+
+/// Exports each function. Its body has the GPUs under the name that comes first, and may use `?`.
 macro_rules! driver {
     ($gpu:ident; $($name:ident($($parameter:ident: $type:ty),*) $body:block)*) => {$(
         #[unsafe(no_mangle)]
         #[allow(unused_variables, unused_unsafe)]
         unsafe extern "C" fn $name($($parameter: $type),*) -> Code {
-            let call = |$gpu: &mut Gpu| {
+            let call = |$gpu: &mut Gpus| {
                 $gpu.check_uploads();
                 $gpu.sticky.map_or(Ok(()), Err)?;
                 // SAFETY: the caller's pointers are what NVIDIA's manual asks for.
                 unsafe { $body };
                 Ok(())
             };
-            call(&mut GPU.lock().expect("a panic here aborts")).err().unwrap_or(0)
+            call(&mut GPUS.lock().expect("a panic here aborts")).err().unwrap_or(0)
         }
     )*};
 }
@@ -37,36 +52,71 @@ macro_rules! driver {
 driver! { gpu;
     cuInit(flags: u32) {}
     cuDriverGetVersion(version: *mut i32) { *version = 13_000 }
-    cuDeviceGetCount(count: *mut i32) { *count = 1 }
+    cuDeviceGetCount(count: *mut i32) { *count = GPU_COUNT as i32 }
     cuDeviceGet(device: *mut i32, ordinal: i32) { *device = ordinal }
     cuDeviceGetName(name: *mut c_char, size: i32, device: i32) { name.copy_from(c"stand-in".as_ptr(), 9) }
-    cuDeviceTotalMem_v2(size: *mut usize, device: i32) { *size = 1 << 34 }
+    cuDeviceTotalMem_v2(size: *mut usize, device: i32) { *size = MEMORY }
     cuDeviceGetAttribute(value: *mut u32, attribute: u32, device: i32) {
         *value = match attribute {
-            // The compute capability, the most shared memory, and whether there are memory pools.
-            75 => 9,
-            76 => 0,
+            // The multiprocessors.
+            16 => 2,
+            // The compute capability.
+            75 => setting("ARCH").unwrap_or(90) / 10,
+            76 => setting("ARCH").unwrap_or(90) % 10,
+            // The most shared memory of a multiprocessor, and of a block.
+            81 => MOST_SHARED_BYTES + 1024,
             97 => MOST_SHARED_BYTES,
+            // Whether there are memory pools.
             115 => 1,
             _ => return Err(INVALID_VALUE),
         }
     }
 
-    cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) { *context = 1 }
+    // A GPU has one context, whose handle is 1 more than its ordinal.
+    cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) { *context = device as usize + 1 }
     cuDevicePrimaryCtxRelease_v2(device: i32) {}
-    cuCtxGetCurrent(context: *mut usize) { *context = 1 }
-    cuCtxSetCurrent(context: usize) {}
-    cuCtxSynchronize() { gpu.order.synchronize(None) }
+    cuCtxGetCurrent(context: *mut usize) { *context = Streams::current().map_or(0, |ordinal| ordinal + 1) }
+    cuCtxSetCurrent(context: usize) { Streams::make_current(context.checked_sub(1)) }
+    cuCtxSynchronize() {
+        for stream in gpu.streams.of_this_context()? {
+            gpu.order.synchronize(stream)
+        }
+    }
 
-    cuStreamCreate(stream: *mut usize, flags: u32) { *stream = gpu.new_handle() }
+    cuStreamCreate(stream: *mut usize, flags: u32) { *stream = gpu.streams.new_stream()? }
     cuStreamDestroy_v2(stream: usize) {}
-    cuStreamSynchronize(stream: usize) { gpu.order.synchronize(Some(stream)) }
-    cuStreamWaitEvent(stream: usize, event: usize, flags: u32) { gpu.order.wait(stream, event) }
-    cuEventCreate(event: *mut usize, flags: u32) { *event = gpu.new_handle() }
+    cuStreamIsCapturing(stream: usize, status: *mut u32) { *status = 0 }
+    cuStreamSynchronize(stream: usize) {
+        let stream = gpu.stream(stream)?;
+        gpu.order.synchronize(stream.id)
+    }
+    cuStreamWaitEvent(stream: usize, event: usize, flags: u32) {
+        let stream = gpu.stream(stream)?;
+        gpu.order.wait(stream.id, event)
+    }
+    cuEventCreate(event: *mut usize, flags: u32) { *event = gpu.streams.new_event()? }
     cuEventDestroy_v2(event: usize) {}
-    cuEventRecord(event: usize, stream: usize) { gpu.order.record(event, stream) }
-    cuEventSynchronize(event: usize) { gpu.order.synchronize(Some(event)) }
+    cuEventRecord(event: usize, stream: usize) {
+        let stream = gpu.stream(stream)?;
+        gpu.streams.check_event(event, stream)?;
+        gpu.event_times.insert(event, gpu.time);
+        gpu.order.record(event, stream.id)
+    }
+    cuEventSynchronize(event: usize) { gpu.order.synchronize(event) }
+    cuEventElapsedTime(milliseconds: *mut f32, start: usize, end: usize) {
+        *milliseconds = gpu.event_times[&end] - gpu.event_times[&start]
+    }
 
+    cuMemGetInfo_v2(free: *mut usize, total: *mut usize) {
+        *total = MEMORY;
+        *free = MEMORY - gpu.in_use(Streams::current()?)
+    }
+    cuMemPoolCreate(pool: *mut usize, properties: usize) { *pool = 1 }
+    cuMemPoolDestroy(pool: usize) {}
+    cuMemPoolSetAttribute(pool: usize, attribute: u32, value: usize) {}
+    cuMemAllocFromPoolAsync(address: *mut u64, size: usize, pool: usize, stream: usize) {
+        *address = gpu.allocate(size, stream)?
+    }
     cuMemAllocAsync(address: *mut u64, size: usize, stream: usize) { *address = gpu.allocate(size, stream)? }
     cuMemFreeAsync(address: u64, stream: usize) { gpu.free(address, stream)? }
     cuMemHostAlloc(start: *mut *mut u8, size: usize, flags: u32) {
@@ -84,7 +134,8 @@ driver! { gpu;
         let bytes = from_raw_parts_mut(to, size);
         gpu.read(from, bytes, stream)?;
         if !gpu.is_pinned(bytes) {
-            gpu.order.synchronize(Some(stream))
+            let stream = gpu.stream(stream)?;
+            gpu.order.synchronize(stream.id)
         }
     }
     cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, stream: usize) {
@@ -93,9 +144,11 @@ driver! { gpu;
         gpu.write(to, &bytes, stream)?
     }
 
-    cuModuleLoadDataEx(module: *mut usize, image: *const c_char, count: u32, options: usize, values: usize) {
+    cuModuleLoadDataEx(module: *mut usize, image: *const c_char, count: u32, options: *const u32, values: *const usize) {
+        // The option with this number is the level of optimisation.
+        let level = (0..count as usize).find(|&index| *options.add(index) == 7).map_or(4, |index| *values.add(index));
         let ptx = CStr::from_ptr(image).to_str().ok().filter(|text| text.contains(".entry"));
-        *module = gpu.load(ptx.ok_or(NO_BINARY_FOR_GPU)?)?
+        *module = gpu.load(ptx.ok_or(NO_BINARY_FOR_GPU)?, level)?
     }
     cuModuleUnload(module: usize) {}
     cuModuleGetFunction(function: *mut usize, module: usize, name: *const c_char) {
@@ -114,6 +167,9 @@ driver! { gpu;
             return Err(INVALID_VALUE);
         }
         function.most_dynamic_bytes = value
+    }
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut i32, function: usize, threads: i32, shared_bytes: usize) {
+        *blocks = 1
     }
     cuLaunchKernel(
         function: usize, grid_x: u32, grid_y: u32, grid_z: u32, x: u32, y: u32, z: u32,

@@ -92,18 +92,20 @@ impl Order {
 
     pub fn wait(&mut self, stream: usize, event: usize) {
         log(format_args!("stream {stream}: wait for event {event}"));
-        let clock = self.clock(event).clone();
+        self.follow(stream, event);
+    }
+
+    /// What `stream` does next comes after what `other` has done so far.
+    pub fn follow(&mut self, stream: usize, other: usize) {
+        let clock = self.clock(other).clone();
         self.clock(stream).learn(&clock);
     }
 
-    /// The host waits for a stream or an event, or else for everything.
-    pub fn synchronize(&mut self, handle: Option<usize>) {
-        log(format_args!("host: wait for {handle:?}"));
-        for (&own, clock) in &self.clocks {
-            if handle.is_none_or(|handle| handle == own) {
-                self.host.learn(clock);
-            }
-        }
+    /// The host waits for a stream or an event.
+    pub fn synchronize(&mut self, handle: usize) {
+        log(format_args!("host: wait for {handle}"));
+        let clock = self.clock(handle).clone();
+        self.host.learn(&clock);
     }
 
     pub fn host_is_after(&self, operation: &Operation) -> bool {

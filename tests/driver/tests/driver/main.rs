@@ -19,8 +19,12 @@ macro_rules! on_each_driver {
     )*};
 }
 
+mod contexts;
 mod faults;
+mod groups;
 mod ordering;
+mod ranges;
+mod tensor;
 
 use std::env;
 use std::process::Command;
@@ -31,8 +35,25 @@ fn has_stand_in() -> bool {
     env::var_os(HAS_STAND_IN).is_some()
 }
 
-/// A process has one driver, so the calling test runs again in one of its own, where it does `work`.
 fn with_stand_in(work: impl FnOnce(), check_log: impl FnOnce(&str)) {
+    with_settings(&[], work, check_log);
+}
+
+/// Does `work`, and marks its part of the log for [`part`].
+fn marked<R>(name: &str, work: impl FnOnce() -> R) -> R {
+    eprintln!("BEGIN {name}.");
+    let result = work();
+    eprintln!("END {name}.");
+    result
+}
+
+fn part<'a>(log: &'a str, name: &str) -> &'a str {
+    let (_, rest) = log.split_once(&format!("BEGIN {name}.")).unwrap();
+    rest.split_once(&format!("END {name}.")).unwrap().0
+}
+
+/// A process has one driver, so the calling test runs again in one of its own, where it does `work`.
+fn with_settings(settings: &[(&str, &str)], work: impl FnOnce(), check_log: impl FnOnce(&str)) {
     if has_stand_in() {
         return work();
     }
@@ -46,6 +67,11 @@ fn with_stand_in(work: impl FnOnce(), check_log: impl FnOnce(&str)) {
             std::thread::current().name().unwrap(),
         ])
         .env(HAS_STAND_IN, "1")
+        .envs(
+            settings
+                .iter()
+                .map(|(name, value)| (format!("STAND_IN_{name}"), value)),
+        )
         .env("LD_LIBRARY_PATH", folder.path())
         .output()
         .unwrap();

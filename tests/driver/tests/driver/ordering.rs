@@ -5,7 +5,7 @@ use std::sync::Arc;
 use carry_chain::cudarc::driver::{CudaContext, CudaSlice, CudaStream};
 use carry_chain::{Buffer, Device, Module, Shared, kernel};
 
-use crate::{has_stand_in, with_stand_in};
+use crate::{has_stand_in, marked, part, with_stand_in};
 
 kernel! { fn add(a, b) = a + b over 1 limb; }
 
@@ -127,6 +127,8 @@ on_each_driver!(
     their_default_stream_is_ordered_with_another_of_ours,
     pieces_from_the_host_are_ordered_too,
     an_upload_has_read_pinned_memory_when_it_returns,
+    a_lent_buffer_is_ordered_both_ways,
+    shared_values_are_not_overwritten_early,
 );
 
 fn we_read_after_their_write() {
@@ -216,27 +218,71 @@ fn an_upload_has_read_pinned_memory_when_it_returns() {
     assert_all(&buffer.to_vec().unwrap(), 7);
 }
 
+fn a_lent_buffer_is_ordered_both_ways() {
+    let mut it = Scene::new();
+    let (theirs, third) = (&it.theirs.stream, &it.third.stream);
+    it.ours.hold();
+    add::launch(&it.device, &mut it.sums, &it.fives, &it.ones).unwrap();
+    let copied = it
+        .sums
+        .lend(theirs, |sums| third.memcpy_dtod(sums, &mut it.zeros));
+    copied.unwrap().unwrap();
+    it.third.assert_holds(&it.zeros, 6);
+
+    it.third.hold();
+    let copied = it
+        .sums
+        .lend_mut(theirs, |sums| third.memcpy_dtod(&it.fives, sums));
+    copied.unwrap().unwrap();
+    assert_all(&it.sums.to_vec().unwrap(), 5);
+}
+
+/// There are more values than a device keeps, and some come round again.
+fn shared_values_are_not_overwritten_early() {
+    let it = Scene::new();
+    add::on_device(&it.device, &it.ones, Shared([0])).unwrap();
+    it.ours.hold();
+    let values = (0..40).chain([39, 30, 0]);
+    let sum = |value| add::on_device(&it.device, &it.ones, Shared([value])).unwrap();
+    for (sums, value) in Vec::from_iter(values.clone().map(sum)).iter().zip(values) {
+        assert_all(&sums.to_vec().unwrap(), value + 1);
+    }
+}
+
 #[test]
 fn a_launch_on_device_memory_does_not_make_the_host_wait() {
     let work = || {
         let mut it = Scene::new();
-        for _ in 0..2 {
-            eprintln!("BEGIN");
-            add::launch(&it.device, &mut it.zeros, &it.fives, Shared([1])).unwrap();
-            eprintln!("END");
+        for (name, value) in [("first", 1), ("second", 2)] {
+            marked(name, || {
+                add::launch(&it.device, &mut it.zeros, &it.fives, Shared([value])).unwrap()
+            });
         }
     };
     with_stand_in(work, |log| {
-        let launch = log
-            .rsplit_once("BEGIN")
-            .unwrap()
-            .1
-            .split_once("END")
-            .unwrap()
-            .0;
+        let launch = part(log, "second");
         assert!(
             launch.contains("launch add") && !launch.contains("host: wait"),
             "{launch}"
+        );
+    });
+}
+
+#[test]
+fn a_repeated_launch_on_buffers_is_all_that_is_queued() {
+    let work = || {
+        let mut it = Scene::new();
+        for name in ["first", "second"] {
+            marked(name, || {
+                add::launch(&it.device, &mut it.sums, &it.ones, Shared([7])).unwrap()
+            });
+        }
+    };
+    with_stand_in(work, |log| {
+        let lines = Vec::from_iter(part(log, "second").trim().lines());
+        assert!(
+            matches!(lines[..], [line] if line.contains("launch add")),
+            "{lines:?}"
         );
     });
 }

@@ -1,0 +1,81 @@
+//! Range checks on a GPU.
+
+use super::{Check, Rule};
+use crate::Error;
+use crate::batch::{Batch, Bytes, Input, Sink};
+use crate::plan::{Grid, Parameter, Plan, Step};
+use crate::processor::Queue;
+
+const BLOCK: u32 = 256;
+
+impl Check<'_, '_> {
+    /// The first row that breaks one of `rules`. Only the answer is copied.
+    pub(super) fn first_bad_on_device(
+        &self,
+        queue: &Queue<'_>,
+        rules: &[Rule],
+    ) -> Result<Option<usize>, Error> {
+        let processor = queue.processor;
+        let entry = match processor.first_bad.get() {
+            Some(entry) => entry,
+            None => {
+                let code = processor.compile(include_str!("first_bad.ptx"), None)?;
+                let entry = code.entry("first_bad")?;
+                processor.first_bad.get_or_init(|| entry)
+            }
+        };
+        let moduli = self.moduli();
+        let mut operands = vec![Input::Shared(moduli.bytes.clone())];
+        let mut steps = Vec::new();
+        for &rule in rules {
+            let mut numbers = self.operand(rule.operand());
+            let mut odd = 0;
+            if let Rule::Modulus { must_be_odd, .. } = rule {
+                // A modulus is valid if zero is below it.
+                numbers.bytes = Bytes::Host(&[0; 4]);
+                numbers.size = 4;
+                numbers.width = 4;
+                numbers.is_shared = true;
+                odd = must_be_odd.into();
+            }
+            let per_row = numbers.width / numbers.size;
+            let count = self.batch.rows * per_row;
+            let mut parameters = vec![
+                Parameter::Result(0),
+                Parameter::Operand(operands.len()),
+                Parameter::Operand(0),
+                Parameter::Number(count as u64),
+            ];
+            let sizes = [
+                per_row,
+                numbers.size,
+                numbers.stride(),
+                moduli.size,
+                moduli.stride(),
+            ];
+            let words = sizes.into_iter().chain([numbers.is_lazy.into(), odd]);
+            parameters
+                .extend(words.map(|word| Parameter::Bytes((word as u32).to_le_bytes().into())));
+            operands.push(Input::Shared(numbers.bytes));
+            steps.push(Step {
+                entry,
+                grid: Grid::linear(count.div_ceil(BLOCK as usize), BLOCK)?,
+                parameters,
+            });
+        }
+        let mut first = u64::MAX.to_le_bytes();
+        let mut batch = Batch {
+            rows: 1,
+            operands,
+            results: vec![Sink::Host(&mut first)],
+        };
+        let plan = Plan {
+            scratch: Vec::new(),
+            steps,
+        };
+        // SAFETY: these are the kernel's parameters, and the memory has those sizes and strides.
+        unsafe { queue.run(&plan, &mut batch) }?;
+        let first = u64::from_le_bytes(first);
+        Ok((first != u64::MAX).then_some(first as usize))
+    }
+}

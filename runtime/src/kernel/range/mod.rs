@@ -1,0 +1,294 @@
+//! Refuses a residue that is not below the modulus, and a modulus that is zero or wrongly even.
+//!
+//! A rule that a buffer is [known](crate::known) to meet is skipped. Others are checked where the
+//! rows are. From a GPU only the first bad row comes back, for the host to say what is wrong with it.
+
+mod device;
+mod host;
+
+use std::ops::Range;
+
+use carry_chain_syntax::{Column, Kind, Modulus, Spec};
+use num_bigint::BigUint;
+
+use super::Kernel;
+use crate::Error;
+use crate::batch::{Batch, Bytes};
+use crate::gpu::Region;
+use crate::known::{Claim, Fact, Known, Pairing};
+use crate::processor::Queue;
+
+/// What a kernel asks of its operands, and promises of its results.
+pub(super) struct Rules {
+    modulus: ModulusRule,
+    /// In the order in which faults of one row are reported.
+    of_operands: Vec<Rule>,
+    /// The results that are residues.
+    reduced_results: Vec<usize>,
+}
+
+enum ModulusRule {
+    Constant(Vec<u8>),
+    Operand(usize),
+}
+
+#[derive(Clone, Copy)]
+enum Rule {
+    /// This operand, the modulus, is not zero.
+    Modulus { operand: usize, must_be_odd: bool },
+    /// Each number of this operand is below the modulus, or twice that if it is lazy.
+    Reduced { operand: usize },
+}
+
+/// The rules, applied to one batch.
+pub(super) struct Check<'c, 'a> {
+    kernel: &'c Kernel,
+    rules: &'c Rules,
+    batch: &'c Batch<'a>,
+}
+
+/// The rows of an operand, a result or a constant.
+#[derive(Clone)]
+struct Numbers<'a> {
+    bytes: Bytes<'a>,
+    /// Bytes in a number.
+    size: usize,
+    /// Bytes in a row.
+    width: usize,
+    is_shared: bool,
+    is_lazy: bool,
+}
+
+impl Rules {
+    pub fn of(spec: &Spec) -> Option<Self> {
+        let mut of_operands = Vec::new();
+        let modulus = match *spec.modulus.as_ref()? {
+            Modulus::Constant(ref modulus) => {
+                ModulusRule::Constant(bytemuck::cast_slice(&modulus.to_u32_digits()).to_vec())
+            }
+            Modulus::Operand(operand) => {
+                of_operands.push(Rule::Modulus {
+                    operand,
+                    must_be_odd: spec.needs_odd_modulus(),
+                });
+                ModulusRule::Operand(operand)
+            }
+        };
+        let residues = (0..spec.operands.len()).filter(|&index| spec.operands[index].is_residue);
+        of_operands.extend(residues.map(|operand| Rule::Reduced { operand }));
+        let is_residue = |&index: &usize| {
+            let first = spec.results[spec.outputs[index].results.start];
+            spec.node(first).kind == Kind::Residue
+        };
+        Some(Self {
+            modulus,
+            of_operands,
+            reduced_results: (0..spec.outputs.len()).filter(is_residue).collect(),
+        })
+    }
+}
+
+impl Rule {
+    fn operand(self) -> usize {
+        match self {
+            Self::Modulus { operand, .. } | Self::Reduced { operand } => operand,
+        }
+    }
+}
+
+impl<'a> Numbers<'a> {
+    fn of(column: &Column, bytes: Bytes<'a>, is_shared: bool) -> Self {
+        Self {
+            bytes,
+            size: column.scalar_size(),
+            width: column.size(),
+            is_shared,
+            is_lazy: column.value.lazy,
+        }
+    }
+
+    fn stride(&self) -> usize {
+        if self.is_shared { 0 } else { self.width }
+    }
+
+    /// The bytes of `rows`, or of the one that they share.
+    fn part(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.stride()..(rows.end - 1) * self.stride() + self.width
+    }
+
+    fn has_rows_on_the_host(&self) -> bool {
+        matches!(self.bytes, Bytes::Host(_)) && !self.is_shared
+    }
+
+    /// The one row, if it is shared and on the host.
+    fn shared_value(&self) -> Option<&'a [u8]> {
+        match self.bytes {
+            Bytes::Host(bytes) if self.is_shared => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// `claim`, about each number, if they are in a buffer.
+    fn fact(&self, claim: impl FnOnce(&Region<'a>) -> Option<Claim>) -> Option<(&'a Known, Fact)> {
+        let region = self.bytes.region()?;
+        let known = region.known()?;
+        let fact = Fact {
+            addresses: region.addresses(),
+            size: self.size as u64,
+            claim: claim(region)?,
+        };
+        Some((known, fact))
+    }
+
+    /// The fact that these are residues of `moduli`, if it can be stated.
+    fn reduced_by(&self, moduli: &Numbers<'_>) -> Option<(&'a Known, Fact)> {
+        self.fact(|region| {
+            if let Some(modulus) = moduli.shared_value() {
+                return Some(Claim::Below(
+                    BigUint::from_bytes_le(modulus) << u8::from(self.is_lazy),
+                ));
+            }
+            let of_moduli = moduli.bytes.region()?;
+            let pairing = Pairing {
+                first_row: region.address(),
+                stride: self.stride(),
+                first_modulus: of_moduli.address(),
+                moduli_size: of_moduli.size(),
+                modulus_size: moduli.size,
+                version: of_moduli.known()?.version(),
+            };
+            Some(Claim::Reduced {
+                pairing,
+                is_lazy: self.is_lazy,
+            })
+        })
+    }
+}
+
+impl<'c, 'a> Check<'c, 'a> {
+    /// `None` if the kernel takes any operands.
+    pub fn of(kernel: &'c Kernel, batch: &'c Batch<'a>) -> Option<Self> {
+        Some(Self {
+            kernel,
+            rules: kernel.0.rules.as_ref()?,
+            batch,
+        })
+    }
+
+    /// Unless it `may_compile`, rows on a GPU are fetched and checked on the host.
+    pub fn run(&self, queue: &Queue<'_>, may_compile: bool) -> Result<(), Error> {
+        let mut on_device = Vec::new();
+        let mut learnt = Vec::new();
+        let mut first_bad = None;
+        for &rule in &self.rules.of_operands {
+            let fact = self.fact_of(rule);
+            if fact
+                .as_ref()
+                .is_some_and(|(known, fact)| known.implies(fact))
+            {
+                continue;
+            }
+            learnt.extend(fact);
+            if may_compile && self.suits_the_device(rule) {
+                on_device.push(rule);
+            } else {
+                let rows = 0..first_bad.unwrap_or(self.batch.rows);
+                first_bad = self.first_bad_on_host(queue, rule, rows)?.or(first_bad);
+            }
+        }
+        if !on_device.is_empty() {
+            let found = self.first_bad_on_device(queue, &on_device)?;
+            first_bad = first_bad.into_iter().chain(found).min();
+        }
+        if let Some(row) = first_bad {
+            return Err(self.fault_in(queue, row)?);
+        }
+        for (known, fact) in learnt {
+            known.learn(fact);
+        }
+        Ok(())
+    }
+
+    /// What will be true of the results that are buffers, once this check has passed and the call has run.
+    pub fn facts_of_results(&self) -> Vec<(&'a Known, Fact)> {
+        let moduli = self.moduli();
+        let fact = |&index: &usize| {
+            let bytes = Bytes::Gpu(self.batch.results[index].region()?.clone());
+            Numbers::of(&self.kernel.0.results[index], bytes, false).reduced_by(&moduli)
+        };
+        self.rules.reduced_results.iter().filter_map(fact).collect()
+    }
+
+    fn operand(&self, index: usize) -> Numbers<'c> {
+        let is_shared = self.batch.operands[index].is_shared();
+        Numbers::of(
+            &self.kernel.0.operands[index],
+            self.batch.operand(index),
+            is_shared,
+        )
+    }
+
+    fn moduli(&self) -> Numbers<'c> {
+        match &self.rules.modulus {
+            ModulusRule::Operand(index) => self.operand(*index),
+            ModulusRule::Constant(bytes) => Numbers {
+                bytes: Bytes::Host(bytes),
+                size: bytes.len(),
+                width: bytes.len(),
+                is_shared: true,
+                is_lazy: false,
+            },
+        }
+    }
+
+    /// The fact about a buffer that would settle `rule`.
+    fn fact_of(&self, rule: Rule) -> Option<(&'c Known, Fact)> {
+        let numbers = self.operand(rule.operand());
+        match (rule, numbers.shared_value()) {
+            (
+                Rule::Modulus {
+                    must_be_odd: true, ..
+                },
+                _,
+            ) => numbers.fact(|_| Some(Claim::Odd)),
+            (Rule::Modulus { .. }, _) => numbers.fact(|_| Some(Claim::Above(BigUint::ZERO))),
+            (Rule::Reduced { .. }, None) => numbers.reduced_by(&self.moduli()),
+            (Rule::Reduced { .. }, Some(row)) => self.moduli().fact(|_| {
+                let largest = row.chunks(numbers.size).map(BigUint::from_bytes_le).max()?;
+                Some(Claim::Above(largest >> u8::from(numbers.is_lazy)))
+            }),
+        }
+    }
+
+    /// Whether `rule` reads memory on a GPU, and no rows on the host.
+    fn suits_the_device(&self, rule: Rule) -> bool {
+        let read = [self.operand(rule.operand()), self.moduli()];
+        read.iter().any(|numbers| numbers.bytes.region().is_some())
+            && !read.iter().any(Numbers::has_rows_on_the_host)
+            && self.moduli().size >= 4
+    }
+
+    /// The error for `row`, which was found to be bad.
+    fn fault_in(&self, queue: &Queue<'_>, row: usize) -> Result<Error, Error> {
+        let rows = row..row + 1;
+        for &rule in &self.rules.of_operands {
+            if self.first_bad_on_host(queue, rule, rows.clone())?.is_none() {
+                continue;
+            }
+            let operand = self.kernel.0.spec.operands[rule.operand()].name.clone();
+            let moduli = self.moduli();
+            let modulus = queue.fetch(&moduli.bytes, moduli.part(&rows))?;
+            return Ok(match rule {
+                Rule::Reduced { .. } => Error::NotReduced { operand, row },
+                Rule::Modulus { .. } if host::is_zero(&modulus) => {
+                    Error::ZeroModulus { operand, row }
+                }
+                Rule::Modulus { .. } => Error::EvenModulus { operand, row },
+            });
+        }
+        Ok(Error::FaultyCompiler(format!(
+            "{} and the host disagree on whether row {row} is in range: run `carry-chain doctor`",
+            queue.processor
+        )))
+    }
+}

@@ -1,0 +1,188 @@
+//! One GPU or the emulator, behind one interface: it loads code, and runs plans.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use carry_chain_compiler::target::Target;
+use carry_chain_ptx::emulator::{Options, Program};
+use cudarc::driver::CudaStream;
+
+use crate::batch::{Batch, Bytes};
+use crate::gpu::{self, Gpu};
+use crate::health::Findings;
+use crate::kernel::Cache;
+use crate::plan::{Entry, Plan};
+use crate::row::zeroed;
+use crate::{Error, emulator};
+
+/// The emulator runs the code that a launcher picks for this architecture.
+const EMULATED_ARCH: u32 = 90;
+
+pub(crate) struct Processor {
+    pub backend: Backend,
+    /// What generated code may use.
+    pub target: Target,
+    pub findings: Arc<Findings>,
+    pub kernels: Cache,
+    /// The kernel of the range checks.
+    pub first_bad: OnceLock<Entry>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Backend {
+    Gpu(Arc<Gpu>),
+    Emulator(Options),
+}
+
+/// A module that is loaded.
+pub(crate) enum Code {
+    Gpu(Arc<gpu::Code>),
+    Emulated(Box<Program>),
+}
+
+/// A `CUstream` or `cudaStream_t` of another library.
+#[derive(Clone, Copy, Debug)]
+pub struct RawStream(usize);
+
+/// A processor, and on a GPU the stream that one call's work is ordered on.
+pub(crate) struct Queue<'a> {
+    pub processor: &'a Processor,
+    pub stream: Option<Arc<CudaStream>>,
+}
+
+impl Processor {
+    pub fn new(backend: Backend, tensor_cores: bool) -> Self {
+        let arch = match &backend {
+            Backend::Gpu(gpu) => gpu.arch,
+            Backend::Emulator(_) => EMULATED_ARCH,
+        };
+        Self {
+            findings: Findings::of(&backend),
+            backend,
+            target: Target { arch, tensor_cores },
+            kernels: Cache::default(),
+            first_bad: OnceLock::new(),
+        }
+    }
+
+    pub fn gpu(&self) -> Option<&Gpu> {
+        match &self.backend {
+            Backend::Gpu(gpu) => Some(gpu),
+            Backend::Emulator(_) => None,
+        }
+    }
+
+    /// Compiles PTX, at the driver's default optimisation level unless `level` is given.
+    pub fn compile(&self, ptx: &str, level: Option<u32>) -> Result<Code, Error> {
+        match &self.backend {
+            Backend::Gpu(gpu) => {
+                let code = gpu::Code::compile(gpu.stream().context(), ptx, level)?;
+                Ok(Code::Gpu(Arc::new(code)))
+            }
+            Backend::Emulator(options) => Code::emulated(ptx, *options),
+        }
+    }
+
+    /// # Safety
+    /// `image` is a whole cubin or fat binary.
+    pub unsafe fn load_binary(&self, image: &[u8]) -> Result<Code, Error> {
+        let gpu = self.gpu().ok_or_else(|| {
+            Error::Load(
+                "the emulator runs PTX, not machine code: use a GPU, or load the PTX".into(),
+            )
+        })?;
+        // SAFETY: the caller's promise.
+        let code = unsafe { gpu::Code::load(gpu.stream().context(), image, None) }?;
+        Ok(Code::Gpu(Arc::new(code)))
+    }
+
+    /// Work on its own stream.
+    pub fn queue(&self) -> Queue<'_> {
+        self.queue_on(None)
+    }
+
+    /// Work on `stream`, if one is given. The emulator has none.
+    pub fn queue_on(&self, stream: Option<RawStream>) -> Queue<'_> {
+        let stream = self.gpu().map(|gpu| match stream {
+            Some(stream) => stream.beside(gpu.stream()),
+            None => gpu.stream().clone(),
+        });
+        Queue {
+            processor: self,
+            stream,
+        }
+    }
+}
+
+impl fmt::Display for Processor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.gpu() {
+            Some(gpu) => gpu.fmt(formatter),
+            None => formatter.write_str("the emulator"),
+        }
+    }
+}
+
+impl Code {
+    pub fn emulated(ptx: &str, options: Options) -> Result<Self, Error> {
+        let program = Program::load(ptx, options).map_err(emulator::explain)?;
+        Ok(Self::Emulated(Box::new(program)))
+    }
+
+    /// The kernel with this name, which keeps what it needs of the module.
+    pub fn entry(&self, name: &str) -> Result<Entry, Error> {
+        Ok(match self {
+            Self::Gpu(code) => Entry::Gpu(code.function(name)?),
+            Self::Emulated(program) => {
+                Entry::Emulated(Box::new(program.kernel(name).map_err(emulator::explain)?))
+            }
+        })
+    }
+}
+
+impl RawStream {
+    /// 0 and 1 are the legacy default stream, and 2 is that of the calling thread.
+    ///
+    /// # Safety
+    /// Any other is a stream in the primary context of the GPU that it is used on, and outlives the call.
+    pub unsafe fn new(handle: usize) -> Self {
+        Self(if handle == 1 { 0 } else { handle })
+    }
+
+    /// As a stream of cudarc, in the context of `other`.
+    fn beside(self, other: &CudaStream) -> Arc<CudaStream> {
+        let handle = std::ptr::with_exposed_provenance_mut(self.0);
+        // SAFETY: the promise of `new`.
+        unsafe { other.context().wrap_borrowed_stream(handle) }
+    }
+}
+
+impl Queue<'_> {
+    /// Runs `plan` on the whole of `batch`, and waits only if that has rows on the host.
+    ///
+    /// # Safety
+    /// The processor has loaded the plan's kernels, and owns what the batch has on a GPU. The kernels
+    /// have the parameters that the plan gives them, touch no other memory, and write no operand.
+    pub unsafe fn run(&self, plan: &Plan<'_>, batch: &mut Batch<'_>) -> Result<(), Error> {
+        match self.processor.gpu().zip(self.stream.as_ref()) {
+            // SAFETY: the caller's promise.
+            Some((gpu, stream)) => unsafe { gpu.run(stream, plan, batch) },
+            None => emulator::run(plan, batch),
+        }
+    }
+
+    /// Part of `bytes`, on the host.
+    pub fn fetch<'a>(&self, bytes: &Bytes<'a>, part: Range<usize>) -> Result<Cow<'a, [u8]>, Error> {
+        match bytes {
+            Bytes::Host(bytes) => Ok(Cow::Borrowed(&bytes[part])),
+            Bytes::Gpu(region) => {
+                let stream = self.stream.as_ref().expect("a GPU owns the region");
+                let mut copy = zeroed(part.len())?;
+                region.part(part).download(&mut copy, stream)?;
+                Ok(Cow::Owned(copy))
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! When the tensor cores are passed over.
+
+use carry_chain::{Device, Shared, kernel};
+
+use crate::{marked, part, with_settings};
+
+kernel! { fn power(a, m) = a.pow(65537) mod m over 24 limbs; }
+
+/// Modulo 2^768 - 1, a power of two only turns: 65537 is 257 more than a multiple of 768.
+fn raise() {
+    let device = Device::cuda(0).unwrap();
+    let bit =
+        |place: usize| std::array::from_fn(|limb| u32::from(limb == place / 32) << (place % 32));
+    let raise = || power(&device, &[bit(1)], Shared([u32::MAX; 24]));
+    assert_eq!(raise().unwrap(), [bit(257)]);
+    assert_eq!(marked("again", raise).unwrap(), [bit(257)]);
+}
+
+fn assert_runs_on(engine: &str, log: &str) {
+    let again = part(log, "again");
+    assert!(
+        again.contains(&format!("launch power on the {engine}")),
+        "{log}"
+    );
+    assert!(!again.contains("compile"), "{log}");
+}
+
+#[test]
+fn hopper_uses_them() {
+    with_settings(&[], raise, |log| assert_runs_on("tensor cores", log));
+}
+
+#[test]
+fn a_refused_kernel_gives_way_to_the_multiplier() {
+    with_settings(&[("REFUSES", "mma")], raise, |log| {
+        assert_runs_on("multiplier", log);
+        assert_eq!(log.matches("carry-chain: ").count(), 1, "{log}");
+    });
+}
