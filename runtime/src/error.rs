@@ -49,6 +49,17 @@ pub enum Error {
         /// The first row with a fault.
         row: usize,
     },
+    /// A number has more bits than the spec declares, as in `m: 63 bits`.
+    #[error("operand `{operand}` does not fit in {bits} bits in row {row}")]
+    #[non_exhaustive]
+    TooWide {
+        /// The operand's name.
+        operand: String,
+        /// How many it may have.
+        bits: u32,
+        /// The first row with a fault.
+        row: usize,
+    },
     /// There is not enough memory on the device or the host.
     #[error("{0}")]
     OutOfMemory(String),

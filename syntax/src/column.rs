@@ -106,7 +106,10 @@ impl Spec {
                 None => coefficient.clone(),
             };
             let step = |generator: &Generator| {
-                (generator.degree, generator.value.iter().map(reduce).collect())
+                (
+                    generator.degree,
+                    generator.value.iter().map(reduce).collect(),
+                )
             };
             value.tower = self.tower.iter().map(step).collect();
         }

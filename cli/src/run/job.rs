@@ -80,6 +80,11 @@ impl Job {
                 row,
                 "the modulus is even, but `montgomery`, `.half()` and `.from_montgomery()` need an odd one",
             ),
+            Err(Error::TooWide { operand, row, .. }) => (
+                operand,
+                row,
+                "the value has more bits than the spec declares",
+            ),
             Err(error) => return Err(error.into()),
         };
         let operand = self.operand(&operand);

@@ -61,7 +61,7 @@ struct Definition {
     results: Vec<Column>,
     operand_types: Vec<UsualType>,
     result_types: Vec<UsualType>,
-    rules: Option<Rules>,
+    rules: Rules,
     origin: Origin,
 }
 

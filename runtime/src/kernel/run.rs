@@ -73,9 +73,9 @@ impl Kernel {
         };
         let layout = self.layout_of(&batch)?;
 
-        let check = Check::of(self, &batch).filter(|_| !settings.is_unchecked);
         let mut promises = Vec::new();
-        if let Some(check) = check {
+        if !settings.is_unchecked {
+            let check = Check::of(self, &batch);
             // Whoever supplies machine code wants no JIT, not even for a comparison.
             check.run(&queue, !self.is_supplied(queue.processor))?;
             promises = check.facts_of_results();

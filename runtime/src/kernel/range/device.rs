@@ -1,6 +1,6 @@
 //! Range checks on a GPU.
 
-use super::{Check, Rule};
+use super::{Check, Rule, Test};
 use crate::Error;
 use crate::batch::{Batch, Bytes, Input, Sink};
 use crate::plan::{Grid, Parameter, Plan, Step};
@@ -8,12 +8,12 @@ use crate::processor::Queue;
 
 const BLOCK: u32 = 256;
 
-impl Check<'_, '_> {
+impl<'c> Check<'c, '_> {
     /// The first row that breaks one of `rules`. Only the answer is copied.
     pub(super) fn first_bad_on_device(
         &self,
         queue: &Queue<'_>,
-        rules: &[Rule],
+        rules: &[&'c Rule],
     ) -> Result<Option<usize>, Error> {
         let processor = queue.processor;
         let entry = match processor.first_bad.get() {
@@ -24,26 +24,24 @@ impl Check<'_, '_> {
                 processor.first_bad.get_or_init(|| entry)
             }
         };
-        let moduli = self.moduli();
-        let mut operands = vec![Input::Shared(moduli.bytes.clone())];
+        let mut operands = Vec::new();
         let mut steps = Vec::new();
         for &rule in rules {
-            let mut numbers = self.operand(rule.operand());
-            let mut odd = 0;
-            if let Rule::Modulus { must_be_odd, .. } = rule {
+            let [mut numbers, moduli] = self.sides(rule);
+            let odd = usize::from(rule.test == Test::Odd);
+            if matches!(rule.test, Test::Odd | Test::NonZero) {
                 // A modulus is valid if zero is below it.
                 numbers.bytes = Bytes::Host(&[0; 4]);
                 numbers.size = 4;
                 numbers.width = 4;
                 numbers.is_shared = true;
-                odd = must_be_odd.into();
             }
             let per_row = numbers.width / numbers.size;
             let count = self.batch.rows * per_row;
             let mut parameters = vec![
                 Parameter::Result(0),
                 Parameter::Operand(operands.len()),
-                Parameter::Operand(0),
+                Parameter::Operand(operands.len() + 1),
                 Parameter::Number(count as u64),
             ];
             let sizes = [
@@ -56,7 +54,7 @@ impl Check<'_, '_> {
             let words = sizes.into_iter().chain([numbers.is_lazy.into(), odd]);
             parameters
                 .extend(words.map(|word| Parameter::Bytes((word as u32).to_le_bytes().into())));
-            operands.push(Input::Shared(numbers.bytes));
+            operands.extend([numbers.bytes, moduli.bytes].map(Input::Shared));
             steps.push(Step {
                 entry,
                 grid: Grid::linear(count.div_ceil(BLOCK as usize), BLOCK)?,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Check, Rule};
+use super::{Check, Rule, Test};
 use crate::Error;
 use crate::processor::Queue;
 
@@ -13,35 +13,32 @@ const ROWS_PER_THREAD: usize = 1 << 14;
 /// The most bytes of an operand that are looked at, and so perhaps fetched from a GPU, at once.
 const BYTES_PER_STEP: usize = 1 << 25;
 
-impl Check<'_, '_> {
+impl<'c> Check<'c, '_> {
     /// The first of `rows` that breaks `rule`.
     pub(super) fn first_bad_on_host(
         &self,
         queue: &Queue<'_>,
-        rule: Rule,
+        rule: &'c Rule,
         mut rows: Range<usize>,
     ) -> Result<Option<usize>, Error> {
-        let numbers = self.operand(rule.operand());
-        let moduli = self.moduli();
-        if numbers.is_shared && moduli.is_shared {
+        let [numbers, bounds] = self.sides(rule);
+        if numbers.is_shared && bounds.is_shared {
             rows.end = rows.end.min(rows.start + 1);
         }
-        let step = (BYTES_PER_STEP / numbers.width.max(moduli.width)).max(1);
+        let step = (BYTES_PER_STEP / numbers.width.max(bounds.width)).max(1);
         for first in rows.clone().step_by(step) {
             let some = first..rows.end.min(first + step);
-            let modulus_bytes = queue.fetch(&moduli.bytes, moduli.part(&some))?;
-            let modulus = |row: usize| &modulus_bytes[row * moduli.stride()..][..moduli.size];
-            let found = match rule {
-                Rule::Modulus {
-                    must_be_odd: true, ..
-                } => find(some.len(), |row| modulus(row)[0] % 2 == 0),
-                Rule::Modulus { .. } => find(some.len(), |row| is_zero(modulus(row))),
-                Rule::Reduced { .. } => {
+            let bound_bytes = queue.fetch(&bounds.bytes, bounds.part(&some))?;
+            let bound = |row: usize| &bound_bytes[row * bounds.stride()..][..bounds.size];
+            let found = match rule.test {
+                Test::Odd => find(some.len(), |row| bound(row)[0] % 2 == 0),
+                Test::NonZero => find(some.len(), |row| is_zero(bound(row))),
+                Test::Reduced | Test::Narrow(_) => {
                     let bytes = queue.fetch(&numbers.bytes, numbers.part(&some))?;
                     find(some.len(), |row| {
                         let mut each =
                             bytes[row * numbers.stride()..][..numbers.width].chunks(numbers.size);
-                        !each.all(|number| is_below(number, numbers.is_lazy.into(), modulus(row)))
+                        !each.all(|number| is_below(number, numbers.is_lazy.into(), bound(row)))
                     })
                 }
             };

@@ -1,4 +1,5 @@
-//! Refuses a residue that is not below the modulus, and a modulus that is zero or wrongly even.
+//! Refuses a residue that is not below the modulus, a modulus that is zero or wrongly even, and a
+//! number that has more bits than it is declared with.
 //!
 //! A rule that a buffer is [known](crate::known) to meet is skipped. Others are checked where the
 //! rows are. From a GPU only the first bad row comes back, for the host to say what is wrong with it.
@@ -20,30 +21,39 @@ use crate::processor::Queue;
 
 /// What a kernel asks of its operands, and promises of its results.
 pub(super) struct Rules {
-    modulus: ModulusRule,
     /// In the order in which faults of one row are reported.
     of_operands: Vec<Rule>,
-    /// The results that are residues.
-    reduced_results: Vec<usize>,
+    /// The results that are residues, each with the modulus.
+    of_results: Vec<(usize, Bound)>,
 }
 
-enum ModulusRule {
+struct Rule {
+    operand: usize,
+    test: Test,
+    /// What the operand is compared with. For a test of the modulus, that is itself.
+    bound: Bound,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Test {
+    NonZero,
+    Odd,
+    /// Each number is below the modulus, or twice that if it is lazy.
+    Reduced,
+    /// Each number fits in this many bits.
+    Narrow(u32),
+}
+
+#[derive(Clone)]
+enum Bound {
+    /// In whole words.
     Constant(Vec<u8>),
     Operand(usize),
-}
-
-#[derive(Clone, Copy)]
-enum Rule {
-    /// This operand, the modulus, is not zero.
-    Modulus { operand: usize, must_be_odd: bool },
-    /// Each number of this operand is below the modulus, or twice that if it is lazy.
-    Reduced { operand: usize },
 }
 
 /// The rules, applied to one batch.
 pub(super) struct Check<'c, 'a> {
     kernel: &'c Kernel,
-    rules: &'c Rules,
     batch: &'c Batch<'a>,
 }
 
@@ -60,38 +70,51 @@ struct Numbers<'a> {
 }
 
 impl Rules {
-    pub fn of(spec: &Spec) -> Option<Self> {
-        let mut of_operands = Vec::new();
-        let modulus = match *spec.modulus.as_ref()? {
-            Modulus::Constant(ref modulus) => {
-                ModulusRule::Constant(bytemuck::cast_slice(&modulus.to_u32_digits()).to_vec())
-            }
-            Modulus::Operand(operand) => {
-                of_operands.push(Rule::Modulus {
-                    operand,
-                    must_be_odd: spec.needs_odd_modulus(),
-                });
-                ModulusRule::Operand(operand)
-            }
+    pub fn of(spec: &Spec) -> Self {
+        let constant = |bound: &BigUint| {
+            Bound::Constant(bytemuck::cast_slice(&bound.to_u32_digits()).to_vec())
         };
-        let residues = (0..spec.operands.len()).filter(|&index| spec.operands[index].is_residue);
-        of_operands.extend(residues.map(|operand| Rule::Reduced { operand }));
+        let modulus = spec.modulus.as_ref().map(|modulus| match modulus {
+            Modulus::Constant(modulus) => constant(modulus),
+            Modulus::Operand(index) => Bound::Operand(*index),
+        });
+        let mut of_operands = Vec::new();
+        let mut require = |operand, test, bound| {
+            of_operands.push(Rule {
+                operand,
+                test,
+                bound,
+            })
+        };
+        if let Some(Bound::Operand(index)) = modulus {
+            let test = if spec.needs_odd_modulus() {
+                Test::Odd
+            } else {
+                Test::NonZero
+            };
+            require(index, test, Bound::Operand(index));
+        }
+        for (index, operand) in spec.operands.iter().enumerate() {
+            if let Some(bits) = operand.bits {
+                require(
+                    index,
+                    Test::Narrow(bits),
+                    constant(&(BigUint::from(1u32) << bits)),
+                );
+            }
+            if let Some(modulus) = modulus.as_ref().filter(|_| operand.is_residue) {
+                require(index, Test::Reduced, modulus.clone());
+            }
+        }
         let is_residue = |&index: &usize| {
             let first = spec.results[spec.outputs[index].results.start];
             spec.node(first).kind == Kind::Residue
         };
-        Some(Self {
-            modulus,
+        let residues = (0..spec.outputs.len()).filter(is_residue);
+        let of_results = residues.filter_map(|index| Some((index, modulus.clone()?)));
+        Self {
             of_operands,
-            reduced_results: (0..spec.outputs.len()).filter(is_residue).collect(),
-        })
-    }
-}
-
-impl Rule {
-    fn operand(self) -> usize {
-        match self {
-            Self::Modulus { operand, .. } | Self::Reduced { operand } => operand,
+            of_results: of_results.collect(),
         }
     }
 }
@@ -140,8 +163,8 @@ impl<'a> Numbers<'a> {
         Some((known, fact))
     }
 
-    /// The fact that these are residues of `moduli`, if it can be stated.
-    fn reduced_by(&self, moduli: &Numbers<'_>) -> Option<(&'a Known, Fact)> {
+    /// The fact that these are below `moduli`, or twice them if lazy, if it can be stated.
+    fn below(&self, moduli: &Numbers<'_>) -> Option<(&'a Known, Fact)> {
         self.fact(|region| {
             if let Some(modulus) = moduli.shared_value() {
                 return Some(Claim::Below(
@@ -166,13 +189,8 @@ impl<'a> Numbers<'a> {
 }
 
 impl<'c, 'a> Check<'c, 'a> {
-    /// `None` if the kernel takes any operands.
-    pub fn of(kernel: &'c Kernel, batch: &'c Batch<'a>) -> Option<Self> {
-        Some(Self {
-            kernel,
-            rules: kernel.0.rules.as_ref()?,
-            batch,
-        })
+    pub fn of(kernel: &'c Kernel, batch: &'c Batch<'a>) -> Self {
+        Self { kernel, batch }
     }
 
     /// Unless it `may_compile`, rows on a GPU are fetched and checked on the host.
@@ -180,7 +198,7 @@ impl<'c, 'a> Check<'c, 'a> {
         let mut on_device = Vec::new();
         let mut learnt = Vec::new();
         let mut first_bad = None;
-        for &rule in &self.rules.of_operands {
+        for rule in &self.kernel.0.rules.of_operands {
             let fact = self.fact_of(rule);
             if fact
                 .as_ref()
@@ -211,12 +229,17 @@ impl<'c, 'a> Check<'c, 'a> {
 
     /// What will be true of the results that are buffers, once this check has passed and the call has run.
     pub fn facts_of_results(&self) -> Vec<(&'a Known, Fact)> {
-        let moduli = self.moduli();
-        let fact = |&index: &usize| {
-            let bytes = Bytes::Gpu(self.batch.results[index].region()?.clone());
-            Numbers::of(&self.kernel.0.results[index], bytes, false).reduced_by(&moduli)
+        let fact = |(index, modulus): &'c (usize, Bound)| {
+            let bytes = Bytes::Gpu(self.batch.results[*index].region()?.clone());
+            Numbers::of(&self.kernel.0.results[*index], bytes, false).below(&self.bound(modulus))
         };
-        self.rules.reduced_results.iter().filter_map(fact).collect()
+        self.kernel
+            .0
+            .rules
+            .of_results
+            .iter()
+            .filter_map(fact)
+            .collect()
     }
 
     fn operand(&self, index: usize) -> Numbers<'c> {
@@ -228,10 +251,10 @@ impl<'c, 'a> Check<'c, 'a> {
         )
     }
 
-    fn moduli(&self) -> Numbers<'c> {
-        match &self.rules.modulus {
-            ModulusRule::Operand(index) => self.operand(*index),
-            ModulusRule::Constant(bytes) => Numbers {
+    fn bound(&self, bound: &'c Bound) -> Numbers<'c> {
+        match bound {
+            Bound::Operand(index) => self.operand(*index),
+            Bound::Constant(bytes) => Numbers {
                 bytes: Bytes::Host(bytes),
                 size: bytes.len(),
                 width: bytes.len(),
@@ -241,19 +264,21 @@ impl<'c, 'a> Check<'c, 'a> {
         }
     }
 
+    /// What `rule` tests, and what it compares that with.
+    fn sides(&self, rule: &'c Rule) -> [Numbers<'c>; 2] {
+        let mut numbers = self.operand(rule.operand);
+        numbers.is_lazy &= rule.test == Test::Reduced;
+        [numbers, self.bound(&rule.bound)]
+    }
+
     /// The fact about a buffer that would settle `rule`.
-    fn fact_of(&self, rule: Rule) -> Option<(&'c Known, Fact)> {
-        let numbers = self.operand(rule.operand());
-        match (rule, numbers.shared_value()) {
-            (
-                Rule::Modulus {
-                    must_be_odd: true, ..
-                },
-                _,
-            ) => numbers.fact(|_| Some(Claim::Odd)),
-            (Rule::Modulus { .. }, _) => numbers.fact(|_| Some(Claim::Above(BigUint::ZERO))),
-            (Rule::Reduced { .. }, None) => numbers.reduced_by(&self.moduli()),
-            (Rule::Reduced { .. }, Some(row)) => self.moduli().fact(|_| {
+    fn fact_of(&self, rule: &'c Rule) -> Option<(&'c Known, Fact)> {
+        let [numbers, bounds] = self.sides(rule);
+        match (rule.test, numbers.shared_value()) {
+            (Test::Odd, _) => numbers.fact(|_| Some(Claim::Odd)),
+            (Test::NonZero, _) => numbers.fact(|_| Some(Claim::Above(BigUint::ZERO))),
+            (Test::Reduced | Test::Narrow(_), None) => numbers.below(&bounds),
+            (Test::Reduced | Test::Narrow(_), Some(row)) => bounds.fact(|_| {
                 let largest = row.chunks(numbers.size).map(BigUint::from_bytes_le).max()?;
                 Some(Claim::Above(largest >> u8::from(numbers.is_lazy)))
             }),
@@ -261,29 +286,28 @@ impl<'c, 'a> Check<'c, 'a> {
     }
 
     /// Whether `rule` reads memory on a GPU, and no rows on the host.
-    fn suits_the_device(&self, rule: Rule) -> bool {
-        let read = [self.operand(rule.operand()), self.moduli()];
+    fn suits_the_device(&self, rule: &'c Rule) -> bool {
+        let read = self.sides(rule);
         read.iter().any(|numbers| numbers.bytes.region().is_some())
             && !read.iter().any(Numbers::has_rows_on_the_host)
-            && self.moduli().size >= 4
+            && read[1].size >= 4
     }
 
     /// The error for `row`, which was found to be bad.
     fn fault_in(&self, queue: &Queue<'_>, row: usize) -> Result<Error, Error> {
         let rows = row..row + 1;
-        for &rule in &self.rules.of_operands {
+        for rule in &self.kernel.0.rules.of_operands {
             if self.first_bad_on_host(queue, rule, rows.clone())?.is_none() {
                 continue;
             }
-            let operand = self.kernel.0.spec.operands[rule.operand()].name.clone();
-            let moduli = self.moduli();
-            let modulus = queue.fetch(&moduli.bytes, moduli.part(&rows))?;
-            return Ok(match rule {
-                Rule::Reduced { .. } => Error::NotReduced { operand, row },
-                Rule::Modulus { .. } if host::is_zero(&modulus) => {
-                    Error::ZeroModulus { operand, row }
-                }
-                Rule::Modulus { .. } => Error::EvenModulus { operand, row },
+            let operand = self.kernel.0.spec.operands[rule.operand].name.clone();
+            let numbers = self.operand(rule.operand);
+            let is_zero = host::is_zero(&queue.fetch(&numbers.bytes, numbers.part(&rows))?);
+            return Ok(match rule.test {
+                Test::Odd if !is_zero => Error::EvenModulus { operand, row },
+                Test::Odd | Test::NonZero => Error::ZeroModulus { operand, row },
+                Test::Reduced => Error::NotReduced { operand, row },
+                Test::Narrow(bits) => Error::TooWide { operand, bits, row },
             });
         }
         Ok(Error::FaultyCompiler(format!(
