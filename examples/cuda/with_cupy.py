@@ -1,11 +1,11 @@
 """Multiplies in BN254's base field with CuPy, and checks against Python's integers.
 
-Needs carry-chain on PATH, CuPy and a GPU: `python3 with_cupy.py`
+Needs the package carry_chain, CuPy and a GPU: `python3 with_cupy.py`
 """
 
 import random
-import subprocess
 
+import carry_chain as cc
 import cupy
 
 SOURCE = """
@@ -20,23 +20,14 @@ MODULUS = 0x30644E72E131A029B85045B68181585D97816A916871CA8D3C208C16D87CFD47
 BLOCKS, THREADS = 32, 128
 
 
-def expand(source: str) -> str:
-    command = ["carry-chain", "expand", "-"]
-    return subprocess.check_output(command, input=source, text=True)
-
-
-def pack(numbers: list[int]) -> bytes:
-    return b"".join(number.to_bytes(32, "little") for number in numbers)
-
-
 def main() -> None:
-    multiply = cupy.RawKernel(expand(SOURCE), "multiply")
+    multiply = cupy.RawKernel(cc.expand(SOURCE), "multiply")
     rows = range(BLOCKS * THREADS)
     a, b = ([random.randrange(MODULUS) for _ in rows] for _ in range(2))
-    operands = [cupy.frombuffer(pack(numbers), cupy.uint32) for numbers in (a, b)]
+    operands = [cupy.asarray(cc.to_limbs(numbers, 8)) for numbers in (a, b)]
     products = cupy.empty_like(operands[0])
     multiply((BLOCKS,), (THREADS,), (products, *operands))
-    if products.tobytes() != pack([a[row] * b[row] % MODULUS for row in rows]):
+    if cc.to_ints(products) != [a[row] * b[row] % MODULUS for row in rows]:
         raise SystemExit("the GPU disagrees with Python")
     print(f"{len(rows)} products agree with Python")
 

@@ -98,6 +98,12 @@ impl Device {
         self.first().gpu().is_some()
     }
 
+    /// How many GPUs it has.
+    #[doc(hidden)]
+    pub fn gpu_count(&self) -> usize {
+        self.0.iter().filter(|each| each.gpu().is_some()).count()
+    }
+
     /// The stream that launches are ordered on, unless this is the emulator. Of a group, the first.
     pub fn stream(&self) -> Option<&Arc<CudaStream>> {
         self.first().gpu().map(Gpu::stream)

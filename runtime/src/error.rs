@@ -78,6 +78,20 @@ pub enum Error {
     Tool(String),
 }
 
+impl Error {
+    /// The operand and the row, if this is a fault that a range check found.
+    #[doc(hidden)]
+    pub fn place(&mut self) -> Option<(&str, &mut usize)> {
+        match self {
+            Self::NotReduced { operand, row }
+            | Self::ZeroModulus { operand, row }
+            | Self::EvenModulus { operand, row }
+            | Self::TooWide { operand, row, .. } => Some((operand, row)),
+            _ => None,
+        }
+    }
+}
+
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, formatter)

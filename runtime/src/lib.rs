@@ -43,7 +43,7 @@ pub use row::{Element, Holds, Packed, Row, marker};
 pub mod untyped {
     pub use crate::batch::{Bytes, Input, Sink};
     pub use crate::gpu::Region;
-    pub use crate::kernel::Settings;
+    pub use crate::kernel::{Location, Pointer, RawOperand, Settings};
     pub use crate::processor::RawStream;
 }
 

@@ -152,7 +152,7 @@ impl RawStream {
     }
 
     /// As a stream of cudarc, in the context of `other`.
-    fn beside(self, other: &CudaStream) -> Arc<CudaStream> {
+    pub(crate) fn beside(self, other: &CudaStream) -> Arc<CudaStream> {
         let handle = std::ptr::with_exposed_provenance_mut(self.0);
         // SAFETY: the promise of `new`.
         unsafe { other.context().wrap_borrowed_stream(handle) }
@@ -171,6 +171,14 @@ impl Queue<'_> {
             Some((gpu, stream)) => unsafe { gpu.run(stream, plan, batch) },
             None => emulator::run(plan, batch),
         }
+    }
+
+    pub fn synchronize(&self) -> Result<(), Error> {
+        let waited = self
+            .stream
+            .as_deref()
+            .map_or(Ok(()), CudaStream::synchronize);
+        waited.map_err(gpu::driver::explain)
     }
 
     /// Part of `bytes`, on the host.

@@ -44,6 +44,48 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
     CudaContext::new(ordinal).map_err(explain)
 }
 
+/// The GPU whose memory `address` is in, and how many bytes follow it there. `None` for the host's.
+pub(crate) fn allocation_at(address: usize) -> Result<Option<(usize, usize)>, Error> {
+    use sys::CUpointer_attribute::*;
+
+    if version().is_err() {
+        return Ok(None);
+    }
+    let mut memory_type = 0u32;
+    let mut ordinal = 0i32;
+    let mut start = 0usize;
+    let mut size = 0usize;
+    let mut attributes = [
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+    ];
+    let mut values = [
+        (&raw mut memory_type).cast(),
+        (&raw mut ordinal).cast(),
+        (&raw mut start).cast(),
+        (&raw mut size).cast(),
+    ];
+    // SAFETY: each value has its attribute's type. An address that the driver does not know gets zeros.
+    unsafe {
+        sys::cuPointerGetAttributes(
+            4,
+            attributes.as_mut_ptr(),
+            values.as_mut_ptr(),
+            address as u64,
+        )
+    }
+    .result()
+    .map_err(explain)?;
+    if memory_type != sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as u32 {
+        return Ok(None);
+    }
+    // The driver does not know the extent of every kind of memory.
+    let room = (start + size).checked_sub(address).unwrap_or(usize::MAX);
+    Ok(Some((ordinal as usize, room)))
+}
+
 /// The handle of the per-thread stream means another stream on each thread. The default stream is
 /// ordered with all of those, so it stands in for them.
 pub(crate) fn same_on_all_threads(stream: Arc<CudaStream>) -> Arc<CudaStream> {
@@ -62,18 +104,15 @@ impl KeepContext {
     /// Starts the driver, if there is one.
     #[expect(clippy::new_without_default, reason = "it is not a value")]
     pub fn new() -> Self {
-        Self(
-            version()
-                .ok()
-                .and_then(|_| result::ctx::get_current().ok()?),
-        )
+        let current = version().ok().and_then(|_| result::ctx::get_current().ok());
+        Self(current.map(|context| context.unwrap_or(std::ptr::null_mut())))
     }
 }
 
 impl Drop for KeepContext {
     fn drop(&mut self) {
         if let Some(context) = self.0 {
-            // SAFETY: it was current on this thread, whose owner keeps it alive.
+            // SAFETY: it is null, or was current on this thread, whose owner keeps it alive.
             let _ = unsafe { result::ctx::set_current(context) };
         }
     }

@@ -33,9 +33,10 @@ enum Owner<'a> {
         stream: Arc<CudaStream>,
         last_use: Option<&'a CudaEvent>,
     },
-    /// Another library, whose work the caller orders by naming a stream.
+    /// Another library. Without a stream of its own, its work is on that of the call.
     Caller {
         ordinal: usize,
+        stream: Option<Arc<CudaStream>>,
     },
 }
 
@@ -54,12 +55,17 @@ impl<'a> Region<'a> {
     ///
     /// # Safety
     /// It is in that GPU's primary context, and stays there until the work on it is done. Other work
-    /// on it is ordered by the stream of the call. As a result, it overlaps no other argument.
-    pub unsafe fn from_raw(address: u64, size: usize, ordinal: usize) -> Self {
+    /// on it is on `stream` or the call's. As a result, it overlaps no other argument.
+    pub(crate) unsafe fn from_raw(
+        address: u64,
+        size: usize,
+        ordinal: usize,
+        stream: Option<Arc<CudaStream>>,
+    ) -> Self {
         Self {
             address,
             size,
-            owner: Owner::Caller { ordinal },
+            owner: Owner::Caller { ordinal, stream },
         }
     }
 
@@ -129,7 +135,7 @@ impl<'a> Region<'a> {
         match &self.owner {
             Owner::Ours(allocation) => Some(&allocation.stream),
             Owner::Cudarc { stream, .. } => Some(stream),
-            Owner::Caller { .. } => None,
+            Owner::Caller { stream, .. } => stream.as_ref(),
         }
     }
 
@@ -138,7 +144,7 @@ impl<'a> Region<'a> {
         match &self.owner {
             Owner::Ours(allocation) => allocation.stream.context().ordinal(),
             Owner::Cudarc { stream, .. } => stream.context().ordinal(),
-            Owner::Caller { ordinal } => *ordinal,
+            Owner::Caller { ordinal, .. } => *ordinal,
         }
     }
 

@@ -58,11 +58,10 @@ impl<'a> Call<'a> {
     /// Makes the operand `name` the rows that are now in the place of the result with this index,
     /// as [`InPlace`](crate::InPlace) does for a launcher of `kernel!`.
     pub fn in_place(mut self, name: &str, result: usize) -> Self {
-        self.status = self.status.and_then(|()| {
-            let index = self.kernel.position(name)?;
-            let source = Source::Borrowed(Input::InPlace(result));
-            give(&mut self.operands[index], source, name)
-        });
+        let source = Source::Borrowed(Input::InPlace(result));
+        self.status = self
+            .status
+            .and_then(|()| self.kernel.give(&mut self.operands, name, source));
         self
     }
 
@@ -97,11 +96,8 @@ impl<'a> Call<'a> {
     pub fn run<R: Results>(mut self) -> Result<R, Error> {
         let Self { kernel, device, .. } = self;
         self.status?;
-        let operands = self.operands.iter().enumerate().map(|(index, source)| {
-            let source = source.as_ref().ok_or_else(|| kernel.missing(index))?;
-            Ok(source.input())
-        });
-        let operands = operands.collect::<Result<Vec<_>, Error>>()?;
+        let sources = kernel.all_given(self.operands)?;
+        let operands = Vec::from_iter(sources.iter().map(Source::input));
 
         let mut given = Staged::new(kernel, &mut self.results, 0, &operands)?;
         let next = given.places.len();
@@ -148,16 +144,9 @@ impl<'a> Call<'a> {
                 row::count_in::<T>(column, true, format_args!("operand `{name}`"))
             })?;
             let source = source(column.scalar_size()).map_err(|at| too_wide(name, column, at))?;
-            give(&mut self.operands[index], source, name)
+            self.kernel.give(&mut self.operands, name, source)
         });
         self
-    }
-}
-
-fn give<'a>(operand: &mut Option<Source<'a>>, source: Source<'a>, name: &str) -> Result<(), Error> {
-    match operand.replace(source) {
-        Some(_) => Err(Error::Argument(format!("operand `{name}` is given twice"))),
-        None => Ok(()),
     }
 }
 

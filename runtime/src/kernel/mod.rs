@@ -5,6 +5,7 @@ mod call;
 mod prebuilt;
 mod program;
 mod range;
+mod raw;
 mod results;
 mod run;
 
@@ -21,6 +22,7 @@ pub use call::Call;
 use call::UsualType;
 pub(crate) use program::{Geometry, Program};
 use range::Rules;
+pub use raw::{Location, Pointer, RawOperand};
 pub use results::Results;
 pub use run::Settings;
 

@@ -23,6 +23,10 @@ pub struct Settings<'a> {
     pub stream: Option<RawStream>,
     /// Runs the schedule that is best for this many rows, however many there are.
     pub plan_for: Option<usize>,
+    /// The rows of a larger batch, whose other parts run at the same time as this one.
+    pub rows_in_all: Option<usize>,
+    /// Waits for the work, even if all of it is on a GPU.
+    pub must_wait: bool,
     /// Is asked on the calling thread, between the pieces of a batch on the host.
     pub is_interrupted: Option<&'a dyn Fn() -> bool>,
 }
@@ -63,14 +67,12 @@ impl Kernel {
             return Ok(());
         }
         let processors = &processors[..pipeline::busy_gpus(rows, processors.len())];
-        // A stream belongs to one GPU.
-        let stream = settings.stream.filter(|_| processors.len() == 1);
-        let queue = processors[0].queue_on(stream);
         let batch = Batch {
             rows,
             operands,
             results,
         };
+        let queue = queue_for(&processors[0], &batch, settings.stream)?;
         let layout = self.layout_of(&batch)?;
 
         let mut promises = Vec::new();
@@ -81,7 +83,10 @@ impl Kernel {
             promises = check.facts_of_results();
         }
 
-        let share = rows.div_ceil(processors.len());
+        let share = settings
+            .rows_in_all
+            .unwrap_or(rows)
+            .div_ceil(processors.len());
         let plan_for = settings.plan_for;
         let program =
             |processor: &Arc<Processor>| self.program(processor, &layout, share, plan_for);
@@ -108,6 +113,9 @@ impl Kernel {
         unsafe { dispatch(&queue, processors, programs, batch, settings) }?;
         for (known, fact) in promises {
             known.learn(fact);
+        }
+        if settings.must_wait {
+            queue.synchronize()?;
         }
         Ok(())
     }
@@ -219,14 +227,25 @@ impl Kernel {
         Ok(&all[owner..=owner])
     }
 
-    /// The error for an operand that was given no value.
+    /// Puts `value` in the place of the operand `name`, among one place for each.
     #[doc(hidden)]
-    pub fn missing(&self, operand: usize) -> Error {
-        let name = &self.0.spec.operands[operand].name;
-        Error::Argument(format!(
-            "operand `{name}` has no value{}",
-            catalogue::hint(name)
-        ))
+    pub fn give<T>(&self, places: &mut [Option<T>], name: &str, value: T) -> Result<(), Error> {
+        match places[self.position(name)?].replace(value) {
+            Some(_) => Err(Error::Argument(format!("operand `{name}` is given twice"))),
+            None => Ok(()),
+        }
+    }
+
+    /// What is in those places, if none is empty.
+    #[doc(hidden)]
+    pub fn all_given<T>(&self, places: Vec<Option<T>>) -> Result<Vec<T>, Error> {
+        let value = |(place, name): (Option<T>, &str)| {
+            place.ok_or_else(|| {
+                let hint = catalogue::hint(name);
+                Error::Argument(format!("operand `{name}` has no value{hint}"))
+            })
+        };
+        places.into_iter().zip(self.operands()).map(value).collect()
     }
 
     pub(super) fn wrong_result_count(&self, given: usize) -> Error {
@@ -235,6 +254,28 @@ impl Kernel {
             "this kernel has {count} result(s), and the call takes {given}"
         ))
     }
+}
+
+/// Where the work on `batch` is ordered, given the caller's `stream`.
+fn queue_for<'p>(
+    processor: &'p Processor,
+    batch: &Batch<'_>,
+    stream: Option<RawStream>,
+) -> Result<Queue<'p>, Error> {
+    let queue = processor.queue_on(stream);
+    if stream.is_none() || batch.host_row_size() == 0 {
+        return Ok(queue);
+    }
+    // The stream may still be copying to the rows on the host, which are read at once.
+    queue.synchronize()?;
+    // It belongs to one GPU, and a batch that is all on the host may go to any.
+    let is_on_a_gpu = batch.operands.iter().any(|input| input.region().is_some())
+        || batch.results.iter().any(|sink| sink.region().is_some());
+    Ok(if is_on_a_gpu {
+        queue
+    } else {
+        processor.queue()
+    })
 }
 
 /// Runs the batch whole, or in pieces. `queue` is that of the first processor.

@@ -92,9 +92,11 @@ impl Gpus {
         own.map(|(buffer, _)| buffer.len()).sum()
     }
 
-    /// Which GPU has the memory at `address`.
-    pub fn owner(&self, address: u64) -> Option<usize> {
-        Some(self.memory.get(&(address - address % SPACING))?.1)
+    /// The GPU and the extent of the allocation that `address` is in.
+    pub fn allocation_at(&self, address: u64) -> Option<(usize, Range<u64>)> {
+        let start = address - address % SPACING;
+        let (buffer, ordinal) = self.memory.get(&start)?;
+        Some((*ordinal, start..start + buffer.len() as u64))
     }
 
     fn find(&self, address: u64) -> Option<(Arc<Buffer>, usize)> {
@@ -229,7 +231,10 @@ impl Gpus {
             let address = bytes.try_into().map_or(0, u64::from_le_bytes);
             let memory = self
                 .find(address)
-                .filter(|_| self.owner(address) == Some(stream.ordinal))
+                .filter(|_| {
+                    self.allocation_at(address)
+                        .is_some_and(|(owner, _)| owner == stream.ordinal)
+                })
                 .map(|(buffer, offset)| (buffer.to_vec(), buffer, offset));
             (bytes, address, memory, declared.name.contains("_in_"))
         }));

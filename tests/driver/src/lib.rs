@@ -111,6 +111,20 @@ driver! { gpu;
         *total = MEMORY;
         *free = MEMORY - gpu.in_use(Streams::current()?)
     }
+    cuPointerGetAttributes(count: u32, attributes: *const u32, values: *const *mut u8, address: u64) {
+        let Some((ordinal, extent)) = gpu.allocation_at(address) else { return Ok(()) };
+        for index in 0..count as usize {
+            let value = *values.add(index);
+            match *attributes.add(index) {
+                // The type of memory, its GPU, and where its allocation starts and how long it is.
+                2 => *value.cast() = 2u32,
+                9 => *value.cast() = ordinal as i32,
+                11 => *value.cast() = extent.start,
+                12 => *value.cast() = extent.end - extent.start,
+                _ => return Err(INVALID_VALUE),
+            }
+        }
+    }
     cuMemPoolCreate(pool: *mut usize, properties: usize) { *pool = 1 }
     cuMemPoolDestroy(pool: usize) {}
     cuMemPoolSetAttribute(pool: usize, attribute: u32, value: usize) {}
