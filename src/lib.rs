@@ -55,12 +55,20 @@
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+mod declared;
 mod expression;
+mod extras;
+pub mod kinds;
 #[cfg(target_arch = "nvptx64")]
 mod libc;
+mod library;
+mod operand;
 pub mod slice;
 
 pub use expression::Prepared;
+pub use library::field::{Factor, Field};
+pub use library::integer::Integer;
+pub use library::number::Number;
 
 #[cfg(feature = "runtime")]
 mod runtime;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use carry_chain::__private::library::SOURCES;
 use carry_chain_compiler as compiler;
 use carry_chain_compiler::target::{Arch, Target};
 use carry_chain_runtime::{Kernel, allows_tensor_cores, binary};
@@ -75,7 +76,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Parsed::Formula(spec) => spec,
         Parsed::Type(declaration) => {
             let code = match form {
-                Form::Rust => compiler::rust::declaration(&declaration),
+                Form::Rust => compiler::rust::declaration(&declaration, SOURCES),
                 Form::Cuda => compiler::cuda::declaration(&declaration),
                 _ => {
                     return Err(Failure::input(
@@ -91,7 +92,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             return Err(Failure::input("--launcher is only for `emit ptx`"));
         }
         Form::Cubin | Form::Fatbin => return build(&arguments),
-        Form::Rust => compiler::rust::function(&spec, name),
+        Form::Rust => compiler::rust::function(&spec, name, SOURCES),
         Form::Cuda => compiler::cuda::function(&spec, name),
         Form::Ptx if arch.len() > 1 => {
             return Err(Failure::input(

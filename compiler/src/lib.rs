@@ -4,6 +4,7 @@
 mod analysis;
 pub mod cost;
 mod formula;
+mod host;
 mod ir;
 pub mod kernel;
 mod limbs;
@@ -14,9 +15,10 @@ mod ring;
 pub mod target;
 mod theory;
 
+pub use host::{cuda, form, kind, rust};
 pub use ir::{Array, Builder, Index, Program, Storage};
 pub use limbs::fixed::Method;
 pub use limbs::symbolic as generic;
 pub use lower::{Tuning, lower, lower_tuned};
-pub use print::{cuda, form, ptx, rust};
+pub use print::ptx;
 pub use ring::field::{Multiple, Order, Plan, Reduction};

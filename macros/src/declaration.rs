@@ -1,68 +1,119 @@
 //! `carry_chain! { struct .. }`: a type in a module of its own, where no name of the user's reaches.
 
-use carry_chain_compiler::rust::{self, Target};
+use carry_chain_compiler::kind::{Kind, Reduction};
+use carry_chain_compiler::rust::{self, Target, form_type, modulus_type};
 use carry_chain_syntax::{Span, TypeSpec};
-use proc_macro2::{TokenStream, TokenTree};
-use quote::{format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
 use syn::{Attribute, Visibility};
 
 use crate::tokens::{Tokens, lex};
 
 pub fn expand(
-    facade: &TokenTree,
+    facade: &TokenStream,
     tokens: &Tokens,
     declaration: &TypeSpec,
     target: Target,
 ) -> syn::Result<TokenStream> {
-    let parts =
-        rust::macro_type(declaration, Some(target)).map_err(|error| tokens.error(&error))?;
+    let parts = rust::macro_type(declaration, target).map_err(|error| tokens.error(&error))?;
+    let name = tokens.get(declaration.name_span);
     let (attributes, visibility) = prefix(tokens, declaration.prefix)?;
-    let (conditions, attributes): (Vec<_>, Vec<_>) =
-        (attributes.into_iter()).partition(|attribute| attribute.path().is_ident("cfg"));
-    let mut functions = TokenStream::new();
-    for (function, text) in declaration.functions.iter().zip(&parts.functions) {
-        let ((attributes, _), function) = (prefix(tokens, function.prefix)?, lex(text));
-        functions.extend(quote!(#(#attributes)* #[doc = ""] #function));
+    let is_condition = |attribute: &Attribute| attribute.path().is_ident("cfg");
+    let (conditions, attributes): (Vec<_>, Vec<_>) = attributes.into_iter().partition(is_condition);
+
+    let constants = declaration.constants.iter().map(|each| each.prefix);
+    let functions = declaration.functions.iter().map(|each| each.prefix);
+    let texts = parts.constants.iter().chain(&parts.functions);
+    let mut members = TokenStream::new();
+    for (before, text) in constants.chain(functions).zip(texts) {
+        let (attributes, _) = prefix(tokens, before)?;
+        let member = lex(text, facade);
+        members.extend(quote!(#(#attributes)* #[doc = ""] #member));
     }
-    let [item, rest, raw] = [&parts.item, &parts.rest, &parts.raw].map(|text| lex(text));
-    let (name, meanings) = (tokens.get(declaration.name_span), &parts.meanings);
+
     let module = format_ident!("__carry_chain_{}", declaration.name);
-    let row = crate::row::implement(&quote!(#facade), &name, &declaration.value);
+    let item = lex(&parts.item, facade);
+    let rest = lex(&parts.rest, facade);
+    let size_check = size_check(&name, &attributes);
+    let kinds = kinds(facade, &name, declaration, &parts.kind);
+    let row = crate::row::implement(facade, &name, &declaration.value);
     Ok(quote! {
         #(#conditions)*
-        #[allow(unused_imports)]
         #visibility use #module::#name;
 
         #(#conditions)*
-        #[allow(non_snake_case, unused, clippy::all, clippy::pedantic)]
+        #[allow(clippy::all, clippy::pedantic)]
         mod #module {
-            use #facade::__private::{Operand, Stored};
+            use #facade::{__member, __operators, __private::library};
 
             #(#attributes)*
             #[doc = ""]
             #item
-            impl #name { #functions }
-            #rest
+            #size_check
+            impl #name { #members }
+            #kinds
             #row
-
-            #(
-                // SAFETY: the struct is its limbs, and is aligned to no more than its size allows.
-                unsafe impl Stored<#raw, #meanings> for #name {}
-
-                #[diagnostic::do_not_recommend]
-                impl Operand<#raw, #meanings> for #name {
-                    #[inline(always)]
-                    fn read(&self) -> #raw {
-                        self.0
-                    }
-                }
-            )*
+            #rest
         }
     })
 }
 
-/// What stands before a `struct` or a `fn`.
+/// Refuses an attribute that gives the struct padding or fields, since its bytes are read as limbs.
+fn size_check(name: &TokenStream, attributes: &[Attribute]) -> TokenStream {
+    let culprit = attributes.iter().rfind(|x| !x.path().is_ident("doc"));
+    let culprit = attributes
+        .iter()
+        .find(|x| x.path().is_ident("repr"))
+        .or(culprit);
+    let Some(culprit) = culprit else {
+        return TokenStream::new();
+    };
+    let message = "this attribute changes the size of the type, which must be its limbs and nothing \
+                   else: remove it, or put it on a struct that holds the type";
+    let sizes_agree = quote!(::core::mem::size_of::<#name>() == ::core::mem::size_of::<__Limbs>());
+    quote_spanned!(culprit.meta.span()=> const _: () = ::core::assert!(#sizes_agree, #message);)
+}
+
+/// The call of the facade's `__declared!`, which says what the type's values are.
+fn kinds(
+    facade: &TokenStream,
+    name: &TokenStream,
+    declaration: &TypeSpec,
+    kind: &Kind,
+) -> TokenStream {
+    let as_lazy_operand = Kind {
+        reduction: Reduction::Either,
+        ..kind.clone()
+    };
+    let modulus = lex(&modulus_type(kind), facade);
+    let form = lex(&form_type(kind), facade);
+    let lazy_operand = lex(&form_type(&as_lazy_operand), facade);
+    let mut all = quote!(#facade::__declared!(number #name, #modulus, #form, #lazy_operand););
+
+    let member = |member: &str, call: TokenStream| match declaration.defines(member) {
+        true => TokenStream::new(),
+        false => quote!(#facade::__declared!(#call);),
+    };
+    if kind.modulus.is_none() {
+        all.extend(member("atomic_add", quote!(atomic_add #name)));
+    } else if kind.tower.is_empty() {
+        all.extend(quote!(#facade::__declared!(base #name, #modulus, #form);));
+    } else {
+        let base = lex(&modulus_type(&kind.base()), facade);
+        let degree = declaration.value.degree();
+        all.extend(quote!(#facade::__declared!(extension #name, #base, #form);));
+        all.extend(member("coefficients", quote!(coefficients #name, #degree)));
+        all.extend(member(
+            "from_coefficients",
+            quote!(from_coefficients #name, #degree),
+        ));
+    }
+    all
+}
+
+/// What stands before a `struct`, a `const` or a `fn`.
 fn prefix(tokens: &Tokens, span: Option<Span>) -> syn::Result<(Vec<Attribute>, Visibility)> {
     let parse = |input: ParseStream| Ok((input.call(Attribute::parse_outer)?, input.parse()?));
     parse.parse2(span.map(|span| tokens.get(span)).unwrap_or_default())

@@ -8,7 +8,7 @@ use carry_chain_compiler::form::Form;
 use carry_chain_compiler::generic::{self, Requirement};
 use carry_chain_compiler::rust::{self, Target};
 use carry_chain_syntax::{Parsed, Shape, Span, Spec};
-use proc_macro2::{Literal, TokenStream, TokenTree};
+use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
@@ -21,6 +21,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
     let (Some(facade), Some(target)) = (input.next(), input.next()) else {
         return quote!(::core::compile_error!("call this through `carry_chain!`"));
     };
+    let facade = facade.into_token_stream();
     let target = if target.to_string() == "gpu" {
         Target::Gpu
     } else {
@@ -46,7 +47,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
 }
 
 struct Call<'a> {
-    facade: TokenTree,
+    facade: TokenStream,
     tokens: &'a Tokens,
     spec: Spec,
 }
@@ -63,7 +64,7 @@ impl Call<'_> {
         });
         let function = rust::macro_function(spec, target, &order)
             .map_err(|error| self.tokens.error(&error))?;
-        let function = lex(&function);
+        let function = lex(&function, facade);
 
         let checks = generic::requirements(spec)
             .into_iter()
@@ -118,13 +119,14 @@ impl Call<'_> {
                 |inside, length| quote!([#inside; #length]),
             )
         };
-        let meaning = Literal::u32_unsuffixed(form.meaning);
+        let modulus = lex(&rust::modulus_type(&form.kind), facade);
+        let stored = lex(&rust::form_type(&form.kind), facade);
         // With the name's own span, an error underlines it. A binding's would draw lints.
         let reference = match operand.binding {
             Some(_) => quote_spanned!(span=> &(#value)),
             None => quote_spanned!(value.span()=> &#value),
         };
-        let read = quote_spanned!(span=> #facade::__private::Operand::<#wanted, #meaning>::read(#reference));
+        let read = quote_spanned!(span=> #facade::__private::Operand::<#wanted, #modulus, #stored>::read(#reference));
         match operand.shape {
             Shape::Prepared => quote!(#facade::__private::open(#read)),
             _ => read,

@@ -10,7 +10,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Ident, Result, Token, Visibility};
 
 use crate::row::Generics;
-use crate::tokens::Tokens;
+use crate::tokens::{Tokens, unlinted};
 
 const EXAMPLE: &str = "as in `fn sub256(a, b) = a - b over 8 limbs;`";
 
@@ -115,9 +115,10 @@ impl Declaration {
             attributes,
             visibility,
             name,
-            parameters,
             ..
         } = self;
+        let parameters = Vec::from_iter(self.parameters.iter().map(unlinted));
+        let module = unlinted(name);
         let device = Ident::new("device", Span::mixed_site());
         let results: Vec<_> = (0..result_columns.len())
             .map(|index| format_ident!("result_{index}", span = Span::mixed_site()))
@@ -161,7 +162,7 @@ impl Declaration {
             format!("The code of the kernel `{name}`, and other ways to launch it.");
 
         Ok(quote! {
-            #[allow(non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
+            #[allow(clippy::too_many_arguments, clippy::type_complexity)]
             #(#attributes)*
             #[doc = #summary]
             #visibility fn #name #to_vectors {
@@ -170,8 +171,8 @@ impl Declaration {
 
             #(#conditions)*
             #[doc = #module_summary]
-            #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
-            #visibility mod #name {
+            #[allow(clippy::too_many_arguments, clippy::type_complexity)]
+            #visibility mod #module {
                 /// The spec, on one line.
                 pub const SPEC: &::core::primitive::str = #text;
 

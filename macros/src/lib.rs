@@ -1,5 +1,6 @@
 //! Internal to carry-chain: the procedural macros.
 
+mod catalogue;
 mod declaration;
 mod expression;
 mod hygiene;
@@ -17,4 +18,10 @@ pub fn expression(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 #[proc_macro]
 pub fn kernel(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     kernel::expand(input.into()).into()
+}
+
+/// The modules of `carry_chain::kinds` that name the catalogue's moduli.
+#[proc_macro]
+pub fn catalogue(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    catalogue::modules().into()
 }

@@ -152,10 +152,50 @@ impl Tokens {
     }
 }
 
-/// Generated code, through the compiler's own lexer: that of proc-macro2 is slow in a debug build.
-pub fn lex(code: &str) -> TokenStream {
+/// Generated code, with the path `facade` for each `$crate` in it.
+///
+/// It goes through the compiler's own lexer, since that of proc-macro2 is slow in a debug build.
+pub fn lex(code: &str, facade: &TokenStream) -> TokenStream {
     let tokens: proc_macro::TokenStream = code.parse().expect("the generated code is Rust");
-    tokens.into()
+    match code.matches("$crate").count() {
+        0 => tokens.into(),
+        mut count => with_facade(tokens, &facade.clone().into(), &mut count).into(),
+    }
+}
+
+/// Replaces the first `count` of `$crate`, and does not look inside what comes after them.
+fn with_facade(
+    tokens: proc_macro::TokenStream,
+    facade: &proc_macro::TokenStream,
+    count: &mut usize,
+) -> proc_macro::TokenStream {
+    use proc_macro::{Group, TokenTree};
+    let mut replaced = Vec::new();
+    let mut trees = tokens.into_iter();
+    while let Some(tree) = trees.next() {
+        match tree {
+            TokenTree::Punct(mark) if mark == '$' => {
+                trees.next();
+                *count -= 1;
+                replaced.extend(facade.clone());
+            }
+            TokenTree::Group(group) if *count > 0 => {
+                let inside = with_facade(group.stream(), facade, count);
+                replaced.push(Group::new(group.delimiter(), inside).into());
+            }
+            other => replaced.push(other),
+        }
+    }
+    replaced.into_iter().collect()
+}
+
+/// `name` where the user wrote it, but as the macro's own, of which rustc does not warn.
+///
+/// An `allow` would do the same, but is an error in a crate that has a `forbid`.
+pub fn unlinted(name: &syn::Ident) -> syn::Ident {
+    let mut name = name.clone();
+    name.set_span(proc_macro2::Span::call_site().located_at(name.span()));
+    name
 }
 
 /// Whether an invisible group holds one tree or a plain path, which needs no parentheses.

@@ -172,7 +172,7 @@ fn outputs(value: &Value, graph: &Graph, tree: &Tree, span: Span) -> Result<Vec<
         let mut dimensions = dimensions.to_vec();
         dimensions.extend(in_extension.then(|| tree.items.degree()));
         let count = dimensions.iter().product();
-        if !dimensions.is_empty() {
+        if !dimensions.is_empty() && !tree.is_table {
             row(&tree.limbs, count, span)?;
         }
         outputs.push(Output {

@@ -37,4 +37,4 @@ pub use read::token::{Token, TokenKind};
 pub use render::render;
 pub use spec::*;
 pub use statement::{Destination, Statement, parse_cuda, parse_statement, statement_end};
-pub use types::{Function, Parsed, TypeSpec, parse_any, parse_any_tokens};
+pub use types::{Constant, Function, Parsed, TypeSpec, parse_any, parse_any_tokens};

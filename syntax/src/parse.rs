@@ -27,6 +27,14 @@ pub fn parse_tokens(tokens: impl IntoIterator<Item = Token>) -> Result<Spec, Vec
     check(&tree, &HashSet::new())
 }
 
+/// [`parse_tokens`], for a table that is only evaluated, and so may be longer than a result can be.
+pub(crate) fn parse_table(tokens: Vec<Token>) -> Result<Spec, Vec<Error>> {
+    let tokens = assemble(tokens)?;
+    let mut tree = Tree::read(Cursor::new(&tokens, Span::default()))?;
+    tree.is_table = true;
+    check(&tree, &HashSet::new())
+}
+
 pub(crate) fn lex(source: &str) -> Lexer<'_> {
     let end = source.len();
     Lexer::new(source, Span { start: 0, end })
@@ -49,6 +57,8 @@ pub(crate) struct Tree<'a> {
     pub limbs: Length,
     pub symbols: Symbols,
     pub items: Items<'a>,
+    /// It is for [`parse_table`].
+    pub is_table: bool,
     /// The spellings of the expression and the modulus.
     spelled: (Option<String>, Option<String>),
 }
@@ -71,6 +81,7 @@ impl<'a> Tree<'a> {
             expression: clauses.expression.map(expression::read).transpose()?,
             modulus: clauses.modulus.map(clauses::modulus).transpose()?,
             spelled: (spelled(clauses.expression), spelled(clauses.modulus)),
+            is_table: false,
             limbs,
             symbols,
             clauses,

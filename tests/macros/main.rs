@@ -4,8 +4,10 @@
 #![forbid(unsafe_code)]
 
 mod binding;
+mod constants;
 mod generic;
 mod hygiene;
+mod laws;
 mod misuse;
 mod slices;
 mod types;

@@ -171,3 +171,32 @@ mod crowded {
         assert_eq!(T::add(T::ONE + T::ONE, T::ONE).raw(), [4]);
     }
 }
+
+#[test]
+fn a_function_can_name_its_type_or_be_a_method() {
+    carry_chain! {
+        struct Fq mod 97 over 1 limb, montgomery {
+            fn sum(a: Fq, s: [Self; 2]) = a + s[0] + s[1];
+            fn double(self) = self + self + 1;
+            fn times(self, k: u32) = self * residue(k);
+        }
+    }
+    let three = Fq::new(3);
+    assert_eq!(Fq::sum(three, [three; 2]), Fq::new(9));
+    assert_eq!((three.double(), three.times(5)), (Fq::new(7), Fq::new(15)));
+    assert_eq!(carry_chain::Number::double(three), Fq::new(6));
+}
+
+#[test]
+fn a_word_can_stand_on_either_side() {
+    let x = Bear::new(10);
+    assert_eq!((2 * x + 1).square(), Bear::new(441));
+    assert_eq!((3 - x, 3 + x), (Bear::from(-7), Bear::new(13)));
+    assert_eq!((U96::new(7) * 10 - 1).to_string(), "69");
+}
+
+#[test]
+fn an_alignment_that_adds_no_padding_is_kept() {
+    carry_chain! { #[repr(align(32))] struct Aligned over 8 limbs }
+    assert_eq!((size_of::<Aligned>(), align_of::<Aligned>()), (32, 32));
+}

@@ -17,4 +17,6 @@ fn main() {
     let _ = carry_chain!(bear * lazy mod babybear::Fq over 1 limb, montgomery);
     let _ = carry_chain!(bear + 1 over 1 limb);
     let _ = carry_chain!(signed >> 1 over 1 limb);
+    let _ = carry_chain!(signed >> 1 over 2 limbs, signed);
+    let _ = carry_chain!(s[0] * s[1] mod 97 over 1 limb, montgomery, s: [_; 2] = [bear; 2]);
 }

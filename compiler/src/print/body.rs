@@ -1,43 +1,54 @@
-//! A program as statements of Rust or C++: read every operand, compute, then give the results.
+//! A program's statements in Rust or C++.
 
 use super::code::Code;
-use super::piece::{Piece, Sort, cut, is_open};
-use super::spell::Scope;
-use crate::ir::{ArrayId, Index, Instruction, Statement, Storage, Value, walk};
+use super::piece::{Piece, Sort, Stretch, cut};
+use super::scope::Scope;
+use crate::ir::{ArrayId, Index, Instruction, Statement, Storage, Value, Word, walk};
 use crate::target::printing::{INNER_PASSES, OUTER_PASSES};
 use std::collections::{BTreeSet, HashMap};
 
 /// The fewest chains of a step that is worth a routine.
-const ROUTINE: usize = 3;
+const FEWEST_CHAINS: usize = 3;
 
-/// What differs between the languages by more than spelling.
+/// What differs between the languages.
 pub trait Backend {
-    /// What starts a comment on a piece.
-    fn comment(&self) -> &'static str;
-    fn declare_array(&mut self, scope: &Scope, array: ArrayId, code: &mut Code);
-    /// Makes `values` ready to be given their words, where the language needs that.
+    fn comment(&self, text: &str, code: &mut Code);
+    /// Gives each of `names` its word among `sources`.
+    fn define(&self, names: &[&str], sources: &[String], code: &mut Code);
+    /// Makes `names` ready to be given their words, where the language needs that.
     fn declare(&self, _names: &[&str], _code: &mut Code) {}
+    fn declare_variable(&self, name: &str, code: &mut Code);
+    fn declare_array(&mut self, scope: &Scope, array: ArrayId, code: &mut Code);
+    /// An instruction with no flags, as the language's operator on every target.
+    fn operator(&self, scope: &Scope, line: &Instruction, code: &mut Code);
     /// An asm statement for the GPU, or what stands for it on the host.
     fn assembly(&mut self, scope: &Scope, piece: &Piece, code: &mut Code);
-    /// Starts a loop of which up to `unroll` passes are written out, and gives what ends it.
-    fn open_loop(&mut self, head: Loop, code: &mut Code) -> &'static str;
-    /// Defines the function `name`, which is `body` from the inputs to the outputs.
-    fn routine(&self, name: &str, ends: [&[&str]; 2], body: Code, code: &mut Code);
-    fn call(&self, name: &str, ends: [&[&str]; 2], code: &mut Code);
+    fn open_if(&self, condition: &str, code: &mut Code);
+    /// Starts a loop, and gives what ends it.
+    fn open_loop(&mut self, scope: &Scope, head: Loop, code: &mut Code) -> &'static str;
+    /// Defines `routine`, whose `body` goes from its inputs to its outputs.
+    fn routine(&self, routine: &Routine, body: Code, code: &mut Code);
+    fn call(&self, routine: &Routine, code: &mut Code);
 }
 
 pub struct Loop<'a> {
     pub counter: &'a str,
-    pub count: &'a str,
-    /// Whether the count is a literal.
-    pub is_known: bool,
+    pub count: &'a Index,
+    /// The most passes that are written out. It is 1 unless the host's compiler knows the count.
     pub unroll: usize,
+}
+
+/// A function on words, as it is defined or called.
+pub struct Routine<'a> {
+    pub name: &'a str,
+    pub outputs: &'a [&'a str],
+    pub inputs: &'a [&'a str],
 }
 
 /// Functions that the formulas of a type share: one for each shape of chain, and of step.
 #[derive(Default)]
 pub struct Routines {
-    names: HashMap<String, String>,
+    names_by_shape: HashMap<String, String>,
     pub code: Code,
 }
 
@@ -45,42 +56,50 @@ pub struct Printer<'a, B> {
     pub scope: &'a Scope<'a>,
     pub backend: &'a mut B,
     pub code: Code,
-    routines: Option<&'a mut Routines>,
+    /// Whether the host's compiler may see into the instructions that it has operators for.
+    pub uses_operators: bool,
+    pub routines: Option<&'a mut Routines>,
     /// The outputs of the routine that is being printed, which are declared already.
     given: Vec<Value>,
     step: u32,
-    is_open: bool,
 }
 
 impl<'a, B: Backend> Printer<'a, B> {
-    pub fn new(scope: &'a Scope, backend: &'a mut B, routines: Option<&'a mut Routines>) -> Self {
+    pub fn new(scope: &'a Scope, backend: &'a mut B) -> Self {
         Self {
             scope,
             backend,
             code: Code::default(),
-            routines,
+            uses_operators: false,
+            routines: None,
             given: Vec::new(),
             step: 0,
-            is_open: is_open(scope),
         }
     }
 
-    /// Declares the variables, and the arrays for which `is_wanted` holds.
-    pub fn declare(&mut self, is_wanted: impl Fn(ArrayId) -> bool) {
-        let (scope, program) = (self.scope, self.scope.program);
-        let (mut variables, mut arrays) = (BTreeSet::new(), BTreeSet::new());
-        walk(&program.body).for_each(|statement| match statement {
-            Statement::Write(variable, _) => _ = variables.insert(variable.0),
-            Statement::Load(_, array, _) | Statement::Store(array, ..) => _ = arrays.insert(*array),
-            _ => {}
-        });
+    /// Declares the variables, and the arrays that the host does not give.
+    pub fn declare(&mut self) {
+        let program = self.scope.program;
+        let mut variables = BTreeSet::new();
+        let mut arrays = BTreeSet::new();
+        for statement in walk(&program.body) {
+            if let Statement::Write(variable, _) = statement {
+                variables.insert(*variable);
+            } else if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
+                arrays.insert(*array);
+            }
+        }
         arrays.extend(program.operands.iter().filter_map(|x| x.storage.array()));
         arrays.extend(program.results.iter().filter_map(Storage::array));
-        for array in arrays.into_iter().filter(|&array| is_wanted(array)) {
-            self.backend.declare_array(scope, array, &mut self.code);
+        for array in arrays {
+            if !self.scope.is_given(array) {
+                self.backend
+                    .declare_array(self.scope, array, &mut self.code);
+            }
         }
-        for name in variables.iter().map(|at| scope.local(&format!("v{at}"))) {
-            (self.code).line(scope.spell(["let mut $0 = 0u32;", "unsigned $0 = 0;"], &[&name]));
+        for variable in variables {
+            let name = self.scope.variable(variable);
+            self.backend.declare_variable(&name, &mut self.code);
         }
     }
 
@@ -94,88 +113,118 @@ impl<'a, B: Backend> Printer<'a, B> {
     ) {
         let head = Loop {
             counter,
-            count: &self.scope.index(count),
-            is_known: count.constant().is_some(),
+            count,
             unroll: if count.values().is_empty() { unroll } else { 1 },
         };
-        let end = self.backend.open_loop(head, &mut self.code);
+        let end = self.backend.open_loop(self.scope, head, &mut self.code);
         pass(self);
         self.code.close(end);
     }
 
-    pub fn define(&mut self, value: Value, source: &str) {
-        let parts = [self.scope.name(value), source];
-        (self.code).line((self.scope).spell(["let $0 = $1;", "unsigned $0 = $1;"], &parts));
+    pub fn define(&mut self, value: Value, source: String) {
+        let name = self.scope.name(value);
+        self.backend.define(&[name], &[source], &mut self.code);
     }
 
     pub fn block(&mut self, body: &[Statement]) {
-        let scope = self.scope;
-        let element = |array, index| format!("{}[{}]", scope.array(array), scope.index(index));
-        let variable = |number: u32| scope.local(&format!("v{number}"));
-        for statement in body {
-            match statement {
-                Statement::Run(run) => self.run(run),
-                Statement::Device(_) => unreachable!("only whole kernels have these"),
-                Statement::Read(value, from) => self.define(*value, &variable(from.0)),
-                Statement::Load(value, array, at) => self.define(*value, &element(*array, at)),
-                Statement::Write(to, word) => {
-                    (self.code).line(format!("{} = {};", variable(to.0), scope.word(*word)));
-                }
-                Statement::Store(array, at, word) => {
-                    (self.code).line(format!("{} = {};", element(*array, at), scope.word(*word)));
-                }
-                Statement::Loop(looped) => {
-                    let passes = match walk(&looped.body).any(|x| matches!(x, Statement::Loop(_))) {
-                        _ if !looped.unroll => 1,
-                        true => OUTER_PASSES,
-                        false => INNER_PASSES,
-                    };
-                    let pass = |this: &mut Self| this.block(&looped.body);
-                    self.repeat(scope.name(looped.counter), &looped.count, passes, pass);
-                }
-                Statement::IfLess(x, y, body) => {
-                    let condition = scope.less(&scope.index(x), &scope.index(y));
-                    (self.code).open(scope.spell(["if $0 {", "if ($0) {"], &[&condition]));
-                    self.block(body);
-                    self.code.close("}");
-                }
+        for group in body.chunk_by(are_loads_of_one_chunk) {
+            match group {
+                [only] => self.statement(only),
+                loads => self.loads(loads),
             }
         }
     }
 
-    fn run(&mut self, run: &[Instruction]) {
-        let (scope, cuts) = (self.scope, cut(run, self.is_open));
-        for step in cuts.chunk_by(|x, y| run[x.1.start].step == run[y.1.start].step) {
-            let lines = &run[step[0].1.start..step[step.len() - 1].1.end];
-            if std::mem::replace(&mut self.step, lines[0].step) != self.step && self.step != 0 {
-                let label = &scope.program.steps[self.step as usize - 1];
-                (self.code).line(format!("{} {label}:", self.backend.comment()));
+    fn statement(&mut self, statement: &Statement) {
+        let scope = self.scope;
+        match statement {
+            Statement::Run(run) => self.run(run),
+            Statement::Device(_) => unreachable!("only whole kernels have these"),
+            Statement::Read(value, variable) => self.define(*value, scope.variable(*variable)),
+            Statement::Load(value, array, at) => self.define(*value, scope.element(*array, at)),
+            Statement::Write(variable, word) => {
+                let target = scope.variable(*variable);
+                self.code.line(format!("{target} = {};", scope.word(*word)));
             }
+            Statement::Store(array, at, word) => {
+                let target = scope.element(*array, at);
+                self.code.line(format!("{target} = {};", scope.word(*word)));
+            }
+            Statement::Loop(looped) => {
+                let passes = if !looped.unroll {
+                    1
+                } else if walk(&looped.body).any(|inner| matches!(inner, Statement::Loop(_))) {
+                    OUTER_PASSES
+                } else {
+                    INNER_PASSES
+                };
+                let pass = |this: &mut Self| this.block(&looped.body);
+                self.repeat(scope.name(looped.counter), &looped.count, passes, pass);
+            }
+            Statement::IfLess(x, y, body) => {
+                self.backend.open_if(&scope.less(x, y), &mut self.code);
+                self.block(body);
+                self.code.close("}");
+            }
+        }
+    }
+
+    fn loads(&mut self, loads: &[Statement]) {
+        let mut names = Vec::new();
+        let mut sources = Vec::new();
+        for load in loads {
+            if let Statement::Load(value, array, at) = load {
+                names.push(self.scope.name(*value));
+                sources.push(self.scope.element(*array, at));
+            }
+        }
+        self.backend.define(&names, &sources, &mut self.code);
+    }
+
+    fn run(&mut self, run: &[Instruction]) {
+        let stretches = cut(run, self.uses_operators);
+        let step_of = |stretch: &Stretch| run[stretch.lines.start].step;
+        for step in stretches.chunk_by(|x, y| step_of(x) == step_of(y)) {
+            self.enter_step(step_of(&step[0]));
             let pieces = |this: &mut Self| {
-                for (sort, range) in step {
-                    this.piece(*sort, &Piece::new(&run[range.clone()], scope));
+                for Stretch { sort, lines } in step {
+                    this.piece(*sort, &Piece::new(&run[lines.clone()], this.scope));
                 }
             };
-            let chains = step.iter().filter(|cut| cut.0 == Sort::Chain).count();
-            if self.routines.is_some() && chains >= ROUTINE {
-                self.outline("step", &Piece::new(lines, scope), pieces);
+            let chains = step.iter().filter(|stretch| stretch.sort == Sort::Chain);
+            if self.routines.is_some() && chains.count() >= FEWEST_CHAINS {
+                let lines = step[0].lines.start..step[step.len() - 1].lines.end;
+                self.outline("step", &Piece::new(&run[lines], self.scope), pieces);
             } else {
                 pieces(self);
             }
         }
     }
 
+    /// Says which step begins, unless it goes on or has no label.
+    fn enter_step(&mut self, step: u32) {
+        if step != self.step && step != 0 {
+            let label = &self.scope.program.steps[step as usize - 1];
+            self.backend.comment(&format!("{label}:"), &mut self.code);
+        }
+        self.step = step;
+    }
+
     fn piece(&mut self, sort: Sort, piece: &Piece) {
         let scope = self.scope;
         if piece.outputs.is_empty() {
             return;
-        } else if sort == Sort::Plain {
+        }
+        if sort == Sort::Plain {
             self.declare_values(piece.lines.iter().map(|line| line.destination));
-            return (piece.lines.iter()).for_each(|line| self.code.line(scope.plain(line, true)));
+            for line in piece.lines {
+                self.backend.operator(scope, line, &mut self.code);
+            }
+            return;
         }
         let assembly = |this: &mut Self| {
             if let Some(text) = piece.describe(scope) {
-                (this.code).line(format!("{} {text}", this.backend.comment()));
+                this.backend.comment(&text, &mut this.code);
             }
             this.declare_values(piece.outputs.iter().copied());
             this.backend.assembly(scope, piece, &mut this.code);
@@ -189,27 +238,56 @@ impl<'a, B: Backend> Printer<'a, B> {
 
     fn declare_values(&mut self, values: impl Iterator<Item = Value>) {
         let values = Vec::from_iter(values.filter(|value| !self.given.contains(value)));
-        (self.backend).declare(&self.scope.names(&values), &mut self.code);
+        let names = self.scope.names(&values);
+        self.backend.declare(&names, &mut self.code);
     }
 
     /// Calls the routine for the shape of `piece`. If there is none yet, `print` gives its body.
     fn outline(&mut self, stem: &str, piece: &Piece, print: impl FnOnce(&mut Self)) {
-        let [outputs, inputs] = [&piece.outputs, &piece.inputs].map(|x| self.scope.names(x));
-        let (shape, ends) = (piece.shape(), [&outputs[..], &inputs]);
-        let routines = self.routines.as_ref().expect("there are routines");
-        let name = routines.names.get(&shape).cloned().unwrap_or_else(|| {
+        let outputs = &self.scope.names(&piece.outputs);
+        let inputs = &self.scope.names(&piece.inputs);
+        let shape = piece.shape();
+        if !self.routines().names_by_shape.contains_key(&shape) {
             let caller = std::mem::take(&mut self.code);
             let given = std::mem::replace(&mut self.given, piece.outputs.clone());
             print(self);
             self.given = given;
             let body = std::mem::replace(&mut self.code, caller);
-            let routines = self.routines.as_mut().expect("there are routines");
-            let name = format!("_{stem}{}", routines.names.len());
-            self.backend.routine(&name, ends, body, &mut routines.code);
-            routines.names.insert(shape, name.clone());
-            name
-        });
+
+            let name = format!("_{stem}{}", self.routines().names_by_shape.len());
+            let routine = Routine {
+                name: &name,
+                outputs,
+                inputs,
+            };
+            let mut definition = Code::default();
+            self.backend.routine(&routine, body, &mut definition);
+            self.routines().code.append(definition);
+            self.routines().names_by_shape.insert(shape.clone(), name);
+        }
+        let name = self.routines().names_by_shape[&shape].clone();
+        let argument = |&value| self.scope.word(Word::Value(value));
+        let arguments = Vec::from_iter(piece.inputs.iter().map(argument));
+        let routine = Routine {
+            name: &name,
+            outputs,
+            inputs: &Vec::from_iter(arguments.iter().map(String::as_str)),
+        };
         self.declare_values(piece.outputs.iter().copied());
-        self.backend.call(&name, ends, &mut self.code);
+        self.backend.call(&routine, &mut self.code);
+    }
+
+    fn routines(&mut self) -> &mut Routines {
+        self.routines.as_mut().expect("only a type has routines")
+    }
+}
+
+/// Whether both are loads from one array, at places that depend on the same values.
+fn are_loads_of_one_chunk(last: &Statement, next: &Statement) -> bool {
+    match (last, next) {
+        (Statement::Load(_, array, at), Statement::Load(_, next_array, next_at)) => {
+            array == next_array && at.values() == next_at.values()
+        }
+        _ => false,
     }
 }

@@ -5,17 +5,27 @@ const WIDTH: usize = 96;
 
 #[derive(Default)]
 pub struct Code {
-    lines: Vec<(usize, String)>,
+    lines: Vec<Line>,
     depth: usize,
+}
+
+struct Line {
+    depth: usize,
+    text: String,
 }
 
 impl Code {
     pub fn line(&mut self, text: impl Into<String>) {
-        self.lines.push((self.depth, text.into()));
+        self.lines.push(Line {
+            depth: self.depth,
+            text: text.into(),
+        });
     }
 
     pub fn lines(&mut self, text: &str) {
-        text.lines().for_each(|line| self.line(line));
+        for line in text.lines() {
+            self.line(line);
+        }
     }
 
     /// Adds a line, and indents those that follow.
@@ -31,8 +41,10 @@ impl Code {
     }
 
     pub fn append(&mut self, other: Self) {
-        let deeper = |(depth, text)| (self.depth + depth, text);
-        self.lines.extend(other.lines.into_iter().map(deeper));
+        for mut line in other.lines {
+            line.depth += self.depth;
+            self.lines.push(line);
+        }
     }
 
     /// `items` with commas between them, over as many lines as they need.
@@ -50,18 +62,24 @@ impl Code {
         self.line(line + after);
     }
 
-    /// With `indent` for each level.
+    /// With `indent` for each level. A directive of C++ stays at the margin.
     pub fn indented(&self, indent: &str) -> String {
-        let line = |(depth, text): &(usize, String)| {
-            let is_flush = text.is_empty() || text.starts_with('#') && !text.starts_with("#[");
-            indent.repeat(if is_flush { 0 } else { *depth }) + text + "\n"
-        };
-        self.lines.iter().map(line).collect()
+        let mut all = String::new();
+        for Line { depth, text } in &self.lines {
+            let is_directive = text.starts_with('#') && !text.starts_with("#[");
+            if !text.is_empty() && !is_directive {
+                all += &indent.repeat(*depth);
+            }
+            all += text;
+            all.push('\n');
+        }
+        all
     }
 
     /// Everything but the comments, on one line.
     pub fn joined(&self) -> String {
-        let lines = self.lines.iter().map(|(_, text)| text.trim_start());
-        Vec::from_iter(lines.filter(|text| !text.is_empty() && !text.starts_with("//"))).join(" ")
+        let lines = self.lines.iter().map(|line| line.text.trim_start());
+        let kept = lines.filter(|text| !text.is_empty() && !text.starts_with("//"));
+        Vec::from_iter(kept).join(" ")
     }
 }

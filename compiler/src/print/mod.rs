@@ -1,20 +1,15 @@
-//! Text is the last step: nothing reads back what these write.
+//! The IR as text, and nothing else: these modules know no spec, and nothing reads back what they write.
 //!
-//! Rust and C++ share every decision: `form` says how operands are held, `names` what values are
-//! called, `piece` where statements end, `body` what comes in which order, and `types` what a type
-//! is made of. `spell` and `plain` hold the two spellings of each expression side by side.
+//! `ptx` prints instructions and whole kernels. `rust` and `cuda` print a program as statements that
+//! stand inside a host's function, and share every decision: `names` says what values are called,
+//! `piece` where an asm statement ends, and `body` what comes in which order.
 
-mod body;
-mod code;
+pub mod body;
+pub mod code;
 pub mod cuda;
-pub mod form;
-mod interface;
 mod names;
-mod piece;
-mod place;
-mod plain;
+pub mod piece;
 pub mod ptx;
 pub mod rust;
-mod spell;
+pub mod scope;
 mod tables;
-mod types;

@@ -1,9 +1,8 @@
 //! Where a run is cut into statements of the host language.
 
-use super::plain::is_plain;
 use super::ptx;
-use super::spell::Scope;
-use crate::ir::{Instruction, Op, Statement, Value, walk};
+use super::scope::Scope;
+use crate::ir::{Instruction, Op, Value, Word};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -28,64 +27,91 @@ pub enum Sort {
     Plain,
 }
 
-/// Whether the host's compiler may see into the instructions that it has operators for.
-///
-/// That lets it schedule and fuse a one-word field's arithmetic with the user's. Between chains it
-/// only does harm: an inverse modulo BN254 grew from 96 registers to 115. It could also bring back
-/// the flag, or make a branch of a select.
-pub fn is_open(scope: &Scope) -> bool {
-    let (spec, mut lines) = (
-        scope.spec,
-        walk(&scope.program.body).flat_map(Statement::lines),
-    );
-    let is_all_plain = lines.all(|line| is_plain(line) && !line.sets_flag);
-    (is_all_plain || spec.words(&spec.limbs) == Some(1)) && !spec.flag_free && !spec.constant_time
+/// How plain code chooses between two words.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choices {
+    /// With the language's own `if`, which its compiler may make a select or a branch.
+    MayBranch,
+    ByMasks,
 }
 
-/// The stretches of `run`, each within one step.
-pub fn cut(run: &[Instruction], is_open: bool) -> Vec<(Sort, Range<usize>)> {
-    let mut cuts: Vec<(Sort, Range<usize>)> = Vec::new();
+/// The instructions of a run that make one piece.
+pub struct Stretch {
+    pub sort: Sort,
+    pub lines: Range<usize>,
+}
+
+/// Whether the host language's operator compiles to the instruction itself. A high half is not such,
+/// since NVVM makes worse code from 64-bit products.
+pub fn has_operator(line: &Instruction) -> bool {
+    use Op::*;
+    match line.op {
+        ShiftLeft | ShiftRight | ShiftRightSigned => is_short_shift(line),
+        Add | Subtract | MultiplyLow | Move | Not | And | Or | Xor => true,
+        Equal | Less | Min | Select => true,
+        _ => false,
+    }
+}
+
+/// Whether its count is a constant below 32.
+pub(super) fn is_short_shift(line: &Instruction) -> bool {
+    matches!(line.arguments[1], Word::Constant(0..32))
+}
+
+/// The stretches of `run`, each within one step. Unless it `uses_operators`, none is plain.
+pub fn cut(run: &[Instruction], uses_operators: bool) -> Vec<Stretch> {
     // Whether a flag that is set before each instruction is read by it or after it.
     let mut is_live = vec![false; run.len() + 1];
     for (at, line) in run.iter().enumerate().rev() {
         is_live[at] = line.flag_in.is_some() || (is_live[at + 1] && !line.sets_flag);
     }
+    let mut stretches: Vec<Stretch> = Vec::new();
     let mut start = 0;
     for end in (1..=run.len()).filter(|&end| !is_live[end]) {
         let sort = match &run[start..end] {
             [first, ..] if first.sets_flag => Sort::Chain,
-            [only] if is_plain(only) && is_open => Sort::Plain,
+            [only] if uses_operators && has_operator(only) => Sort::Plain,
             _ => Sort::Special,
         };
-        // A lone instruction, such as a row's factor, goes with the chain that follows it.
-        let joins = |(last, range): &&mut (Sort, Range<usize>)| {
-            run[range.start].step == run[start].step
-                && match sort {
-                    Sort::Chain => *last == Sort::Special && range.len() == 1,
-                    _ => *last == sort,
-                }
-        };
-        match cuts.last_mut().filter(joins) {
-            Some(last) => *last = (sort, last.1.start..end),
-            None => cuts.push((sort, start..end)),
+        match stretches.last_mut() {
+            Some(last) if run[last.lines.start].step == run[start].step && last.takes(sort) => {
+                last.sort = sort;
+                last.lines.end = end;
+            }
+            _ => stretches.push(Stretch {
+                sort,
+                lines: start..end,
+            }),
         }
         start = end;
     }
-    cuts
+    stretches
+}
+
+impl Stretch {
+    /// Whether instructions of the sort `next` go on in the same piece.
+    fn takes(&self, next: Sort) -> bool {
+        match next {
+            // A lone instruction, such as a row's factor, goes with the chain that follows it.
+            Sort::Chain => self.sort == Sort::Special && self.lines.len() == 1,
+            _ => self.sort == next,
+        }
+    }
 }
 
 impl<'a> Piece<'a> {
     pub fn new(lines: &'a [Instruction], scope: &Scope) -> Self {
-        let defined = || lines.iter().flat_map(Instruction::defines);
-        let mut reads = HashMap::<_, u32>::from_iter(defined().map(|value| (value, 0)));
+        let defined = Vec::from_iter(lines.iter().flat_map(Instruction::defines));
+        let mut reads: HashMap<Value, u32> = defined.iter().map(|&value| (value, 0)).collect();
         let mut inputs = Vec::new();
         for value in lines.iter().flat_map(Instruction::read_values) {
-            *reads.entry(value).or_insert_with(|| {
+            if !reads.contains_key(&value) {
                 inputs.push(value);
-                0
-            }) += 1;
+            }
+            *reads.entry(value).or_default() += 1;
         }
-        let (outputs, inner) = defined().partition(|value| scope.reads(*value) > reads[value]);
+        let is_read_later = |value: &Value| scope.reads(*value) > reads[value];
+        let (outputs, inner) = defined.into_iter().partition(is_read_later);
         Self {
             lines,
             inputs,
@@ -102,23 +128,44 @@ impl<'a> Piece<'a> {
         text.concat() + &self.outputs.len().to_string()
     }
 
-    /// What it does, if it is a chain or a row.
+    /// What it does, if it is a row of products or a chain.
     pub fn describe(&self, scope: &Scope) -> Option<String> {
+        self.describe_row(scope)
+            .or_else(|| self.describe_chain(scope))
+    }
+
+    fn describe_row(&self, scope: &Scope) -> Option<String> {
         let products = Vec::from_iter(self.lines.iter().filter(|line| line.high.is_some()));
-        let is_link = |x: &&Instruction| (x.sets_flag || x.flag_in.is_some()) && !x.is_capture();
+        let [first, _, ..] = products[..] else {
+            return None;
+        };
+        let is_in_all = |factor: &&Word| products.iter().all(|x| x.reads()[..2].contains(factor));
+        let row = format!("a row of {} products", products.len());
+        Some(match first.arguments[..2].iter().find(is_in_all) {
+            Some(&shared) => format!("{row} by {}", scope.word(shared)),
+            None => row,
+        })
+    }
+
+    /// It counts the words that the chain works on, and not what takes the flag in or out.
+    fn describe_chain(&self, scope: &Scope) -> Option<String> {
+        let restores_flag = |line: &Instruction| {
+            let [x, y, ..] = line.arguments;
+            let is_unread = line.flag_in.is_none() && scope.reads(line.destination) == 0;
+            is_unread && (x == Word::ZERO || y == Word::ONES)
+        };
+        let is_link = |line: &&Instruction| {
+            let has_flag = line.sets_flag || line.flag_in.is_some();
+            has_flag && !line.is_capture() && !restores_flag(line)
+        };
         let links = Vec::from_iter(self.lines.iter().filter(is_link));
-        match (&products[..], &links[..]) {
-            ([first, _, ..], _) => {
-                let mut factors = first.arguments[..2].iter();
-                let shared = factors.find(|x| products.iter().all(|y| y.reads()[..2].contains(x)));
-                let by = shared.map_or(String::new(), |&x| format!(" by {}", scope.word(x)));
-                Some(format!("a row of {} products{by}", products.len()))
-            }
-            ([], [_, .., last]) => {
-                let what = ["additions", "subtractions"][usize::from(last.op == Op::Subtract)];
-                Some(format!("a chain of {} {what}", links.len()))
-            }
-            _ => None,
-        }
+        let has_products = self.lines.iter().any(|line| line.high.is_some());
+        let what = match links[..] {
+            _ if has_products => return None,
+            [_, .., last] if last.op == Op::Subtract => "subtractions",
+            [_, .., _] => "additions",
+            _ => return None,
+        };
+        Some(format!("a chain of {} {what}", links.len()))
     }
 }

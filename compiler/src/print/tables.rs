@@ -1,6 +1,6 @@
 //! Which tables go in the GPU's constant memory.
 
-use crate::ir::{Array, ArrayId, Program, Statement, Value, walk};
+use crate::ir::{Array, ArrayId, Instruction, Program, Statement, Value, walk};
 use crate::target::printing::CONSTANT_BYTES;
 use std::collections::{BTreeSet, HashSet};
 
@@ -8,10 +8,11 @@ use std::collections::{BTreeSet, HashSet};
 pub fn in_constant_memory(program: &Program) -> BTreeSet<ArrayId> {
     // What depends on loop counters alone.
     let mut uniform = HashSet::<Value>::new();
-    let (mut read, mut scattered) = (BTreeSet::new(), BTreeSet::new());
+    let mut read = BTreeSet::new();
+    let mut scattered = BTreeSet::new();
     for statement in walk(&program.body) {
-        for line in statement.lines().iter().filter(|x| x.flag_in.is_none()) {
-            if !line.reads().is_empty() && line.read_values().all(|x| uniform.contains(&x)) {
+        for line in statement.lines() {
+            if is_made_of(line, &uniform) {
                 uniform.extend(line.defines());
             }
         }
@@ -19,17 +20,26 @@ pub fn in_constant_memory(program: &Program) -> BTreeSet<ArrayId> {
             uniform.insert(looped.counter);
         } else if let Statement::Load(_, array, index) = statement {
             read.insert(*array);
-            scattered
-                .extend((index.values().iter().any(|x| !uniform.contains(x))).then_some(*array));
+            if !index.values().iter().all(|value| uniform.contains(value)) {
+                scattered.insert(*array);
+            }
         }
     }
+
+    let mut chosen = BTreeSet::new();
     let mut room = CONSTANT_BYTES;
-    let fits = |array: &ArrayId| match &program.arrays[array.0 as usize] {
-        Array::Constant(words) => room
-            .checked_sub(4 * words.len())
-            .map(|rest| room = rest)
-            .is_some(),
-        Array::Scratch(_) => false,
-    };
-    read.difference(&scattered).copied().filter(fits).collect()
+    for &array in read.difference(&scattered) {
+        if let Array::Constant(words) = &program.arrays[array.0 as usize]
+            && 4 * words.len() <= room
+        {
+            room -= 4 * words.len();
+            chosen.insert(array);
+        }
+    }
+    chosen
+}
+
+fn is_made_of(line: &Instruction, values: &HashSet<Value>) -> bool {
+    let has_only_words = line.flag_in.is_none() && !line.reads().is_empty();
+    has_only_words && line.read_values().all(|value| values.contains(&value))
 }

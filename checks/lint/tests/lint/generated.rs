@@ -34,7 +34,7 @@ fn every_form_of_random_formulas() {
         let mut forms = vec![
             ("x.cu", cuda::function(&spec, "f").unwrap()),
             ("x.cu", cuda::expand(&statement, "x.cu").unwrap()),
-            ("x.rs", rust::function(&spec, "f").unwrap()),
+            ("x.rs", rust::function(&spec, "f", &[]).unwrap()),
         ];
         if spec.symbols.is_empty() {
             forms.push((

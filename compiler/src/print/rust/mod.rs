@@ -1,19 +1,17 @@
-//! Prints formulas and types as Rust, for `emit rust` and for the macro.
+//! Rust's statements: `asm!` for nvptx64, and plain `no_std` code for every other target.
 
-mod backend;
-mod function;
 mod helpers;
-mod types;
+mod plain;
 
+pub use helpers::Helper;
+
+use super::body::{Backend, Loop, Routine};
 use super::code::Code;
-use super::interface::Interface;
-use super::spell::Language;
-use crate::ir::Program;
-use backend::Rust;
-use carry_chain_syntax::{Error, Span, Spec};
-use function::Function;
-pub use function::scalar;
-pub use types::{MacroType, declaration, macro_type};
+use super::piece::{Choices, Piece};
+use super::ptx;
+use super::scope::Scope;
+use crate::ir::{Array, ArrayId, Index, IndexOp, Instruction, Op, Value, Word};
+use std::collections::BTreeSet;
 
 /// What the code is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,72 +22,200 @@ pub enum Target {
     Gpu,
 }
 
-const TARGETS: [(Target, &str); 2] = [
-    (Target::Gpu, "#[cfg(target_arch = \"nvptx64\")]"),
-    (Target::Host, "#[cfg(not(target_arch = \"nvptx64\"))]"),
-];
+pub struct Rust {
+    pub target: Target,
+    /// It is for a macro, whose expansion keeps only doc comments.
+    pub is_expansion: bool,
+    pub helpers: BTreeSet<Helper>,
+    /// Whether the code needs the library's module `unroll` in scope.
+    pub unrolls: bool,
+}
 
-const INLINE: &str = "#[cfg_attr(target_arch = \"nvptx64\", inline(always))]
-#[cfg_attr(not(target_arch = \"nvptx64\"), inline)]";
+impl Rust {
+    pub fn new(target: Target, is_expansion: bool) -> Self {
+        Self {
+            target,
+            is_expansion,
+            helpers: BTreeSet::new(),
+            unrolls: false,
+        }
+    }
+}
 
-const ALLOW: &str = "#[allow(non_snake_case, unused, clippy::all, clippy::pedantic)]";
+impl Backend for Rust {
+    fn comment(&self, text: &str, code: &mut Code) {
+        let mark = if self.is_expansion { "///" } else { "//" };
+        code.line(format!("{mark} {text}"));
+    }
 
-/// A self-contained function for both targets, which takes the operands in order of first use.
-pub fn function(spec: &Spec, name: &str) -> Result<String, Error> {
-    Language::Rust.check_name(name, "function", Span::default())?;
-    let program = crate::lower(spec)?;
-    let function = Function(Interface::new((spec, &program), Language::Rust, None));
-    let mut code = documentation(&program);
-    code.lines(INLINE);
-    code.line(ALLOW);
-    code.open(function.signature(name, &[], [false; 2]));
-    code.lines(&function.0.scope.requirements());
-    for (target, condition) in TARGETS {
-        code.line(condition);
-        code.open("{");
-        code.append(whole_body(&function, Rust::new(target, false)));
+    fn define(&self, names: &[&str], sources: &[String], code: &mut Code) {
+        if let ([name], [source]) = (names, sources) {
+            code.line(format!("let {name} = {source};"));
+        } else {
+            code.list(&format!("let [{}] = [", names.join(", ")), sources, "];");
+        }
+    }
+
+    fn declare_variable(&self, name: &str, code: &mut Code) {
+        code.line(format!("let mut {name} = 0u32;"));
+    }
+
+    fn declare_array(&mut self, scope: &Scope, array: ArrayId, code: &mut Code) {
+        let name = scope.array(array);
+        match &scope.program.arrays[array.0 as usize] {
+            Array::Constant(words) => {
+                let start = format!("let {name}: &[u32; {}] = &[", words.len());
+                code.list(&start, words.iter().copied().map(ptx::literal), "];");
+            }
+            Array::Scratch(length @ Index::Binary(..)) => {
+                self.helpers.insert(Helper::WordsOf);
+                let room = room(scope, length, "u32");
+                let zeroed = format!("::core::mem::MaybeUninit::<{room}>::zeroed()");
+                code.line(format!("let mut {name} = {zeroed};"));
+                code.line(format!("let {name} = words_of(&mut {name});"));
+            }
+            Array::Scratch(length) => {
+                code.line(format!("let mut {name} = [0u32; {}];", scope.index(length)));
+            }
+        }
+    }
+
+    fn operator(&self, scope: &Scope, line: &Instruction, code: &mut Code) {
+        plain::statement(scope, line, Choices::MayBranch, code);
+    }
+
+    fn assembly(&mut self, scope: &Scope, piece: &Piece, code: &mut Code) {
+        if self.target == Target::Gpu {
+            return asm(scope, piece, code);
+        }
+        for line in piece.lines {
+            if line.op == Op::MultiplyWide {
+                self.helpers.insert(Helper::MultiplyAdd);
+            }
+            plain::statement(scope, line, Choices::ByMasks, code);
+        }
+    }
+
+    fn open_if(&self, condition: &str, code: &mut Code) {
+        code.open(format!("if {condition} {{"));
+    }
+
+    fn open_loop(&mut self, scope: &Scope, head: Loop, code: &mut Code) -> &'static str {
+        let counter = head.counter;
+        if self.target == Target::Host || head.unroll == 1 {
+            let count = scope.index(head.count);
+            code.open(format!("for {counter} in 0usize..{count} {{"));
+            return "}";
+        }
+        self.unrolls = true;
+        let function = format!(
+            "unrolled::<{}, {}>",
+            count_type(scope, head.count),
+            head.unroll
+        );
+        code.open(format!("{function}(#[inline(always)] |{counter}| {{"));
+        "});"
+    }
+
+    fn routine(&self, routine: &Routine, body: Code, code: &mut Code) {
+        if self.target == Target::Gpu {
+            code.line("#[inline(always)]");
+        } else {
+            // Without optimisation, a copy in each caller would only slow the build.
+            code.line("#[cfg_attr(debug_assertions, inline)]");
+            code.line("#[cfg_attr(not(debug_assertions), inline(always))]");
+        }
+        let parameters = routine.inputs.iter().map(|input| format!("{input}: u32"));
+        code.list(&format!("fn {}(", routine.name), parameters, ")");
+        code.open(format!("-> [u32; {}] {{", routine.outputs.len()));
+        code.append(body);
+        code.list("[", routine.outputs, "]");
         code.close("}");
     }
-    code.close("}");
-    Ok(code.indented("    "))
+
+    fn call(&self, routine: &Routine, code: &mut Code) {
+        code.list("let [", routine.outputs, "] =");
+        code.list(&format!("  {}(", routine.name), routine.inputs, ");");
+    }
 }
 
-/// The function `compute` that `carry_chain!` calls. It takes the operands in `order`, then a
-/// `[(); LENGTH]` for each of [`Spec::symbols`], from which Rust infers its const parameters.
-pub fn macro_function(spec: &Spec, target: Target, order: &[usize]) -> Result<String, Error> {
-    let program = crate::lower(spec)?;
-    let function = Function(Interface::new((spec, &program), Language::Rust, None));
-    let mut code = documentation(&program);
-    code.line(match target {
-        Target::Gpu => "#[inline(always)]",
-        Target::Host if spec.modulus.is_some() => {
-            "#[inline] #[cfg_attr(debug_assertions, track_caller)]"
+/// The flag never leaves the statement, so it can be `pure`. Outputs are `out`, never `lateout`:
+/// they are written before the last input is read, and so may not share its register.
+fn asm(scope: &Scope, piece: &Piece, code: &mut Code) {
+    let outputs = scope.names(&piece.outputs);
+    code.list("let [", &outputs, &format!("]: [u32; {}];", outputs.len()));
+    code.line("// SAFETY: this only computes on registers, and sets each flag that it reads.");
+    code.open("unsafe {");
+    code.open("::core::arch::asm!(");
+    for line in template(scope, piece) {
+        code.line(format!("\"{line}\","));
+    }
+    for (direction, values) in [("out", &piece.outputs), ("in", &piece.inputs)] {
+        let bind = |&value: &Value| {
+            let word = scope.word(Word::Value(value));
+            format!("{} = {direction}(reg32) {word}", scope.name(value))
+        };
+        if !values.is_empty() {
+            code.list("", values.iter().map(bind), ",");
         }
-        Target::Host => "#[inline]",
-    });
-    code.open(function.signature("compute", order, [true, false]));
-    code.append(whole_body(&function, Rust::new(target, true)));
+    }
+    code.line("options(pure, nomem, nostack),");
+    code.close(");");
     code.close("}");
-    Ok(code.indented(""))
 }
 
-fn whole_body(function: &Function, mut backend: Rust) -> Code {
-    let body = function.body(&mut backend, None);
-    with_helpers(&backend, body)
+/// The lines of an `asm!`, with each operand in braces and those of the PTX doubled.
+fn template(scope: &Scope, piece: &Piece) -> Vec<String> {
+    // These stand for an operand's braces until the others have been doubled.
+    const OPEN: &str = "\u{1}";
+    const CLOSE: &str = "\u{2}";
+    let inner = BTreeSet::from_iter(&piece.inner);
+    let register = |value: Value| match scope.name(value) {
+        name if inner.contains(&value) => name.to_owned(),
+        name => format!("{OPEN}{name}{CLOSE}"),
+    };
+    let mut lines = Vec::new();
+    for values in piece.inner.chunks(8) {
+        lines.push(format!(".reg .u32 {};", scope.names(values).join(", ")));
+    }
+    lines.extend(ptx::lines(piece.lines, &register));
+    if !inner.is_empty() {
+        lines[0].insert_str(0, "{ ");
+        lines.push("}".to_owned());
+    }
+    for line in &mut lines {
+        let doubled = line.replace('{', "{{").replace('}', "}}");
+        *line = doubled.replace(OPEN, "{").replace(CLOSE, "}");
+    }
+    lines
 }
 
-/// A macro must come before its use, so the helpers go first.
-fn with_helpers(backend: &Rust, rest: Code) -> Code {
-    let mut code = Code::default();
-    (backend.helpers.iter()).for_each(|helper| code.lines(helper.text()));
-    code.append(rest);
-    code
+/// A type with room for `length` of `element`. Stable Rust has no `[u32; N + 1]`.
+fn room(scope: &Scope, length: &Index, element: &str) -> String {
+    let Index::Binary(op, x, y) = length else {
+        return format!("[{element}; {}]", scope.index(length));
+    };
+    let first = room(scope, x, element);
+    match op {
+        IndexOp::Add | IndexOp::Max => format!("({first}, {})", room(scope, y, element)),
+        IndexOp::Multiply => room(scope, y, &first),
+        IndexOp::Subtract | IndexOp::Divide | IndexOp::Remainder | IndexOp::Min => first,
+    }
 }
 
-fn documentation(program: &Program) -> Code {
-    let mut code = Code::default();
-    code.lines(&format!("/// `{}`", program.header[0]));
-    code.lines(if program.header.len() > 1 { "///" } else { "" });
-    (program.header[1..].iter()).for_each(|line| code.lines(&format!("/// {line}")));
-    code
+/// `count` as a type of the library's `unroll`. Stable Rust has no `f::<{ N / 4 }>` either.
+fn count_type(scope: &Scope, count: &Index) -> String {
+    let Index::Binary(op, x, y) = count else {
+        return format!("Is<{}>", scope.index(count));
+    };
+    let name = match op {
+        IndexOp::Add => "Add",
+        IndexOp::Subtract => "Sub",
+        IndexOp::Multiply => "Mul",
+        IndexOp::Divide => "Div",
+        IndexOp::Remainder => "Rem",
+        IndexOp::Min => "Min",
+        IndexOp::Max => "Max",
+    };
+    format!("{name}<{}, {}>", count_type(scope, x), count_type(scope, y))
 }

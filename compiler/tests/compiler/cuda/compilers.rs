@@ -178,6 +178,24 @@ pub fn nvcc_program(source: &str, argument: &str) -> String {
     tools::run(Command::new(folder.path().join("output")).arg(argument)).0
 }
 
+/// What the program prints that g++ links from `sources`. Nothing is inlined, so each call goes to
+/// whichever function of its name the linker keeps.
+pub fn linked_program(sources: &[&str]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let mut compiler = Command::new("g++");
+    for (index, source) in sources.iter().enumerate() {
+        let name = format!("source{index}.cpp");
+        fs::write(folder.path().join(&name), source).unwrap();
+        compiler.arg(name);
+    }
+    tools::run(
+        compiler
+            .args(["-std=c++14", "-o", "output"])
+            .current_dir(&folder),
+    );
+    tools::run(&mut Command::new(folder.path().join("output"))).0
+}
+
 /// clang has `threadIdx` only from CUDA's headers.
 const KERNEL: &str = r#"
 extern "C" __global__ void kernel(unsigned* out, const unsigned* in, unsigned long long count) {

@@ -2,80 +2,67 @@
 
 use std::fmt::Write;
 
-use super::compilers::{Compiler, foreign_hosts, nvcc_program};
+use super::compilers::{Compiler, foreign_hosts, linked_program, nvcc_program};
 use crate::oracle::{self, declaration, parse};
 use carry_chain_compiler::cuda;
 use carry_chain_testkit::Random;
 use num_bigint::BigUint;
 
 /// C++ on the values `a` and `b` of the type `T`, and the formula that gives the same.
-const COMMON: [(&str, &str); 8] = [
+type Law = (&'static str, &'static str);
+
+const COMMON: &[Law] = &[
     ("a + b", "a + b"),
     ("(T(a) -= b) * 3", "(a - b) * 3"),
     ("a * b", "a * b"),
-    ("-a.square()", "-(a * a)"),
+    ("-a.square() + b.doubled()", "b + b - a * a"),
+    ("(T(a) *= 0xfffffffbu) + -7 * b", "a * 0xfffffffb - 7 * b"),
     ("a.pow(11) + b.pow(0)", "a.pow(11) + 1"),
     (
-        "T(a == b) + T(a != a + 1)",
-        "(if a == b { a * 0 + 2 } else { a * 0 + 1 })",
+        "T(a == b) + T(a != a + 1) + 4 * T(a.is_zero())",
+        "a * 0 + (if a == b { 2 } else { 1 }) + (if a == 0 { 4 } else { 0 })",
     ),
     (
         "T(-5) + T(0x123456789abcull) + T::one() + T::zero() + a",
         "0x123456789abc - 4 + a",
     ),
-    ("through_limbs(a)", "a"),
+    ("through_limbs(a) + through_bytes(b)", "a + b"),
 ];
-const FIELD: [(&str, &str); 3] = [
-    ("a.half()", "a.half()"),
-    ("a.inv()", "a.inv()"),
-    ("a.sqrt()", "a.sqrt()"),
+const FIELD: &[Law] = &[
+    ("a.half() + b.sqrt()", "a.half() + b.sqrt()"),
+    ("a / b + b.pow_vartime(-2)", "a * b.inv() + b.inv().pow(2)"),
+    ("long_power(a)", "a.pow(0x5_0000_0000_8000_0001_0000_0003)"),
+    ("a * b.factor() + T::root_of_unity(1)", "a * b - 1"),
+    ("through_decimal(a)", "a"),
 ];
-const TOWER: [(&str, &str); 2] = [("a.half() * 2", "a"), ("a.inv()", "a.inv()")];
-const INTEGER: [(&str, &str); 8] = [
-    ("a / b", "a / b"),
-    ("a % b", "a % b"),
+const TOWER: &[Law] = &[("a.half() * 2", "a"), ("a / b", "a * b.inv()")];
+const INTEGER: &[Law] = &[
+    ("a / b + 3 * (a % b)", "a / b + 3 * (a % b)"),
     ("(a << 37) ^ (b >> 3)", "(a << 37) ^ (b >> 3)"),
+    ("(a >> -37) ^ (b << T(3))", "(a << 37) ^ (b << 3)"),
+    ("(a << (1ull << 32)) ^ (b >> (T(1) << 64))", "-(b < 0)"),
     ("(a & b) | ~a.half()", "(a & b) | !(a >> 1)"),
     ("a.abs() + b.sqrt()", "a.abs() + b.max(0).isqrt()"),
-    ("a.inv() * a", "a & 1"),
+    ("a.inv() * a + a.gcd(b)", "(a & 1) + a.abs().gcd(b.abs())"),
     (
         "T((a < b) + 2 * (a >= b) + 4 * (a > b))",
         "(a < b) + 2 * (a >= b) + 4 * (a > b)",
     ),
+    (
+        "T(a.bit_len() + 1000 * a.bit(70) + 2000 * a.abs().trailing_zeros())",
+        "a.abs().bit_len() + 1000 * ((a >> 70) & 1) + 2000 * a.abs().trailing_zeros()",
+    ),
     ("through_decimal(a)", "a"),
 ];
 
-const HELPERS: &str = "
-template <class T> __host__ __device__ T load(const unsigned* in) {
-    T value;
-    for (unsigned i = 0; i < sizeof(T); i++) reinterpret_cast<unsigned char*>(&value)[i] = (unsigned char)(in[i / 4] >> i % 4 * 8);
-    return value;
-}
-template <class T> __host__ __device__ void put(unsigned*& out, const T& value) {
-    const unsigned char* bytes = reinterpret_cast<const unsigned char*>(&value);
-    for (unsigned i = 0; i < sizeof(T); i += 4) *out++ = bytes[i] | bytes[i + 1] << 8 | bytes[i + 2] << 16 | unsigned(bytes[i + 3]) << 24;
-}
-template <class T> __host__ __device__ T through_limbs(const T& value) {
-    typename T::raw_type limbs;
-    T back;
-    value.to_limbs(limbs);
-    return T::from_limbs(back, limbs) ? back : T::one();
-}
-template <class T> __host__ __device__ T through_decimal(const T& value) {
-    char text[T::digits];
-    const char* start = value.to_decimal(text);
-    T back = 0;
-    for (const char* digit = start + (*start == '-'); *digit; digit++) back = back * 10 + (*digit - '0');
-    return *start == '-' ? -back : back;
-}
-";
+const HELPERS: &str = include_str!("laws.cuh");
 
 fn expand(source: &str) -> String {
     cuda::expand(source, "source.cu").unwrap()
 }
 
 /// The first type comes from `emit`, and the others from statements.
-fn check(types: &[(&str, &[(&str, &str)])], compilers: &[Compiler], count: usize) {
+fn check(types: &[(&str, &[Law])], compilers: &[Compiler], count: usize) {
     let (mut random, mut source, mut body) = (Random::new(14), String::new(), String::new());
     let (mut rows, mut wanted) = (vec![vec![]; count], vec![vec![]; count]);
     for (index, (text, more)) in types.iter().enumerate() {
@@ -120,28 +107,28 @@ fn check(types: &[(&str, &[(&str, &str)])], compilers: &[Compiler], count: usize
     }
 }
 
-const SMALL: [(&str, &[(&str, &str)]); 4] = [
+const SMALL: [(&str, &[Law]); 4] = [
     (
         "struct Gold mod goldilocks::Fq over 1 u64 limb, montgomery",
-        &FIELD,
+        FIELD,
     ),
     (
         "struct Bear mod babybear::Fq over 1 limb, montgomery { fn cross(a, b, c) = a * b - c; }",
         &[("T::cross(a, b, a)", "a * b - a")],
     ),
-    ("struct I96 over 3 limbs, signed", &INTEGER),
+    ("struct I96 over 3 limbs, signed", INTEGER),
     (
         "struct Quartic mod mersenne31::Fq over 1 limb, adjoin i.pow(2) = -1, adjoin u.pow(2) = 2 + i",
-        &TOWER,
+        TOWER,
     ),
 ];
 
-const LARGE: [(&str, &[(&str, &str)]); 3] = [
-    ("struct Fq mod bn254::Fq over 8 limbs, montgomery", &FIELD),
-    ("struct U256 over 4 u64 limbs", &INTEGER),
+const LARGE: [(&str, &[Law]); 3] = [
+    ("struct Fq mod bn254::Fq over 8 limbs, montgomery", FIELD),
+    ("struct U256 over 4 u64 limbs", INTEGER),
     (
         "struct Fq2 mod bn254::Fq over 8 limbs, montgomery, adjoin i.pow(2) = -1",
-        &TOWER,
+        TOWER,
     ),
 ];
 
@@ -164,7 +151,7 @@ fn a_header_is_small() {
     for field in ["bn254::Fq", "bn254::Fr"] {
         let text = format!("struct F mod {field} over 8 limbs, montgomery");
         let size = cuda::declaration(&declaration(&text)).unwrap().len();
-        assert!(size < 250_000, "{field}: {size}");
+        assert!(size < 300_000, "{field}: {size}");
     }
 }
 
@@ -186,10 +173,13 @@ fn tools_a_value_of_another_field_or_form_is_refused() {
     carry_chain!< y = y * y mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(2) = 31 >;
     carry_chain!< x = x + 1 over 1 limb >;
     x = x * k;
+    x = x.pow(2.5);
+    y = y * k;
+    x = Bear(1.5);
 }";
     for compiler in [Compiler::Nvrtc, Compiler::ClangHost] {
         let messages = compiler.refusal(&expand(&format!("{OPERANDS}{faults}")));
-        for line in 1..=12 {
+        for line in 1..=15 {
             let places = [
                 format!("source.cu({line}): error"),
                 format!("source.cu:{line}:"),
@@ -203,6 +193,7 @@ fn tools_a_value_of_another_field_or_form_is_refused() {
             );
         }
         assert!(messages.contains("the type of 'k' has another modulus"));
+        assert!(messages.contains("the type of 'x' has another form"));
     }
 }
 
@@ -234,6 +225,48 @@ fn gpu_types_are_elements_of_thrust_and_cub() {
         nvcc_program(&expand(include_str!("thrust.cu")), "device"),
         THRUST
     );
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_constants_and_conversions_are_right() {
+    let source = expand(include_str!("members.cu"));
+    assert_eq!(nvcc_program(&source, "host"), "done\n");
+    let plain = "#define __host__\n#define __device__\n".to_owned() + &source;
+    assert_eq!(linked_program(&[&plain]), "done\n");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_constants_atomics_and_shuffles_are_right() {
+    let source = expand(include_str!("members.cu"));
+    assert_eq!(nvcc_program(&source, "device"), "done\n");
+}
+
+#[test]
+#[ignore = "needs g++"]
+fn tools_two_files_may_use_one_name() {
+    let file = |modulus: u32, rest: &str| {
+        let function = parse(&format!("a * a mod {modulus} over 1 limb"));
+        let function = cuda::function(&function, "square").unwrap();
+        function
+            + &expand(&format!(
+                "carry_chain!< struct F mod {modulus} over 1 limb >;
+                 carry_chain!< struct Shared mod 0x{modulus:x} - {modulus} + 7 over 1 limb >;
+                 template <class T> T cube(T x) {{ return x * x * x; }}
+                 unsigned mod{modulus}(Shared x) {{
+                     unsigned y[1] = {{x[0] + 5}};
+                     square(y, y);
+                     return 100 * cube(F(10))[0] + y[0];
+                 }}
+                 {rest}"
+            ))
+    };
+    let main = "#include <stdio.h>
+        unsigned mod97(Shared);
+        int main() { printf(\"%u %u\", mod97(12), mod23(12)); }";
+    let printed = linked_program(&[&file(97, ""), &file(23, main)]);
+    assert_eq!(printed, "3003 1108");
 }
 
 /// With x(i) = (i * 7919 % 1000 - 600) << 100 for i below 1000, from Python's integers.

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use carry_chain::__private::library::SOURCES;
 use carry_chain_compiler::rust;
 use carry_chain_testkit::{Random, formula, tools};
 use num_bigint::BigUint;
@@ -167,8 +168,8 @@ fn tools_literal_lengths_slices_types_and_emitted_code() {
         "a.min(b) / (b << 3 >> 3 & 0xffff | 1) over 3 limbs, signed",
         "{ let [a, b] = [*a, *b].map(I96::from_limbs); (a.min(b) / (b << 3 >> 3 & I96::from(0xffff) | I96::ONE)).raw() }",
     ));
-    let items = rust::function(&cases[31].0.reference(), "emitted").unwrap()
-        + &rust::declaration(&declaration("struct I96 over 3 limbs, signed")).unwrap()
+    let items = rust::function(&cases[31].0.reference(), "emitted", SOURCES).unwrap()
+        + &rust::declaration(&declaration("struct I96 over 3 limbs, signed"), SOURCES).unwrap()
         + "chains::carry_chain! { struct Gold mod goldilocks::Fq over 2 limbs, montgomery { fn cross(a, b) = a * b - a * a; } }";
     tools::assemble(&check("literal", &cases, &items, &mut random), "sm_90");
 }

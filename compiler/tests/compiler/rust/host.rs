@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::process::Command;
 
+use carry_chain::__private::library::SOURCES;
 use carry_chain_compiler::rust;
 use carry_chain_syntax::Shape;
 use carry_chain_testkit::{Random, formula, tools};
@@ -54,7 +55,7 @@ fn execute(functions: &str, run: &str, input: &[u8]) -> Vec<u8> {
 }
 
 fn function(text: &str, name: &str) -> String {
-    rust::function(&parse(text), name).unwrap_or_else(|error| panic!("{text}: {error}"))
+    rust::function(&parse(text), name, SOURCES).unwrap_or_else(|error| panic!("{text}: {error}"))
 }
 
 fn bytes(value: &BigUint, size: usize) -> Vec<u8> {
@@ -162,7 +163,7 @@ fn arrays_towers_and_signs() {
 fn an_emitted_type_needs_no_crate() {
     let text = "struct F mod 97 over 1 limb, montgomery { fn power(a, e: 1) = a.pow(e); }";
     let run = "let x = F::from(tape.read::<u32>()); tape.write((F::power(x, [3]) - x).to_limbs());";
-    let code = rust::declaration(&declaration(text)).unwrap();
+    let code = rust::declaration(&declaration(text), SOURCES).unwrap();
     assert_eq!(execute(&code, run, &[5, 0, 0, 0]), [23, 0, 0, 0]);
 }
 
@@ -178,7 +179,7 @@ fn names_that_the_generated_code_also_uses() {
         execute(&function(texts[1], "f"), run, &[7, 0, 0, 0]),
         [11, 0, 0, 0]
     );
-    assert!(rust::function(&parse(texts[0]), "fn").is_err());
+    assert!(rust::function(&parse(texts[0]), "fn", SOURCES).is_err());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What `carry_chain!` expands to, and what is refused when a length is symbolic.
 
+use carry_chain::__private::library::SOURCES;
 use carry_chain_compiler::rust::{self, Target};
 
 use crate::oracle::parse;
@@ -20,12 +21,16 @@ fn expansions() {
         ),
         ("generic", "a - b over N limbs, carry_out"),
     ] {
-        insta::assert_snapshot!(name, rust::function(&parse(text), name).unwrap(), text);
+        insta::assert_snapshot!(
+            name,
+            rust::function(&parse(text), name, SOURCES).unwrap(),
+            text
+        );
     }
 }
 
 fn statements(text: &str) -> Vec<String> {
-    let code = rust::macro_function(&parse(text), Target::Gpu, &[]).unwrap();
+    let code = rust::macro_function(&parse(text), Target::Gpu, &[0, 1]).unwrap();
     code.split("asm!(")
         .skip(1)
         .map(|rest| rest.split_once("options(").unwrap().0.to_owned())
@@ -48,7 +53,7 @@ fn each_row_of_a_product_is_a_short_statement_under_a_comment() {
         .map(|statement| statement.matches(';').count())
         .max();
     assert!(longest.unwrap() < 40);
-    let code = rust::macro_function(&parse(text), Target::Gpu, &[]).unwrap();
+    let code = rust::macro_function(&parse(text), Target::Gpu, &[0, 1]).unwrap();
     for part in ["/// a row of 4 products by quotient_", "even_3", "odd_3"] {
         assert!(code.contains(part), "{part}");
     }

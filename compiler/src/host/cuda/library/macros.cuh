@@ -1,0 +1,8 @@
+#ifndef CARRY_CHAIN_CONSTEXPR
+#if __cplusplus >= 201402L || (defined(_MSVC_LANG) && _MSVC_LANG >= 201402L)
+#define CARRY_CHAIN_CONSTEXPR CARRY_CHAIN_INLINE constexpr
+#else
+#define CARRY_CHAIN_CONSTEXPR CARRY_CHAIN_INLINE
+#endif
+#define CARRY_CHAIN_UNROLL CARRY_CHAIN_PRAGMA("unroll")
+#endif

@@ -1,0 +1,286 @@
+//! A declared type in C++: a struct of formulas and constants, and a struct of the library's that is
+//! built on them.
+//!
+//! The linker takes functions of one name to be the same, whichever file they come from. So both
+//! structs, and the library's namespace, are named after a hash of the declaration, and the user's
+//! name is a `typedef`.
+
+use super::check::{form_tag, hash, modulus_tag, scalar};
+use super::function::Function;
+use crate::host::interface::Interface;
+use crate::host::kind::{Kind, Reduction};
+use crate::host::types::{Formula, Type};
+use crate::print::body::Routines;
+use crate::print::code::Code;
+use crate::print::cuda::{Cpp, PRELUDE};
+use crate::print::scope::Language;
+use carry_chain_syntax::{Constant, Error, TypeSpec};
+use num_bigint::BigUint;
+
+const MACROS: &str = include_str!("library/macros.cuh");
+const WORDS: &str = include_str!("library/words.cuh");
+const NUMBER: &str = include_str!("library/number.cuh");
+const FIELD: &str = include_str!("library/field.cuh");
+const INTEGER: &str = include_str!("library/integer.cuh");
+
+/// A header that declares the type.
+pub fn declaration(declaration: &TypeSpec) -> Result<String, Error> {
+    let code = define(declaration, Cpp::Lines)?.indented(" ");
+    let guard = format!("CARRY_CHAIN_{}", unique_name(declaration));
+    Ok(format!(
+        "// {}\n#ifndef {guard}\n#define {guard}\n{PRELUDE}{}\n{};\n#endif\n",
+        declaration.text,
+        library(declaration),
+        code.trim_end()
+    ))
+}
+
+/// The lines that the type needs before it.
+///
+/// Each type has a copy of its own, since a header may be included inside any namespace.
+pub fn library(declaration: &TypeSpec) -> String {
+    let name = unique_name(declaration);
+    let particular = match declaration.value.modulus {
+        Some(_) => FIELD,
+        None => INTEGER,
+    };
+    format!(
+        "{MACROS}#ifndef CARRY_CHAIN_{name}_LIBRARY\n#define CARRY_CHAIN_{name}_LIBRARY\n\
+         namespace {name}_library {{\n{WORDS}\n{NUMBER}\n{particular}}}\n#endif\n"
+    )
+}
+
+/// The user's name and a hash of all that decides the type's code, however that is spelled.
+fn unique_name(declaration: &TypeSpec) -> String {
+    let value = &declaration.value;
+    let meaning = format!(
+        "{} {} {} {:?} {} {} {}",
+        env!("CARGO_PKG_VERSION"),
+        value.result_columns()[0].value,
+        value.limb_bits,
+        value.split,
+        value.flag_free,
+        value.constant_time,
+        declaration.body,
+    );
+    format!("{}_{:012x}", declaration.name, hash(&meaning) >> 16)
+}
+
+/// The structs and the `typedef`, without the `;` after it.
+pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
+    let this = &Type::new(declaration, Language::Cpp)?;
+    let name = &unique_name(declaration);
+    let mut code = Code::default();
+
+    code.open(format!(
+        "struct {name}_formulas : {name}_library::absent_formulas {{"
+    ));
+    facts(this, &mut code);
+    let mut routines = Routines::default();
+    for formula in &this.builtins {
+        if formula.is_optional {
+            code.line(format!(
+                "static constexpr bool has_{} = true;",
+                formula.name
+            ));
+        }
+        code.append(define_formula(formula, &formula.name, cpp, &mut routines));
+    }
+    for formula in &this.functions {
+        let name = format!("fn_{}", formula.name);
+        code.append(define_formula(formula, &name, cpp, &mut routines));
+    }
+    code.line("typedef unsigned word;");
+    code.append(routines.code);
+    code.close("};");
+
+    let sort = if this.modulus().is_some() {
+        "field"
+    } else {
+        "integer"
+    };
+    let base = format!("{name}_library::{sort}_type<{name}, {name}_formulas>");
+    code.open(format!(
+        "struct alignas({}) {name} : {base} {{",
+        this.alignment()
+    ));
+    code.line(format!("using {base}::{sort}_type;"));
+    for constant in &declaration.constants {
+        code.line(define_constant(this, name, constant));
+    }
+    for (written, formula) in declaration.functions.iter().zip(&this.functions) {
+        code.append(member(this, name, formula, Receiver::None));
+        if written.is_method {
+            code.append(member(this, name, formula, Receiver::This));
+        }
+    }
+    code.close("};");
+    code.line(format!("typedef {name} {}", declaration.name));
+    Ok(code)
+}
+
+/// What the library must know of the type.
+fn facts(this: &Type, code: &mut Code) {
+    let value = &this.declaration.value;
+    let kind = &this.form.kind;
+    let lengths = match this.degree() {
+        1 => format!("[{}]", this.limbs),
+        degree => format!("[{degree}][{}]", this.limbs),
+    };
+    code.line(format!("typedef {} limb_type;", scalar(&this.form)));
+    code.line(format!("typedef limb_type raw_type{lengths};"));
+
+    let as_lazy_operand = Kind {
+        reduction: Reduction::Either,
+        ..kind.clone()
+    };
+    // A sign and a final zero come with the digits.
+    let digits = (BigUint::from(1u32) << this.width()).to_string().len() + 2;
+    let counts = [
+        ("limbs", this.limbs as u64),
+        ("degree", this.degree() as u64),
+        ("bits", this.bits() as u64),
+        ("digits", digits as u64),
+        ("long_exponent", this.long_exponent() as u64),
+        ("modulus_tag", modulus_tag(kind)),
+        ("base_tag", modulus_tag(&kind.base())),
+        ("form_tag", form_tag(kind)),
+        ("lazy_operand_tag", form_tag(&as_lazy_operand)),
+    ];
+    for (name, count) in counts {
+        code.line(format!("static constexpr unsigned {name} = {count};"));
+    }
+    let truths = [
+        ("is_integer", this.modulus().is_none()),
+        ("is_signed", value.signed),
+        ("is_montgomery", value.montgomery),
+        ("is_constant_time", value.constant_time),
+        ("is_prime", this.root_of_unity.is_some()),
+    ];
+    for (name, truth) in truths {
+        code.line(format!("static constexpr bool {name} = {truth};"));
+    }
+
+    let mut numbers = vec![("one", this.stored_power_of_two(0))];
+    if let Some(modulus) = this.modulus() {
+        let root = this.root_of_unity.as_ref();
+        let two_adicity = root.map_or(0, |root| root.log_order);
+        let negated_inverse = this.negated_inverse().unwrap_or(0) as u32;
+        code.line(format!(
+            "static constexpr unsigned two_adicity = {two_adicity};"
+        ));
+        code.line(format!(
+            "static constexpr unsigned negated_inverse = {negated_inverse:#x};"
+        ));
+        numbers.push(("modulus", modulus.clone()));
+        numbers.push(("stored_2_64", this.stored_power_of_two(64)));
+        numbers.push(("stored_radix", this.stored_power_of_two(this.width())));
+        numbers.push((
+            "root",
+            root.map(|root| root.stored.clone()).unwrap_or_default(),
+        ));
+    }
+    for (name, number) in numbers {
+        let words = words(&[number], this.width() / 32);
+        code.line(format!(
+            "CARRY_CHAIN_INLINE static constexpr const char32_t* {name}() {{ return {words}; }}"
+        ));
+    }
+}
+
+/// `count` words of each of `numbers`, as a literal. Only a string has static storage on both the host
+/// and the device, and can be read in a constant expression too.
+fn words(numbers: &[BigUint], count: usize) -> String {
+    let mut literal = "U\"".to_owned();
+    for number in numbers {
+        let words = number.iter_u32_digits().chain(std::iter::repeat(0));
+        literal.extend(words.take(count).map(|word| format!("\\x{word:x}")));
+    }
+    literal + "\""
+}
+
+/// A formula that is kept small: it has short names, and checks nothing.
+fn define_formula(formula: &Formula, name: &str, cpp: Cpp, routines: &mut Routines) -> Code {
+    let mut interface = Interface::new(&formula.spec, &formula.program, Language::Cpp, "");
+    interface.scope.shorten_names();
+    let function = Function::new(&interface, "");
+    let mut code = Code::default();
+    for line in &formula.program.header {
+        code.line(format!("// {line}"));
+    }
+    function.open(
+        "CARRY_CHAIN_INLINE static",
+        &format!("void {name}"),
+        "",
+        &mut code,
+    );
+    code.append(function.body(cpp, Some(routines)));
+    code.close("}");
+    code
+}
+
+/// A function that takes an index for each of the constant's lengths.
+fn define_constant(this: &Type, own: &str, constant: &Constant) -> String {
+    let count = this.width() * this.degree() / 32;
+    let mut parameters = Vec::new();
+    let mut start = "0".to_owned();
+    for (depth, length) in constant.lengths.iter().enumerate() {
+        parameters.push(format!("unsigned index{depth}"));
+        start = format!("({start} * {length} + index{depth})");
+    }
+    let head = format!("{own} {}({})", constant.name, parameters.join(", "));
+    let first = format!("&{}[{start} * {count}]", words(&constant.values, count));
+    let value = format!("{own}_library::from_words<{own}>({first}, {count})");
+    format!("CARRY_CHAIN_CONSTEXPR static {head} {{ return {value}; }}")
+}
+
+/// Where a member's first operand comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum Receiver {
+    /// A parameter: it is a static member.
+    None,
+    This,
+}
+
+/// A `fn` of the user's. It gives a lone result as its value, unless that is an array.
+fn member(this: &Type, own: &str, formula: &Formula, receiver: Receiver) -> Code {
+    let mut interface = Interface::new(&formula.spec, &formula.program, Language::Cpp, own);
+    interface.claim(&this.form);
+    let places = interface.results.iter().chain(&interface.operands);
+    let mut arguments = Vec::from_iter(places.map(|place| &*place.variable));
+    let mut function = Function::new(&interface, own);
+    let returned = match &interface.results[..] {
+        [only] if only.is_own && only.form.outer == 0 => Some(own),
+        [only] if only.form.lengths.is_empty() => Some(scalar(&only.form)),
+        _ => None,
+    };
+    if returned.is_some() {
+        function.written = &[];
+    }
+    let (qualifiers, after) = match receiver {
+        Receiver::None => ("CARRY_CHAIN_INLINE static", ""),
+        Receiver::This => {
+            function.read = &interface.operands[1..];
+            arguments[interface.results.len()] = "*this";
+            ("CARRY_CHAIN_INLINE", " const")
+        }
+    };
+
+    let mut code = function.documentation();
+    let head = format!("{} {}", returned.unwrap_or("void"), formula.name);
+    function.open(qualifiers, &head, after, &mut code);
+    function.check(&mut code);
+    if let Some(kind) = returned {
+        code.line(format!("{kind} result;"));
+    }
+    code.list(
+        &format!("{own}_formulas::fn_{}(", formula.name),
+        arguments,
+        ");",
+    );
+    if returned.is_some() {
+        code.line("return result;");
+    }
+    code.close("}");
+    code
+}

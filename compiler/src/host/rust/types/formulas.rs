@@ -1,0 +1,210 @@
+//! The module that has a type's formulas for one target, behind the library's traits.
+
+use super::literal;
+use crate::host::interface::Interface;
+use crate::host::rust::function::Function;
+use crate::host::rust::{Target, documentation, imports};
+use crate::host::types::{Formula, Type};
+use crate::print::body::Routines;
+use crate::print::code::Code;
+use crate::print::rust::Rust;
+use crate::print::scope::Language;
+
+/// What the type is called in the module.
+const VALUE: &str = "Value";
+
+/// The builtins that belong to the trait `Formulas`. The others are those of a field or an integer.
+const COMMON: [&str; 17] = [
+    "add",
+    "sub",
+    "mul",
+    "mul_word",
+    "neg",
+    "square",
+    "equal",
+    "choose",
+    "decode",
+    "div_rem",
+    "half",
+    "inv",
+    "sqrt",
+    "pow_long",
+    "pow_long_vartime",
+    "pow_short",
+    "pow_short_vartime",
+];
+
+struct Module<'a> {
+    of: &'a Type<'a>,
+    backend: Rust,
+    routines: Routines,
+    code: Code,
+}
+
+pub fn module(of: &Type, target: Target, is_expansion: bool) -> Code {
+    let mut module = Module {
+        of,
+        backend: Rust::new(target, is_expansion),
+        routines: Routines::default(),
+        code: Code::default(),
+    };
+    module.common();
+    match of.modulus() {
+        Some(_) => module.field(),
+        None => module.integer(),
+    }
+    for formula in &of.functions {
+        module.function(formula);
+    }
+
+    let library = if is_expansion {
+        "$crate::__private"
+    } else {
+        "super"
+    };
+    let mut code = Code::default();
+    code.open("mod formulas {");
+    code.line(format!(
+        "use super::{{{} as {VALUE}, __Coefficient}};",
+        of.declaration.name
+    ));
+    code.line(format!("use {library}::library::formulas::*;"));
+    code.append(imports(
+        &module.backend,
+        &format!("{library}::library::unroll"),
+    ));
+    code.line("pub struct All;");
+    code.append(module.code);
+    code.append(module.routines.code);
+    code.close("}");
+    code
+}
+
+impl Module<'_> {
+    fn common(&mut self) {
+        let of = self.of;
+        let value = &of.declaration.value;
+        let limb = format!("u{}", of.form.bits);
+        let code = &mut self.code;
+        code.open(format!("impl Formulas<{VALUE}> for All {{"));
+        code.line(format!(
+            "type LongExponent = [{limb}; {}];",
+            of.long_exponent()
+        ));
+        code.line(format!(
+            "type ShortExponent = [{limb}; {}];",
+            of.short_exponent()
+        ));
+        code.line(format!("const DEGREE: usize = {};", of.degree()));
+        code.line(format!("const IS_SIGNED: bool = {};", value.signed));
+        code.line(format!(
+            "const IS_CONSTANT_TIME: bool = {};",
+            value.constant_time
+        ));
+        self.builtins(|name| COMMON.contains(&name));
+        self.code.close("}");
+    }
+
+    fn field(&mut self) {
+        let of = self.of;
+        let modulus = literal::coefficient(of, of.modulus().expect("a field has one"));
+        let radix = match of.declaration.value.montgomery {
+            true => format!(
+                "Some({})",
+                literal::coefficient(of, &of.stored_power_of_two(of.width()))
+            ),
+            false => "None".to_owned(),
+        };
+        let root = match &of.root_of_unity {
+            Some(root) => format!(
+                "Some(({}, {}))",
+                root.log_order,
+                literal::value(of, VALUE, &root.stored)
+            ),
+            None => "None".to_owned(),
+        };
+        let code = &mut self.code;
+        code.line(format!("pub const MODULUS: __Coefficient = {modulus};"));
+        code.open(format!("impl FieldFormulas<{VALUE}> for All {{"));
+        code.line("type Coefficient = __Coefficient;");
+        code.line(format!(
+            "const MODULUS: &'static [u{}] = &MODULUS;",
+            of.form.bits
+        ));
+        code.line(format!("const RADIX: Option<__Coefficient> = {radix};"));
+        code.line(format!(
+            "const ROOT_OF_UNITY: Option<(u32, {VALUE})> = {root};"
+        ));
+        if !of.has("scale") {
+            code.line("#[inline(always)]");
+            code.line("fn scale(a: Value, k: __Coefficient) -> Value { Self::mul(a, Value(k)) }");
+        }
+        code.line("type Parts = Value;");
+        code.line("#[inline(always)]");
+        code.line("fn factor(a: Value) -> Value { a }");
+        code.line("#[inline(always)]");
+        code.line("fn mul_factor(a: Value, w: Value) -> Value { Self::mul(a, w) }");
+        self.builtins(|name| !COMMON.contains(&name));
+        self.code.close("}");
+    }
+
+    fn integer(&mut self) {
+        let [least, greatest] = self.of.bounds().map(|x| literal::value(self.of, VALUE, &x));
+        self.code
+            .open(format!("impl IntegerFormulas<{VALUE}> for All {{"));
+        self.code.line(format!("const MIN: {VALUE} = {least};"));
+        self.code.line(format!("const MAX: {VALUE} = {greatest};"));
+        self.builtins(|name| !COMMON.contains(&name));
+        self.code.close("}");
+    }
+
+    /// Defines the builtins whose names are wanted, as the items of a trait's `impl`.
+    fn builtins(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        let own = &self.of.form;
+        for formula in self.of.builtins.iter().filter(|x| is_wanted(&x.name)) {
+            if formula.is_optional {
+                let name = formula.name.to_uppercase();
+                self.code.line(format!("const HAS_{name}: bool = true;"));
+            }
+            // The library holds even plain limbs in the type.
+            let mut interface = interface(formula);
+            let operands = interface.operands.iter_mut();
+            let values = operands.filter(|place| ["a", "b", "w"].contains(&&*place.variable));
+            for place in values.chain(&mut interface.results) {
+                if place.form.is_stored_as(own) {
+                    place.is_own = true;
+                    place.form.outer = place.form.lengths.len() - own.lengths.len();
+                }
+            }
+            let function = Function::new(interface, VALUE);
+            let signature = function.private_signature(&formula.name, &function.parameters());
+            self.define(&function, signature);
+        }
+    }
+
+    /// Defines a `fn` of the user's.
+    fn function(&mut self, formula: &Formula) {
+        let mut interface = interface(formula);
+        interface.claim(&self.of.form);
+        let function = Function::new(interface, VALUE);
+        let signature = function.signature(&format!("fn_{}", formula.name), &function.parameters());
+        self.define(&function, signature);
+    }
+
+    fn define(&mut self, function: &Function, signature: String) {
+        self.code
+            .append(documentation(function.interface.scope.program));
+        self.code.line(match self.backend.target {
+            Target::Gpu => "#[inline(always)]",
+            Target::Host => "#[inline]",
+        });
+        self.code.open(signature);
+        let body = function.body(&mut self.backend, Some(&mut self.routines));
+        self.code.append(body);
+        self.code.close("}");
+    }
+}
+
+fn interface(formula: &Formula) -> Interface<'_> {
+    Interface::new(&formula.spec, &formula.program, Language::Rust, "All")
+}

@@ -1,0 +1,159 @@
+//! What a declared type is made of, in either language.
+//!
+//! The compiler writes only a type's formulas and constants. Its operators and methods are a library's
+//! generic code: the facade's `src/library` in Rust, and `cuda/library` in C++.
+
+mod builtins;
+mod constants;
+
+use super::form::Form;
+use super::names::{self, is_among};
+use crate::ir::Program;
+use crate::lower::{Tuning, lower_tuned};
+use crate::print::scope::Language;
+use carry_chain_syntax::{Error, Length, Span, Spec, TypeSpec};
+use num_bigint::BigUint;
+
+use constants::RootOfUnity;
+
+/// The members that the libraries rely on. A `fn` or a `const` hides any other of its name.
+const RESERVED: &str = "abs bits checked_add checked_mul checked_sub digits formulas from_limbs \
+    from_raw half inv library limb_type limbs one overflowing_add overflowing_mul overflowing_sub \
+    pow raw raw_type sqrt square to_decimal to_limbs zero BITS MAX MIN MODULUS ONE ZERO";
+
+/// The most instructions in all of a type's `fn`s: as many as one formula may have.
+const MOST_INSTRUCTIONS: usize = 2_000_000;
+
+pub struct Formula {
+    pub name: String,
+    pub spec: Spec,
+    pub program: Program,
+    /// Whether some types cannot have it, so that the library must be told.
+    pub is_optional: bool,
+}
+
+pub struct Type<'a> {
+    pub declaration: &'a TypeSpec,
+    /// That of a value.
+    pub form: Form,
+    /// N
+    pub limbs: usize,
+    /// What the library calls. One that this type cannot have, such as a root modulo 15, is absent.
+    pub builtins: Vec<Formula>,
+    /// The user's `fn`s.
+    pub functions: Vec<Formula>,
+    /// A type has one if its modulus is a prime.
+    pub root_of_unity: Option<RootOfUnity>,
+}
+
+impl<'a> Type<'a> {
+    pub fn new(declaration: &'a TypeSpec, language: Language) -> Result<Self, Error> {
+        let value = &declaration.value;
+        let (Length::Literal(limbs), false) = (&value.limbs, value.native) else {
+            let message = "a type has a literal count of limbs, as in `over 8 limbs`";
+            return Err(Error::new(value.limbs_span, message));
+        };
+        check_names(declaration, language)?;
+        let mut this = Self {
+            declaration,
+            form: Form::results(value).remove(0),
+            limbs: *limbs as usize,
+            builtins: Vec::new(),
+            functions: functions(declaration)?,
+            root_of_unity: None,
+        };
+        this.builtins = builtins::all(&this)?;
+        this.root_of_unity = this.find_root_of_unity();
+        Ok(this)
+    }
+
+    /// Whether it has the builtin formula `name`.
+    pub fn has(&self, name: &str) -> bool {
+        self.builtins.iter().any(|formula| formula.name == name)
+    }
+
+    pub fn modulus(&self) -> Option<&BigUint> {
+        self.form.kind.modulus.as_ref()
+    }
+
+    /// How many coefficients a value has.
+    pub fn degree(&self) -> usize {
+        self.declaration.value.degree()
+    }
+
+    /// The width of one coefficient.
+    pub fn width(&self) -> usize {
+        self.limbs * self.form.bits as usize
+    }
+
+    /// The bits of the modulus, or of an integer.
+    pub fn bits(&self) -> usize {
+        self.modulus().map_or(self.width(), |p| p.bits() as usize)
+    }
+
+    /// The largest of 16, 8 and 4 bytes that divides its size.
+    pub fn alignment(&self) -> usize {
+        let bytes = self.width() * self.degree() / 8;
+        1 << bytes.trailing_zeros().min(4)
+    }
+
+    /// The limbs of the exponent of `pow_short`.
+    pub fn short_exponent(&self) -> usize {
+        64 / self.form.bits as usize
+    }
+
+    /// The limbs of the exponent of `pow_long`, which are enough for the order of any value.
+    pub fn long_exponent(&self) -> usize {
+        let most = carry_chain_syntax::MAX_LIMBS as usize;
+        (self.limbs * self.degree()).clamp(self.short_exponent(), most)
+    }
+}
+
+fn check_names(declaration: &TypeSpec, language: Language) -> Result<(), Error> {
+    let check = |name: &str, what: &str, span: Span| {
+        if is_among(RESERVED, name) || (what != "type" && name == declaration.name) {
+            let message = format!("a type has its own `{name}`: give this another name");
+            return Err(Error::new(span, message));
+        }
+        names::check(language, name, what, span)
+    };
+    check(&declaration.name, "type", declaration.name_span)?;
+    for function in &declaration.functions {
+        check(&function.name, "function", function.span)?;
+    }
+    for constant in &declaration.constants {
+        check(&constant.name, "constant", constant.span)?;
+    }
+    Ok(())
+}
+
+fn functions(declaration: &TypeSpec) -> Result<Vec<Formula>, Error> {
+    let mut formulas = Vec::new();
+    let mut instructions = 0;
+    for function in &declaration.functions {
+        let formula = lower(&function.name, function.spec.clone())?;
+        instructions += formula.program.value_count as usize;
+        if instructions > MOST_INSTRUCTIONS {
+            let message = format!(
+                "the type's `fn`s need more than {MOST_INSTRUCTIONS} instructions by here; \
+                 use `for` loops, or fewer `fn`s"
+            );
+            return Err(Error::new(function.span, message));
+        }
+        formulas.push(formula);
+    }
+    Ok(formulas)
+}
+
+fn lower(name: &str, spec: Spec) -> Result<Formula, Error> {
+    let tuning = Tuning {
+        shares_registers: true,
+        ..Tuning::default()
+    };
+    Ok(Formula {
+        name: name.to_owned(),
+        program: lower_tuned(&spec, tuning)?,
+        spec,
+        is_optional: false,
+    })
+}
