@@ -1,4 +1,7 @@
 //! The proof itself: attempts of growing effort, each of which runs the code and checks the claim.
+//!
+//! An attempt tries rewriting alone, with the formula's values looked for in the code and without,
+//! and then with the solver.
 
 use crate::algebra::{Dyadic, Interval, Poly, clock};
 use crate::core::Facts;
@@ -21,6 +24,12 @@ const GUIDES: usize = 12;
 /// How many terms each bound may rewrite in the first attempt.
 const FIRST_EFFORT: usize = 20_000;
 
+/// The solver may compute this many times as many, in all.
+const SOLVER_SHARE: usize = 2000;
+
+/// Each has 8 times the effort of the last, so no time limit lets more than this many run out of it.
+const MAX_ATTEMPTS: u32 = 8;
+
 struct Proof<'a> {
     spec: &'a Spec,
     interface: &'a Interface,
@@ -29,15 +38,19 @@ struct Proof<'a> {
     line: Cell<u32>,
     /// Some bound was left unfinished, so more effort might prove more.
     gave_up: Cell<bool>,
+    /// Operands on which the solver could not rule out that the code is wrong.
+    suspect: Cell<Vec<BigUint>>,
 }
 
-/// Shows that `program` computes `spec`, which has no loops.
+/// Shows that `program` computes `spec`, which has no loops. It stops early if `is_refuted_by` a row
+/// of operands that it suspects.
 pub fn derive(
     spec: &Spec,
     interface: &Interface,
     program: &Program,
     attempts: u32,
     deadline: Instant,
+    mut is_refuted_by: impl FnMut(Vec<BigUint>) -> bool,
 ) -> Result<Launch, Obligation> {
     let proof = Proof {
         spec,
@@ -46,16 +59,28 @@ pub fn derive(
         guides: Inputs::new(interface, spec.montgomery).guides(GUIDES),
         line: Cell::new(program.codes[0].function.line),
         gave_up: Cell::new(false),
+        suspect: Cell::default(),
     };
     let has_hints = kernel::has_hints(program);
     // Most of a large effort goes into bounds that are false or not needed, so it starts small.
-    let (mut effort, mut retries) = (FIRST_EFFORT, 1..attempts);
+    let (mut effort, mut retries) = (FIRST_EFFORT, 1..attempts.min(MAX_ATTEMPTS));
     let outcome = clock::until(deadline, || {
         loop {
-            let outcome = proof.attempt(effort, !has_hints);
-            let outcome =
-                outcome.or_else(|left| proof.attempt(effort, has_hints).map_err(|_| left));
-            if outcome.is_ok() || !proof.gave_up.take() || retries.next().is_none() {
+            let outcome = proof
+                .attempt(effort, 0, !has_hints)
+                .or_else(|left| proof.attempt(effort, 0, has_hints).map_err(|_| left))
+                .or_else(|_| {
+                    proof.attempt(
+                        FIRST_EFFORT,
+                        effort.saturating_mul(SOLVER_SHARE),
+                        !has_hints,
+                    )
+                });
+            if outcome.is_ok()
+                || is_refuted_by(proof.suspect.take())
+                || !proof.gave_up.take()
+                || retries.next().is_none()
+            {
                 return outcome;
             }
             effort = effort.saturating_mul(8);
@@ -65,13 +90,20 @@ pub fn derive(
 }
 
 impl Proof<'_> {
-    fn attempt(&self, effort: usize, finds_landmarks: bool) -> Result<Launch, Obligation> {
+    fn attempt(
+        &self,
+        effort: usize,
+        solver_effort: usize,
+        finds_landmarks: bool,
+    ) -> Result<Launch, Obligation> {
         let mut walk = Walk::new(self.program, self.interface, &self.line);
         loop {
-            let mut facts = Facts::new(self.guides.len(), effort);
+            let mut facts = Facts::new(self.guides.len(), effort, solver_effort);
             let (cells, numbers) = self.operands(&mut facts);
             let landmarks = match finds_landmarks {
-                true => formula::landmarks(self.spec, self.interface, &self.guides),
+                true => {
+                    formula::landmarks(self.spec, self.interface, &self.guides, facts.is_thorough())
+                }
                 false => Landmarks::default(),
             };
             let outcome = walk
@@ -81,6 +113,12 @@ impl Proof<'_> {
                     claim::check(&mut facts, self.spec, self.interface, &numbers, &results)
                 });
             self.gave_up.update(|before| before || facts.gave_up());
+            if outcome.is_err() {
+                let word =
+                    |cell: &Poly| u32::try_from(facts.suspect_value(cell).integer()).unwrap_or(0);
+                let operand = |cells: &Vec<Poly>| BigUint::new(cells.iter().map(word).collect());
+                self.suspect.set(cells.iter().map(operand).collect());
+            }
             outcome?;
             if let Some(launch) = walk.launch() {
                 return Ok(launch);
@@ -115,7 +153,7 @@ impl Proof<'_> {
                 own_numbers.push(match column.bytes {
                     1 => words[0].clone(),
                     _ if interface.modulus_operand == Some(index) => {
-                        facts.input_modulus(&words, interface.is_modulus_odd)
+                        facts.input_modulus(&words, greatest.clone(), interface.is_modulus_odd)
                     }
                     _ if column.is_signed => {
                         facts.input_number(&words, Interval::signed(column.bits() as i64))

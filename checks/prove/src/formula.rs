@@ -87,9 +87,14 @@ fn widths(spec: &Spec) -> Vec<u64> {
     widths
 }
 
-/// The values that the steps of `spec` have on `guides`.
-pub fn landmarks(spec: &Spec, interface: &Interface, guides: &[Vec<BigUint>]) -> Landmarks {
-    let is_step = |&id: &NodeId| spec.node(id).kind != Kind::Bool && !spec.arguments(id).is_empty();
+/// The values that the steps of `spec` have on `guides`, and `with_rows` those inside its products.
+pub fn landmarks(
+    spec: &Spec,
+    interface: &Interface,
+    guides: &[Vec<BigUint>],
+    with_rows: bool,
+) -> Landmarks {
+    let is_step = |&id: &NodeId| spec.node(id).kind != Kind::Bool;
     let mut steps = spec.clone();
     steps.carry_out = false;
     steps.results = (0..spec.nodes.len()).map(NodeId).filter(is_step).collect();
@@ -100,17 +105,54 @@ pub fn landmarks(spec: &Spec, interface: &Interface, guides: &[Vec<BigUint>]) ->
     };
     steps.outputs = (0..steps.results.len()).map(output).collect();
     let values = Vec::from_iter(guides.iter().map(|guide| steps.evaluate(guide)));
-    let moduli = guides
+    let moduli = Vec::from_iter(guides.iter().map(|guide| interface.modulus(guide).clone()));
+    let of = |id: NodeId| {
+        let index = steps.results.partition_point(|step| step.0 < id.0);
+        Vec::from_iter(values.iter().map(|row| row[index].clone()))
+    };
+    let mut landmarks = Landmarks::modulo(moduli.clone(), interface.greatest_modulus.clone());
+    for &id in steps
+        .results
         .iter()
-        .map(|guide| interface.modulus(guide).clone())
-        .collect();
-    let mut landmarks = Landmarks::modulo(moduli, interface.greatest_modulus.clone());
-    for (index, &id) in steps.results.iter().enumerate() {
-        let own = values.iter().map(|row| row[index].clone()).collect();
-        match spec.node(id).kind {
-            Kind::Residue => landmarks.add_residue(own),
-            _ => landmarks.add_integer(own, spec.signed),
+        .filter(|&&id| !spec.arguments(id).is_empty())
+    {
+        let node = spec.node(id);
+        if node.kind != Kind::Residue {
+            landmarks.add_integer(of(id), spec.signed);
+            continue;
+        }
+        landmarks.add_residue(of(id));
+        if let Op::Binary(Binary::Multiply, x, y) = node.op
+            && with_rows
+            && spec.montgomery
+            && [x, y]
+                .iter()
+                .all(|&factor| spec.node(factor).kind == Kind::Residue)
+        {
+            let words = spec.words(&spec.limbs).unwrap_or(0);
+            let rows =
+                [(x, y), (y, x)].map(|(x, y)| montgomery_rows(&of(x), &of(y), &moduli, words));
+            rows.into_iter()
+                .flatten()
+                .for_each(|row| landmarks.add_residue(row));
         }
     }
     landmarks
+}
+
+/// What Montgomery's product of `x` and `y` has come to after each word of `y` but the last.
+fn montgomery_rows(
+    x: &[BigUint],
+    y: &[BigUint],
+    moduli: &[BigUint],
+    words: usize,
+) -> Vec<Vec<BigUint>> {
+    let row = |done: usize| {
+        let radix = BigUint::from(1u32) << (32 * done);
+        let value = |((x, y), modulus)| {
+            x * (y % &radix) * radix.modinv(modulus).unwrap_or_default() % modulus
+        };
+        x.iter().zip(y).zip(moduli).map(value).collect()
+    };
+    (1..words).map(row).collect()
 }

@@ -22,6 +22,8 @@ pub struct Column {
     pub is_signed: bool,
     /// If it holds residues: each is below this many times the modulus.
     pub multiple: Option<u32>,
+    /// Each of its numbers is promised to be below 2^this.
+    pub most_bits: Option<u32>,
 }
 
 impl Column {
@@ -37,7 +39,9 @@ impl Column {
 
     /// What each of its numbers is below, as it is stored.
     pub fn limit(&self, modulus: &BigUint) -> BigUint {
-        let storable = BigUint::one() << if self.bytes == 1 { 1 } else { self.bits() };
+        let bits = if self.bytes == 1 { 1 } else { self.bits() };
+        let storable =
+            BigUint::one() << self.most_bits.map_or(bits, |most| bits.min(most as usize));
         match self.multiple {
             Some(multiple) => storable.min(modulus * multiple),
             None => storable,
@@ -90,6 +94,7 @@ impl Interface {
                 passing: Passing::Pointer,
                 is_signed: spec.signed && !is_residue,
                 multiple: is_residue.then_some(1 + u32::from(spec.lazy)),
+                most_bits: None,
             })
         });
         let operands = spec.operands.iter().map(|operand| {
@@ -105,15 +110,15 @@ impl Interface {
                 },
                 is_signed: operand.signed,
                 multiple: operand.is_residue.then_some(1 + u32::from(operand.lazy)),
+                most_bits: operand.bits,
             })
         });
         let operands = operands.collect::<Result<Vec<_>, Error>>()?;
         let (greatest_modulus, modulus_operand) = match spec.modulus {
             Some(Modulus::Constant(ref modulus)) => (modulus.clone(), None),
-            Some(Modulus::Operand(index)) => (
-                (BigUint::one() << operands[index].bits()) - 1u32,
-                Some(index),
-            ),
+            Some(Modulus::Operand(index)) => {
+                (operands[index].limit(&BigUint::ZERO) - 1u32, Some(index))
+            }
             None => (BigUint::one(), None),
         };
         Ok(Self {
@@ -129,6 +134,20 @@ impl Interface {
     pub fn modulus<'a>(&'a self, operands: &'a [BigUint]) -> &'a BigUint {
         self.modulus_operand
             .map_or(&self.greatest_modulus, |index| &operands[index])
+    }
+
+    /// Whether these operands are in range.
+    pub fn admits(&self, operands: &[BigUint]) -> bool {
+        let modulus = self.modulus(operands);
+        let is_below_limit = |(column, row): (&Column, &BigUint)| {
+            column
+                .numbers(row)
+                .iter()
+                .all(|number| *number < column.limit(modulus))
+        };
+        modulus.bits() > 0
+            && (modulus.bit(0) || !self.is_modulus_odd)
+            && self.operands.iter().zip(operands).all(is_below_limit)
     }
 
     /// The function called `name`, or the module's one kernel, if it has these parameters. Notes

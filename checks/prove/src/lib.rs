@@ -215,10 +215,24 @@ pub fn prove(spec: &Spec, ptx: &str, options: Options) -> Result<Report, Error> 
             .run(first_batches)
             .map(Verdict::Wrong)
             .unwrap_or_else(|| {
-                match derive::derive(&straight, &interface, &program, options.attempts, deadline) {
+                let mut found = None;
+                let is_refuted_by = |row| {
+                    found = (options.search_batches > 0)
+                        .then(|| search.try_row(row))
+                        .flatten();
+                    found.is_some()
+                };
+                match derive::derive(
+                    &straight,
+                    &interface,
+                    &program,
+                    options.attempts,
+                    deadline,
+                    is_refuted_by,
+                ) {
                     Ok(launch) => Verdict::Proved(launch),
-                    Err(left) => search
-                        .run(options.search_batches - first_batches)
+                    Err(left) => found
+                        .or_else(|| search.run(options.search_batches - first_batches))
                         .map_or(Verdict::Undecided(left), Verdict::Wrong),
                 }
             }),

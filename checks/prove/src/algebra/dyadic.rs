@@ -1,7 +1,7 @@
 //! Fractions whose denominator is a power of two.
 
 use super::integer::Integer::{self, Small};
-use super::{Var, clock, operator};
+use super::{Poly, Var, clock, operator};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer as _;
 use std::cmp::Ordering;
@@ -101,6 +101,32 @@ impl Dyadic {
         Self::new(mantissa.into(), self.exponent - divisor.exponent - guard)
     }
 
+    /// The floor of `self / divisor`, for a positive divisor.
+    pub fn floor_of_ratio(&self, divisor: &Self) -> Self {
+        let floor = self.shifted(-divisor.exponent).floor();
+        match divisor.odd {
+            Small(1) => floor,
+            ref odd => floor.integer().div_floor(&odd.big()).into(),
+        }
+    }
+
+    /// The power of two in this, times the greatest odd number that divides it and all of `others`.
+    pub fn common_divisor<'a>(&self, mut others: impl Iterator<Item = &'a Self>) -> Self {
+        let mut odd = self.odd.clone();
+        while let Some(other) = others.next().filter(|_| odd != Small(1)) {
+            odd = odd.gcd(&other.odd);
+        }
+        Self::new(odd, self.exponent)
+    }
+
+    /// `self / divisor`, which must be dyadic.
+    pub fn exact_ratio(&self, divisor: &Self) -> Self {
+        Self::new(
+            self.odd.quotient(&divisor.odd),
+            self.exponent - divisor.exponent,
+        )
+    }
+
     pub fn floor(&self) -> Self {
         match self.exponent {
             0.. => self.clone(),
@@ -155,7 +181,10 @@ impl Ord for Dyadic {
             (Sign::Minus, Sign::Minus) => other.bits().cmp(&self.bits()),
             (own, others) => own.cmp(&others),
         };
-        by_size.then_with(|| (self - other).odd.sign().cmp(&Sign::NoSign))
+        if by_size.is_ne() || self == other {
+            return by_size;
+        }
+        (self - other).odd.sign().cmp(&Sign::NoSign)
     }
 }
 
@@ -182,6 +211,14 @@ impl Modulus {
         let odd = (modulus.odd != Small(1)).then(|| Self::Odd(modulus.odd.big().into_owned()));
         let even = (modulus.exponent > 0).then_some(Self::Power(modulus.exponent));
         odd.into_iter().chain(even).collect()
+    }
+
+    pub fn value(&self) -> Poly {
+        match self {
+            Self::Power(bits) => Poly::constant(Dyadic::power(*bits)),
+            Self::Odd(odd) => Poly::constant(odd.clone()),
+            Self::Operand { var, .. } => Poly::from(*var),
+        }
     }
 
     /// A small value that is congruent to `value`, and is 0 if that is.

@@ -1,6 +1,7 @@
 //! Integers of any size. Nearly all that a proof meets fit in 128 bits, and need no allocation.
 
 use num_bigint::{BigInt, Sign};
+use num_integer::Integer as _;
 use num_traits::ToPrimitive;
 use std::borrow::Cow;
 
@@ -83,6 +84,30 @@ impl Integer {
         }
     }
 
+    pub fn gcd(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Small(x), Small(y))
+                if let Ok(gcd) = x.unsigned_abs().gcd(&y.unsigned_abs()).try_into() =>
+            {
+                Small(gcd)
+            }
+            // One division first, since the binary method is slow on numbers of unlike size.
+            _ if self.bits() < other.bits() && self.bits() > 0 => {
+                self.gcd(&(&*other.big() % &*self.big()).into())
+            }
+            _ => self.big().gcd(&other.big()).into(),
+        }
+    }
+
+    /// Rounded towards 0.
+    pub fn quotient(&self, divisor: &Self) -> Self {
+        match (self, divisor) {
+            (_, Small(1)) => self.clone(),
+            (Small(x), Small(y)) if let Some(quotient) = x.checked_div(*y) => Small(quotient),
+            _ => (&*self.big() / &*divisor.big()).into(),
+        }
+    }
+
     pub fn times(&self, other: &Self) -> Self {
         match (self, other) {
             (&Small(x), &Small(y)) => x
@@ -121,6 +146,10 @@ mod tests {
             for y in &values {
                 assert_eq!(own.clone().plus(&y.clone().into()), (x + y).into());
                 assert_eq!(own.times(&y.clone().into()), (x * y).into());
+                assert_eq!(own.gcd(&y.clone().into()), x.gcd(y).into());
+                if y.bits() > 0 {
+                    assert_eq!(own.quotient(&y.clone().into()), (x / y).into());
+                }
             }
         }
     }

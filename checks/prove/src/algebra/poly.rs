@@ -129,6 +129,12 @@ impl Poly {
         self.map(|_, factor| factor.shifted(bits))
     }
 
+    /// Times the least power of two that makes its coefficients integers.
+    pub fn without_twos(&self) -> Self {
+        let zeros = self.0.values().map(Dyadic::trailing_zeros).min();
+        self.shifted(-zeros.unwrap_or(0))
+    }
+
     pub fn negated(&self) -> Self {
         self.map(|_, factor| factor.negated())
     }

@@ -2,11 +2,13 @@
 
 use super::sweep::Sweep;
 use super::{Definition, Facts};
-use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
+use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var, clock};
 
 const MAX_ASSUMPTIONS: usize = 8;
 /// A guess gets this much less effort.
-const GUESS_SHARE: usize = 32;
+pub const GUESS_SHARE: usize = 32;
+/// How many limbs may be computed for each term of effort, in the shortest code.
+const LIMBS_PER_TERM: usize = 50;
 
 /// Says whether an interval is tight enough.
 pub type Accept<'a> = &'a dyn Fn(&Interval) -> bool;
@@ -44,7 +46,14 @@ impl Facts {
             None => Case::new(),
         };
         let accept = |found: &Interval| found.is_within(range);
-        self.is_plausible(value, &case, &accept) && self.bound_cases(value, case, &accept).is_some()
+        let condition = if assumed == 1 {
+            bit.clone()
+        } else {
+            bit.complement()
+        };
+        self.is_plausible(value, &case, &accept)
+            && (self.bound_cases(value, case, &accept).is_some()
+                || self.solves_within(value, range, &condition))
     }
 
     /// [`Self::is_within`] for a guess, which is seldom true unless it is easy.
@@ -54,9 +63,24 @@ impl Facts {
 
     pub(super) fn briefly<T>(&self, work: impl FnOnce() -> T) -> T {
         let effort = self.effort.replace(self.effort.get() / GUESS_SHARE);
+        let solver_effort = self.solver_effort.take();
         let outcome = work();
+        self.solver_effort.set(solver_effort);
         self.effort.set(effort);
         outcome
+    }
+
+    /// What `rewriting` gives, unless its polynomials grow out of proportion to the code, as they do
+    /// when selects are nested deep.
+    pub(super) fn limited<T>(&self, rewriting: impl FnOnce() -> Option<T>) -> Option<T> {
+        let effort = self.effort.get();
+        let solver_effort = self.solver_effort.take();
+        let limbs = effort.saturating_mul(LIMBS_PER_TERM + self.variables.len() / 2);
+        let outcome = clock::within(limbs as u64, rewriting);
+        self.effort.set(effort);
+        self.solver_effort.set(solver_effort);
+        self.gave_up.update(|before| before || outcome.is_none());
+        outcome.flatten()
     }
 
     /// An acceptable interval that holds `value`, if one is found.
@@ -88,7 +112,7 @@ impl Facts {
         accept: Accept,
     ) -> Option<Vec<(Case, Interval)>> {
         self.effort_left.set(self.effort.get());
-        let cases = self.split_cases(value, case, accept);
+        let cases = self.limited(|| self.split_cases(value, case, accept));
         self.gave_up
             .update(|before| before || cases.is_none() && self.is_spent());
         cases

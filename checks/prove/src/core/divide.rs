@@ -4,7 +4,6 @@
 
 use super::{Definition, Division, Facts};
 use crate::algebra::{Dyadic, Interval, Modulus, Poly, Var};
-use num_integer::Integer;
 use std::rc::Rc;
 
 /// How many wrapped words are looked through, as a rule and when samples say that it will pay.
@@ -32,13 +31,15 @@ impl Facts {
         if divisor.inverse().is_some() {
             return self.divide(dividend, divisor.trailing_zeros());
         }
-        let floor = |value: &Dyadic| Dyadic::from(value.integer().div_floor(&divisor.integer()));
+        let floor = |value: &Dyadic| value.floor_of_ratio(divisor);
         let (range, samples) = (self.range(dividend), self.samples(dividend));
         let quotient = self.input(
             Interval::new(floor(&range.low), floor(&range.high)),
             samples.iter().map(floor).collect(),
         );
         let remainder = dividend - quotient.scaled(divisor);
+        let room = Poly::constant(divisor - Dyadic::from(1)) - &remainder;
+        self.note_at_least_zero(&quotient, vec![remainder.clone(), room]);
         (
             quotient,
             self.name(remainder, Interval::new(0, divisor - Dyadic::from(1))),
@@ -231,7 +232,12 @@ impl Facts {
             }
             _ => {}
         }
-        let known = self.divide_by_known_remainder(dividend, bits, &range);
+        let known = self
+            .is_thorough()
+            .then(|| self.divide_as_smaller(dividend, bits, &range))
+            .flatten()
+            .or_else(|| self.divide_by_known_remainder(dividend, bits, &range))
+            .or_else(|| self.divide_for_solver(dividend, bits, &range));
         known.unwrap_or_else(|| self.divide_with_new_variables(dividend, bits, &range))
     }
 
@@ -261,7 +267,7 @@ impl Facts {
 
     /// Finds the remainder by working modulo 2^bits. This sees that `a + b - a` is `b`, which is
     /// how a comparison finds a carry, and that a Montgomery step clears the low word.
-    fn divide_by_known_remainder(
+    pub(super) fn divide_by_known_remainder(
         &mut self,
         dividend: &Poly,
         bits: i64,
@@ -360,12 +366,16 @@ impl Facts {
             return (least + bit, remainder);
         }
 
-        let (quotients, remainders) = self
+        let (quotients, remainders): (_, Vec<_>) = self
             .samples(&dividend)
             .iter()
             .map(|sample| sample.divide(bits))
             .unzip();
         let remainder = self.next_var(0, &Interval::unsigned(bits));
+        if self.is_thorough() {
+            self.remainders
+                .insert((bits, remainders.clone()), remainder);
+        }
         let quotient = self.next_var(1, &excess);
         let division = Rc::new(Division {
             dividend,

@@ -1,6 +1,6 @@
 //! Congruences: remainders are replaced until nothing is left.
 
-use super::{Definition, Facts};
+use super::{Definition, Facts, Number};
 use crate::algebra::{Dyadic, Interval, Modulus, Monomial, Poly, Var};
 use num_bigint::BigInt;
 
@@ -15,17 +15,35 @@ impl Facts {
     /// If the modulus is odd, `value` may be a fraction.
     pub fn is_multiple(&self, value: &Poly, modulus: &Poly) -> Result<(), Poly> {
         for factor in self.factors(modulus) {
-            let residual = self.without_remainders(value.clone(), &factor, false, |_| false);
-            let is_shown = self.with_constants(&residual).reduced(&factor).is_zero()
-                || self
-                    .without_remainders(residual.clone(), &factor, true, |_| false)
-                    .is_zero()
-                || matches!(factor, Modulus::Power(bits) if [value, &residual].iter().any(|form| self.is_bounded_to_zero(form, bits)));
-            if !is_shown && !self.is_always_zero(&residual) {
-                return Err(residual);
+            let residual = self.residual(value, &factor);
+            let vanishes = |residual| self.vanishes(value, residual, &factor).then_some(());
+            if self.limited(|| vanishes(residual.as_ref()?)).is_none()
+                && !self.solves_multiple(value, residual.as_ref(), &factor)
+            {
+                return Err(residual.unwrap_or_default());
             }
         }
         Ok(())
+    }
+
+    /// What is left of `value` modulo `modulus` once it is rewritten, unless that is out of reach.
+    pub(super) fn residual(&self, value: &Poly, modulus: &Modulus) -> Option<Poly> {
+        self.limited(|| Some(self.without_remainders(value.clone(), modulus, false, |_| false)))
+    }
+
+    /// Whether `residual`, which is what is left of `value` modulo `modulus`, is 0 after all.
+    fn vanishes(&self, value: &Poly, residual: &Poly, modulus: &Modulus) -> bool {
+        let is_bounded = |bits| {
+            [value, residual]
+                .iter()
+                .any(|form| self.is_bounded_to_zero(form, bits))
+        };
+        self.with_constants(residual).reduced(modulus).is_zero()
+            || self
+                .without_remainders(residual.clone(), modulus, true, |_| false)
+                .is_zero()
+            || matches!(*modulus, Modulus::Power(bits) if is_bounded(bits))
+            || self.is_always_zero(residual)
     }
 
     /// Whether no sample says that `value` is not a multiple of `modulus`.
@@ -65,6 +83,7 @@ impl Facts {
                     _ if self.is_in_number(var, closed) => return None,
                     _ if self.variable(var).is_selector && !open_selectors => return None,
                     Definition::Free | Definition::Quotient(_) => return None,
+                    _ if self.holds_limbs_of(terms, modulus) => return None,
                     Definition::Equal(equal) => self
                         .unwrapped(var, terms, modulus)
                         .unwrap_or_else(|| equal.clone()),
@@ -107,6 +126,17 @@ impl Facts {
                 }
             }
         }
+    }
+
+    /// Whether `terms` are a multiple of a modulus that is an operand, written out in its limbs.
+    fn holds_limbs_of(&self, terms: &Poly, modulus: &Modulus) -> bool {
+        let &Modulus::Operand { var, .. } = modulus else {
+            return false;
+        };
+        let bottom = self.as_number(var).and_then(Number::solved_for_bottom);
+        bottom.is_some_and(|(limb, solved)| {
+            terms.contains(limb) && terms.substitute(limb, &solved).reduced(modulus).is_zero()
+        })
     }
 
     /// `value` modulo 2^bits in terms of selectors alone, if it is no more than that.
@@ -159,8 +189,7 @@ impl Facts {
 
     /// Whether bounds show that `value` is 0, as a word is beside the bit that says so.
     fn is_always_zero(&self, value: &Poly) -> bool {
-        let zeros = value.terms().map(|term| term.1.trailing_zeros()).min();
-        self.is_easily_within(&value.shifted(-zeros.unwrap_or(0)), &Interval::new(0, 0))
+        self.is_easily_within(&value.without_twos(), &Interval::new(0, 0))
     }
 
     fn with_constants(&self, value: &Poly) -> Poly {

@@ -38,6 +38,8 @@ pub struct Tables {
     tried: HashSet<Poly>,
     /// The variables that stand for `x & y`.
     ands: HashMap<(Poly, Poly), Poly>,
+    /// For `x ^ y` and either of them, the other.
+    xors: HashMap<[Poly; 2], Poly>,
     /// For a word made by `or` or `xor`, leaves that are all 0 exactly when it is.
     leaves: HashMap<Poly, Vec<Leaf>>,
     /// Bits that are 0 exactly when all their differences are.
@@ -163,7 +165,10 @@ impl Facts {
                 .all(|sample| sample.is_zero() || *sample == ones)
         {
             let sign = self.sign(word, bits);
-            if self.is_easily_within(&(word - sign.scaled(&ones)), &Interval::new(0, 0)) {
+            let (rest, zero) = (word - sign.scaled(&ones), Interval::new(0, 0));
+            if self.is_easily_within(&rest, &zero)
+                || self.sparingly(|| self.solves_within(&rest, &zero, &Poly::constant(1)))
+            {
                 // The bit is defined as minus the word's signed value, which keeps the word's equation.
                 let bit = self.name(sign.shifted(bits) - word, Interval::unsigned(1));
                 self.note_mask(word.clone(), bit.scaled(&ones));
@@ -206,9 +211,49 @@ impl Facts {
             });
             return bit.scaled(&scale);
         }
+        if let Some(word) = self.plainly(op, x, y, bits).filter(|_| op == BitOp::Xor) {
+            return word;
+        }
+        if let Some((bit, [clear, set])) = self.plainly_by_cases(op, x, y, bits) {
+            return self.select(&bit, &set, &clear);
+        }
         let and = self.and(x, y, bits);
         let widest = self.range(x).high.max(self.range(y).high).bits();
-        self.name(op.in_terms_of_and(x, y, &and), Interval::unsigned(widest))
+        let word = self.name(op.in_terms_of_and(x, y, &and), Interval::unsigned(widest));
+        if op == BitOp::Xor {
+            for (x, y) in [(x, y), (y, x)] {
+                self.logic.xors.insert([word.clone(), x.clone()], y.clone());
+            }
+        }
+        word
+    }
+
+    /// `op` on two words, if that is plain to see.
+    fn plainly(&self, op: BitOp, x: &Poly, y: &Poly, bits: i64) -> Option<Poly> {
+        [[x, y], [y, x]]
+            .into_iter()
+            .find_map(|[x, y]| match y.as_constant() {
+                Some(mask) if mask.is_zero() => Some(op.in_terms_of_and(x, y, y)),
+                Some(mask) if mask == Dyadic::ones(bits) => Some(op.in_terms_of_and(x, y, x)),
+                _ if op == BitOp::Xor => self.logic.xors.get(&[x.clone(), y.clone()]).cloned(),
+                _ => None,
+            })
+    }
+
+    /// If a bit selects `x` or `y`, and `op` is plain to see either way: that bit, and the outcome
+    /// if it is clear and set. So `(x & mask) | (y & !mask)` and `y ^ (x ^ y) & mask` are selects.
+    fn plainly_by_cases(
+        &self,
+        op: BitOp,
+        x: &Poly,
+        y: &Poly,
+        bits: i64,
+    ) -> Option<(Poly, [Poly; 2])> {
+        let pair = [x.clone(), y.clone()];
+        let (bit, arms) = self.arms(&pair)?;
+        let [clear, set] = arms.map(|arm| self.plainly(op, &arm[0], &arm[1], bits));
+        let is_constant = pair.iter().any(|word| word.as_constant().is_some());
+        (op != BitOp::And && !is_constant).then_some((bit, [clear?, set?]))
     }
 
     fn combine_bits(&mut self, op: BitOp, x: &Poly, y: &Poly) -> Poly {
@@ -272,6 +317,7 @@ impl Facts {
             .map(|range| range.low.bits().max(range.high.bits()))
             .max()
             .unwrap_or(0);
+        let are_natural = ranges.iter().all(|range| !range.low.is_negative());
         let ceilings = ranges
             .into_iter()
             .filter(|range| !range.low.is_negative())
@@ -280,6 +326,10 @@ impl Facts {
             .min()
             .map_or(Interval::signed(widest + 1), |high| Interval::new(0, high));
         let and = self.input(range, samples);
+        if are_natural {
+            let room_above_or = Poly::constant(Dyadic::ones(widest)) - x - y + &and;
+            self.note_at_least_zero(&and, vec![x - &and, y - &and, room_above_or]);
+        }
         self.logic.ands.insert((x.clone(), y.clone()), and.clone());
         self.logic.ands.insert((y.clone(), x.clone()), and.clone());
         and

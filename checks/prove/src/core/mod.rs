@@ -28,10 +28,13 @@
 //! found modulo 2^bits, where no top carry matters, and is exact if bounds show that it fits
 //! ([`numbers`]). A product of two numbers is then one term, however they were computed.
 //!
+//! **Where rewriting fails, the same equations go to a [`solver`]**, which is slower but does not
+//! depend on the shape of the code.
+//!
 //! # Why it is sound
 //!
-//! There are three kinds of step: defining a fresh variable, replacing a variable by what it
-//! equals, and evaluating a polynomial on intervals. Each is valid whenever it is taken, so the
+//! There are four kinds of step: defining a fresh variable, replacing a variable by what it equals,
+//! evaluating a polynomial on intervals, and splitting cases. Each is valid whenever it is taken, so the
 //! choice of steps can make a proof fail but never make one wrong. Hints, sample values, the
 //! `is_selector` mark, and size limits only steer that choice.
 
@@ -41,16 +44,18 @@ mod forms;
 mod identity;
 mod logic;
 mod modulus;
+mod narrow;
 mod numbers;
 mod order;
 mod remake;
+mod solver;
 mod sweep;
 
 pub use logic::BitOp;
 pub use numbers::Number;
 
 use crate::algebra::{Dyadic, Interval, Poly, Var};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -92,6 +97,8 @@ struct Variable {
     numbers: Vec<usize>,
     /// It chooses between values, so it is better to split cases on it than to replace it.
     is_selector: bool,
+    /// If it has no equation: some values that hold it, and are never negative.
+    at_least_zero: Vec<Poly>,
 }
 
 /// Variables and their equations. Each polynomial that goes in or comes out has integer values.
@@ -102,6 +109,8 @@ pub struct Facts {
     divisions: HashMap<(Poly, i64), (Poly, Poly)>,
     /// For a polynomial, the bit that says that it is not negative.
     thresholds: HashMap<Poly, Poly>,
+    /// For the solver: the remainders, by their bits and samples.
+    remainders: HashMap<(i64, Vec<Dyadic>), Var>,
     /// What [`Self::tightened`] has named.
     names: HashMap<Poly, Poly>,
     logic: logic::Tables,
@@ -113,16 +122,21 @@ pub struct Facts {
     /// How many terms one bound may rewrite, and how many the one in hand still may.
     effort: Cell<usize>,
     effort_left: Cell<usize>,
+    /// How many terms the solver may still compute. With none, it is not asked.
+    solver_effort: Cell<usize>,
     gave_up: Cell<bool>,
+    /// Values of the inputs on which the solver's last solution would break a claim.
+    suspect: RefCell<HashMap<Var, Dyadic>>,
 }
 
 impl Facts {
-    pub fn new(sample_count: usize, effort: usize) -> Self {
+    pub fn new(sample_count: usize, effort: usize, solver_effort: usize) -> Self {
         Self {
             variables: Vec::new(),
             numbers: Vec::new(),
             divisions: HashMap::new(),
             thresholds: HashMap::new(),
+            remainders: HashMap::new(),
             names: HashMap::new(),
             logic: logic::Tables::default(),
             orders: order::Tables::default(),
@@ -131,13 +145,47 @@ impl Facts {
             sample_count,
             effort: Cell::new(effort),
             effort_left: Cell::new(effort),
+            solver_effort: Cell::new(solver_effort),
             gave_up: Cell::new(false),
+            suspect: RefCell::default(),
         }
     }
 
     /// Whether a bound was left unfinished, so that more effort might prove more.
     pub fn gave_up(&self) -> bool {
         self.gave_up.get()
+    }
+
+    /// Whether the solver is asked where rewriting fails.
+    pub fn is_thorough(&self) -> bool {
+        self.solver_effort.get() > 0
+    }
+
+    /// The value of the input `word` on which a claim may be false, or else any that it can have.
+    pub fn suspect_value(&self, word: &Poly) -> Dyadic {
+        let suspect = self.suspect.borrow();
+        word.evaluate(|var| suspect.get(&var).unwrap_or(&self.variable(var).range.low))
+    }
+
+    fn note_suspect(&self, value: impl Fn(Var) -> Option<Dyadic>) {
+        let inputs = self
+            .variables
+            .iter()
+            .filter(|each| matches!(each.definition, Definition::Free));
+        let values = inputs.filter_map(|input| Some((input.var, value(input.var)?)));
+        self.suspect.replace(values.collect());
+    }
+
+    /// Notes that `values`, which hold the input `var`, are never negative.
+    fn note_at_least_zero(&mut self, var: &Poly, values: Vec<Poly>) {
+        let mut samples = values.iter().flat_map(|value| self.samples(value));
+        assert!(
+            !samples.any(|sample| sample.is_negative()),
+            "the prover stated a bound that a sample breaks"
+        );
+        if let Some(var) = var.sole_var() {
+            self.variables[var.index as usize].at_least_zero = values;
+        }
     }
 
     /// A variable that can be anything in `range`.
@@ -178,6 +226,13 @@ impl Facts {
     /// `x * y`, under a name if multiplying it out would loosen its range.
     pub fn multiply(&mut self, x: &Poly, y: &Poly) -> Poly {
         self.tightened(x * y, self.known_range(x) * self.known_range(y))
+    }
+
+    /// The bit that says that all of `bits` are set.
+    pub fn all(&mut self, bits: &[Poly]) -> Poly {
+        bits.iter().fold(Poly::constant(1), |all, bit| {
+            self.name(all * bit, Interval::unsigned(1))
+        })
     }
 
     /// `value`, which is in `range`: under a name if that is not plain to see, and always the same.
@@ -274,6 +329,7 @@ impl Facts {
             samples,
             numbers,
             is_selector: false,
+            at_least_zero: Vec::new(),
         });
         var
     }

@@ -31,12 +31,9 @@ struct LowBits {
 }
 
 impl Facts {
-    /// The modulus made of the inputs `words`. It is promised not to be 0, and perhaps to be odd.
-    pub fn input_modulus(&mut self, words: &[Poly], is_odd: bool) -> Poly {
-        let modulus = self.input_number(
-            words,
-            Interval::new(1, Dyadic::ones(32 * words.len() as i64)),
-        );
+    /// The modulus made of the inputs `words`. It is promised to be from 1 to `greatest`, and perhaps odd.
+    pub fn input_modulus(&mut self, words: &[Poly], greatest: Dyadic, is_odd: bool) -> Poly {
+        let modulus = self.input_number(words, Interval::new(1, greatest));
         let lowest = words[0].sole_var().filter(|_| is_odd);
         self.modulus.operand = modulus.sole_var().map(|var| (var, lowest));
         modulus
@@ -58,6 +55,22 @@ impl Facts {
             }],
             _ => unreachable!("a modulus is a constant or the operand"),
         }
+    }
+
+    pub(super) fn is_odd(&self, modulus: &Poly) -> bool {
+        let is_odd = |factor: &Modulus| {
+            matches!(
+                factor,
+                Modulus::Odd(_) | Modulus::Operand { is_odd: true, .. }
+            )
+        };
+        self.factors(modulus).iter().all(is_odd)
+    }
+
+    /// `number` less a multiple of the modulus, if that is known to be negative.
+    pub(super) fn excess_over_modulus(&self, number: Var) -> Option<Poly> {
+        let multiple = Dyadic::from(*self.modulus.below.get(&number)?);
+        Some(Poly::from(number) - Poly::from(self.modulus.operand?.0).scaled(&multiple))
     }
 
     /// Tries to show that a new number is below a small multiple of the modulus.

@@ -79,7 +79,6 @@ impl Facts {
     /// The number whose limbs are the 32-bit `words`, in two's complement if `claim` goes below 0.
     /// The claim is only what to aim for: the number gets the range that is proved.
     pub fn number(&mut self, words: &[Poly], claim: &Interval) -> Poly {
-        let (bits, unsigned) = (32 * words.len() as i64, Poly::pack(words));
         let (limbs, storable) = self.limbs(words, claim.low.is_negative());
         if limbs.as_constant().is_some() {
             return limbs;
@@ -89,61 +88,68 @@ impl Facts {
             .iter()
             .rposition(|number| number.limbs == limbs)
             .unwrap_or_else(|| {
-                let selected = self.as_select(words);
                 let range = self.range(&limbs).intersection(storable.clone());
                 let mut targets = vec![claim.clone().intersection(storable.clone()), storable];
                 targets.drain(..usize::from(range.is_within(claim)));
-                // Two values that are congruent modulo 2^bits, and can both be stored, are equal.
-                let mut forms = self.forms_modulo(&unsigned, bits);
-                let wrapped = selected.clone().or(forms.last().cloned());
-                forms.splice(..0, selected);
-                let mut attempts = targets
-                    .iter()
-                    .flat_map(|target| forms.iter().map(move |form| (form, target)));
-                let is_plausible = |form: &Poly| {
-                    self.samples(&(form - &limbs))
-                        .windows(2)
-                        .all(|pair| pair[0] == pair[1])
-                };
-                let deeper = || {
-                    let mut forms = self.deeper_forms(&unsigned, bits).filter(is_plausible);
-                    forms.find_map(|form| {
-                        targets
-                            .iter()
-                            .find_map(|target| self.move_into(&form, bits, target))
-                    })
-                };
-                match attempts
-                    .find_map(|(form, target)| self.move_into(form, bits, target))
-                    .or_else(deeper)
-                {
-                    Some((value, found)) => self.add_number(
-                        words,
-                        limbs,
-                        Definition::Equal(value),
-                        range.intersection(found),
-                        None,
-                    ),
+                let mut wrapped = None;
+                match self.limited(|| self.find_equation(words, &limbs, &targets, &mut wrapped)) {
+                    Some((value, found)) => {
+                        let range = range.intersection(found);
+                        self.add_number(words, limbs, Definition::Equal(value), range, None)
+                    }
                     None => {
                         let wrapped = wrapped.map(|whole| self.name_if_floor(whole));
-                        self.add_number(
-                            words,
-                            limbs.clone(),
-                            Definition::Equal(limbs),
-                            range,
-                            wrapped,
-                        )
+                        let definition = Definition::Equal(limbs.clone());
+                        self.add_number(words, limbs, definition, range, wrapped)
                     }
                 };
                 self.numbers.len() - 1
             });
         let number = Poly::from(self.numbers[index].var);
-        if !self.range(&number).is_within(claim) && self.is_within(&number, claim) {
+        if !self.range(&number).is_within(claim)
+            && self.sparingly(|| self.is_within(&number, claim))
+        {
             self.narrow(index, claim.clone());
         }
         self.shorten_sign(index);
         self.relate_to_modulus(self.numbers[index].var);
         number
+    }
+
+    /// What `limbs`, the value of `words`, equals in terms of earlier numbers, and its range within
+    /// one of `targets`. Failing that, `wrapped` gets something that it is congruent to.
+    fn find_equation(
+        &self,
+        words: &[Poly],
+        limbs: &Poly,
+        targets: &[Interval],
+        wrapped: &mut Option<Poly>,
+    ) -> Option<(Poly, Interval)> {
+        let (bits, unsigned) = (32 * words.len() as i64, Poly::pack(words));
+        let selected = self.as_select(words);
+        // Two values that are congruent modulo 2^bits, and can both be stored, are equal.
+        let mut forms = self.forms_modulo(&unsigned, bits);
+        *wrapped = selected.clone().or(forms.last().cloned());
+        forms.splice(..0, selected);
+        let mut attempts = targets
+            .iter()
+            .flat_map(|target| forms.iter().map(move |form| (form, target)));
+        let is_plausible = |form: &Poly| {
+            self.samples(&(form - limbs))
+                .windows(2)
+                .all(|pair| pair[0] == pair[1])
+        };
+        let deeper = || {
+            let mut forms = self.deeper_forms(&unsigned, bits).filter(is_plausible);
+            forms.find_map(|form| {
+                targets
+                    .iter()
+                    .find_map(|target| self.move_into(&form, bits, target))
+            })
+        };
+        attempts
+            .find_map(|(form, target)| self.move_into(form, bits, target))
+            .or_else(deeper)
     }
 
     /// A quotient whose low limbs alone are computed gets a name all the same, so that its multiples

@@ -24,9 +24,10 @@ impl Thread<'_> {
         };
         let value = match (opcode, &modifiers[..], sources) {
             ("mov", [], [source]) => return self.mov(destination, source, bits),
-            ("not", [], [x]) => {
-                let complement = Poly::constant(Dyadic::ones(bits)) - self.read(x, bits)?;
-                self.facts.name(complement, Interval::unsigned(bits))
+            ("not", [], [x]) => self.not(&self.read(x, bits)?, bits),
+            ("lop3", [], [x, y, z, Operand::Integer(table @ ..256)]) if bits == 32 => {
+                let words = [self.read(x, 32)?, self.read(y, 32)?, self.read(z, 32)?];
+                self.look_up(*table, &words)
             }
             ("and" | "or" | "xor", [], [x, y]) => {
                 let (x, y) = (self.read(x, bits)?, self.read(y, bits)?);
@@ -86,6 +87,27 @@ impl Thread<'_> {
             _ => return Err(refused()),
         };
         self.write(destination, bits, Value::Data(value))
+    }
+
+    fn not(&mut self, word: &Poly, bits: i64) -> Poly {
+        let complement = Poly::constant(Dyadic::ones(bits)) - word;
+        self.facts.name(complement, Interval::unsigned(bits))
+    }
+
+    /// In each place, the bit of `table` whose index the bits of `words` make, the first on top.
+    fn look_up(&mut self, table: u64, words: &[Poly]) -> Poly {
+        let Some((first, rest)) = words.split_first() else {
+            return Poly::constant(Dyadic::ones(32) * Dyadic::from(table & 1));
+        };
+        let clear = self.look_up(table, rest);
+        let set = self.look_up(table >> (1 << rest.len()), rest);
+        if clear == set {
+            return set;
+        }
+        let other = self.not(first, 32);
+        let set = self.facts.bitwise(BitOp::And, &set, first, 32);
+        let clear = self.facts.bitwise(BitOp::And, &clear, &other, 32);
+        self.facts.bitwise(BitOp::Or, &set, &clear, 32)
     }
 
     /// The `length` bits of `word` from `start` up.

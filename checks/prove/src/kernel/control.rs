@@ -1,9 +1,10 @@
-//! Branches, loops and calls.
+//! Jumps and calls.
 //!
-//! A constant condition is simply followed, which unrolls a loop with a constant count. A condition
-//! on data has both its sides run up to where they join, and what they change is then selected.
+//! A constant condition is simply followed, which unrolls a loop with a constant count. One on data
+//! is left to `branch`.
 
-use super::registers::{Changes, Slot};
+use super::branch::NO_BOUND;
+use super::registers::{Changes, Slot, Slots};
 use super::{Frame, Step, Thread, Value, not_covered, place};
 use crate::algebra::{Poly, clock};
 use crate::flow::Call;
@@ -12,10 +13,6 @@ use carry_chain_ptx::ast::{Instruction, Operand, StatementKind};
 /// Twice the most instructions that a spec may have.
 const MAX_STEPS: usize = 4_000_000;
 const FIRST_CHECKED_ROUND: usize = 64;
-/// How deep calls and branches on data may nest.
-const MAX_OPEN: usize = 160;
-/// How often one of them may be open, as in a loop over limbs that can end early.
-const MAX_REENTRIES: usize = 40;
 
 /// Where a run ended.
 #[derive(PartialEq)]
@@ -23,6 +20,8 @@ pub enum Stop {
     Arrived,
     /// The thread has finished a row, and goes on from its position if it has another.
     NextRow,
+    /// Every thread has gone round a loop on data, and waits at its start.
+    Waiting,
 }
 
 fn is_jump(instruction: &Instruction) -> bool {
@@ -34,18 +33,19 @@ impl Thread<'_> {
     pub(super) fn run_to(&mut self, goal: usize) -> Step<Stop> {
         let code = self.frame.code;
         while self.frame.position != goal {
+            if self.waits_here() {
+                return Ok(Stop::Waiting);
+            }
             let statement = code.scoped.statements.get(self.frame.position);
             let statement =
                 statement.ok_or("the sides of a branch on data do not join; use a select")?;
             self.line.set(statement.line);
             clock::tick(1);
             match &statement.kind {
-                StatementKind::Instruction(instruction) => {
-                    if self.step(instruction)? == Stop::NextRow {
-                        return Ok(Stop::NextRow);
-                    }
-                    continue;
-                }
+                StatementKind::Instruction(instruction) => match self.step(instruction)? {
+                    Stop::Arrived => continue,
+                    stop => return Ok(stop),
+                },
                 StatementKind::Comment(text) => self.take_hint(text),
                 _ => {}
             }
@@ -87,11 +87,13 @@ impl Thread<'_> {
             (_, Some(target)) if is_constant => target,
             (_, None) if is_constant => self.execute(instruction).map(|()| here + 1)?,
             (Value::Data(bit), None) => {
-                let taken = self.apart(|thread| thread.execute_guarded(instruction))?;
-                self.merge(&bit, [taken, Changes::new()], self.frame.position + 1);
+                let run =
+                    |thread: &mut Self| thread.execute_guarded(instruction).map(|()| Stop::Arrived);
+                let taken = self.apart(run)?;
+                self.merge(&bit, [taken, Some(Changes::new())], self.frame.position + 1);
                 self.frame.position + 1
             }
-            (Value::Data(bit), Some(target)) => self.branch(&bit, [target, here + 1])?,
+            (Value::Data(bit), Some(target)) => return self.branch(&bit, [target, here + 1]),
             (Value::IsPast(true, row), Some(target)) => {
                 return self.test_row(row, here + 1, target);
             }
@@ -109,12 +111,17 @@ impl Thread<'_> {
         let earlier = self.last_round.take();
         if earlier.is_some() || self.rounds >= FIRST_CHECKED_ROUND && self.rounds.is_power_of_two()
         {
-            let round = Some((self.frame.number, target, self.slots.without_data()));
+            let round = Some((
+                self.frame.number,
+                target,
+                Slots::without_data(&self.slots.values),
+            ));
             if round == earlier {
-                return Err(
-                    "this loop never ends, as no pass changes a counter; give it a constant count"
-                        .to_owned(),
-                );
+                return Err(match self.path.is_empty() {
+                    true => "this loop never ends, as no pass changes a counter; give it a constant count",
+                    false => NO_BOUND,
+                }
+                .to_owned());
             }
             self.last_round = round.filter(|_| earlier.is_none());
         }
@@ -180,75 +187,6 @@ impl Thread<'_> {
         false
     }
 
-    /// Runs the sides that start at `starts`, the first if `condition` is set. Gives where they join.
-    fn branch(&mut self, condition: &Poly, starts: [usize; 2]) -> Step<usize> {
-        let join = self.frame.code.join(self.frame.position);
-        let line = self.line.get();
-        let mut side = |start, condition: &Poly| {
-            self.line.set(line);
-            self.path.push(condition.clone());
-            let changes = self.apart(|thread| {
-                thread.frame.position = start;
-                thread.run_to(join).map(drop)
-            });
-            self.path.pop();
-            changes
-        };
-        let (taken, other) = (
-            side(starts[0], condition)?,
-            side(starts[1], &condition.complement())?,
-        );
-        self.merge(condition, [taken, other], join);
-        Ok(join)
-    }
-
-    /// What `work` would change.
-    fn apart(&mut self, work: impl FnOnce(&mut Self) -> Step<()>) -> Step<Changes> {
-        self.slots.begin();
-        self.nested(work)?;
-        Ok(self.slots.undo())
-    }
-
-    fn nested(&mut self, work: impl FnOnce(&mut Self) -> Step<()>) -> Step<()> {
-        let line = self.line.get();
-        let reentries = self.open.iter().filter(|&&open| open == line).count();
-        if reentries == MAX_REENTRIES || self.open.len() == MAX_OPEN {
-            return Err(
-                "a loop or a recursion whose count depends on the operands is not covered; give \
-                        it a constant count, or prove its body with `--function`"
-                    .to_owned(),
-            );
-        }
-        self.open.push(line);
-        work(self)?;
-        self.open.pop();
-        Ok(())
-    }
-
-    /// A slot that is not data on both sides keeps a value only if they agree.
-    fn merge(&mut self, condition: &Poly, [taken, other]: [Changes; 2], join: usize) {
-        let only_other = other.keys().filter(|slot| !taken.contains_key(slot));
-        for slot in taken.keys().chain(only_other) {
-            let [x, y] = [&taken, &other].map(|changes| match changes.get(slot) {
-                Some(value) => value.clone(),
-                None => self.slots.get(slot).cloned(),
-            });
-            let value = match (x, y) {
-                (x, y) if x == y => x,
-                // A select would mark the carries, which then no longer cancel.
-                _ if *slot == Slot::Flag && !self.is_flag_read(join) => None,
-                (Some(Value::Data(x)), Some(Value::Data(y))) => {
-                    let [x, y] = [x, y].map(|word| self.facts.as_known_mask(&word));
-                    Some(Value::Data(
-                        self.facts.select_on(&self.path, condition, &x, &y),
-                    ))
-                }
-                _ => None,
-            };
-            self.assign(slot.clone(), value);
-        }
-    }
-
     /// Runs the callee in a frame of its own. The flag survives neither the call nor the return.
     pub(super) fn call(&mut self, instruction: &Instruction) -> Step<()> {
         let is_plain = instruction
@@ -291,7 +229,7 @@ impl Thread<'_> {
         }
         self.slots.set(Slot::Flag, None);
         self.frame = callee;
-        self.nested(|thread| thread.run_to(code.end()).map(drop))?;
+        self.nested(|thread| thread.run_to(code.end()))?;
         self.line.set(line);
         for (result, returned) in call.results.iter().zip(returns) {
             self.pass(

@@ -35,6 +35,8 @@ pub struct Landmarks {
     /// The latest word that has a trace, and its time.
     seen: HashMap<Trace, (Poly, usize)>,
     words: HashSet<Poly>,
+    /// The values that the code has read.
+    used: HashSet<Poly>,
     /// The targets all of whose limbs have been seen since they were last named.
     complete: BTreeSet<usize>,
 }
@@ -178,6 +180,10 @@ impl Landmarks {
     /// Names the values that the code starts to use by reading `value`: as any factor, or as a
     /// lowest limb. Until then, a later word may still turn out to be the real limb.
     pub fn before_use(&mut self, facts: &mut Facts, value: &Poly, is_factor: bool) {
+        // A compiler may cut a high limb out of a wider register only after it has used the lowest.
+        if facts.is_thorough() {
+            self.used.insert(value.clone());
+        }
         self.complete.retain(|&index| {
             let target = &mut self.targets[index];
             let words = Vec::from_iter(target.limbs.iter().map(|limb| self.seen[limb].0.clone()));
@@ -191,7 +197,8 @@ impl Landmarks {
                     words.contains(value)
                 } else {
                     words[0] == *value
-                };
+                }
+                || self.used.contains(&words[0]) && words.last() == Some(value);
             if is_used {
                 target.named = self.words.len();
                 facts.number(&words, &target.range);

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod bits;
+mod branch;
 mod compare;
 mod control;
 mod hint;
@@ -75,6 +76,7 @@ struct Thread<'a> {
     row: Option<Poly>,
     /// The lines of the branches on data and of the calls that are not finished.
     open: Vec<u32>,
+    branches: Vec<branch::Branch>,
     /// The bits that are set on the sides of those branches that are being run.
     path: Vec<Poly>,
     /// For each region, the last line that stored to it.

@@ -4,7 +4,7 @@ use super::{Step, Thread, Value, place, type_bits};
 use crate::algebra::{Dyadic, Poly};
 use carry_chain_ptx::Scoped;
 use carry_chain_ptx::ast::{Instruction, Operand, Variable};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Something that holds a value.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,14 +45,24 @@ impl Slots {
         self.replace(slot, value);
     }
 
-    /// The indices, addresses and constants.
-    pub fn without_data(&self) -> BTreeMap<Slot, Value> {
+    pub fn set_all(&mut self, mut values: BTreeMap<Slot, Value>) {
+        let slots = BTreeSet::from_iter(self.values.keys().chain(values.keys()).cloned());
+        for slot in slots {
+            let value = values.remove(&slot);
+            if self.get(&slot) != value.as_ref() {
+                self.set(slot, value);
+            }
+        }
+    }
+
+    /// The indices, addresses and constants among `values`.
+    pub fn without_data(values: &BTreeMap<Slot, Value>) -> BTreeMap<Slot, Value> {
         let is_kept = |(_, value): &(&Slot, &Value)| match value {
             Value::Data(data) => data.as_constant().is_some(),
             Value::Place(_) => true,
             Value::IsPast(..) => false,
         };
-        self.values
+        values
             .iter()
             .filter(is_kept)
             .map(|(slot, value)| (slot.clone(), value.clone()))

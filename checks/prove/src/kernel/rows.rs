@@ -96,6 +96,7 @@ impl<'a> Walk<'a> {
             slots: Slots::default(),
             row: None,
             open: Vec::new(),
+            branches: Vec::new(),
             path: Vec::new(),
             store_lines: HashMap::new(),
             steps: 0,
@@ -133,7 +134,7 @@ impl<'a> Walk<'a> {
 
 impl Thread<'_> {
     fn between(self) -> Between {
-        let mut values = self.slots.without_data();
+        let mut values = Slots::without_data(&self.slots.values);
         values.retain(
             |slot, _| !matches!(slot, Slot::Cell { region, .. } if self.regions.is_column(*region)),
         );

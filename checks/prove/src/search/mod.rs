@@ -126,6 +126,13 @@ impl<'a> Search<'a> {
         None
     }
 
+    /// Tries one row, unless it is out of range.
+    pub fn try_row(&mut self, row: Vec<BigUint>) -> Option<Counterexample> {
+        self.interface
+            .admits(&row)
+            .then(|| self.first_failure(&[row]))?
+    }
+
     fn first_failure(&mut self, rows: &[Vec<BigUint>]) -> Option<Counterexample> {
         let spec = self.spec;
         let (row, found) = match self.launch(self.kernel.as_ref()?, rows, self.blocks(rows.len())) {

@@ -21,12 +21,15 @@ fn a_dropped_carry_is_blamed_on_its_line() {
 }
 
 #[test]
-fn a_fault_that_no_sample_finds_is_not_proved() {
+fn a_fault_that_no_sample_finds_is_found_by_the_solver() {
     let text = "a + b over 2 limbs";
     let trap =
         "addc.u32 %t1, %a_1, %b_1; setp.eq.u32 %past, %t0, 0x9e3779b9; @%past add.u32 %t1, %t1, 1;";
     let ptx = emitted(text).replace("addc.u32 %t1, %a_1, %b_1;", trap);
-    assert!(matches!(judge(text, &ptx), Verdict::Undecided(_)));
+    let Verdict::Wrong(found) = judge(text, &ptx) else {
+        panic!("no fault was found");
+    };
+    assert_eq!(found.expected[0].iter_u32_digits().next(), Some(0x9e3779b9));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod by_value;
 mod control;
 mod generated;
 mod hand_written;
+mod idioms;
 mod kernels;
 mod mutants;
 

@@ -131,7 +131,7 @@ fn changes(line: &str, random: &mut Random) -> Vec<String> {
 }
 
 /// How many mutants of `ptx` were tried, and those that are proved. Some count to 2^32, hence the limit.
-fn survivors(
+pub fn survivors(
     text: &str,
     ptx: &str,
     function: Option<&str>,
