@@ -14,6 +14,7 @@ mod print;
 mod ring;
 pub mod target;
 mod theory;
+mod tower;
 
 pub use host::{cuda, form, kind, rust};
 pub use ir::{Array, Builder, Index, Program, Storage};

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use num_bigint::{BigInt, BigUint};
-use num_integer::Integer;
 
 use crate::{Generator, Kind, Modulus, Operand, Shape, Spec};
 
@@ -33,7 +32,7 @@ pub struct Value {
     pub scale: usize,
     /// It may be at or above the modulus.
     pub lazy: bool,
-    /// Each generator's degree, and the reduced coefficients of its power of that degree.
+    /// Each generator's degree, and its [`Generator::value`].
     pub tower: Vec<(usize, Vec<BigInt>)>,
 }
 
@@ -101,16 +100,7 @@ impl Spec {
         let mut lengths = dimensions.to_vec();
         if role.in_extension {
             lengths.pop();
-            let reduce = |coefficient: &BigInt| match &value.modulus {
-                Some(modulus) => coefficient.mod_floor(&modulus.clone().into()),
-                None => coefficient.clone(),
-            };
-            let step = |generator: &Generator| {
-                (
-                    generator.degree,
-                    generator.value.iter().map(reduce).collect(),
-                )
-            };
+            let step = |generator: &Generator| (generator.degree, generator.value.clone());
             value.tower = self.tower.iter().map(step).collect();
         }
         Column {

@@ -4,9 +4,10 @@
 //!
 //! 1. `read` turns tokens into a small tree, and knows nothing of what names mean.
 //! 2. `expand` runs the tree. Variables, arrays and functions vanish, and a graph of steps is left.
-//! 3. `emit` finds which steps are integers and which residues, and writes each as scalar nodes.
+//! 3. `emit` finds which steps are integers and which residues, and writes each as a typed node.
 //!
 //! `operations` lists what the steps can be, and `evaluate` gives a [`Spec`] its reference meaning.
+//! `tower` does the same for extensions, and `rewrite` makes a checked spec into a simpler one.
 
 pub mod catalogue;
 mod check;
@@ -18,12 +19,15 @@ mod expand;
 mod limits;
 pub mod modular;
 mod node;
+mod nodes;
 mod operations;
 mod parse;
 mod read;
 mod render;
+mod rewrite;
 mod spec;
 mod statement;
+mod tower;
 mod types;
 
 pub use column::{Column, Value};
@@ -31,10 +35,13 @@ pub use error::{Error, Span};
 use limits::MAX_STEPS;
 pub use limits::{MAX_DEGREE, MAX_DEPTH, MAX_ENTRIES, MAX_LIMBS, MAX_ROW_LIMBS};
 pub use node::*;
+pub use nodes::Nodes;
 pub use parse::{parse, parse_tokens};
 pub use read::lex::Lexer;
 pub use read::token::{Token, TokenKind};
 pub use render::render;
+pub use rewrite::Method;
 pub use spec::*;
 pub use statement::{Destination, Statement, parse_cuda, parse_statement, statement_end};
+pub use tower::Tower;
 pub use types::{Constant, Function, Parsed, TypeSpec, parse_any, parse_any_tokens};

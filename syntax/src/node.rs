@@ -1,4 +1,4 @@
-//! The steps of a checked spec. Each is one scalar.
+//! The steps of a checked spec. Each is one scalar, or one member of an extension.
 
 use num_bigint::BigInt;
 
@@ -37,6 +37,10 @@ pub enum Kind {
     Integer,
     /// A residue, always meant by its plain value.
     Residue,
+    /// A member of [`Spec::tower`]. It takes `+ - * ==`, [`Binary::Power`], [`Unary::Inverse`] and
+    /// the linear operations of residues, and goes through selects and loops. Operands and results
+    /// are its coefficients.
+    Member,
 }
 
 /// An operation. Conversions are explicit, so both sides of a binary operation have one [`Kind`].
@@ -48,6 +52,10 @@ pub enum Op {
     Element(usize, usize),
     /// A constant of any kind: 0 or 1 for a `bool`, and not yet reduced for a residue.
     Literal(BigInt),
+    /// The member with these residues as its lowest coefficients, and 0 for the rest.
+    Member(Vec<NodeId>),
+    /// A coefficient of a member, by its place in storage.
+    Coefficient(NodeId, usize),
     /// An operation on one value.
     Unary(Unary, NodeId),
     /// An operation on two values. `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
@@ -69,6 +77,10 @@ impl Op {
     /// This operation on other nodes.
     pub(crate) fn map(&self, mut change: impl FnMut(NodeId) -> NodeId) -> Self {
         match *self {
+            Self::Member(ref coefficients) => {
+                Self::Member(coefficients.iter().copied().map(change).collect())
+            }
+            Self::Coefficient(x, place) => Self::Coefficient(change(x), place),
             Self::Unary(op, x) => Self::Unary(op, change(x)),
             Self::Binary(op, x, y) => Self::Binary(op, change(x), change(y)),
             Self::Select(condition, x, y) => Self::Select(change(condition), change(x), change(y)),
@@ -80,7 +92,8 @@ impl Op {
     /// The nodes that it names.
     pub(crate) fn arguments(&self) -> Vec<NodeId> {
         match *self {
-            Self::Unary(_, x) | Self::Lookup(_, x) => vec![x],
+            Self::Member(ref coefficients) => coefficients.clone(),
+            Self::Unary(_, x) | Self::Lookup(_, x) | Self::Coefficient(x, _) => vec![x],
             Self::Binary(_, x, y) => vec![x, y],
             Self::Select(condition, x, y) => vec![condition, x, y],
             _ => vec![],
@@ -158,7 +171,7 @@ pub enum Binary {
     Max,
     /// `.gcd()`
     Gcd,
-    /// `.pow()`: a residue to the power of an integer.
+    /// `.pow()`: a residue or a member to the power of an integer.
     Power,
 }
 

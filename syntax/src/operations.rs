@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
-use crate::{Binary, Unary, modular};
+use crate::{Binary, Tower, Unary, modular};
 
 /// Past every step that the compiler accepts, so a longer left shift leaves the same low bits.
 const LONGEST_SHIFT: u64 = 1 << 20;
@@ -44,8 +44,8 @@ pub(crate) enum Takes {
 /// What an operation's meaning may depend on besides its arguments.
 #[derive(Default)]
 pub(crate) struct Setting {
-    /// 0 where there are only integers.
-    pub modulus: BigInt,
+    /// With the modulus, which is 0 where there are only integers.
+    pub tower: Tower,
     /// In N limbs.
     pub bits: usize,
     pub signed: bool,
@@ -110,10 +110,10 @@ pub(crate) static OPERATIONS: [Operation; 34] = {
         one(Isqrt, "`.isqrt()`", Naturals, |_, x, _| x.magnitude().sqrt().into()),
         one(Residue, "`residue()`", Residues, |_, x, _| x.clone()),
         one(Unary::Integer, "`integer()`", Residues, |_, x, _| x.clone()),
-        one(Half, "`.half()`", OddResidues, |s, x, _| (x + &s.modulus * u32::from(x.is_odd())) >> 1),
+        one(Half, "`.half()`", OddResidues, |s, x, _| (x + s.modulus() * u32::from(x.is_odd())) >> 1),
         one(Inverse, "`.inv()`", Residues, |s, x, _| s.inverse(x)),
-        one(Sqrt, "`.sqrt()`", PrimeResidues, |s, x, _| modular::sqrt(x.magnitude(), s.modulus.magnitude()).into()),
-        one(IsSquare, "`.is_square()`", PrimeResidues, |s, x, _| modular::is_square(x.magnitude(), s.modulus.magnitude()).into()),
+        one(Sqrt, "`.sqrt()`", PrimeResidues, |s, x, _| modular::sqrt(x.magnitude(), s.modulus().magnitude()).into()),
+        one(IsSquare, "`.is_square()`", PrimeResidues, |s, x, _| modular::is_square(x.magnitude(), s.modulus().magnitude()).into()),
         one(ToMontgomery, "`.to_montgomery()`", Residues, |s, x, _| x << s.bits),
         one(FromMontgomery, "`.from_montgomery()`", OddResidues, |s, x, _| x * s.inverse(&(BigInt::one() << s.bits))),
         row(Action::Abs, "`.abs()`", Integers, |_, x, _| x.abs()),
@@ -198,15 +198,40 @@ impl Takes {
 }
 
 impl Setting {
+    pub fn modulus(&self) -> &BigInt {
+        &self.tower.modulus
+    }
+
+    pub fn on_scalars(&self, action: Action, x: &BigInt, y: &BigInt) -> BigInt {
+        (action.operation().meaning)(self, x, y)
+    }
+
+    /// The meaning of `action` on coefficients. An exponent, and what `==` gives, are one number.
+    pub fn on_members(&self, action: Action, x: &[BigInt], y: &[BigInt]) -> Vec<BigInt> {
+        let tower = &self.tower;
+        match action {
+            Action::Binary(Binary::Multiply) => tower.multiply(x, y),
+            Action::Binary(Binary::Power) => tower.power(x, &y[0]),
+            Action::Binary(Binary::Equal) => vec![(tower.reduced(x) == tower.reduced(y)).into()],
+            Action::Unary(Unary::Inverse) => tower.inverse(x),
+            _ => {
+                let pairs = tower.reduced(x).into_iter().zip(tower.reduced(y));
+                let each = pairs.map(|(x, y)| self.on_scalars(action, &x, &y));
+                tower.reduced(&Vec::from_iter(each))
+            }
+        }
+    }
+
     fn inverse(&self, x: &BigInt) -> BigInt {
-        let inverse = (x % &self.modulus).modinv(&self.modulus);
+        let inverse = (x % self.modulus()).modinv(self.modulus());
         inverse.unwrap_or_default()
     }
 
     fn power(&self, x: &BigInt, exponent: &BigInt) -> BigInt {
-        match self.modulus.is_zero() {
-            true => x.pow(exponent.to_u32().unwrap_or(0)),
-            false => x.modpow(&exponent.abs(), &self.modulus),
+        if self.modulus().is_zero() {
+            x.pow(exponent.to_u32().unwrap_or(0))
+        } else {
+            x.modpow(&exponent.abs(), self.modulus())
         }
     }
 }

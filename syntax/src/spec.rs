@@ -1,5 +1,5 @@
-//! A checked spec: a typed graph of scalar operations. Variables, tuples, arrays, functions and
-//! extension fields are resolved away, and show only in how operands and results are grouped.
+//! A checked spec: a typed graph of operations. Variables, tuples, arrays and functions are
+//! resolved away, and show only in how operands and results are grouped.
 
 use std::ops::Range;
 
@@ -64,7 +64,8 @@ pub struct Generator {
     pub name: String,
     /// At least 2.
     pub degree: usize,
-    /// Plain coefficients in the tower below it.
+    /// Plain coefficients, in the order of storage, up to the highest power of this generator that it
+    /// has. So unless it mentions the generator, it is a member of the tower below.
     pub value: Vec<BigInt>,
 }
 

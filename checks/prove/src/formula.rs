@@ -40,6 +40,9 @@ pub fn straight(spec: &Spec) -> Result<Spec, String> {
         };
         return Err(format!("{what} not covered; {TRY_TESTING}"));
     }
+    let spec = spec.multiplied_out().map_err(|cause| {
+        format!("the products in the extension are too many to write out ({cause}); {TRY_TESTING}")
+    })?;
     match widths(&spec)
         .into_iter()
         .all(|bits| bits <= MAX_EVALUATED_BITS)

@@ -202,6 +202,7 @@ impl<'a> Analysis<'a> {
             },
             Op::Select(_, x, y) => return Ok(self.combine(x, y, Range::union)),
             Op::InLoop(..) | Op::Binary(..) => any(),
+            Op::Member(_) | Op::Coefficient(..) => unreachable!("these give no integer"),
         }))
     }
 

@@ -22,7 +22,7 @@ impl<N: Integer> Formula<'_, N> {
         Ok(match kind {
             Kind::Bool => Lowered::Truth(Truth::from_mask(b, limbs.lowest(b))),
             Kind::Integer => Lowered::Number(self.stored(&limbs, self.spec.signed)),
-            Kind::Residue => Lowered::Number(self.ring().resume(b, &limbs)),
+            Kind::Residue | Kind::Member => Lowered::Number(self.ring().resume(b, &limbs)),
         })
     }
 
@@ -52,7 +52,7 @@ impl<N: Integer> Formula<'_, N> {
         match self.spec.node(id).kind {
             Kind::Bool => vec![self.truth(id).mask].into(),
             Kind::Integer => self.number(id).wrapped(self.b, &self.analysis.width),
-            Kind::Residue => self.number(id).wrapped(self.b, &self.ring().width()),
+            Kind::Residue | Kind::Member => self.number(id).wrapped(self.b, &self.ring().width()),
         }
     }
 

@@ -18,6 +18,7 @@ use crate::ir::{Program, Scope};
 use crate::lower::{Tuning, lanes, lower_tuned, tensor};
 use crate::ring::tensor::Shape;
 use crate::target::{self, Arch, BLOCK, Target};
+use crate::tower::in_coefficients;
 use carry_chain_syntax::{Error, Span, Spec};
 use frame::Frame;
 
@@ -59,7 +60,8 @@ pub struct Lowered {
 impl Lowered {
     /// Fails unless the spec compiles, with literal lengths.
     pub fn new(spec: &Spec, tuning: Tuning) -> Result<Self, Error> {
-        let (spec, program) = (spec.clone(), lower(spec, tuning)?);
+        let spec = in_coefficients(spec)?.into_owned();
+        let program = lower(&spec, tuning)?;
         Ok(Self { spec, program })
     }
 
@@ -94,6 +96,7 @@ pub fn plain(spec: &Spec, name: &str, arch: Option<Arch>) -> Result<Kernel, Erro
 
 /// The fastest kernel for `options`. It must be launched with its own block size.
 pub fn batch(spec: &Spec, name: &str, options: &Options) -> Result<Kernel, Error> {
+    let spec = &*in_coefficients(spec)?;
     let code = fastest(spec, options, || lower(spec, Tuning::default()))?;
     kernel(spec, name, options, code)
 }
@@ -106,6 +109,7 @@ pub fn batch_in(
     options: &Options,
     layout: Layout,
 ) -> Result<Kernel, Error> {
+    let spec = &*in_coefficients(spec)?;
     let code = match layout {
         Layout::Tensor(engine, lanes)
             if let Some(shape) = tensor::shape(spec, options, engine, lanes) =>

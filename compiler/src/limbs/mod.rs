@@ -42,6 +42,9 @@ pub trait Limbs: Clone + PartialEq {
     /// These words with `top` above them, shifted right by `bits % 32`.
     fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self;
 
+    /// Tells the prover that these words are one number, if it can read them.
+    fn hint(&self, _b: &Builder) {}
+
     /// All ones if the two are equal, else 0.
     fn equals(&self, b: &Builder, other: &Self) -> Word {
         self.zip(b, other, |x, y| b.xor(x, y)).all_zero(b)

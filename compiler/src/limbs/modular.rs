@@ -15,7 +15,9 @@ pub fn subtract_if_fits<L: Limbs>(b: &Builder, (x, top): (L, Word), modulus: &L)
 
 /// `top:x` modulo `modulus`, if it is below twice that.
 pub fn reduce_once<L: Limbs>(b: &Builder, x: (L, Word), modulus: &L) -> L {
-    subtract_if_fits(b, x, modulus).0
+    let (residue, _) = subtract_if_fits(b, x, modulus);
+    residue.hint(b);
+    residue
 }
 
 /// `top:x`, plus the modulus if `mask` is all ones.
@@ -31,7 +33,9 @@ pub fn add<L: Limbs>(b: &Builder, x: &L, y: &L, modulus: &L) -> L {
 /// `x - y`
 pub fn subtract<L: Limbs>(b: &Builder, x: &L, y: &L, modulus: &L) -> L {
     let (difference, borrowed) = x.subtract(b, y, Word::ZERO);
-    add_masked(b, (difference, Word::ZERO), modulus, borrowed).0
+    let (residue, _) = add_masked(b, (difference, Word::ZERO), modulus, borrowed);
+    residue.hint(b);
+    residue
 }
 
 /// `-x` if the top bit of `condition` is set, else `x`.

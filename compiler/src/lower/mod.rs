@@ -65,6 +65,7 @@ pub fn lower(spec: &Spec) -> Result<Program, Error> {
 
 /// [`lower`], with some choices forced.
 pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
+    let spec = &*crate::tower::in_coefficients(spec)?;
     if !spec.symbols.is_empty() {
         return build(spec, |b| in_arrays(b, spec, tuning));
     }

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 13] = [
-    "target", "ir", "passes", "cost", "analysis", "limbs", "theory", "ring", "formula", "lower",
-    "print", "host", "kernel",
+const LAYERS: [&str; 14] = [
+    "tower", "target", "ir", "passes", "cost", "analysis", "limbs", "theory", "ring", "formula",
+    "lower", "print", "host", "kernel",
 ];
 
 fn sources(path: &Path) -> Vec<String> {

@@ -17,3 +17,4 @@ mod tensor;
 mod theory;
 mod theory_moduli;
 mod theory_wide;
+mod towers;

@@ -73,7 +73,13 @@ fn literals_of_any_size_with_a_run_time_modulus() {
 fn operands_and_moduli_of_other_widths() {
     let random = &mut Random::new(52);
     for form in FORMS {
-        for items in ["m: 2, e: 9", "m: u32, e: u32", "a: 1, b: 2, e: 1"] {
+        // Only a plain residue may be narrower than its modulus.
+        let narrow = if form.is_empty() {
+            "a: 1, b: 2, e: 1"
+        } else {
+            "a: 1, b: 2, m: 1"
+        };
+        for items in ["m: 2, e: 9", "m: u32, e: u32", narrow] {
             let expression = "(a * b + residue(e - m), a.pow(e), b.inv())";
             let text = format!("{expression} mod m over 3 limbs, {items}{form}");
             check_moduli(&text, 64, false, random);

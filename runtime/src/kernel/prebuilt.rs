@@ -133,7 +133,7 @@ impl Kernel {
         let spec = &self.0.spec;
         let columns = self.0.operands.iter().chain(&self.0.results);
         let bits = columns
-            .map(|column| column.value.bits as u64)
+            .map(|column| (column.value.bits * column.value.degree()) as u64)
             .fold(32, u64::max);
         let steps = spec.nodes.iter().map(|node| match node.op {
             Op::Binary(Binary::Power | Binary::Gcd, ..)

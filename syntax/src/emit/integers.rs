@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use num_traits::{Signed, ToPrimitive};
 
-use super::nodes::Nodes;
-use crate::{Binary, Kind, NodeId, Op, Spec, Unary};
+use crate::{Binary, Kind, NodeId, Nodes, Op, Spec, Unary};
 
 #[derive(Default)]
 pub(super) struct Signs {
@@ -27,7 +26,7 @@ impl Signs {
                 Op::Lookup(table, _) => nodes.tables[table].iter().any(Signed::is_negative),
                 Op::Unary(Wrap, _) | Op::InLoop(..) | Op::AfterLoop(..) => spec.signed,
                 Op::Unary(Negate | Not, _) | Op::Binary(Subtract, ..) => true,
-                Op::Unary(..) | Op::LoopIndex(_) => false,
+                Op::Unary(..) | Op::LoopIndex(_) | Op::Member(_) | Op::Coefficient(..) => false,
                 Op::Binary(And | Max, x, y) => of(x) && of(y),
                 Op::Binary(_, x, y) | Op::Select(_, x, y) => of(x) || of(y),
             });

@@ -62,12 +62,27 @@ pub(super) fn own_domain(graph: &Graph, (id, domain): Demand) -> Domain {
 
 /// The demand for `id` as an integer, beside one that is made from `integer(..)`. Conditions are
 /// still those of the formula `around` them.
-pub(super) fn as_integer(graph: &Graph, id: NodeId, around: Domain) -> Demand {
+fn as_integer(graph: &Graph, id: NodeId, around: Domain) -> Demand {
     if graph[id].is_integer || graph[id].is_bool {
         (id, around)
     } else {
         (id, Domain::Integers)
     }
+}
+
+/// The demands for the `leaves` of one result. One integer makes integers of a whole array.
+pub(super) fn of_result(graph: &Graph, leaves: &[NodeId]) -> Vec<Demand> {
+    let are_integers = leaves.iter().any(|&id| graph[id].is_integer);
+    let demand = |&id: &NodeId| {
+        if !graph.has_modulus {
+            (id, Domain::Integers)
+        } else if are_integers {
+            as_integer(graph, id, Domain::Residues)
+        } else {
+            (id, Domain::Residues)
+        }
+    };
+    leaves.iter().map(demand).collect()
 }
 
 /// What a step reads, in the order of its arguments. A loop's variable reads its first value, its
@@ -93,7 +108,7 @@ pub(super) fn needs(graph: &Graph, demand: Demand) -> Vec<Demand> {
         Form::Apply(Action::Unary(Unary::Residue)) | Form::Lookup(_) => {
             vec![(arguments[0], Domain::Integers)]
         }
-        Form::Apply(Action::Unary(Unary::Integer)) | Form::Generator => {
+        Form::Apply(Action::Unary(Unary::Integer)) => {
             vec![(arguments[0], Domain::Residues)]
         }
         Form::Apply(Action::Binary(Binary::Power)) => {
@@ -151,14 +166,14 @@ pub(super) fn written_as_integers(graph: &Graph) -> HashSet<usize> {
 }
 
 /// The residues that can lie outside the prime field.
-pub(super) fn extended(graph: &Graph, demands: &[Demand], operands: &[Operand]) -> HashSet<Demand> {
+pub(super) fn members(graph: &Graph, demands: &[Demand], operands: &[Operand]) -> HashSet<Demand> {
     let (mut users, mut pending) = (HashMap::<_, Vec<_>>::new(), vec![]);
     for &demand in demands {
         let step = &graph[demand.0];
         match step.form {
             _ if step.is_bool || own_domain(graph, demand) == Domain::Integers => {}
             Form::Coefficient(_) => {}
-            Form::Adjoin(_) => pending.push(demand),
+            Form::Generator(_) => pending.push(demand),
             Form::Leaf(Op::Operand(index) | Op::Element(index, _))
                 if operands[index].in_extension =>
             {

@@ -1,29 +1,26 @@
-//! Writes each step of the graph as scalar nodes, once for each way in which it is wanted.
+//! Writes each step of the graph as a typed node, once for each way in which it is wanted.
 
+mod adjoin;
 mod integers;
 mod kinds;
-mod nodes;
+mod loops;
 mod rules;
-mod tower;
-mod unroll;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use crate::expand::graph::{Form, Graph};
 use crate::operations::{Action, MAX_CONSTANT_BITS, Takes, fits};
 use crate::read::items::Adjoin;
-use crate::{
-    Binary, Error, Generator, Kind, LoopId, LoopVariable, MAX_STEPS, NodeId, Op, Spec, Unary,
-};
+use crate::{Binary, Error, Kind, MAX_STEPS, NodeId, Nodes, Op, Spec, Unary};
 use integers::Signs;
 use kinds::{Demand, Domain, Way};
-use nodes::Nodes;
+use loops::Slots;
 use rules::Rules;
-use tower::Tower;
 
 /// The steps that a spec is made from.
 pub(crate) struct Roots<'a> {
     pub adjoined: &'a [Adjoin<'a>],
+    /// The [`Form::Adjoin`] of each.
     pub generators: &'a [NodeId],
     /// The scalars of each result.
     pub results: &'a [&'a [NodeId]],
@@ -32,57 +29,47 @@ pub(crate) struct Roots<'a> {
 /// Fills in the nodes, loops, tables, tower and results of `spec`, and says which operands are
 /// residues. With a tower, a result that is a residue becomes all its coefficients.
 pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), Error> {
-    let domain = if graph.has_modulus {
-        Domain::Residues
-    } else {
-        Domain::Integers
-    };
-    let mut results = vec![];
-    for leaves in roots.results {
-        // One integer makes integers of a whole array.
-        let are_integers = leaves.iter().any(|&id| graph[id].is_integer);
-        results.extend(leaves.iter().map(|&id| {
-            if are_integers {
-                kinds::as_integer(graph, id, domain)
-            } else {
-                (id, domain)
-            }
-        }));
-    }
-    let generators = roots.generators.iter().map(|&id| (id, domain));
+    let results = Vec::from_iter(
+        roots
+            .results
+            .iter()
+            .flat_map(|leaves| kinds::of_result(graph, leaves)),
+    );
+    let generators = roots.generators.iter().map(|&id| (id, Domain::Residues));
     let demands = kinds::demands(graph, generators.chain(results.clone()).collect());
+
+    let most_nodes = MAX_STEPS + 2 * graph.steps.len();
     let mut emitter = Emitter {
         graph,
         adjoined: roots.adjoined,
-        degree: roots.adjoined.iter().map(|adjoin| adjoin.degree).product(),
-        extended: match roots.generators {
-            [] => HashSet::new(),
-            _ => kinds::extended(graph, &demands, &spec.operands),
-        },
-        nodes: Nodes::new(spec, graph.tables.clone()),
-        emitted: vec![[vec![], vec![]]; graph.steps.len()],
-        slots: BTreeMap::new(),
+        members: kinds::members(graph, &demands, &spec.operands),
+        nodes: Nodes::new(spec, graph.tables.clone(), most_nodes),
+        emitted: HashMap::new(),
+        slots: Slots::new(graph, &demands),
         rules: Rules::default(),
         signs: Signs::default(),
-        tower: Tower::default(),
         spec,
     };
-    emitter.number_loops(&demands);
+    emitter.open_loops();
+    emitter.open_level();
     for &demand in &demands {
         let span = graph[demand.0].span;
         emitter.nodes.span = span;
-        let scalars = emitter
+        let node = emitter
             .step(demand)
             .map_err(|message| Error::new(span, message))?;
-        emitter.emitted[demand.0.0][demand.1 as usize] =
-            emitter.widen(scalars, emitter.width(demand));
-        emitter
-            .nodes
-            .check_size(MAX_STEPS + 2 * graph.steps.len())?;
+        emitter.emitted.insert(demand, node);
+        emitter.nodes.check_size()?;
     }
-    emitter.fill_loops(&demands);
     rules::check_bits(graph, &demands, &emitter.nodes)?;
-    emitter.finish(&results);
+
+    let scalars = Vec::from_iter(
+        results
+            .into_iter()
+            .flat_map(|demand| emitter.scalars(demand)),
+    );
+    emitter.mark_residues();
+    emitter.nodes.finish(&scalars, emitter.spec);
     check_constants(spec)
 }
 
@@ -98,100 +85,53 @@ fn check_constants(spec: &Spec) -> Result<(), Error> {
     too_wide.map_or(Ok(()), |node| Err(Error::new(node.span, message)))
 }
 
+/// Errors are messages for the step at hand.
 struct Emitter<'a> {
     graph: &'a Graph,
     adjoined: &'a [Adjoin<'a>],
-    degree: usize,
-    extended: HashSet<Demand>,
+    /// The residues that can lie outside the prime field.
+    members: HashSet<Demand>,
     spec: &'a mut Spec,
     nodes: Nodes,
-    /// For each step and domain, one node, or the coefficients in the tower's order.
-    emitted: Vec<[Vec<NodeId>; 2]>,
-    /// For each loop's variable that is needed, its first slot and how many it takes.
-    slots: BTreeMap<(LoopId, usize, Domain), (usize, usize)>,
+    emitted: HashMap<Demand, NodeId>,
+    slots: Slots,
     rules: Rules,
     signs: Signs,
-    tower: Tower,
 }
 
 impl Emitter<'_> {
-    fn scalars(&self, (id, domain): Demand) -> Vec<NodeId> {
-        self.emitted[id.0][domain as usize].clone()
-    }
-
-    fn width(&self, demand: Demand) -> usize {
-        if self.extended.contains(&demand) {
-            self.degree
-        } else {
-            1
+    fn kind(&self, demand: Demand) -> Kind {
+        match kinds::own_domain(self.graph, demand) {
+            _ if self.graph[demand.0].is_bool => Kind::Bool,
+            Domain::Integers => Kind::Integer,
+            Domain::Residues if self.members.contains(&demand) => Kind::Member,
+            Domain::Residues => Kind::Residue,
         }
     }
 
-    fn widen(&mut self, mut scalars: Vec<NodeId>, width: usize) -> Vec<NodeId> {
-        scalars.resize_with(width, || self.nodes.literal(0, Kind::Residue));
-        scalars
-    }
-
-    fn number_loops(&mut self, demands: &[Demand]) {
-        for &demand in demands {
-            if let Form::Leaf(Op::InLoop(id, slot) | Op::AfterLoop(id, slot)) =
-                self.graph[demand.0].form
-            {
-                self.slots
-                    .insert((id, slot, demand.1), (0, self.width(demand)));
-            }
-        }
-        let mut taken = vec![0; self.graph.loops.len()];
-        for (&(id, ..), (first, width)) in &mut self.slots {
-            *first = taken[id.0];
-            taken[id.0] += *width;
-        }
-        // The loops keep their numbers, and get their own nodes once those exist.
-        self.nodes.loops = self.graph.loops.clone();
-        self.nodes
-            .loops
-            .iter_mut()
-            .for_each(|each| each.0.variables.clear());
-    }
-
-    fn fill_loops(&mut self, demands: &[Demand]) {
-        let mut ends = BTreeMap::new();
-        for &demand in demands {
-            if let Form::Leaf(Op::InLoop(id, slot) | Op::AfterLoop(id, slot)) =
-                self.graph[demand.0].form
-            {
-                ends.insert((id, slot, demand.1), kinds::needs(self.graph, demand));
-            }
-        }
-        for (key @ (id, ..), needs) in ends {
-            let (_, width) = self.slots[&key];
-            let initial = self.widen(self.scalars(needs[0]), width);
-            let next = self.widen(self.scalars(needs[1]), width);
-            let count = self.scalars(needs[2])[0];
-            let (typed, _) = &mut self.nodes.loops[id.0];
-            let ends = initial.into_iter().zip(next);
-            typed
-                .variables
-                .extend(ends.map(|(initial, next)| LoopVariable { initial, next }));
-            typed.count = count;
+    /// `id` as a member if it is a residue, and anything else as it is.
+    fn as_member(&mut self, id: NodeId) -> NodeId {
+        match self.nodes[id].kind {
+            Kind::Residue => self.nodes.push(Op::Member(vec![id]), Kind::Member),
+            _ => id,
         }
     }
 
-    fn finish(mut self, demands: &[Demand]) {
-        let mut results = vec![];
-        for &demand in demands {
-            let scalars = self.scalars(demand);
-            let width = match self.nodes[scalars[0]].kind {
-                Kind::Residue => self.degree,
-                _ => 1,
-            };
-            let scalars = self.widen(scalars, width);
-            results.extend(if width == 1 {
-                scalars
-            } else {
-                self.tower.stored(&scalars)
-            });
+    /// What is stored for one value of a result.
+    fn scalars(&mut self, demand: Demand) -> Vec<NodeId> {
+        let id = self.emitted[&demand];
+        if self.spec.tower.is_empty() || matches!(self.nodes[id].kind, Kind::Bool | Kind::Integer) {
+            return vec![self.signs.unclamped(id)];
         }
+        let member = self.as_member(id);
+        let coefficient = |place| {
+            self.nodes
+                .push(Op::Coefficient(member, place), Kind::Residue)
+        };
+        (0..self.spec.degree()).map(coefficient).collect()
+    }
+
+    fn mark_residues(&mut self) {
         let integers = kinds::written_as_integers(self.graph);
         for index in 0..self.spec.operands.len() {
             // An operand that no result needs is what it would be if one did.
@@ -200,170 +140,112 @@ impl Emitter<'_> {
                 None => !integers.contains(&index) && rules::can_be_residue(self.spec, index),
             };
         }
-        let results = Vec::from_iter(results.into_iter().map(|id| self.signs.unclamped(id)));
-        self.nodes.finish(&results, self.spec);
     }
 
-    fn step(&mut self, demand: Demand) -> Result<Vec<NodeId>, String> {
+    fn step(&mut self, demand: Demand) -> Result<NodeId, String> {
         let step = &self.graph[demand.0];
-        let domain = kinds::own_domain(self.graph, demand);
-        let kind = match domain {
-            _ if step.is_bool => Kind::Bool,
-            Domain::Integers => Kind::Integer,
-            Domain::Residues => Kind::Residue,
-        };
-        let needs = kinds::needs(self.graph, demand).into_iter();
-        let arguments: Vec<_> = needs.map(|need| self.scalars(need)).collect();
-        if let Some(user) = step.needs_residue()
-            && self.graph[step.arguments[0]].is_integer
-        {
-            return Err(format!(
-                "{user} takes a residue, but this is made from `integer(..)`: put it inside `residue(..)`"
-            ));
+        let kind = self.kind(demand);
+        match kinds::way(self.graph, demand) {
+            Way::Constant(value) => return Ok(self.nodes.literal(value.clone(), kind)),
+            Way::FromInteger => {
+                let integer = self.emitted[&(demand.0, Domain::Integers)];
+                if kind == Kind::Bool {
+                    return Ok(integer);
+                }
+                return Ok(self.nodes.push(Op::Unary(Unary::Residue, integer), kind));
+            }
+            Way::AsWritten => {}
         }
-        let op = match (kinds::way(self.graph, demand), &step.form) {
-            (Way::Constant(value), _) => Op::Literal(value.clone()),
-            (Way::FromInteger, _) if step.is_bool => return Ok(arguments[0].clone()),
-            (Way::FromInteger, _) => Op::Unary(Unary::Residue, arguments[0][0]),
-            (_, Form::Leaf(op)) => return self.leaf(op, demand, kind),
-            (_, &Form::Apply(action)) => return self.apply(action, &arguments, domain, kind),
-            (_, &Form::Lookup(table)) => Op::Lookup(table, arguments[0][0]),
-            (_, Form::Select) => {
-                let [x, y] = [1, 2].map(|at| self.widen(arguments[at].clone(), self.width(demand)));
-                let select = |(x, y)| self.nodes.select(arguments[0][0], x, y);
-                return Ok(x.into_iter().zip(y).map(select).collect());
+        if let Form::Leaf(op) = &step.form {
+            return self.leaf(op, demand);
+        }
+        rules::check_argument(self.graph, step)?;
+
+        let needs = kinds::needs(self.graph, demand);
+        let mut arguments = Vec::from_iter(needs.iter().map(|need| self.emitted[need]));
+        if arguments
+            .iter()
+            .any(|&id| self.nodes[id].kind == Kind::Member)
+        {
+            arguments = arguments.into_iter().map(|id| self.as_member(id)).collect();
+        }
+        Ok(match step.form {
+            Form::Leaf(_) => unreachable!("a leaf has been written"),
+            Form::Apply(action) => return self.apply(action, &arguments, demand),
+            Form::Select => self.nodes.select(arguments[0], arguments[1], arguments[2]),
+            Form::Lookup(table) => self.nodes.push(Op::Lookup(table, arguments[0]), kind),
+            _ if kind == Kind::Integer => return Err(rules::RESIDUE_AS_INTEGER.into()),
+            Form::Generator(level) => self.generator(level),
+            Form::Adjoin => self.close_level(arguments[0])?,
+            Form::Coefficient(place) => {
+                let member = self.as_member(arguments[0]);
+                self.nodes.push(Op::Coefficient(member, place), kind)
             }
-            (_, _) if domain == Domain::Integers => {
-                return Err("this is a residue, but an exponent, a count or the inside of `residue(..)` is an integer: move it out".into());
-            }
-            (_, Form::Generator) => return Ok(arguments[0].clone()),
-            (_, &Form::Adjoin(level)) => return self.generator(level, &arguments[0]),
-            (_, &Form::Coefficient(place)) => {
-                let x = self.widen(arguments[0].clone(), self.degree);
-                return Ok(vec![self.tower.stored(&x)[place]]);
-            }
-        };
-        Ok(vec![self.nodes.push(op, kind)])
+        })
     }
 
-    fn leaf(&mut self, op: &Op, demand: Demand, kind: Kind) -> Result<Vec<NodeId>, String> {
-        let slots = |id, slot| {
-            let (first, width) = self.slots[&(id, slot, demand.1)];
-            first..first + width
-        };
-        let ops: Vec<_> = match *op {
-            Op::InLoop(id, slot) => slots(id, slot).map(|slot| Op::InLoop(id, slot)).collect(),
-            Op::AfterLoop(id, slot) => slots(id, slot)
-                .map(|slot| Op::AfterLoop(id, slot))
-                .collect(),
+    fn leaf(&mut self, op: &Op, demand: Demand) -> Result<NodeId, String> {
+        let op = match *op {
+            Op::InLoop(id, slot) => Op::InLoop(id, self.slots.number(id, slot, demand.1)),
+            Op::AfterLoop(id, slot) => {
+                self.close_loop(id);
+                Op::AfterLoop(id, self.slots.number(id, slot, demand.1))
+            }
             Op::Operand(index) => self.operand(op, index, 0, demand)?,
             Op::Element(index, place) => self.operand(op, index, place, demand)?,
-            _ => vec![op.clone()],
+            _ => op.clone(),
         };
-        Ok(ops
-            .into_iter()
-            .map(|op| self.nodes.push(op, kind))
-            .collect())
+        Ok(self.nodes.push(op, self.kind(demand)))
     }
 
+    /// `op`, which reads the value at `place` in an operand, or the member that is stored there.
     fn operand(
         &mut self,
         op: &Op,
         index: usize,
         place: usize,
         demand: Demand,
-    ) -> Result<Vec<Op>, String> {
+    ) -> Result<Op, String> {
         self.rules.operand(self.spec, index, demand.1)?;
-        let coefficient = |offset| Op::Element(index, place * self.degree + offset);
-        Ok(match self.width(demand) {
-            1 => vec![op.clone()],
-            _ => self.tower.order.iter().map(coefficient).collect(),
-        })
-    }
-
-    fn generator(&mut self, level: usize, value: &[NodeId]) -> Result<Vec<NodeId>, String> {
-        let Adjoin { name, degree, .. } = self.adjoined[level];
-        let value = self.widen(value.to_vec(), self.tower.order.len());
-        let constants = self
-            .tower
-            .stored(&value)
-            .into_iter()
-            .map(|id| self.nodes.constant(id));
-        self.spec.tower.push(Generator {
-            name: name.name().to_owned(),
-            degree,
-            value: constants.collect::<Option<_>>().ok_or(
-                "`adjoin` takes a constant: write it with literals, earlier generators and `+ - *`",
-            )?,
-        });
-        Ok(self
-            .tower
-            .adjoin(&mut self.nodes, name.name(), degree, value))
+        if self.kind(demand) != Kind::Member {
+            return Ok(op.clone());
+        }
+        let degree = self.spec.degree();
+        let element = |offset| {
+            self.nodes
+                .push(Op::Element(index, place * degree + offset), Kind::Residue)
+        };
+        Ok(Op::Member((0..degree).map(element).collect()))
     }
 
     fn apply(
         &mut self,
         action: Action,
-        arguments: &[Vec<NodeId>],
-        domain: Domain,
-        kind: Kind,
-    ) -> Result<Vec<NodeId>, String> {
-        if !(kind == Kind::Bool && action.operation().takes == Takes::Bits) {
-            self.rules.operation(self.spec, action, domain)?;
+        arguments: &[NodeId],
+        demand: Demand,
+    ) -> Result<NodeId, String> {
+        let kind = self.kind(demand);
+        let x = arguments[0];
+        let y = arguments[arguments.len() - 1];
+        let is_logical = kind == Kind::Bool && action.operation().takes == Takes::Bits;
+        if !is_logical {
+            self.rules
+                .operation(self.spec, action, kinds::own_domain(self.graph, demand))?;
         }
-        if arguments.iter().any(|scalars| scalars.len() > 1) {
-            return self.apply_in_tower(action, arguments);
+        if self.nodes[x].kind == Kind::Member {
+            self.rules.operation_on_members(self.spec, action)?;
         }
-        let (nodes, x, y) = (
-            &mut self.nodes,
-            arguments[0][0],
-            arguments[arguments.len() - 1][0],
-        );
-        Ok(vec![match action {
-            Action::Unary(Unary::Wrap) if domain == Domain::Residues => x,
+        let nodes = &mut self.nodes;
+        Ok(match action {
+            Action::Unary(Unary::Wrap) if kind != Kind::Integer => x,
             Action::Bit => integers::bit(nodes, x, y),
             Action::Abs => self.signs.split(nodes, self.spec, x).1,
-            Action::Binary(Binary::Power) if domain == Domain::Integers => {
-                integers::power(nodes, x, y)?
-            }
+            Action::Binary(Binary::Power) if kind == Kind::Integer => integers::power(nodes, x, y)?,
             Action::Binary(op @ (Binary::Divide | Binary::Remainder)) if self.graph.truncates => {
                 self.signs.truncate(nodes, self.spec, op, [x, y])
             }
             Action::Unary(op) => nodes.push(Op::Unary(op, x), kind),
             Action::Binary(op) => nodes.binary(op, x, y),
-        }])
-    }
-
-    fn apply_in_tower(
-        &mut self,
-        action: Action,
-        arguments: &[Vec<NodeId>],
-    ) -> Result<Vec<NodeId>, String> {
-        use {Binary::*, Unary::*};
-        let last = &arguments[arguments.len() - 1];
-        let [x, y] = [&arguments[0], last].map(|scalars| self.widen(scalars.clone(), self.degree));
-        let mut field = self.tower.over(&mut self.nodes);
-        Ok(match action {
-            Action::Unary(Wrap) => x,
-            Action::Unary(op @ (Negate | Half | ToMontgomery | FromMontgomery)) => {
-                field.each(op, &x)
-            }
-            Action::Binary(Add) => field.add(&x, &y),
-            Action::Binary(Subtract) => field.subtract(&x, &y),
-            Action::Binary(Multiply) => field.multiply(&x, &y),
-            Action::Binary(Equal) => vec![field.equal(&x, &y)],
-            Action::Binary(Power) => field.power(&x, last[0], self.spec)?,
-            Action::Unary(Inverse) => {
-                self.rules.prime(self.spec, "in an extension, `.inv()`")?;
-                field.inverse(&x)?
-            }
-            _ => {
-                let (name, advice) = (
-                    action.operation().name,
-                    "use it on a `base` operand, or on a coefficient such as `a[0]`",
-                );
-                return Err(format!("{name} works only in the prime field: {advice}"));
-            }
         })
     }
 }

@@ -3,18 +3,25 @@
 use std::collections::HashMap;
 
 use super::kinds::{Demand, Domain};
-use super::nodes::Nodes;
-use crate::expand::graph::{Form, Graph};
+use crate::expand::graph::{Form, Graph, Step};
 use crate::operations::{Action, Operation, Takes};
-use crate::{Binary, Error, Kind, Modulus, Operand, Shape, Spec, Unary, modular};
+use crate::{Binary, Error, Kind, Modulus, Nodes, Operand, Shape, Spec, Tower, Unary, modular};
 
 /// The most bits in a modulus that is tested for being prime. The test is cubic in them.
 const WIDEST_PRIME: u64 = 8192;
+
+/// The same under an inverse in an extension, which keeps the test that it is a field quick.
+const WIDEST_EXTENDED_PRIME: u64 = 1024;
+
+pub(super) const RESIDUE_AS_INTEGER: &str = "this is a residue, but an exponent, a count or the \
+    inside of `residue(..)` is an integer: move it out, or take its plain value with `integer(..)`";
 
 /// What has been found out so far. Errors are messages for the step at hand.
 #[derive(Default)]
 pub(super) struct Rules {
     is_prime: Option<bool>,
+    /// How many levels of the tower are known to be fields.
+    fields: usize,
     pub operand_domains: HashMap<usize, Domain>,
 }
 
@@ -56,8 +63,44 @@ impl Rules {
         Err(format!("{name} {fault}"))
     }
 
+    /// What [`Self::operation`] leaves to check if its argument is a member of the tower.
+    pub fn operation_on_members(&mut self, spec: &Spec, action: Action) -> Result<(), String> {
+        match action {
+            Action::Unary(Unary::Inverse) => self.field(spec),
+            Action::Unary(Unary::Sqrt | Unary::IsSquare | Unary::Integer) => {
+                let name = action.operation().name;
+                let advice = "use it on a `base` operand, or on a coefficient such as `a[0]`";
+                Err(format!("{name} works only in the prime field: {advice}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that the tower so far is a field.
+    fn field(&mut self, spec: &Spec) -> Result<(), String> {
+        const USER: &str = "in an extension, `.inv()`";
+        if self.fields == spec.tower.len() {
+            return Ok(());
+        }
+        self.prime(spec, USER)?;
+        let tower = Tower::of(spec);
+        if tower.modulus.bits() > WIDEST_EXTENDED_PRIME {
+            return Err(format!(
+                "{USER} takes a modulus of up to {WIDEST_EXTENDED_PRIME} bits"
+            ));
+        }
+        if let Some(generator) = tower.first_reducible() {
+            let name = &generator.name;
+            return Err(format!(
+                "`.inv()` needs a field, but the polynomial of `adjoin {name}` is reducible: choose another value"
+            ));
+        }
+        self.fields = spec.tower.len();
+        Ok(())
+    }
+
     /// Checks that the modulus is a constant prime, as `user` needs.
-    pub fn prime(&mut self, spec: &Spec, user: &str) -> Result<(), String> {
+    fn prime(&mut self, spec: &Spec, user: &str) -> Result<(), String> {
         let Some(Modulus::Constant(modulus)) = &spec.modulus else {
             return Err(format!(
                 "{user} needs a constant prime: write the modulus as a number or a path"
@@ -106,6 +149,24 @@ impl Rules {
         }
         Ok(())
     }
+}
+
+/// Refuses a step that needs a residue, and is given an integer.
+pub(super) fn check_argument(graph: &Graph, step: &Step) -> Result<(), String> {
+    let user = match step.form {
+        Form::Apply(Action::Unary(Unary::Residue)) => return Ok(()),
+        Form::Apply(action) if action.operation().takes.needs_modulus() => action.operation().name,
+        Form::Coefficient(_) => "the index of a coefficient",
+        Form::Adjoin => "`adjoin`",
+        _ => return Ok(()),
+    };
+    if graph[step.arguments[0]].is_integer {
+        let advice = "put it inside `residue(..)`";
+        return Err(format!(
+            "{user} takes a residue, but this is made from `integer(..)`: {advice}"
+        ));
+    }
+    Ok(())
 }
 
 /// Refuses `a.bit(0) mod p`, which would read the stored limbs of `a`, and never use the modulus.

@@ -15,10 +15,10 @@ pub(crate) enum Form {
     Select,
     /// An entry of one of [`Graph::tables`].
     Lookup(usize),
-    /// What `adjoin` number so-and-so adds. Its argument is the value of its power.
-    Adjoin(usize),
-    /// A use of a generator. Its argument is the [`Self::Adjoin`].
-    Generator,
+    /// An `adjoin`. Its argument is the value of its generator's power.
+    Adjoin,
+    /// A use of a generator, by its level in the tower.
+    Generator(usize),
     /// A coefficient of a member of the tower.
     Coefficient(usize),
 }
@@ -271,19 +271,6 @@ impl Step {
             self.form,
             Form::Apply(Action::Unary(BitLen | CountOnes | TrailingZeros))
         )
-    }
-
-    /// How a message names it, if its argument must be a residue.
-    pub fn needs_residue(&self) -> Option<&'static str> {
-        match self.form {
-            Form::Apply(Action::Unary(Unary::Residue)) => None,
-            Form::Apply(action) if action.operation().takes.needs_modulus() => {
-                Some(action.operation().name)
-            }
-            Form::Coefficient(_) => Some("an index of a coefficient"),
-            Form::Adjoin(_) => Some("`adjoin`"),
-            _ => None,
-        }
     }
 
     pub fn is_wrap(&self) -> bool {

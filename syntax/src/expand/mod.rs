@@ -2,6 +2,7 @@
 //!
 //! Variables, tuples, arrays and functions leave no trace: they only say which step is meant.
 
+mod adjoin;
 mod arrays;
 mod control;
 pub(crate) mod graph;
@@ -17,7 +18,7 @@ use num_bigint::BigInt;
 use crate::limits::{self, MAX_STEPS};
 use crate::operations::Action;
 use crate::read::expression::{BIND_IT, infix};
-use crate::read::items::{Adjoin, Declarations};
+use crate::read::items::Declarations;
 use crate::read::token::too_deep;
 use crate::read::tree::{Definition, Expression, Primary, Suffix};
 use crate::{Binary, Error, LoopId, MAX_DEPTH, MAX_ENTRIES, NodeId, Op, Shape, Span, Token, Unary};
@@ -105,24 +106,6 @@ impl<'a> Expander<'a> {
             // No token makes more than a few steps by itself.
             budget: MAX_STEPS + 4 * tokens,
         }
-    }
-
-    /// Declares the generators, and gives their steps.
-    pub fn adjoin(&mut self, tower: &'a [Adjoin<'a>]) -> Result<Vec<NodeId>, Error> {
-        self.scope.closed =
-            Some("`adjoin` takes a constant, made of literals and earlier generators");
-        let mut generators = vec![];
-        for (level, adjoin) in tower.iter().enumerate() {
-            let value = self.whole(&adjoin.value)?.single(adjoin.name)?;
-            let (value, span) = (self.graph.number(value), adjoin.value.span);
-            let id = self.graph.push(Form::Adjoin(level), &[value], false, span);
-            self.scope
-                .declare(adjoin.name, Binding::Constant(Value::One(id)));
-            self.degree *= adjoin.degree;
-            generators.push(id);
-        }
-        self.scope.closed = None;
-        Ok(generators)
     }
 
     pub fn whole(&mut self, expression: &'a Expression<'a>) -> Result<Value, Error> {
@@ -221,11 +204,12 @@ impl<'a> Expander<'a> {
         let refuse = |message: String| Err(token.error(message).into());
         match (self.scope.find(token), self.scope.closed) {
             (Some(&Binding::Constant(Value::One(id))), _)
-                if matches!(self.graph[id].form, Form::Adjoin(_)) =>
+                if let Form::Generator(level) = self.graph[id].form =>
             {
+                // Each use is a step of its own, so that an error can point to it.
                 Ok(Value::One(self.graph.push(
-                    Form::Generator,
-                    &[id],
+                    Form::Generator(level),
+                    &[],
                     false,
                     token.span,
                 )))

@@ -83,6 +83,9 @@ pub fn towers(random: &mut Random) -> String {
         "u.pow(4) = -V",
         "i.pow(2) = -1, adjoin u.pow(2) = V + i",
         "i.pow(3) = V, adjoin u.pow(2) = i",
+        "u.pow(3) = u + 1",
+        "u.pow(4) = V * u * u - 1",
+        "i.pow(2) = V - i, adjoin u.pow(2) = i * u + 1",
     ]);
     let (tower, form) = (
         tower.replace('V', &value),

@@ -62,7 +62,7 @@ impl Claim<'_> {
             let found = match self.spec.node(id).kind {
                 Kind::Residue => self.held_residue(&value),
                 Kind::Integer => self.held_integer(&value, self.needs[id.0], None),
-                Kind::Bool => None,
+                Kind::Bool | Kind::Member => None,
             };
             self.values[id.0] = found.unwrap_or(value);
         }

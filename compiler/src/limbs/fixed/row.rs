@@ -4,7 +4,7 @@ use super::integer::count;
 use super::product::{Method, row, whole};
 use super::shift::{moved_down, reversed, shifted_left, shifted_right};
 use super::{Columns, looped, montgomery};
-use crate::analysis::{Width, words_of};
+use crate::analysis::{Range, Width, words_of};
 use crate::ir::{ArrayId, Builder, Index, Variable, Word};
 use crate::limbs::{Limbs, Whole};
 use num_bigint::{BigInt, BigUint};
@@ -38,6 +38,11 @@ impl Limbs for Vec<Word> {
 
     fn lowest(&self, _: &Builder) -> Word {
         self.first().copied().unwrap_or(Word::ZERO)
+    }
+
+    fn hint(&self, b: &Builder) {
+        let range = Range::of_bits(32 * self.len());
+        b.hint(self, &range.low, &range.high);
     }
 
     fn negated(&self, b: &Builder) -> Self {

@@ -3,8 +3,8 @@
 use num_bigint::BigInt;
 use num_traits::Signed;
 
-use super::{Field, Member};
-use crate::{Binary, Kind, NodeId, Op, Spec, Unary};
+use super::field::{Field, Member};
+use carry_chain_syntax::{Binary, Kind, NodeId, Op, Unary};
 
 /// A power by a constant is written out if it costs up to this, in the units of [`Field::plan`].
 const MOST_UNROLLED: usize = 20_000;
@@ -13,7 +13,8 @@ const MOST_UNROLLED: usize = 20_000;
 const FEWEST_LOOPED: usize = 3;
 
 impl Field<'_> {
-    pub fn power(&mut self, x: &[NodeId], exponent: NodeId, spec: &Spec) -> Result<Member, String> {
+    pub fn power(&mut self, x: &[NodeId], exponent: NodeId) -> Result<Member, String> {
+        let length = x.len();
         let x = self.trimmed(x);
         let constant = self.nodes.constant(exponent);
         if constant.as_ref().is_some_and(Signed::is_negative) {
@@ -21,16 +22,17 @@ impl Field<'_> {
         }
         let is_short = |exponent: &&BigInt| {
             let products = (exponent.bits() + exponent.magnitude().count_ones()).saturating_sub(2);
-            products as usize <= FEWEST_LOOPED.max(MOST_UNROLLED / self.plan(x.len(), false).0)
+            products as usize <= FEWEST_LOOPED.max(MOST_UNROLLED / self.plan(x.len(), false).cost)
         };
-        Ok(match (x, constant.as_ref().filter(is_short)) {
+        let power = match (x, constant.as_ref().filter(is_short)) {
             (&[x], _) => vec![self.nodes.binary(Binary::Power, x, exponent)],
             (_, Some(exponent)) => self.unrolled_power(x, exponent),
-            (_, None) => self.looped_power(x, exponent, spec),
-        })
+            (_, None) => self.looped_power(x, exponent),
+        };
+        Ok(self.padded(power, length))
     }
 
-    pub(super) fn unrolled_power(&mut self, x: &[NodeId], exponent: &BigInt) -> Member {
+    fn unrolled_power(&mut self, x: &[NodeId], exponent: &BigInt) -> Member {
         let mut power = self.one(x.len());
         for bit in (0..exponent.bits()).rev() {
             power = self.multiply(&power, &power);
@@ -41,8 +43,8 @@ impl Field<'_> {
         power
     }
 
-    fn looped_power(&mut self, x: &[NodeId], exponent: NodeId, spec: &Spec) -> Member {
-        let (count, initial) = (self.bits(exponent, spec), self.one(x.len()));
+    fn looped_power(&mut self, x: &[NodeId], exponent: NodeId) -> Member {
+        let (count, initial) = (self.bits(exponent), self.one(x.len()));
         let outer = self.nodes.scope(&[x, &[exponent]].concat());
         let (id, power) = self.nodes.open_loop(count, &initial, outer);
         let square = self.multiply(&power, &power);
@@ -55,8 +57,7 @@ impl Field<'_> {
             let bits = (0..exponent.bits())
                 .rev()
                 .map(|bit| exponent.bit(bit).into());
-            nodes.tables.push(bits.collect());
-            nodes.push(Op::Lookup(nodes.tables.len() - 1, pass), Kind::Integer)
+            nodes.look_up(bits.collect(), pass)
         } else {
             let top = nodes.binary(Binary::Subtract, count, one);
             let place = nodes.binary(Binary::Subtract, top, pass);
@@ -74,7 +75,8 @@ impl Field<'_> {
     }
 
     /// How many bits of `exponent` to go through. For a secret operand that is all of them.
-    fn bits(&mut self, exponent: NodeId, spec: &Spec) -> NodeId {
+    fn bits(&mut self, exponent: NodeId) -> NodeId {
+        let spec = self.tower.spec;
         let known = match self.nodes[exponent].op {
             Op::Literal(ref value) => Some(value.bits() as usize),
             Op::Operand(index) | Op::Element(index, _) => {
@@ -89,10 +91,5 @@ impl Field<'_> {
             Some(bits) => self.nodes.literal(bits, Kind::Integer),
             None => self.nodes.unary(Unary::BitLen, exponent),
         }
-    }
-
-    pub(super) fn one(&mut self, length: usize) -> Member {
-        let one = self.constant(1);
-        self.padded(vec![one], length)
     }
 }
