@@ -79,7 +79,9 @@ impl Thread<'_> {
                 .then_some(false)
                 .ok_or_else(|| NO_BOUND.to_owned());
         }
-        let goes_on = self.facts.all(&[&self.path[..], &[again.clone()]].concat());
+        let goes_on = self
+            .facts
+            .all(&[&self.path[..], std::slice::from_ref(again)].concat());
         Ok(self.facts.is_never_set(&goes_on))
     }
 
