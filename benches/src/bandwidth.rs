@@ -64,6 +64,16 @@ impl Case {
     }
 }
 
+/// The bytes that a device copy reads and writes in a second.
+pub fn copy_rate(gpu: &Gpu) -> Result<f64> {
+    let mut random = Random::new(4);
+    let noise = Vec::from_iter((0..4093).map(|_| random.uniform()));
+    let source = gpu.tiled(&noise, WORDS * 3 / 2)?;
+    let target = RefCell::new(gpu.poisoned(source.len())?);
+    let copy = || Ok(gpu.stream.memcpy_dtod(&source, &mut *target.borrow_mut())?);
+    Ok((2 * 4 * source.len()) as f64 / gpu.medians(&[&copy], 9)?[0])
+}
+
 impl Section for Bandwidth {
     fn cubins(&self) -> Vec<(String, &Cubin)> {
         let cases = self.0.iter();
@@ -80,28 +90,24 @@ impl Section for Bandwidth {
             "A number a thread, over copy",
         ];
         let mut table = Table::new("bandwidth", title, &columns);
-        let mut random = Random::new(4);
-        let noise = Vec::from_iter((0..4093).map(|_| random.uniform()));
-        let source = gpu.tiled(&noise, WORDS * 3 / 2)?;
-        let target = RefCell::new(gpu.poisoned(source.len())?);
-        let copy = || Ok(gpu.stream.memcpy_dtod(&source, &mut *target.borrow_mut())?);
+        let copy = copy_rate(gpu)? / 1e9;
         for case in &self.0 {
             let upload = || case.problem.upload(gpu, WORDS / case.limbs);
             let (first, second) = (upload()?, upload()?);
             let (fastest, plain) = (case.fastest.load(gpu)?, case.plain.load(gpu)?);
             let (fastest, plain) = (|| first.launch(&fastest), || second.launch(&plain));
-            let seconds = gpu.medians(&[&copy, &fastest, &plain], 9)?;
+            let seconds = gpu.medians(&[&fastest, &plain], 9)?;
             if let Err(error) = first.check().and(second.check()) {
                 report.faults.push(error.to_string());
                 continue;
             }
-            let gigabytes = (3 * 4 * WORDS) as f64 / 1e9;
+            let rate = |index: usize| (3 * 4 * WORDS) as f64 / 1e9 / seconds[index];
             table.push([
                 case.name.as_str().into(),
-                Cell::Number(gigabytes / seconds[1], 0),
-                Cell::Number(gigabytes / seconds[0], 0),
-                Cell::Number(seconds[0] / seconds[1], 3),
-                Cell::Number(seconds[0] / seconds[2], 3),
+                Cell::Number(rate(0), 0),
+                Cell::Number(copy, 0),
+                Cell::Number(rate(0) / copy, 3),
+                Cell::Number(rate(1) / copy, 3),
             ]);
         }
         report.add(table);

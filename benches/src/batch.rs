@@ -1,15 +1,17 @@
 //! Whole generated kernels over ordinary arrays, as the runtime launches them.
 
 use carry_chain_compiler::kernel::{self, Kernel};
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::{self, Choices, Schedule};
 use carry_chain_syntax::{Shape, Spec};
+use cudarc::driver::sys::CUfunction_attribute;
 use cudarc::driver::{CudaFunction, CudaSlice, PushKernelArg};
 use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use crate::gpu::{Gpu, shape};
 use crate::rows::pack;
-use crate::toolchain::{Cubin, Toolchain};
+use crate::toolchain::{BLOCK, Cubin, Toolchain};
 use crate::{Result, parse};
 
 /// A spec with rows to run it on, and their answers by num-bigint.
@@ -69,18 +71,44 @@ impl Problem {
 
     /// The kernel that a launcher would use on a GPU without tensor cores.
     pub fn fastest(&self, toolchain: &Toolchain) -> Result<Compiled> {
-        self.launched_on(Target::default(), toolchain)
+        self.launched_on(Machine::default(), toolchain)
     }
 
-    /// The kernel that a launcher would use on `target`.
-    pub fn launched_on(&self, target: Target, toolchain: &Toolchain) -> Result<Compiled> {
-        let options = kernel::Options {
+    /// The kernel that a launcher would use on `machine`.
+    pub fn launched_on(&self, machine: Machine, toolchain: &Toolchain) -> Result<Compiled> {
+        let best = self.choices(machine)?.best(Choices::LARGE_BATCH);
+        self.under(best, machine, toolchain)
+    }
+
+    /// The schedules that could run it on `machine`.
+    pub fn choices(&self, machine: Machine) -> Result<Choices> {
+        Ok(kernel::choices(&self.spec, &self.on(machine))?)
+    }
+
+    /// The kernel with one of those schedules.
+    pub fn under(
+        &self,
+        schedule: Schedule,
+        machine: Machine,
+        toolchain: &Toolchain,
+    ) -> Result<Compiled> {
+        let kernel = kernel::map(&self.spec, "timed", &self.on(machine), schedule)?;
+        Compiled::new(kernel, toolchain)
+    }
+
+    fn on(&self, machine: Machine) -> schedule::Batch {
+        schedule::Batch {
             shared: self.operands.iter().map(Column::is_shared).collect(),
-            aligned: true,
-            target,
-            ..Default::default()
-        };
-        Compiled::new(kernel::batch(&self.spec, "timed", &options)?, toolchain)
+            ..schedule::Batch::on(machine)
+        }
+    }
+
+    /// What a row reads and writes.
+    pub fn bytes_per_row(&self) -> usize {
+        let own = self.operands.iter().filter(|column| !column.is_shared());
+        own.chain(&self.results)
+            .map(|column| 4 * column.words)
+            .sum()
     }
 
     /// The kernel of `emit ptx`, with a number for each thread.
@@ -110,23 +138,49 @@ pub struct Compiled {
     pub uses_tensor_cores: bool,
     block: u32,
     rows_per_block: usize,
+    shared_bytes: usize,
+    scratch_bytes_per_block: usize,
 }
 
 impl Compiled {
     fn new(kernel: Kernel, toolchain: &Toolchain) -> Result<Self> {
         Ok(Self {
             cubin: (toolchain.suiting(&kernel.ptx)).assemble(&kernel.ptx, &kernel.name, None)?,
-            uses_tensor_cores: kernel.uses_tensor_cores,
+            uses_tensor_cores: kernel.schedule.uses_tensor_cores(),
             block: kernel.block,
             rows_per_block: kernel.rows_per_block as usize,
+            shared_bytes: kernel.shared_bytes,
+            scratch_bytes_per_block: kernel.scratch_bytes_per_block,
         })
+    }
+
+    /// Another library's kernel with our parameters, in which `lanes` threads share a row.
+    pub fn of_peer(cubin: Cubin, lanes: u32) -> Self {
+        Self {
+            cubin,
+            uses_tensor_cores: false,
+            block: BLOCK,
+            rows_per_block: (BLOCK / lanes) as usize,
+            shared_bytes: 0,
+            scratch_bytes_per_block: 0,
+        }
     }
 
     pub fn load(&self, gpu: &Gpu) -> Result<Loaded<'_>> {
         let function = gpu.load(&self.cubin)?;
-        let resident = function.occupancy_max_active_blocks_per_multiprocessor(self.block, 0, None);
+        let most = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        function.set_attribute(most, self.shared_bytes.try_into()?)?;
+        let resident = function.occupancy_max_active_blocks_per_multiprocessor(
+            self.block,
+            self.shared_bytes,
+            None,
+        );
+        let blocks = (resident? * gpu.multiprocessors) as usize;
+        let scratch = (self.scratch_bytes_per_block > 0)
+            .then(|| gpu.poisoned(blocks * self.scratch_bytes_per_block / 4));
         Ok(Loaded {
-            rows_per_wave: (resident? * gpu.multiprocessors) as usize * self.rows_per_block,
+            rows_per_wave: blocks * self.rows_per_block,
+            scratch: scratch.transpose()?,
             compiled: self,
             function,
         })
@@ -138,6 +192,8 @@ pub struct Loaded<'a> {
     pub function: CudaFunction,
     /// How many rows fill the GPU once.
     pub rows_per_wave: usize,
+    /// For the blocks of one wave, if the kernel needs any.
+    scratch: Option<CudaSlice<u32>>,
 }
 
 /// A problem's rows on the device, and room for their results.
@@ -156,9 +212,16 @@ impl Batch<'_> {
             launch.arg(buffer);
         }
         launch.arg(&self.rows);
-        let blocks = self.rows.div_ceil(kernel.compiled.rows_per_block);
+        let mut rows_at_once = self.rows;
+        if let Some(scratch) = &kernel.scratch {
+            launch.arg(scratch);
+            rows_at_once = rows_at_once.min(kernel.rows_per_wave);
+        }
+        let blocks = rows_at_once.div_ceil(kernel.compiled.rows_per_block);
+        let mut shape = shape(blocks.try_into()?, kernel.compiled.block);
+        shape.shared_mem_bytes = kernel.compiled.shared_bytes.try_into()?;
         // SAFETY: the kernel and the buffers come from one spec, and each buffer has `rows` rows.
-        unsafe { launch.launch(shape(blocks.try_into()?, kernel.compiled.block)) }?;
+        unsafe { launch.launch(shape) }?;
         Ok(())
     }
 

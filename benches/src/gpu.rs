@@ -91,6 +91,16 @@ impl Gpu {
         Ok(wrong == [0])
     }
 
+    /// The seconds of one run of `work`, which is long enough to need no warming up.
+    pub fn once(&self, work: Work) -> Result<f64> {
+        let timed = Some(CUevent_flags::CU_EVENT_DEFAULT);
+        let start = self.stream.record_event(timed)?;
+        work()?;
+        let end = self.stream.record_event(timed)?;
+        self.stream.synchronize()?;
+        Ok(f64::from(start.elapsed_ms(&end)?) / 1e3)
+    }
+
     /// The median seconds of each of `works`, by device events. They take turns, so that a drifting
     /// clock treats all alike. A first, untimed turn warms up, and lets the host queue ahead.
     pub fn medians(&self, works: &[Work], repeats: usize) -> Result<Vec<f64>> {

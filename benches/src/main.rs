@@ -2,6 +2,7 @@
 
 mod bandwidth;
 mod batch;
+mod breadth;
 mod ceiling;
 mod chart;
 mod fields;
@@ -23,6 +24,7 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::time::Instant;
 
+use carry_chain_compiler::machine::Machine;
 use carry_chain_syntax::Spec;
 use clap::{Parser, ValueEnum};
 use rayon::prelude::*;
@@ -75,6 +77,13 @@ struct Selection {
     /// In `fields`, also times each FIELD.OPERATION.LABEL.cu, which holds an `emit cuda` function
     #[arg(long, value_name = "FOLDER")]
     candidates: Option<PathBuf>,
+    /// In `breadth`, also times another library's BITS.LANES.cubin, which has a kernel named after each
+    /// operation, with our parameters and blocks of 128 threads
+    #[arg(long, value_name = "FOLDER")]
+    peers: Option<PathBuf>,
+    /// In `breadth`, times every schedule beside its estimate, and not only the one that is chosen
+    #[arg(long)]
+    all_schedules: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -91,6 +100,8 @@ enum SectionName {
     Provers,
     /// Wide products, powers and inverses
     Wide,
+    /// Every operation at many widths, in small and large batches
+    Breadth,
     /// One modulus, with and without the tensor cores
     Tensor,
     /// Whole jobs with their transfers, against GMP
@@ -110,10 +121,20 @@ struct Plan {
     toolchain: Toolchain,
     only: Vec<String>,
     candidates: Option<PathBuf>,
+    peers: Option<PathBuf>,
+    all_schedules: bool,
     faults: Mutex<Vec<String>>,
 }
 
 impl Plan {
+    /// The GPU as a launcher sees it.
+    fn machine(&self) -> Result<Machine> {
+        Ok(Machine {
+            tensor_cores: carry_chain_runtime::allows_tensor_cores(),
+            ..self.toolchain.machine()?
+        })
+    }
+
     fn wants(&self, case: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|text| case.contains(text))
     }
@@ -142,6 +163,8 @@ impl Selection {
             toolchain: Toolchain::new(arch, self.cubins.as_deref().unwrap_or(scratch.path()))?,
             only: self.only,
             candidates: self.candidates,
+            peers: self.peers,
+            all_schedules: self.all_schedules,
             faults: Mutex::default(),
         };
         let section = |name: &SectionName| -> Result<Box<dyn Section>> {
@@ -152,6 +175,7 @@ impl Selection {
                 SectionName::Operations => Box::new(operations::Operations::compile(plan)),
                 SectionName::Provers => Box::new(provers::Provers::compile(plan)?),
                 SectionName::Wide => Box::new(wide::Wide::compile(plan)?),
+                SectionName::Breadth => Box::new(breadth::Breadth::compile(plan)?),
                 SectionName::Tensor => Box::new(tensor::Tensor::compile(plan)),
                 SectionName::Jobs => Box::new(jobs::Jobs::prepare(plan)?),
             })

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use carry_chain::{Device, Kernel};
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::machine::Machine;
 use carry_chain_syntax::Modulus;
 use carry_chain_testkit::Random;
 use num_bigint::BigUint;
@@ -116,7 +116,7 @@ impl Case {
             "multiply" => looped("x = x * y; y = y * x;"),
             "square" => looped("x = x * x; y = y * y;"),
             "horner" => looped("x = x * z + b; y = y * z + a;"),
-            "power" => format!("a.pow(e) {tail}"),
+            "power" => format!("a.pow(e) {tail}, e: public"),
             _ => POSEIDON.to_owned(),
         };
         let m = match parse(&text)?.modulus {
@@ -152,12 +152,12 @@ impl Tensor {
     pub fn compile(plan: &Plan) -> Self {
         let build = |case: Case| {
             let problem = case.problem()?;
-            let compile = |target| problem.launched_on(target, &plan.toolchain);
+            let compile = |machine| problem.launched_on(machine, &plan.toolchain);
             let ((integer, tensor), peer) = rayon::join(
                 || {
                     rayon::join(
-                        || compile(Target::default()),
-                        || compile(plan.toolchain.target()?),
+                        || compile(Machine::default()),
+                        || compile(plan.toolchain.machine()?),
                     )
                 },
                 || Peer::compile(&case.name(), plan),

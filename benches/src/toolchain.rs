@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use carry_chain_compiler::target::{Arch, Target};
+use carry_chain_compiler::machine::{Arch, Machine};
 
 use crate::Result;
 
@@ -71,8 +71,8 @@ impl Toolchain {
     }
 
     /// The GPU that it builds for.
-    pub fn target(&self) -> Result<Target> {
-        Ok(Target::new(self.arch.parse::<Arch>()?.number))
+    pub fn machine(&self) -> Result<Machine> {
+        Ok(Machine::new(self.arch.parse::<Arch>()?.number))
     }
 
     /// The same tools, with the features of this architecture alone if `ptx` asks for those.

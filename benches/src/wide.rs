@@ -104,7 +104,12 @@ impl Case {
         let ends = BigUint::from(1u32) << (self.bits - 1) | BigUint::from(1u32);
         let [m, e] = [count, PERIOD].map(|n| Vec::from_iter(numbers(n).iter().map(|x| x | &ends)));
         let [a, b] = [(); 2].map(|()| Vec::from_iter(numbers(PERIOD).iter().map(|x| x >> 3)));
-        let spec = format!("{formula} mod {modulus} over {limbs} limbs, montgomery");
+        let public = if self.operation == Operation::Power {
+            ", e: public"
+        } else {
+            ""
+        };
+        let spec = format!("{formula} mod {modulus} over {limbs} limbs, montgomery{public}");
         Problem::new(&spec, &[("a", &a), ("b", &b), ("e", &e), ("m", &m)])
     }
 

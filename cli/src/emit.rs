@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use carry_chain::__private::library::SOURCES;
 use carry_chain_compiler as compiler;
-use carry_chain_compiler::target::{Arch, Target};
+use carry_chain_compiler::machine::{Arch, Machine};
 use carry_chain_runtime::{Kernel, allows_tensor_cores, binary};
 use carry_chain_syntax::{Parsed, parse_any};
 
@@ -101,12 +101,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         }
         Form::Ptx if *launcher => {
             let arch = arch.first().map_or(90, |arch| arch.number);
-            let target = Target {
-                arch,
+            let machine = Machine {
                 tensor_cores: allows_tensor_cores(),
+                ..Machine::new(arch)
             };
             let shared = Vec::from_iter(shared.iter().map(String::as_str));
-            Ok(Kernel::named(text, name)?.launcher_ptx(&shared, target)?)
+            Ok(Kernel::named(text, name)?.launcher_ptx(&shared, machine)?)
         }
         Form::Ptx => {
             let arch = arch.first().copied().unwrap_or(Arch::OLDEST);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use carry_chain_compiler::kernel;
-use carry_chain_compiler::target::Arch;
+use carry_chain_compiler::machine::Arch;
 use carry_chain_runtime::{binary, tools};
 
 use crate::{Failure, emit, input, spec};

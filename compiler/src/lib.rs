@@ -2,24 +2,25 @@
 //! here is a stable interface.
 
 mod analysis;
-pub mod cost;
 mod formula;
+mod function;
 mod host;
 mod ir;
 pub mod kernel;
 mod limbs;
-mod lower;
+pub mod machine;
 mod passes;
 mod print;
 mod ring;
-pub mod target;
+pub mod schedule;
 mod theory;
 mod tower;
 
+pub use function::{lower, lower_tuned, plans};
 pub use host::{cuda, form, kind, rust};
 pub use ir::{Array, Builder, Index, Program, Storage};
 pub use limbs::fixed::Method;
 pub use limbs::symbolic as generic;
-pub use lower::{Tuning, lower, lower_tuned};
 pub use print::ptx;
 pub use ring::field::{Multiple, Order, Plan, Reduction};
+pub use schedule::Tuning;

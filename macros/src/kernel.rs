@@ -1,6 +1,6 @@
 //! `kernel!`: for each declaration, a typed launcher and a module of the same name.
 
-use carry_chain_compiler::kernel::Lowered;
+use carry_chain_compiler::kernel;
 use carry_chain_syntax::{Column, Shape, Spec, catalogue};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -95,9 +95,7 @@ impl Declaration {
             .unwrap_or("kernel".into());
         let operand_columns = self.parameter_columns(&spec, &tokens)?;
         let located = |error| tokens.error(&error);
-        let lowered = Lowered::new(&spec, Default::default()).map_err(located)?;
-        let ptx = lowered.plain(&entry, None).map_err(located)?.ptx;
-        let is_best = lowered.plain_is_best();
+        let ptx = kernel::plain(&spec, &entry, None).map_err(located)?.ptx;
         let result_columns = spec.result_columns();
         if spec.is_prepare()
             || operand_columns
@@ -183,7 +181,7 @@ impl Declaration {
                 /// The untyped kernel behind the launchers.
                 pub fn kernel() -> &'static #facade::Kernel {
                     static KERNEL: #facade::__runtime::OnceLock<#facade::Kernel> = #facade::__runtime::OnceLock::new();
-                    KERNEL.get_or_init(|| #facade::Kernel::declared(SPEC, #entry, PTX, #is_best))
+                    KERNEL.get_or_init(|| #facade::Kernel::declared(SPEC, #entry))
                 }
 
                 /// Returns the results in new buffers on the device.

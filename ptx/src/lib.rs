@@ -6,10 +6,12 @@
 
 pub mod ast;
 pub mod emulator;
+mod hint;
 mod read;
 mod scope;
 
 pub use ast::Module;
+pub use hint::Hint;
 pub use read::{MAX_BYTES, MAX_NESTING, parse, parse_statements};
 pub use scope::Scoped;
 

@@ -32,7 +32,6 @@ pub(crate) enum Parameter {
     /// The same for a result.
     Result(usize),
     /// The same for an area of [`Plan::scratch`].
-    #[expect(dead_code, reason = "no generated kernel takes scratch memory yet")]
     Scratch(usize),
     Number(u64),
     /// A value of any other size.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::machine::Machine;
 use carry_chain_ptx::emulator::{Options, Program};
 use cudarc::driver::CudaStream;
 
@@ -23,7 +23,7 @@ const EMULATED_ARCH: u32 = 90;
 pub(crate) struct Processor {
     pub backend: Backend,
     /// What generated code may use.
-    pub target: Target,
+    pub machine: Machine,
     pub findings: Arc<Findings>,
     pub kernels: Cache,
     /// The kernel of the range checks.
@@ -54,14 +54,20 @@ pub(crate) struct Queue<'a> {
 
 impl Processor {
     pub fn new(backend: Backend, tensor_cores: bool) -> Self {
-        let arch = match &backend {
-            Backend::Gpu(gpu) => gpu.arch,
-            Backend::Emulator(_) => EMULATED_ARCH,
+        let machine = match &backend {
+            Backend::Gpu(gpu) => Machine {
+                multiprocessors: gpu.multiprocessors,
+                ..Machine::new(gpu.arch)
+            },
+            Backend::Emulator(_) => Machine::new(EMULATED_ARCH),
         };
         Self {
             findings: Findings::of(&backend),
             backend,
-            target: Target { arch, tensor_cores },
+            machine: Machine {
+                tensor_cores,
+                ..machine
+            },
             kernels: Cache::default(),
             first_bad: OnceLock::new(),
         }

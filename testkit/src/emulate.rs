@@ -1,5 +1,6 @@
 //! Runs a kernel over rows of numbers on the emulator.
 
+use carry_chain_compiler::kernel::Kernel;
 use carry_chain_ptx::emulator::{Argument, Buffer, Error, Launch, Options, Program};
 use num_bigint::BigUint;
 
@@ -23,6 +24,12 @@ pub struct Batch {
     pub rows_per_block: u32,
     /// How many bytes past a multiple of 256 each array starts.
     pub misalignment: usize,
+    /// The dynamic shared memory of a block.
+    pub shared_bytes: usize,
+    /// The scratch memory of a block. A kernel that has any is given fewer blocks than its rows fill.
+    pub scratch_bytes: usize,
+    /// Whether the kernel's hints must hold, as they do when every operand is in range.
+    pub checks_hints: bool,
 }
 
 impl Batch {
@@ -36,6 +43,30 @@ impl Batch {
             block: 128,
             rows_per_block: 128,
             misalignment: 0,
+            shared_bytes: 0,
+            scratch_bytes: 0,
+            checks_hints: false,
+        }
+    }
+
+    /// The same columns, launched as `kernel` asks.
+    pub fn of_kernel(self, kernel: &Kernel) -> Self {
+        Self {
+            block: kernel.block,
+            rows_per_block: kernel.rows_per_block,
+            shared_bytes: kernel.shared_bytes,
+            scratch_bytes: kernel.scratch_bytes_per_block,
+            ..self
+        }
+    }
+
+    /// How many blocks it launches for `rows` rows.
+    pub fn blocks(&self, rows: usize) -> u32 {
+        let filled = (rows as u32).div_ceil(self.rows_per_block).max(1);
+        if self.scratch_bytes > 0 {
+            filled.div_ceil(2)
+        } else {
+            filled
         }
     }
 
@@ -53,6 +84,7 @@ impl Batch {
     pub fn try_run(&self, ptx: &str, rows: &[Vec<BigUint>]) -> Result<Vec<Vec<BigUint>>, Error> {
         let options = Options {
             step_limit: Some(STEP_LIMIT),
+            checks_hints: self.checks_hints,
             ..Options::default()
         };
         let program = Program::load(ptx, options)?;
@@ -63,28 +95,41 @@ impl Batch {
             .or(names.next())
             .expect("the module has a kernel");
 
-        // Not zero, so that a result which is never written shows.
-        let results = self
-            .results
-            .iter()
-            .map(|size| vec![0xa5; self.misalignment + size * rows.len()]);
-        let operands = (0..self.operands.len()).map(|index| self.column(index, rows));
-        let buffers = results
-            .chain(operands)
-            .map(|bytes| Buffer::from_bytes(&bytes));
+        let arrays = self.arrays(rows);
+        let buffers = arrays.iter().map(|bytes| Buffer::from_bytes(bytes));
         let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
         let pointers = buffers
             .iter()
             .map(|buffer| Argument::BufferAt(buffer, self.misalignment));
-        let arguments: Vec<_> = pointers.chain([Argument::U64(rows.len() as u64)]).collect();
-        let blocks = (rows.len() as u32).div_ceil(self.rows_per_block).max(1);
-        program
-            .kernel(entry)?
-            .launch(Launch::linear(blocks, self.block), &arguments)?;
+        let mut arguments: Vec<_> = pointers.chain([Argument::U64(rows.len() as u64)]).collect();
+        let blocks = self.blocks(rows.len());
+        let scratch = Buffer::from_bytes(&vec![0xa5; blocks as usize * self.scratch_bytes])?;
+        arguments.extend((self.scratch_bytes > 0).then_some(Argument::Buffer(&scratch)));
+        let launch = Launch {
+            shared_bytes: self.shared_bytes as u32,
+            ..Launch::linear(blocks, self.block)
+        };
+        program.kernel(entry)?.launch(launch, &arguments)?;
 
-        let mut answers = vec![Vec::new(); rows.len()];
-        for (buffer, &size) in buffers.iter().zip(&self.results) {
-            let bytes = buffer.to_vec();
+        Ok(self.answers(buffers.iter().map(Buffer::to_vec), rows.len()))
+    }
+
+    /// The bytes of each result and then of each operand, which start after the misalignment.
+    pub fn arrays(&self, rows: &[Vec<BigUint>]) -> Vec<Vec<u8>> {
+        // Not zero, so that a result which is never written shows.
+        let result = |size| vec![0xa5; self.misalignment + size * rows.len()];
+        let operands = (0..self.operands.len()).map(|index| self.column(index, rows));
+        self.results.iter().map(result).chain(operands).collect()
+    }
+
+    /// The results of each of `count` rows, from those `arrays` after a launch.
+    pub fn answers(
+        &self,
+        arrays: impl IntoIterator<Item = Vec<u8>>,
+        count: usize,
+    ) -> Vec<Vec<BigUint>> {
+        let mut answers = vec![Vec::new(); count];
+        for (bytes, &size) in arrays.into_iter().zip(&self.results) {
             for (answer, value) in answers
                 .iter_mut()
                 .zip(bytes[self.misalignment..].chunks(size))
@@ -92,7 +137,7 @@ impl Batch {
                 answer.push(BigUint::from_bytes_le(value));
             }
         }
-        Ok(answers)
+        answers
     }
 
     fn column(&self, index: usize, rows: &[Vec<BigUint>]) -> Vec<u8> {

@@ -5,6 +5,7 @@ pub mod formula;
 pub mod operands;
 mod patterns;
 mod random;
+pub mod sweep;
 pub mod tools;
 
 pub use patterns::expand;

@@ -8,6 +8,19 @@ use crate::Random;
 /// One valid value for each operand, as [`Spec::evaluate`] takes them. Half of the `u32`s are
 /// small, as counts are.
 pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
+    row_with(spec, &vec![None; spec.operands.len()], random)
+}
+
+/// `count` rows in which each operand that is `shared` has one value. A residue can be shared only if its
+/// modulus is.
+pub fn rows(spec: &Spec, shared: &[bool], count: usize, random: &mut Random) -> Vec<Vec<BigUint>> {
+    let first = row(spec, random).into_iter().zip(shared);
+    let given = Vec::from_iter(first.map(|(value, is_shared)| is_shared.then_some(value)));
+    (0..count).map(|_| row_with(spec, &given, random)).collect()
+}
+
+/// A row that has the values which are `given`.
+fn row_with(spec: &Spec, given: &[Option<BigUint>], random: &mut Random) -> Vec<BigUint> {
     let words = |operand: &Operand| {
         let words = spec.shape_words(&operand.element_shape());
         words.expect("a prepared or symbolic operand cannot be drawn")
@@ -26,7 +39,8 @@ pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
             random.number(words(operand)) % limit(operand)
         }),
     };
-    let mut values: Vec<BigUint> = spec.operands.iter().map(draw).collect();
+    let drawn = spec.operands.iter().map(draw).zip(given);
+    let mut values = Vec::from_iter(drawn.map(|(drawn, given)| given.clone().unwrap_or(drawn)));
     let modulus = match &spec.modulus {
         None => return values,
         Some(Modulus::Constant(modulus)) => modulus.clone(),
@@ -37,10 +51,10 @@ pub fn row(spec: &Spec, random: &mut Random) -> Vec<BigUint> {
             values[*index].clone()
         }
     };
-    for (value, operand) in values.iter_mut().zip(&spec.operands) {
-        if operand.is_residue {
+    for (index, operand) in spec.operands.iter().enumerate() {
+        if operand.is_residue && given[index].is_none() {
             let bound = (&modulus << u32::from(operand.lazy)).min(limit(operand));
-            *value = joined(operand.count(), words(operand), || random.residue(&bound));
+            values[index] = joined(operand.count(), words(operand), || random.residue(&bound));
         }
     }
     values

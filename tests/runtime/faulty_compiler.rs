@@ -1,7 +1,7 @@
 //! The self-check, against an emulator that imitates a faulty compiler.
 
 use carry_chain::{Device, Error, Shared, kernel};
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::machine::Machine;
 use carry_chain_runtime::health::{Compiler, Fault, Probe, faulty_emulator};
 
 use crate::{assert_refused, batch, big, limbs};
@@ -51,7 +51,7 @@ fn faulty_tensor_cores_are_avoided() {
             .map(|a| limbs(&big(a).modpow(&65537u32.into(), &big(&m)))),
     );
     let module = power::kernel()
-        .launcher_ptx(&["m"], Target::new(90))
+        .launcher_ptx(&["m"], Machine::new(90))
         .unwrap();
     assert!(
         module.contains("mma"),

@@ -1,22 +1,25 @@
-//! Random formulas give the reference's answers on the emulator, and the emulator's on a GPU.
+//! The random sweep: on the emulator, on a GPU, and through the launchers.
+//!
+//! `CARRY_CHAIN_SWEEP=5000..9000` runs those seeds in place of the usual ones.
 
-use carry_chain::{Device, Kernel};
-use carry_chain_syntax::{Modulus, Shape, Spec};
-use carry_chain_testkit::{Random, formula};
+use std::ops::Range;
+use std::panic;
+
+use carry_chain::{Device, Error, Kernel};
+use carry_chain_runtime::untyped::{Bytes, Input, Settings, Sink};
+use carry_chain_testkit::Random;
+use carry_chain_testkit::sweep::{Case, any_schedule};
 use num_bigint::BigUint;
+use rayon::prelude::*;
 
-/// More than a warp, and not a whole number of them.
-const ROWS: usize = 70;
+type Answers = Vec<Vec<BigUint>>;
 
-const FAMILIES: [fn(&mut Random) -> String; 4] = [
-    formula::chains,
-    formula::products,
-    formula::modular,
-    formula::number_theory,
-];
-
-/// Formulas whose rows a warp moves together, or shares out among its lanes.
-const WIDE: [&str; 9] = [
+/// Formulas that once had a wrong answer in some layout, and wide ones that the sweep seldom draws.
+const CHOSEN: [&str; 13] = [
+    "k.pow(e) mod m over 8 limbs, k: u32",
+    "(k * a + k).pow(e) mod m over 40 limbs, k: u32, e: 1",
+    "if (a == b) ^ c { a + 1 } else { b } over 2 limbs, c: bool",
+    "((-a) << 1) + b over 1 limb",
     "a - b + c over 7 limbs, c: bool, carry_out",
     "(a + b, a < b) over 33 limbs, b: 20",
     "(a - b) >> 45 over 130 limbs, split 9",
@@ -28,160 +31,119 @@ const WIDE: [&str; 9] = [
     "a * b + 3 mod (1 << 1279) - 1 over 40 limbs",
 ];
 
-struct Case {
-    spec: Spec,
-    kernel: Kernel,
-    /// For each operand, `ROWS` values, or one if it is shared.
-    columns: Vec<Vec<BigUint>>,
+/// Fails with the first few of the seeds that have a `fault`, once all have been tried.
+fn sweep(usual: Range<u64>, fault: impl Fn(u64) -> Option<String> + Sync) {
+    let seeds = std::env::var("CARRY_CHAIN_SWEEP").map_or(usual, |seeds| {
+        let (start, end) = seeds.split_once("..").expect("a range");
+        start.parse().unwrap()..end.parse().unwrap()
+    });
+    let try_seed = |seed| {
+        let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| fault(seed)));
+        let fault = outcome.unwrap_or_else(|_| Some("a panic".to_owned()))?;
+        Some(format!("seed {seed}: {fault:.1500}"))
+    };
+    let faults: Vec<_> = seeds.clone().into_par_iter().filter_map(try_seed).collect();
+    let first = faults[..faults.len().min(20)].join("\n\n");
+    assert!(
+        faults.is_empty(),
+        "{} of {seeds:?} failed:\n{first}",
+        faults.len()
+    );
 }
 
-/// The words in a row, unless it is a `bool`.
-fn words(spec: &Spec, shape: &Shape) -> Option<usize> {
-    match shape {
-        Shape::Bool => None,
-        Shape::Limbs(length) => spec.words(length),
-        _ => Some(1),
+/// Runs the case's own kernel, in the schedule that was drawn for it.
+fn run_its_kernel(case: &Case, device: &Device) -> Result<Answers, Error> {
+    let (batch, count) = (&case.launch, case.rows.len());
+    let arrays = batch.arrays(&case.rows);
+    let uploads = arrays.iter().map(|bytes| device.upload(bytes));
+    let mut buffers = uploads.collect::<Result<Vec<_>, _>>()?;
+    let (results, operands) = buffers.split_at_mut(batch.results.len());
+    let results = results
+        .iter_mut()
+        .map(|buffer| buffer.slice_mut(batch.misalignment..));
+    let mut results = results.collect::<Result<Vec<_>, _>>()?;
+    let operands = operands
+        .iter()
+        .map(|buffer| buffer.slice(batch.misalignment..));
+    let operands = operands.collect::<Result<Vec<_>, _>>()?;
+    let blocks = batch.blocks(count);
+    let mut scratch = vec![0xa5u8; blocks as usize * batch.scratch_bytes];
+
+    let module = device.load_ptx(&case.kernel.ptx)?;
+    let mut launch = module.launch(&case.kernel.name);
+    for result in &mut results {
+        launch = launch.output(result);
     }
+    for operand in &operands {
+        launch = launch.input(operand);
+    }
+    launch = launch.value(count as u64);
+    if !scratch.is_empty() {
+        launch = launch.output(&mut scratch);
+    }
+    let launch = launch.shared_memory(batch.shared_bytes as u32);
+    // SAFETY: these are the parameters and the grid that the compiler gave for the kernel.
+    unsafe { launch.run_grid([blocks, 1, 1], [batch.block, 1, 1]) }?;
+    drop((results, operands));
+    let arrays = buffers.iter().map(|buffer| buffer.to_vec());
+    Ok(batch.answers(arrays.collect::<Result<Vec<_>, _>>()?, count))
 }
 
-impl Case {
-    fn new(seed: u64) -> Self {
-        let mut random = Random::new(seed);
-        let text = FAMILIES[seed as usize % FAMILIES.len()](&mut random);
-        Self::of(&text, &mut random)
-    }
-
-    fn of(text: &str, random: &mut Random) -> Self {
-        let spec = carry_chain_syntax::parse(text).unwrap();
-        let column = |operand: &carry_chain_syntax::Operand| {
-            let rows = random.pick(&[ROWS, ROWS, ROWS, 1]);
-            let value = |_| match (words(&spec, &operand.shape), &spec.modulus) {
-                (None, _) => random.below(2).into(),
-                (Some(words), Some(Modulus::Constant(modulus))) if operand.is_residue => {
-                    random.residue(modulus) % (BigUint::from(1u32) << (32 * words))
-                }
-                // Any of these residues is below any of these moduli, whichever of them are shared.
-                (Some(words), Some(Modulus::Operand(_))) if operand.is_residue => {
-                    random.number(words) >> 1
-                }
-                (Some(words), Some(Modulus::Operand(_))) if operand.name == "m" => {
-                    random.number(words)
-                        | BigUint::from(1u32) << (32 * words - 1)
-                        | BigUint::from(spec.montgomery)
-                }
-                (Some(words), _) => random.number(words),
-            };
-            (0..rows).map(value).collect()
-        };
-        let columns = spec.operands.iter().map(column).collect();
-        Self {
-            kernel: Kernel::new(text).unwrap(),
-            spec,
-            columns,
-        }
-    }
-
-    fn reference(&self) -> Vec<Vec<BigUint>> {
-        let row = |row: usize| {
-            self.columns
-                .iter()
-                .map(|column| column[row % column.len()].clone())
-                .collect::<Vec<_>>()
-        };
-        (0..ROWS)
-            .map(|index| self.spec.evaluate(&row(index)))
-            .collect()
-    }
-
-    fn run(&self, device: &Device) -> Vec<Vec<BigUint>> {
-        let store = |shape, values: &[BigUint]| {
-            let words = words(&self.spec, shape);
-            let limbs = values.iter().flat_map(|value| {
-                value
-                    .iter_u32_digits()
-                    .chain(std::iter::repeat(0))
-                    .take(words.unwrap_or(0))
-            });
-            (
-                words,
-                limbs.collect::<Vec<_>>(),
-                values.iter().map(|value| value.bit(0)).collect::<Vec<_>>(),
-            )
-        };
-        let operands: Vec<_> = self
-            .spec
-            .operands
-            .iter()
-            .zip(&self.columns)
-            .map(|(operand, values)| store(&operand.shape, values))
-            .collect();
-        let shapes = self.spec.result_shapes();
-        let mut results: Vec<_> = shapes
-            .iter()
-            .map(|shape| store(shape, &[BigUint::ZERO; ROWS]))
-            .collect();
-
-        let mut call = self.kernel.on(device);
-        for (name, (words, limbs, bools)) in self.kernel.operands().zip(&operands) {
-            call = match (words, bools.len()) {
-                (Some(_), 1) => call.shared(name, limbs),
-                (Some(_), _) => call.operand(name, limbs),
-                (None, 1) => call.shared(name, bools),
-                (None, _) => call.operand(name, bools),
-            };
-        }
-        for (words, limbs, bools) in &mut results {
-            call = if words.is_some() {
-                call.output(limbs)
-            } else {
-                call.output(bools)
-            };
-        }
-        call.launch()
-            .unwrap_or_else(|error| panic!("{}: {error}", self.spec.text));
-
-        let load = |row: usize| {
-            let value = move |(words, limbs, bools): &(Option<usize>, Vec<u32>, Vec<bool>)| {
-                words.map_or(bools[row].into(), |words| {
-                    BigUint::from_slice(&limbs[row * words..][..words])
-                })
-            };
-            results.iter().map(value).collect()
-        };
-        (0..ROWS).map(load).collect()
-    }
-}
-
-on_each_device!(wide_layouts_agree_with_the_reference);
-
-fn wide_layouts_agree_with_the_reference(device: &Device) {
-    for (text, seed) in WIDE.iter().zip(0..) {
-        let case = Case::of(text, &mut Random::new(seed));
-        assert_eq!(case.run(device), case.reference(), "{text}");
-    }
+/// Runs the case's spec as a user would, in the schedule that suits `planned` rows.
+fn launch(case: &Case, planned: usize, device: &Device) -> Result<Answers, Error> {
+    let mut batch = case.launch.clone();
+    batch.misalignment = 0;
+    let kernel = Kernel::new(&case.spec.text)?;
+    let mut arrays = batch.arrays(&case.rows);
+    let (results, operands) = arrays.split_at_mut(batch.results.len());
+    let inputs = operands
+        .iter()
+        .zip(&batch.shared)
+        .map(|(bytes, is_shared)| match is_shared {
+            true => Input::Shared(Bytes::Host(bytes)),
+            false => Input::Rows(Bytes::Host(bytes)),
+        });
+    let sinks = results.iter_mut().map(|bytes| Sink::Host(bytes));
+    let settings = Settings {
+        plan_for: Some(planned),
+        ..Settings::default()
+    };
+    kernel.run_untyped(device, inputs.collect(), sinks.collect(), &settings)?;
+    Ok(batch.answers(arrays, case.rows.len()))
 }
 
 #[test]
-fn the_emulator_agrees_with_the_reference() {
-    let emulator = Device::emulator();
-    for case in (0..60).map(Case::new) {
-        assert_eq!(case.run(&emulator), case.reference(), "{}", case.spec.text);
-    }
+fn every_schedule_is_right_on_the_emulator() {
+    sweep(0..360, |seed| Case::draw(seed).fault_on_the_emulator());
 }
 
 #[test]
 #[ignore = "needs a GPU"]
-fn gpu_agrees_with_the_emulator_and_the_reference() {
-    let (gpu, emulator) = (&crate::gpu(), &Device::emulator());
-    std::thread::scope(|scope| {
-        for first in (0..400).step_by(50) {
-            scope.spawn(move || {
-                for case in (first..first + 50).map(Case::new) {
-                    let on_gpu = case.run(gpu);
-                    assert_eq!(on_gpu, case.run(emulator), "{}", case.spec.text);
-                    assert_eq!(on_gpu, case.reference(), "{}", case.spec.text);
-                }
-            });
-        }
+fn gpu_runs_every_schedule_rightly() {
+    let gpu = crate::gpu();
+    sweep(0..1200, |seed| {
+        let case = Case::draw(seed);
+        case.fault(run_its_kernel(&case, &gpu))
+    });
+}
+
+on_each_device!(chosen_formulas_are_right_in_any_schedule);
+
+fn chosen_formulas_are_right_in_any_schedule(device: &Device) {
+    sweep(0..4 * CHOSEN.len() as u64, |seed| {
+        let text = CHOSEN[seed as usize % CHOSEN.len()];
+        let case = Case::of(text, 37, &mut Random::new(seed), any_schedule);
+        case.fault(run_its_kernel(&case, device))
+    });
+}
+
+on_each_device!(launchers_are_right_for_small_and_large_batches);
+
+fn launchers_are_right_for_small_and_large_batches(device: &Device) {
+    let count = if device.is_gpu() { 400 } else { 60 };
+    sweep(10_000..10_000 + count, |seed| {
+        let case = Case::draw(seed);
+        let planned = [1, 5000, 1 << 30][seed as usize / 12 % 3];
+        case.fault(launch(&case, planned, device))
     });
 }

@@ -1,7 +1,7 @@
 //! Launches that reduce on the tensor cores, against those that do not.
 
 use carry_chain::{Device, Kernel};
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::machine::Machine;
 use carry_chain_testkit::Random;
 use num_bigint::BigUint;
 
@@ -15,7 +15,7 @@ fn looped(passes: usize, modulus: &str, limbs: usize, form: &str) -> Kernel {
         format!("{{ let mut x = a; let mut y = b; for _ in 0..{passes} {{ {pass} }} (x, y) }}");
     let kernel = Kernel::new(&format!("{formula} mod {modulus} over {limbs} limbs{form}")).unwrap();
     let shared: &[&str] = if modulus == "m" { &["m"] } else { &[] };
-    let module = kernel.launcher_ptx(shared, Target::new(90)).unwrap();
+    let module = kernel.launcher_ptx(shared, Machine::new(90)).unwrap();
     assert!(module.contains("mma"), "{}", kernel.spec());
     kernel
 }

@@ -1,4 +1,5 @@
-//! The parameters: results, operands, and for a kernel a count of rows.
+//! The parameters: results, operands, and for a kernel a count of rows. A launcher's kernel may have a
+//! pointer to scratch memory after that.
 
 use crate::Error;
 use crate::flow::Program;
@@ -195,7 +196,10 @@ impl Interface {
                 None => parameter.size() == Some(8),
             }
         };
-        function.parameters.len() == count
+        let last = function.parameters.last();
+        let has_scratch =
+            function.is_entry && last.is_some_and(|last| last.name.ends_with("_scratch"));
+        function.parameters.len() == count + usize::from(has_scratch)
             && function.returns.is_empty()
             && function.parameters.iter().enumerate().all(has_right_size)
     }

@@ -72,9 +72,8 @@ fn a_launchers_module_has_its_layout() {
     let emit = |more: &[&str]| finish(command(&["emit", "ptx", "a - b over 64 limbs"]).args(more));
     let [plain, launcher, shared] =
         [&[][..], &["--launcher"], &["--launcher", "--shared", "b"]].map(|more| emit(more).stdout);
-    assert!(
-        !plain.contains(".shared") && launcher.contains(".shared") && shared.contains(".entry")
-    );
+    let has_schedule = |module: &str| module.contains("// schedule: ");
+    assert!(!has_schedule(&plain) && has_schedule(&launcher) && has_schedule(&shared));
     assert_ne!(launcher, shared);
     assert!(
         emit(&["--launcher", "--shared", "c"])

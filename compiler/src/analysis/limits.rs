@@ -1,6 +1,6 @@
 //! The widths past which number theory is refused, since its code would take too long to assemble.
 
-use super::{Analysis, Range};
+use super::{Analysis, Range, words_in};
 use carry_chain_syntax::{Binary, Error, Modulus, Op, Unary};
 
 /// The widest modulus of a power, an inverse or a root, in bits.
@@ -12,10 +12,14 @@ const WIDEST_INTEGER: usize = 2 * WIDEST_MODULUS;
 /// The most words in a square root's table of roots of unity.
 pub const LARGEST_ROOT_TABLE: usize = 1 << 16;
 
-/// Refuses the first operation that is too wide, for residues of `residue_words` words. A symbolic
-/// length is not held to these, since its code is loops.
-pub fn check(analysis: &Analysis, residue_words: usize) -> Result<(), Error> {
+/// Refuses the first operation that is too wide. A symbolic length is not held to these, since its code
+/// is loops.
+pub fn check(analysis: &Analysis) -> Result<(), Error> {
     let spec = analysis.spec;
+    let residue_words = match &spec.modulus {
+        Some(Modulus::Constant(modulus)) => words_in(modulus),
+        _ => analysis.width.known().unwrap_or(0),
+    };
     let bits = |id| analysis.own_range(id).map_or(0, Range::magnitude_bits);
     let modulus = |name| (name, "a modulus", 32 * residue_words, WIDEST_MODULUS);
     for node in &spec.nodes {

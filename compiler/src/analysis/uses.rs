@@ -1,6 +1,6 @@
 //! How each node is used, which decides what can be put off and what can be shared.
 
-use crate::target::field::{LONGEST_WRITTEN_POWER, WIDEST_WRITTEN_POWER};
+use crate::machine::tuned::field::{LONGEST_WRITTEN_POWER, WIDEST_WRITTEN_POWER};
 use carry_chain_syntax::{Binary, Kind, Modulus, NodeId, Op, Spec, Unary};
 use num_traits::ToPrimitive;
 

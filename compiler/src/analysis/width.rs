@@ -1,7 +1,7 @@
 //! Counts of words, which may be known only in terms of the symbolic lengths.
 
 use crate::ir::Index;
-use crate::target::limbs::TYPICAL_LENGTH;
+use crate::machine::tuned::limbs::TYPICAL_LENGTH;
 use carry_chain_syntax::{Length, Span, Spec};
 use std::collections::BTreeMap;
 

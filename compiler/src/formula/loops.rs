@@ -2,9 +2,9 @@
 
 use super::{Formula, Lowered, Truth};
 use crate::analysis::{Range, words_of};
-use crate::ir::{Array, Index, Word};
-use crate::limbs::{Integer, Limbs, Whole};
-use crate::ring::held::Table;
+use crate::ir::{Array, Index};
+use crate::limbs::{Integer, Limbs, Parts, Whole};
+use crate::ring::constants::Constants;
 use carry_chain_syntax::{Error, Kind, LoopId, NodeId};
 
 impl<N: Integer> Formula<'_, N> {
@@ -18,7 +18,8 @@ impl<N: Integer> Formula<'_, N> {
         if !self.loops.contains_key(&id) {
             self.run_loop(id)?;
         }
-        let (b, limbs) = (self.b, N::Limbs::read(self.b, &self.loops[&id].0[slot]));
+        let b = self.b;
+        let limbs = N::Limbs::read(b, &self.loops[&id].0[slot]);
         Ok(match kind {
             Kind::Bool => Lowered::Truth(Truth::from_mask(b, limbs.lowest(b))),
             Kind::Integer => Lowered::Number(self.stored(&limbs, self.spec.signed)),
@@ -27,11 +28,15 @@ impl<N: Integer> Formula<'_, N> {
     }
 
     fn run_loop(&mut self, id: LoopId) -> Result<(), Error> {
-        let (b, looped) = (self.b, &self.spec.loops[id.0]);
+        let b = self.b;
+        let looped = &self.spec.loops[id.0];
         let initial = looped.variables.iter().map(|variable| variable.initial);
         let cells = Vec::from_iter(initial.map(|x| self.carried(x).cell(b)));
         let count = self.word(looped.count);
-        let passes = self.ring.map_or(count, |ring| ring.agree(b, count));
+        let passes = match self.ring {
+            Some(ring) => ring.agree(b, count),
+            None => N::Limbs::agree(b, count),
+        };
         b.repeat(passes, |pass| {
             self.loops.insert(id, (cells.clone(), pass));
             self.scope(Some(id))?;
@@ -56,19 +61,16 @@ impl<N: Integer> Formula<'_, N> {
         }
     }
 
-    /// An integer that fits in a word.
-    fn word(&self, id: NodeId) -> Word {
-        self.number(id).wrapped(self.b, &1.into()).lowest(self.b)
-    }
-
     /// The node `id`, which is the entry of `table` at `place`.
     pub(super) fn look_up(&mut self, table: usize, place: NodeId, id: NodeId) -> N {
-        let (b, values, place) = (self.b, &self.spec.tables[table], self.word(place));
+        let b = self.b;
+        let values = &self.spec.tables[table];
+        let place = self.word(place);
         let ring = (self.ring).filter(|_| self.spec.node(id).kind == Kind::Residue);
         if let Some(ring) = ring {
             let residues = self.residue_tables.entry(table);
-            if let Some(residues) = residues.or_insert_with(|| Table::of(b, ring, values)) {
-                return residues.get(place);
+            if let Some(residues) = residues.or_insert_with(|| Constants::of(b, ring, values)) {
+                return residues.get(b, place);
             }
         }
         let range = Range::of(values);

@@ -5,13 +5,13 @@ mod loops;
 mod operations;
 mod truth;
 
-use crate::analysis::secrets::secrets;
+use crate::analysis::secrets::{Secrecy, secrets};
 use crate::analysis::uses::{Policy, Sharing, Uses};
 use crate::analysis::{Analysis, Range, WIDEST_STEP, Width, limits, too_wide};
 use crate::ir::{ArrayId, Builder, Word};
-use crate::limbs::{Integer, Sum, Whole};
+use crate::limbs::{Integer, Limbs, Sum, Whole};
 use crate::ring::Ring;
-use crate::ring::held::{Cell, Table};
+use crate::ring::constants::Constants;
 use carry_chain_syntax::{Binary, Error, Kind, LoopId, NodeId, Op, Shape, Spec, Unary};
 use std::collections::HashMap;
 use truth::Truth;
@@ -21,6 +21,11 @@ const MOST_INSTRUCTIONS: usize = 2_000_000;
 
 /// A sum is computed once it has this many terms, so that few are alive at once.
 const MOST_TERMS: usize = 16;
+
+/// An operand or a result: a row for each of its scalars.
+pub type Scalars<L> = Vec<L>;
+
+type Cell<N> = <<N as Integer>::Limbs as Whole>::Cell;
 
 enum Lowered<N> {
     Truth(Truth),
@@ -32,17 +37,17 @@ enum Lowered<N> {
 struct Formula<'a, N: Integer> {
     b: &'a Builder,
     spec: &'a Spec,
-    operands: &'a [N::Limbs],
+    operands: &'a [Scalars<N::Limbs>],
     ring: Option<&'a dyn Ring<N>>,
     analysis: Analysis<'a>,
     uses: Uses,
-    secrets: Vec<bool>,
+    secrets: Vec<Secrecy>,
     lowered: Vec<Option<Lowered<N>>>,
     /// What has been made for each loop so far: its variables' cells, and its counter.
     loops: HashMap<LoopId, (Vec<Cell<N>>, Word)>,
     integer_tables: HashMap<usize, ArrayId>,
     /// `None` where the ring's forms are known only at run time.
-    residue_tables: HashMap<usize, Option<Table<'a, N>>>,
+    residue_tables: HashMap<usize, Option<Constants<'a, N>>>,
     /// The quotient and the remainder, by dividend and divisor.
     divisions: HashMap<(NodeId, NodeId), [N; 2]>,
 }
@@ -51,9 +56,9 @@ struct Formula<'a, N: Integer> {
 pub fn lower_formula<N: Integer>(
     b: &Builder,
     spec: &Spec,
-    operands: &[N::Limbs],
+    operands: &[Scalars<N::Limbs>],
     ring: Option<&dyn Ring<N>>,
-) -> Result<Vec<N::Limbs>, Error> {
+) -> Result<Vec<Scalars<N::Limbs>>, Error> {
     let mut formula = Formula {
         b,
         spec,
@@ -68,28 +73,30 @@ pub fn lower_formula<N: Integer>(
         residue_tables: HashMap::new(),
         divisions: HashMap::new(),
     };
-    let residue_words = ring.and_then(|ring| ring.width().known());
-    limits::check(&formula.analysis, residue_words.unwrap_or(0))?;
+    limits::check(&formula.analysis)?;
     formula.scope(None)?;
     Ok(formula.results())
 }
 
 impl<'a, N: Integer> Formula<'a, N> {
-    fn results(&self) -> Vec<N::Limbs> {
+    fn results(&self) -> Vec<Scalars<N::Limbs>> {
         let b = self.b;
-        let (spec, width, mut rows) = (self.spec, &self.analysis.width, Vec::new());
+        let spec = self.spec;
+        let width = &self.analysis.width;
+        let mut results = Vec::new();
         for output in &spec.outputs {
-            let mut row = N::Limbs::from(Vec::new());
-            for &id in &spec.results[output.results.clone()] {
-                let scalar = match (spec.node(id).kind, spec.scalar_shape(output)) {
-                    (Kind::Bool, _) => vec![self.truth(id).bit].into(),
-                    (Kind::Residue, _) => self.ring().leave(b, self.number(id), width),
-                    (_, Shape::Word) => self.number(id).wrapped(b, &1.into()),
-                    _ => self.number(id).wrapped(b, width),
-                };
-                row = row.followed_by(b, &scalar);
-            }
-            rows.push(row);
+            let scalar = |&id: &NodeId| match (spec.node(id).kind, spec.scalar_shape(output)) {
+                (Kind::Bool, _) => vec![self.truth(id).bit].into(),
+                (Kind::Residue, _) => self.ring().leave(b, self.number(id), width),
+                (_, Shape::Word) => self.number(id).wrapped(b, &1.into()),
+                _ => self.number(id).wrapped(b, width),
+            };
+            results.push(
+                spec.results[output.results.clone()]
+                    .iter()
+                    .map(scalar)
+                    .collect(),
+            );
         }
         if spec.carry_out {
             let exact = self.number(spec.results[0]);
@@ -97,9 +104,9 @@ impl<'a, N: Integer> Formula<'a, N> {
                 true => b.not(self.wrap(exact).equals(b, exact)),
                 false => exact.overflows(b, width),
             };
-            rows.push(vec![b.and(overflows, Word::ONE)].into());
+            results.push(vec![vec![b.and(overflows, Word::ONE)].into()]);
         }
-        rows
+        results
     }
 
     /// Lowers what one pass of a loop computes, or what is outside all loops.
@@ -125,7 +132,8 @@ impl<'a, N: Integer> Formula<'a, N> {
 
     /// A step that fits in the words that are needed is exact, though its arguments were trimmed.
     fn tighten(&self, id: NodeId, x: N) -> Result<N, Error> {
-        let (own, needed) = (x.known(self.b).map(|x| x.range), self.analysis.needed(id));
+        let own = x.range(self.b);
+        let needed = self.analysis.needed(id);
         if own.is_none() && x.unsigned_limbs(self.b).width().at(1) > WIDEST_STEP {
             return Err(too_wide(self.spec, id));
         }
@@ -138,7 +146,8 @@ impl<'a, N: Integer> Formula<'a, N> {
     }
 
     fn node(&mut self, id: NodeId) -> Result<Lowered<N>, Error> {
-        let (b, node) = (self.b, self.spec.node(id));
+        let b = self.b;
+        let node = self.spec.node(id);
         if let Op::InLoop(looped, slot) | Op::AfterLoop(looped, slot) = node.op {
             return self.variable(looped, slot, node.kind);
         }
@@ -168,19 +177,42 @@ impl<'a, N: Integer> Formula<'a, N> {
     }
 
     fn product(&self, id: NodeId, x: NodeId, y: NodeId) -> Sum<N> {
-        for (literal, other) in [(x, y), (y, x)] {
-            let literal = self.spec.node(literal);
-            if let (Op::Literal(value), Kind::Residue) = (&literal.op, literal.kind)
-                && let Some(factor) = self.ring().small_factor(value)
-            {
-                return Sum::default().plus(factor, self.number(other).clone());
-            }
+        if self.spec.node(id).kind == Kind::Residue
+            && let Some(sum) = (self.multiple(id, x, y)).or_else(|| self.multiple(id, y, x))
+        {
+            return sum;
         }
         let (sharing, swaps) = self.uses.sharing[id.0];
         let [x, y] = if swaps { [y, x] } else { [x, y] }.map(|id| self.number(id));
         let mut sum = Sum::product(x, y);
         sum.products[0].sharing = sharing;
         sum
+    }
+
+    /// The product of residues `id`, if its ring has a short way with that `factor`.
+    fn multiple(&self, id: NodeId, factor: NodeId, other: NodeId) -> Option<Sum<N>> {
+        let ring = self.ring();
+        let other = self.number(other);
+        match self.spec.node(factor).op {
+            Op::Literal(ref value) => {
+                Some(Sum::default().plus(ring.small_factor(value)?, other.clone()))
+            }
+            Op::Unary(Unary::Residue, integer) => {
+                let range = self.analysis.range(integer)?;
+                let word =
+                    (!range.is_signed() && range.words() == 1).then(|| self.word(integer))?;
+                Some(
+                    ring.times_word(self.b, other, word, self.uses.reduced[id.0])?
+                        .into(),
+                )
+            }
+            _ => None,
+        }
+    }
+
+    /// An integer that fits in a word.
+    fn word(&self, id: NodeId) -> Word {
+        self.number(id).wrapped(self.b, &1.into()).lowest(self.b)
     }
 
     /// The integer that `limbs` hold.

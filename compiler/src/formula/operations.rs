@@ -1,15 +1,16 @@
 //! The operations that are not sums, by the kind of their result.
 
 use super::{Formula, Truth};
-use crate::analysis::secrets::has_secret_modulus;
-use crate::analysis::uses::{Reduced, written_power};
+use crate::analysis::secrets;
+use crate::analysis::uses::{Policy, Reduced, written_power};
 use crate::analysis::{Range, words_in};
 use crate::ir::{Builder, Word};
-use crate::limbs::{Bitwise, Integer, Limbs, Number, Whole, bits};
+use crate::limbs::{Bitwise, Integer, Limbs, Number, Parts};
+use crate::machine::tuned::ring::WIDEST_UNROLLED;
+use crate::machine::tuned::theory::MOST_UNROLLED_RECIPROCAL;
 use crate::ring::field::{self, Field};
-use crate::ring::{power, sqrt};
-use crate::target::ring::WIDEST_UNROLLED;
-use crate::target::theory::MOST_UNROLLED_RECIPROCAL;
+use crate::ring::power::{self, Residues};
+use crate::ring::sqrt;
 use crate::theory::{division, divsteps, isqrt};
 use carry_chain_syntax::{Binary, Kind, Modulus, NodeId, Op, Shape, Unary};
 use num_bigint::BigInt;
@@ -17,9 +18,11 @@ use num_traits::{One, Zero};
 
 impl<N: Integer> Formula<'_, N> {
     pub(super) fn boolean(&self, id: NodeId) -> Truth {
-        let (b, mask, number) = (self.b, |x| self.truth(x).mask, |x| self.number(x));
+        let b = self.b;
+        let mask = |x| self.truth(x).mask;
+        let number = |x| self.number(x);
         let mask = match self.spec.node(id).op {
-            Op::Operand(index) => return Truth::from_bit(b, self.operands[index].lowest(b)),
+            Op::Operand(_) => return Truth::from_bit(b, self.scalar(id).lowest(b)),
             Op::Literal(ref value) => Word::Constant(u32::from(!value.is_zero()).wrapping_neg()),
             Op::Unary(Unary::Not, x) => b.not(mask(x)),
             Op::Binary(Binary::And, x, y) => b.and(mask(x), mask(y)),
@@ -32,7 +35,7 @@ impl<N: Integer> Formula<'_, N> {
             }
             Op::Binary(Binary::Equal, x, y) => number(x).equals(b, number(y)),
             Op::Unary(Unary::IsSquare, x) => {
-                sqrt::is_square(b, self.ring(), number(x), has_secret_modulus(self.spec))
+                sqrt::is_square(b, self.ring(), number(x), secrets::of_modulus(self.spec))
             }
             ref op => unreachable!("{op:?} gives no `bool`"),
         };
@@ -40,20 +43,24 @@ impl<N: Integer> Formula<'_, N> {
     }
 
     pub(super) fn integer(&mut self, id: NodeId) -> N {
-        let (b, op) = (self.b, &self.spec.node(id).op);
+        let b = self.b;
+        let op = &self.spec.node(id).op;
         if let Op::Binary(op @ (Binary::Divide | Binary::Remainder), x, y) = *op {
             return self.division(op, x, y);
         }
-        let (needed, number) = (self.analysis.needed(id), |x| self.number(x));
+        let needed = self.analysis.needed(id);
+        let number = |x| self.number(x);
         let bitwise = |op: Bitwise, x, y| number(x).bitwise(b, op, y, needed);
-        let count = |op: fn(_, &_) -> _, x| N::from_word(b, op(b, &number(x).unsigned_limbs(b)));
+        let count = |op: fn(&N::Limbs, &Builder) -> Word, x| {
+            N::from_word(b, op(&number(x).unsigned_limbs(b), b))
+        };
         let choose = |mask, x, y| N::choose(b, mask, [number(x), number(y)], needed);
         match *op {
             Op::Operand(index) if self.spec.operands[index].shape == Shape::Prepared => {
                 self.ring().modulus()
             }
             Op::Operand(index) | Op::Element(index, _) => {
-                self.stored(&self.scalar(id), self.spec.operands[index].signed)
+                self.stored(self.scalar(id), self.spec.operands[index].signed)
             }
             Op::LoopIndex(looped) => N::from_word(b, self.loops[&looped].1),
             Op::Select(condition, x, y) => choose(self.truth(condition).mask, x, y),
@@ -70,9 +77,9 @@ impl<N: Integer> Formula<'_, N> {
                 N::from_limbs(b, &ring.leave(b, &unscaled, &self.analysis.width))
             }
             Op::Unary(Unary::Isqrt, x) => isqrt::isqrt(b, number(x)),
-            Op::Unary(Unary::BitLen, x) => count(bits::bit_len, x),
-            Op::Unary(Unary::CountOnes, x) => count(bits::count_ones, x),
-            Op::Unary(Unary::TrailingZeros, x) => count(bits::trailing_zeros, x),
+            Op::Unary(Unary::BitLen, x) => count(Parts::bit_len, x),
+            Op::Unary(Unary::CountOnes, x) => count(Parts::count_ones, x),
+            Op::Unary(Unary::TrailingZeros, x) => count(Parts::trailing_zeros, x),
             Op::Binary(Binary::And, x, y) => bitwise((Builder::and, Range::and), x, number(y)),
             Op::Binary(Binary::Or, x, y) => bitwise((Builder::or, Range::or), x, number(y)),
             Op::Binary(Binary::Xor, x, y) => bitwise((Builder::xor, Range::xor), x, number(y)),
@@ -86,12 +93,14 @@ impl<N: Integer> Formula<'_, N> {
     }
 
     pub(super) fn residue(&self, id: NodeId) -> N {
-        let (ring, reduced, number) = (self.ring(), self.uses.reduced[id.0], |x| self.number(x));
         let b = self.b;
+        let ring = self.ring();
+        let reduced = self.uses.reduced[id.0];
+        let number = |x| self.number(x);
         match self.spec.node(id).op {
             Op::Operand(index) | Op::Element(index, _) => match self.spec.operands[index].lazy {
-                true => ring.enter_lazy(b, &self.scalar(id), reduced),
-                false => ring.enter(b, &self.scalar(id)),
+                true => ring.enter_lazy(b, self.scalar(id), reduced),
+                false => ring.enter(b, self.scalar(id)),
             },
             Op::Literal(ref value) => ring.residue(b, &N::literal(value.clone()), reduced),
             Op::Unary(Unary::FromBool, x) => {
@@ -113,22 +122,31 @@ impl<N: Integer> Formula<'_, N> {
                 sqrt::sqrt(b, ring, number(x), prime, self.spec.montgomery)
             }
             Op::Binary(Binary::Power, x, y) => match written_power(self.spec, y, ring.policy()) {
-                Some(exponent) => power::written_out(b, ring, number(x), exponent, reduced),
-                None => power::power(b, ring, [number(x), number(y)], self.secrets[y.0]),
+                Some(exponent) => {
+                    let earlier = match ring.policy() {
+                        Policy::Stepwise => reduced,
+                        _ => Reduced::Loosely,
+                    };
+                    let residues = Residues::loose(ring, earlier, reduced);
+                    power::written_power(b, residues, number(x), exponent)
+                }
+                None => power::power(
+                    b,
+                    Residues::of(ring),
+                    number(x),
+                    number(y),
+                    self.secrets[y.0],
+                ),
             },
             ref op => unreachable!("{op:?} is a sum, or gives no residue"),
         }
     }
 
     /// The words of an operand, or of an element of one.
-    fn scalar(&self, id: NodeId) -> N::Limbs {
+    fn scalar(&self, id: NodeId) -> &N::Limbs {
         match self.spec.node(id).op {
-            Op::Operand(index) => self.operands[index].clone(),
-            Op::Element(index, place) => {
-                let row = &self.operands[index];
-                let words = row.width().at(0) / self.spec.operands[index].count();
-                row.part(self.b, (place * words).into(), &words.into())
-            }
+            Op::Operand(index) => &self.operands[index][0],
+            Op::Element(index, place) => &self.operands[index][place],
             ref op => unreachable!("{op:?} is no operand"),
         }
     }

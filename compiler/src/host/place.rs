@@ -2,9 +2,9 @@
 
 use super::form::Form;
 use crate::ir::{ArrayId, Index, Storage, Value, Word};
+use crate::machine::tuned::printing::INNER_PASSES;
 use crate::print::body::{Backend, Printer};
 use crate::print::scope::Language;
-use crate::target::printing::INNER_PASSES;
 
 /// A variable that holds an operand or takes a result.
 #[derive(Clone)]

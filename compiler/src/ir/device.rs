@@ -1,15 +1,14 @@
 //! What only a whole kernel does: find its rows, use memory, wait for other threads, and multiply
 //! matrices. None of it touches the carry flag.
 
-use super::{Program, Value, Word};
+use super::{Program, Value, Word, values};
 
-/// A kernel. Its parameters are a pointer for each column, then a `u64` count of rows.
+/// A kernel.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub name: String,
-    /// The results, then the operands.
-    pub columns: Vec<Column>,
-    /// The most threads in a block, if the code depends on it.
+    pub parameters: Vec<Parameter>,
+    /// The threads in a block, if the code depends on it.
     pub block: Option<u32>,
     /// Whether one block may take all of a multiprocessor's registers.
     pub is_greedy: bool,
@@ -17,24 +16,66 @@ pub struct Entry {
     pub program: Program,
 }
 
-/// An array in global memory, with a row for each number.
+/// A 64-bit parameter of a kernel.
 #[derive(Clone, Debug)]
-pub struct Column {
-    /// What follows the kernel's name in the name of its parameter.
+pub struct Parameter {
+    /// What follows the kernel's name in its name.
     pub name: String,
-    /// Bytes in a row: 1 for a `bool`, else whole words.
-    pub stride: usize,
-    /// Whether it has one row for the whole batch.
-    pub is_shared: bool,
+    /// Whether it points to global memory. If not, it is a count.
+    pub is_pointer: bool,
+}
+
+/// A value of 64 bits: an address in global memory, or a count of rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Long(pub Value);
+
+/// What defines a [`Long`]. Results wrap to 64 bits.
+#[derive(Clone, Copy, Debug)]
+pub enum LongOp {
+    /// One of [`Entry::parameters`].
+    Parameter(usize),
+    Widen(Word),
+    /// `x * y + addend`
+    ProductOfWords {
+        x: Word,
+        y: Word,
+        addend: Long,
+    },
+    /// `x * factor + addend`
+    Multiple {
+        x: Long,
+        factor: u32,
+        addend: Long,
+    },
+    Subtract(Long, Long),
+    Min(Long, u32),
+}
+
+/// A word that the launch gives each thread.
+#[derive(Clone, Copy, Debug)]
+pub enum Special {
+    /// The thread's place in its block.
+    Thread,
+    /// How many threads a block has.
+    Threads,
+    /// The block's place in the grid.
+    Block,
+    /// How many blocks the grid has.
+    Blocks,
+}
+
+/// An address.
+#[derive(Clone, Copy, Debug)]
+pub enum Base {
+    Global(Long),
+    Shared(Word),
 }
 
 /// Where one, two or four words are, aligned to their size.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
-    /// The column in whose current row the address starts. Without one it is in shared memory.
-    pub column: Option<usize>,
-    /// The address, in bytes, is the sum of this and `offset`.
-    pub at: Word,
+    pub base: Base,
+    /// Bytes past the base.
     pub offset: usize,
     /// Whether only the low byte of one word moves.
     pub is_byte: bool,
@@ -45,9 +86,17 @@ pub struct Access {
 impl Access {
     /// Words in shared memory.
     pub fn shared(at: Word, offset: usize) -> Self {
+        Self::new(Base::Shared(at), offset)
+    }
+
+    /// Words in global memory.
+    pub fn global(at: Long, offset: usize) -> Self {
+        Self::new(Base::Global(at), offset)
+    }
+
+    fn new(base: Base, offset: usize) -> Self {
         Self {
-            column: None,
-            at,
+            base,
             offset,
             is_byte: false,
             guard: None,
@@ -59,6 +108,15 @@ impl Access {
         let guard = Some([x, y.into()]);
         Self { guard, ..self }
     }
+
+    fn reads(&self) -> Vec<Word> {
+        let base = match self.base {
+            Base::Global(long) => Word::Value(long.0),
+            Base::Shared(word) => word,
+        };
+        let guard = self.guard.into_iter().flatten();
+        [base].into_iter().chain(guard).collect()
+    }
 }
 
 /// Which threads wait for each other, and then see each other's stores.
@@ -66,71 +124,131 @@ impl Access {
 pub enum Scope {
     Warp,
     Block,
-    /// The whole block, and its [`DeviceOp::BlockProducts`].
+    /// The whole block, and its [`Device::WarpgroupProducts`].
     BlockAndTensorCores,
 }
 
-/// `defines = op(reads)`
+/// A statement of a whole kernel. Matrices are of bytes, and their products of words.
 #[derive(Clone, Debug)]
-pub struct Device {
-    pub op: DeviceOp,
-    /// The words that it reads, besides those of an [`Access`].
-    pub reads: Vec<Word>,
-    pub defines: Vec<Value>,
-}
-
-/// What a [`Device`] statement does. Matrices are of bytes, and their products of words.
-#[derive(Clone, Copy, Debug)]
-pub enum DeviceOp {
-    /// Gives the thread's place in its block.
-    Thread,
-    /// Makes the thread's place in the grid its current row, and leaves if the batch ends before it.
-    OwnRow,
-    /// The same for the row that it reads, among this many for each block. Gives how many rows the
-    /// batch has from there on, up to that many.
-    Rows(u32),
-    /// Gives the address of this many bytes of shared memory, a multiple of 128.
-    Reserve(usize),
-    /// Gives the words at a place.
-    Load(Access),
-    /// Puts the words that it reads there.
-    Store(Access),
+pub enum Device {
+    Special(Value, Special),
+    Long(Long, LongOp),
+    /// Gives the low word.
+    Narrow(Value, Long),
+    /// Ends the thread unless the first is less than the second.
+    ExitUnlessLess(Long, Long),
+    /// Gives the address of the area of shared memory with this index.
+    SharedMemory(Value, usize),
+    Load(Vec<Value>, Access),
+    Store(Access, Vec<Word>),
+    /// Lowers the 64 bits at a place to this value, atomically.
+    AtomicMin(Access, Long),
     /// Waits for other threads.
     Barrier(Scope),
     /// `ldmatrix`: lane `8 m + r` points at 16 bytes, and lane `4 r + t` gets their word `t` as its
     /// value `m`.
-    LoadMatrices(Access),
-    /// `mma.sync`: reads a 16 x K matrix, a K x 8 one and four sums to add to, for K of 16 or 32.
-    WarpProduct,
-    /// `wgmma`, twice: gives 64 x K matrices times K x N ones in shared memory, each as N / 2 sums
-    /// for each of 128 threads. For each 32 of K it reads four words of the left factor and the low
-    /// word of a descriptor of the right one. This is the descriptors' high word.
-    BlockProducts(u32),
+    LoadMatrices(Vec<Value>, Access),
+    WarpProduct(WarpProduct),
+    /// Products that are started together, and all waited for.
+    WarpgroupProducts(Vec<WarpgroupProduct>),
+}
+
+/// `mma.sync`: a warp multiplies a 16 x K matrix by a K x 8 one, for K of 16 or 32.
+#[derive(Clone, Debug)]
+pub struct WarpProduct {
+    pub sums: [Value; 4],
+    /// K / 8 words.
+    pub left: Vec<Word>,
+    /// K / 16 words.
+    pub right: Vec<Word>,
+    pub addend: [Word; 4],
+}
+
+/// `wgmma`: four warps multiply a 64 x K matrix by a K x N one that is in shared memory.
+#[derive(Clone, Debug)]
+pub struct WarpgroupProduct {
+    /// N / 2 for each thread.
+    pub sums: Vec<Value>,
+    /// One for each 32 of K.
+    pub slices: Vec<Slice>,
+}
+
+/// 32 columns of a left factor, and as many rows of a right one.
+#[derive(Clone, Copy, Debug)]
+pub struct Slice {
+    pub left: [Word; 4],
+    /// The low and the high word of the right factor's descriptor.
+    pub right: [Word; 2],
+}
+
+impl LongOp {
+    fn reads(self) -> Vec<Word> {
+        let of = |long: Long| Word::Value(long.0);
+        match self {
+            Self::Parameter(_) => Vec::new(),
+            Self::Widen(word) => vec![word],
+            Self::ProductOfWords { x, y, addend } => vec![x, y, of(addend)],
+            Self::Multiple { x, addend, .. } => vec![of(x), of(addend)],
+            Self::Subtract(x, y) => vec![of(x), of(y)],
+            Self::Min(x, _) => vec![of(x)],
+        }
+    }
 }
 
 impl Device {
-    /// Every word that it reads.
-    pub fn all_reads(&self) -> Vec<Word> {
-        use DeviceOp::{Load, LoadMatrices, Store};
-        let mut words = self.reads.clone();
-        if let Load(access) | Store(access) | LoadMatrices(access) = self.op {
-            words.push(access.at);
-            words.extend(access.guard.into_iter().flatten());
+    /// The values that it reads.
+    pub fn reads(&self) -> Vec<Value> {
+        let words = match self {
+            Self::Special(..) | Self::SharedMemory(..) | Self::Barrier(_) => Vec::new(),
+            Self::Narrow(_, long) => return vec![long.0],
+            Self::ExitUnlessLess(x, y) => return vec![x.0, y.0],
+            Self::Long(_, op) => op.reads(),
+            Self::Load(_, access) | Self::LoadMatrices(_, access) => access.reads(),
+            Self::Store(access, words) => [&access.reads()[..], words].concat(),
+            Self::AtomicMin(access, long) => [access.reads(), vec![Word::Value(long.0)]].concat(),
+            Self::WarpProduct(product) => {
+                [&product.left[..], &product.right, &product.addend].concat()
+            }
+            Self::WarpgroupProducts(products) => {
+                let slices = products.iter().flat_map(|product| &product.slices);
+                let words = |slice: &Slice| slice.left.into_iter().chain(slice.right);
+                slices.flat_map(words).collect()
+            }
+        };
+        values(&words).collect()
+    }
+
+    /// The values that it defines. One that defines none is there for its effect.
+    pub fn defines(&self) -> Vec<Value> {
+        match self {
+            Self::Special(value, _) | Self::Narrow(value, _) | Self::SharedMemory(value, _) => {
+                vec![*value]
+            }
+            Self::Long(long, _) => vec![long.0],
+            Self::Load(values, _) | Self::LoadMatrices(values, _) => values.clone(),
+            Self::WarpProduct(product) => product.sums.to_vec(),
+            Self::WarpgroupProducts(products) => {
+                let sums = products.iter().flat_map(|product| &product.sums);
+                sums.copied().collect()
+            }
+            Self::ExitUnlessLess(..) | Self::Store(..) | Self::AtomicMin(..) | Self::Barrier(_) => {
+                Vec::new()
+            }
         }
-        words
     }
 
     /// Its work on the tensor cores, in products of a 16 x 16 and a 16 x 8 matrix for each warp.
     pub fn tiles(&self) -> usize {
-        match self.op {
-            DeviceOp::WarpProduct => (self.reads.len() - 4) / 3,
-            DeviceOp::BlockProducts(_) => self.reads.len() / 5 * self.defines.len() / 4,
+        match self {
+            Self::WarpProduct(product) => product.right.len(),
+            Self::WarpgroupProducts(products) => {
+                let tiles = |product: &WarpgroupProduct| {
+                    let (depth, columns) = (32 * product.slices.len(), 2 * product.sums.len());
+                    (depth / 16) * (columns / 8)
+                };
+                products.iter().map(tiles).sum()
+            }
             _ => 0,
         }
-    }
-
-    /// Whether it matters even if nothing reads its values.
-    pub fn has_effect(&self) -> bool {
-        self.defines.is_empty() || matches!(self.op, DeviceOp::Rows(_))
     }
 }

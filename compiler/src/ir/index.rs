@@ -58,6 +58,11 @@ impl Index {
         }
     }
 
+    /// The constant that this is, as the place of a word in registers must be.
+    pub fn expect_constant(&self) -> usize {
+        self.constant().expect("a register's place is known") as usize
+    }
+
     /// The values that it reads.
     pub fn values(&self) -> Vec<Value> {
         match self {

@@ -1,19 +1,25 @@
 //! The limb IR: 32-bit words assigned once, flags as typed values, and structured loops.
 //!
-//! A [`Program`] that [`crate::lower`] returns has its flags placed: each is set and read inside
-//! one [`Statement::Run`], with no other flag set in between. Back ends only print it.
+//! A [`Program`] that has been through the passes has its flags placed: each is set and read inside
+//! one [`Statement::Run`], with no other flag set in between. Back ends only print it, and so does
+//! its `Display`.
 
 mod builder;
 mod device;
+mod display;
 mod index;
 mod instruction;
 
-pub use builder::Builder;
-pub use device::{Access, Column, Device, DeviceOp, Entry, Scope};
+pub use builder::{Builder, Group};
+pub use device::{
+    Access, Base, Device, Entry, Long, LongOp, Parameter, Scope, Slice, Special, WarpProduct,
+    WarpgroupProduct,
+};
 pub use index::{Index, IndexOp};
 pub use instruction::{Family, Flag, Instruction, Op, Value, Word, values};
 
 use num_bigint::BigInt;
+use std::collections::BTreeSet;
 
 /// The code for one row: operands in, results out.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +32,8 @@ pub struct Program {
     pub results: Vec<Storage<Word>>,
     /// What to run.
     pub body: Vec<Statement>,
+    /// What the body calls, dead ones included. Each calls only earlier ones.
+    pub routines: Vec<Routine>,
     /// How many values there are, dead ones included.
     pub value_count: u32,
     /// How many variables there are, dead ones included.
@@ -40,7 +48,28 @@ pub struct Program {
     pub labels: std::collections::HashMap<Value, (&'static str, usize)>,
     /// Claims for the prover to check.
     pub hints: Vec<Hint>,
+    /// The greatest that each value can be, as far as its builder knew or was told.
+    pub bounds: Vec<u32>,
+    /// The size of each area of a block's shared memory, a multiple of 128 bytes.
+    pub shared_areas: Vec<usize>,
 }
+
+/// Code that is written once and called from several places.
+///
+/// Its values are numbered with its caller's. Besides its parameters, it may read any value that is
+/// visible at each of its calls. It has no effect but to give its results.
+#[derive(Clone, Debug, Default)]
+pub struct Routine {
+    /// What it does, as an identifier.
+    pub name: String,
+    pub parameters: Vec<Value>,
+    pub body: Vec<Statement>,
+    pub results: Vec<Word>,
+}
+
+/// An index into [`Program::routines`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RoutineId(pub usize);
 
 /// An input of a program.
 #[derive(Clone, Debug)]
@@ -114,8 +143,9 @@ pub enum Statement {
     Load(Value, ArrayId, Index),
     Store(ArrayId, Index, Word),
     Loop(Loop),
-    /// Runs the body if the first index is less than the second.
-    IfLess(Index, Index, Vec<Statement>),
+    Branch(Branch),
+    /// Occurs only in whole kernels.
+    Call(Call),
     /// Occurs only in whole kernels.
     Device(Device),
 }
@@ -128,14 +158,34 @@ pub struct Loop {
     /// Whether the passes should be written out once the count is known, so that arrays can stay in
     /// registers. If not, the loop should stay a loop.
     pub unroll: bool,
+    /// The count to expect, where that is not a constant and something is known of it.
+    pub usual_count: Option<usize>,
     pub body: Vec<Statement>,
+}
+
+/// `if x < y`
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub x: Index,
+    pub y: Index,
+    /// Whether the body runs so seldom that its time does not matter.
+    pub is_rare: bool,
+    pub body: Vec<Statement>,
+}
+
+/// `results = routine(arguments)`
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub routine: RoutineId,
+    pub arguments: Vec<Word>,
+    pub results: Vec<Value>,
 }
 
 impl Statement {
     /// The statements inside this one.
     pub fn body(&self) -> &[Statement] {
         match self {
-            Self::Loop(Loop { body, .. }) | Self::IfLess(_, _, body) => body,
+            Self::Loop(Loop { body, .. }) | Self::Branch(Branch { body, .. }) => body,
             _ => &[],
         }
     }
@@ -143,7 +193,7 @@ impl Statement {
     /// The statements inside this one, if it can hold any.
     pub fn body_mut(&mut self) -> Option<&mut Vec<Statement>> {
         match self {
-            Self::Loop(Loop { body, .. }) | Self::IfLess(_, _, body) => Some(body),
+            Self::Loop(Loop { body, .. }) | Self::Branch(Branch { body, .. }) => Some(body),
             _ => None,
         }
     }
@@ -160,19 +210,21 @@ impl Statement {
     pub fn reads(&self) -> Vec<Value> {
         match self {
             Self::Run(run) => run.iter().flat_map(Instruction::read_values).collect(),
-            Self::Device(device) => values(&device.all_reads()).collect(),
+            Self::Device(device) => device.reads(),
+            Self::Call(call) => values(&call.arguments).collect(),
             Self::Read(..) => Vec::new(),
             Self::Write(_, word) => Vec::from_iter(word.value()),
             Self::Load(_, _, index) | Self::Loop(Loop { count: index, .. }) => index.values(),
             Self::Store(_, at, word) => at.values().into_iter().chain(word.value()).collect(),
-            Self::IfLess(x, y, _) => [x.values(), y.values()].concat(),
+            Self::Branch(branch) => [branch.x.values(), branch.y.values()].concat(),
         }
     }
 
     /// The values that it defines, leaving out the statements inside it.
     pub fn defines(&self) -> Vec<Value> {
         match self {
-            Self::Device(device) => device.defines.clone(),
+            Self::Device(device) => device.defines(),
+            Self::Call(call) => call.results.clone(),
             Self::Read(value, _) | Self::Load(value, ..) => vec![*value],
             Self::Loop(looped) => vec![looped.counter],
             _ => self.lines().iter().flat_map(Instruction::defines).collect(),
@@ -188,6 +240,15 @@ pub fn walk(body: &[Statement]) -> impl Iterator<Item = &Statement> {
         waiting.extend(statement.body().iter().rev());
         Some(statement)
     })
+}
+
+/// The arrays that `body` loads from or stores to.
+pub fn arrays_in(body: &[Statement]) -> BTreeSet<ArrayId> {
+    let array = |statement: &Statement| match statement {
+        Statement::Load(_, array, _) | Statement::Store(array, ..) => Some(*array),
+        _ => None,
+    };
+    walk(body).filter_map(array).collect()
 }
 
 /// Calls `visit` with each statement that [`walk`] gives.
@@ -217,5 +278,34 @@ impl Program {
     /// The values that its results hold.
     pub fn result_values(&self) -> impl Iterator<Item = Value> {
         self.results.iter().flat_map(|each| values(each.words()))
+    }
+
+    /// The body of each routine, and then its own.
+    pub fn bodies(&self) -> impl Iterator<Item = &[Statement]> {
+        let routines = self.routines.iter().map(|routine| &routine.body[..]);
+        routines.chain([&self.body[..]])
+    }
+
+    /// The arrays that it loads from or stores to.
+    pub fn arrays_in_use(&self) -> BTreeSet<ArrayId> {
+        self.bodies().flat_map(arrays_in).collect()
+    }
+
+    /// For each routine, the values of its callers that it reads, in rising order.
+    pub fn captures(&self) -> Vec<Vec<Value>> {
+        let mut captures: Vec<Vec<Value>> = Vec::new();
+        for routine in &self.routines {
+            let mut read = BTreeSet::from_iter(values(&routine.results));
+            let mut defined = BTreeSet::from_iter(routine.parameters.iter().copied());
+            for statement in walk(&routine.body) {
+                read.extend(statement.reads());
+                defined.extend(statement.defines());
+                if let Statement::Call(call) = statement {
+                    read.extend(&captures[call.routine.0]);
+                }
+            }
+            captures.push(read.difference(&defined).copied().collect());
+        }
+        captures
     }
 }

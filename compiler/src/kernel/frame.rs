@@ -1,124 +1,125 @@
-//! What every layout shares: a program's columns, and the builder that puts accesses around it.
+//! What a layout and a job know of each other.
 
-use crate::ir::{Access, Builder, Column, DeviceOp, Entry, Program, Statement, Value, Word};
-use crate::kernel::Options;
-use crate::passes::{Rules, check};
-use carry_chain_syntax::{Shape, Spec};
+use super::column::Column;
+use crate::function::Own;
+use crate::ir::{Access, Builder, Device, Long, LongOp, Value, Word};
+use crate::schedule::Refusal;
+use carry_chain_syntax::Error;
 
-/// A kernel under construction.
-pub struct Frame {
-    pub b: Builder,
-    /// The program's statements, for the layout to splice in.
-    pub body: Vec<Statement>,
-    /// The values that the layout must load, with the column of each operand.
-    pub operands: Vec<(usize, Vec<Value>)>,
-    /// The words that it must store, by column.
-    pub results: Vec<Vec<Word>>,
-    pub columns: Vec<Column>,
-    aligned: bool,
+/// What is done with each row.
+pub trait Job {
+    /// From the words that a thread holds of the operands, those of the results. The first ones are
+    /// stored in the frame's columns.
+    fn compute(&self, b: &Builder, operands: &[Own]) -> Result<Vec<Own>, Error>;
+
+    /// Does whatever else follows from the `results` of the row at `place`.
+    fn finish(&self, _b: &Builder, _place: Place, _results: &[Own]) {}
 }
 
-impl Frame {
-    /// For a spec whose lengths are literals.
-    pub fn new(spec: &Spec, program: Program, options: &Options) -> Self {
-        let column = |name, shape: &Shape, words: usize, is_shared| Column {
-            name,
-            stride: match shape {
-                Shape::Bool => 1,
-                Shape::Limbs(length) => 4 * spec.words(length).expect("a literal length"),
-                _ => 4 * words,
-            },
-            is_shared,
-        };
-        let results = Vec::from_iter(program.results.iter().map(|each| each.words().to_vec()));
-        let mut columns = Vec::new();
-        for (index, (shape, words)) in spec.result_shapes().iter().zip(&results).enumerate() {
-            columns.push(column(format!("out{index}"), shape, words.len(), false));
-        }
-        let mut operands = Vec::new();
-        for (index, operand) in program.operands.iter().enumerate() {
-            let values = operand.storage.words();
-            operands.push((columns.len(), values.to_vec()));
-            if let Some(declared) = spec.operands.get(index) {
-                let (name, is_shared) = (format!("in_{}", operand.name), options.is_shared(index));
-                columns.push(column(name, &declared.shape, values.len(), is_shared));
-            }
-        }
-        let (b, body) = Builder::around(program);
-        Self {
-            b,
-            body,
-            operands,
-            results,
-            columns,
-            aligned: options.aligned,
-        }
+/// Where a thread's row is in the batch.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub row: Long,
+    /// All ones if the batch has that row, else 0.
+    pub exists: Word,
+}
+
+/// Why a kernel could not be built.
+pub enum Failure {
+    /// No schedule can compile the spec.
+    Spec(Error),
+    /// This schedule does not suit it.
+    Schedule(Refusal),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Spec(error)
+    }
+}
+
+/// One block's turn at a batch.
+pub struct Frame<'a> {
+    pub b: &'a Builder,
+    pub results: &'a [Column],
+    pub operands: &'a [Column],
+    /// The parameter that is the count of rows.
+    pub count: usize,
+    /// Which block of rows it is.
+    pub block: Word,
+}
+
+impl Frame<'_> {
+    /// The row at `offset` among the `rows` that each block has. The thread ends if there is no such row.
+    pub fn row_or_exit(&self, rows: Word, offset: Word) -> Long {
+        let b = self.b;
+        let row = b.long(LongOp::ProductOfWords {
+            x: self.block,
+            y: rows,
+            addend: b.long(LongOp::Widen(offset)),
+        });
+        b.device(Device::ExitUnlessLess(row, self.count()));
+        row
     }
 
-    /// Words in the widest access to `column` that the size of its rows allows.
-    pub fn width(&self, column: usize) -> usize {
-        let stride = self.columns[column].stride;
-        let fits = |width: &usize| self.aligned && stride.is_multiple_of(4 * width);
-        [4, 2].into_iter().find(fits).unwrap_or(1)
+    /// How many rows the batch has from `row` on, up to `most`.
+    pub fn rows_from(&self, row: Long, most: u32) -> Word {
+        let left = self.b.long(LongOp::Subtract(self.count(), row));
+        self.b.at_most(left, most)
     }
 
-    /// The words of `column` from `word` on, in the row that is `at` bytes past the current one.
-    pub fn access(&self, column: usize, at: Word, word: usize) -> Access {
-        Access {
-            column: Some(column),
-            is_byte: self.columns[column].stride == 1,
-            ..Access::shared(at, 4 * word)
-        }
+    fn count(&self) -> Long {
+        self.b.long(LongOp::Parameter(self.count))
     }
 
-    /// The layout in which each thread loads, computes and stores one row, in blocks of any size.
-    pub fn per_thread(&mut self) {
-        self.b.device_into(DeviceOp::OwnRow, &[], &[]);
-        for (column, values) in &self.operands {
-            self.load(self.own_row(*column), values, self.width(*column));
-        }
-        self.splice();
-        for (column, words) in self.results.iter().enumerate() {
-            self.store(self.own_row(column), words, self.width(column));
-        }
-    }
-
-    fn own_row(&self, column: usize) -> impl Iterator<Item = Access> {
-        let starts = (0..).step_by(self.width(column));
-        starts.map(move |word| self.access(column, Word::ZERO, word))
-    }
-
-    /// Defines `values`, with `width` of them from each of `accesses`.
-    pub fn load(&self, accesses: impl IntoIterator<Item = Access>, values: &[Value], width: usize) {
-        for (access, unit) in accesses.into_iter().zip(values.chunks(width)) {
-            self.b.device_into(DeviceOp::Load(access), &[], unit);
+    /// The address of `row` in `column`.
+    pub fn pointer(&self, column: &Column, row: Long) -> Long {
+        let start = self.b.long(LongOp::Parameter(column.parameter));
+        match column.stride() {
+            0 => start,
+            stride => self.b.long(LongOp::Multiple {
+                x: row,
+                factor: stride as u32,
+                addend: start,
+            }),
         }
     }
 
-    /// Puts `width` of `words` at each of `accesses`.
-    pub fn store(&self, accesses: impl IntoIterator<Item = Access>, words: &[Word], width: usize) {
-        (accesses.into_iter().zip(words.chunks(width))).for_each(|(at, unit)| self.b.put(at, unit));
+    /// Values for `count` words of an operand, named after it, which a layout must define. Each
+    /// operand is declared once, in order.
+    pub fn declare(&self, column: &Column, count: usize) -> Vec<Value> {
+        let words = self.b.operand_words(&column.name, count);
+        words.iter().filter_map(|word| word.value()).collect()
     }
 
-    /// Appends the program.
-    pub fn splice(&mut self) {
-        self.body.drain(..).for_each(|each| self.b.push(each));
-    }
-
-    /// The verified kernel.
-    pub fn finish(self, name: &str, block: Option<u32>, is_greedy: bool) -> Entry {
-        let program = self.b.finish(Vec::new());
-        let rules = Rules {
-            is_kernel: true,
-            ..Rules::default()
-        };
-        check(&program, rules);
-        Entry {
-            name: name.to_owned(),
-            columns: self.columns,
-            block,
-            is_greedy,
-            program,
+    /// Defines `values`, with `unit` of them from each of `accesses`.
+    pub fn load(&self, accesses: impl IntoIterator<Item = Access>, values: &[Value], unit: usize) {
+        for (access, values) in accesses.into_iter().zip(values.chunks(unit)) {
+            self.b.device(Device::Load(values.to_vec(), access));
         }
+    }
+
+    /// Puts `unit` of `words` at each of `accesses`.
+    pub fn store(&self, accesses: impl IntoIterator<Item = Access>, words: &[Word], unit: usize) {
+        for (access, words) in accesses.into_iter().zip(words.chunks(unit)) {
+            self.b.put(access, words);
+        }
+    }
+
+    /// The operand whose whole row a thread has in `values`.
+    pub fn whole(&self, column: &Column, values: &[Value]) -> Own {
+        let words = Vec::from_iter(values.iter().copied().map(Word::Value));
+        if column.is_shared {
+            words.iter().for_each(|&word| self.b.mark_uniform(word));
+        }
+        words.chunks(column.words).map(<[Word]>::to_vec).collect()
+    }
+}
+
+/// The words of `column` from `word` on, past `pointer`.
+pub fn access(column: &Column, pointer: Long, word: usize) -> Access {
+    Access {
+        is_byte: column.is_bool,
+        ..Access::global(pointer, 4 * word)
     }
 }

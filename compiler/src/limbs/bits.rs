@@ -1,18 +1,18 @@
 //! Counts and tests of a row's bits.
 
-use super::{Limbs, Number, Whole};
+use super::{Limbs, Local, Number, Whole};
 use crate::analysis::Width;
 use crate::ir::{Array, ArrayId, Builder, Index, Op, Word};
 
 const WORD_BITS: Word = Word::Constant(32);
 
 /// The bits in the row's words, as a word.
-pub fn capacity(b: &Builder, x: &impl Whole) -> Word {
+pub(super) fn capacity(b: &Builder, x: &impl Local) -> Word {
     let count = |[bits]: [Word; 1], _, _| [b.wrapping_add(bits, WORD_BITS)];
     x.fold(b, false, [Word::ZERO], count)[0]
 }
 
-/// A bound on [`bit_len`], from what the builder knows.
+/// A bound on the row's length in bits, from what the builder knows.
 pub fn most_bits(b: &Builder, x: &impl Whole) -> Index {
     match x.known() {
         Some(words) => Number::unsigned(b, &words).range.magnitude_bits().into(),
@@ -21,7 +21,7 @@ pub fn most_bits(b: &Builder, x: &impl Whole) -> Index {
 }
 
 /// The position after the highest set bit, or 0 if there is none.
-pub fn bit_len(b: &Builder, x: &impl Whole) -> Word {
+pub(super) fn bit_len(b: &Builder, x: &impl Local) -> Word {
     let start = [Word::ZERO, WORD_BITS];
     let [top, end] = x.fold(b, false, start, |[top, end], position, word| {
         let is_zero = match position {
@@ -37,14 +37,14 @@ pub fn bit_len(b: &Builder, x: &impl Whole) -> Word {
 }
 
 /// How many bits are set.
-pub fn count_ones(b: &Builder, x: &impl Whole) -> Word {
+pub(super) fn count_ones(b: &Builder, x: &impl Local) -> Word {
     x.fold(b, false, [Word::ZERO], |[total], _, word| {
         [b.wrapping_add(total, b.emit(Op::CountOnes, &[word], 32))]
     })[0]
 }
 
 /// The position of the lowest set bit, or 0 if there is none.
-pub fn trailing_zeros(b: &Builder, x: &impl Whole) -> Word {
+pub(super) fn trailing_zeros(b: &Builder, x: &impl Local) -> Word {
     let none = [Word::ONE, Word::ZERO];
     let [lowest, start] = x.fold(b, true, none, |[lowest, start], position, word| {
         let (is_zero, own) = (b.equal(word, Word::ZERO), b.shift_left(position, 5));

@@ -1,19 +1,24 @@
 //! How a number is held, and the few row operations on which every algorithm is written.
 //!
-//! | Holder | Words are in | Offers |
-//! |---|---|---|
-//! | [`fixed`] | one thread's registers | [`Limbs`], [`Parts`], [`Whole`], [`Integer`] |
-//! | [`symbolic`] | arrays whose length only the host's compiler knows | the same |
-//! | [`lanes`] | the registers of several lanes | [`Limbs`], [`Parts`] |
+//! | Holder | Words are in |
+//! |---|---|
+//! | [`fixed`] | one thread's registers |
+//! | [`symbolic`] | arrays whose length only the host's compiler knows |
+//! | [`lanes`] | the registers of several lanes |
+//!
+//! Each has a row of words that is [`Limbs`], [`Whole`] and [`Parts`], and an [`Integer`] made of one.
+//! The first two are also [`Local`].
 
 pub mod bits;
 pub mod fixed;
 pub mod lanes;
 pub mod modular;
+mod parts;
 mod sum;
 pub mod symbolic;
 
 pub use fixed::Number;
+pub use parts::{Local, Parts};
 pub use sum::{Product, Sum};
 
 use crate::analysis::{Needed, Range, Width};
@@ -39,9 +44,6 @@ pub trait Limbs: Clone + PartialEq {
     /// The difference, and `top` less its borrow.
     fn subtract(&self, b: &Builder, other: &Self, top: Word) -> (Self, Word);
 
-    /// These words with `top` above them, shifted right by `bits % 32`.
-    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self;
-
     /// Tells the prover that these words are one number, if it can read them.
     fn hint(&self, _b: &Builder) {}
 
@@ -66,47 +68,14 @@ pub trait Limbs: Clone + PartialEq {
     }
 }
 
-/// A row as the parts that threads hold: one for each lane, or else just one.
-pub trait Parts: Limbs {
-    type Own: Whole;
-
-    /// This thread's part.
-    fn own(&self) -> &Self::Own;
-
-    /// The `word` of the thread that holds the top part.
-    fn of_last(&self, _b: &Builder, word: Word) -> Word {
-        word
-    }
-
-    /// The sum over all threads of `words`, and of `rows` each times its word: as a row like this one,
-    /// and the word above it less the first of those words. In each thread they start where its part does.
-    fn total(&self, b: &Builder, words: &Self::Own, rows: &[(&Self::Own, Word)]) -> (Self, Word);
-}
-
-impl<L: Whole> Parts for L {
-    type Own = Self;
-
-    fn own(&self) -> &Self {
-        self
-    }
-
-    fn total(&self, b: &Builder, words: &Self, rows: &[(&Self, Word)]) -> (Self, Word) {
-        let width = self.width();
-        // Done first, the subtraction is the addend of a product.
-        let top = vec![b.wrapping_subtract(words.word(b, width.index()), rows[0].1)].into();
-        let sum = (words.resized(b, &width).followed_by(b, &top)).add_multiples(b, rows);
-        (sum.resized(b, &width), sum.word(b, width.index()))
-    }
-}
-
-/// A row that one thread holds whole, and so can cut, join and multiply.
+/// A row that can be cut, joined and multiplied.
 pub trait Whole: Limbs + From<Vec<Word>> {
     /// Room for a row that changes in a loop.
     type Cell: Clone;
 
     fn width(&self) -> Width;
 
-    /// The words, if their count is known.
+    /// The words, if their count is known and the thread has them all.
     fn known(&self) -> Option<Vec<Word>>;
 
     /// The word at `position`, which is below the width and no run-time value.
@@ -120,23 +89,14 @@ pub trait Whole: Limbs + From<Vec<Word>> {
 
     fn followed_by(&self, b: &Builder, high: &Self) -> Self;
 
-    /// Takes `state` through `step`, which gets each position and its word, from the top if `down`.
-    fn fold<const K: usize>(
-        &self,
-        b: &Builder,
-        down: bool,
-        state: [Word; K],
-        step: impl Fn([Word; K], Word, Word) -> [Word; K],
-    ) -> [Word; K];
+    /// These words with `top` above them, shifted right by `bits % 32`.
+    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self;
 
     /// The low `width` words of `self << count`. The builder's bound on `count` decides the cost.
     fn shifted_up(&self, b: &Builder, count: Word, width: &Width) -> Self;
 
     /// `self >> count`, in as many words. The builder's bound on `count` decides the cost.
     fn shifted_down(&self, b: &Builder, count: Word) -> Self;
-
-    /// This row plus each of `rows` times its word, wrapping.
-    fn add_multiples(&self, b: &Builder, rows: &[(&Self, Word)]) -> Self;
 
     /// The product, in at least as many words as it needs.
     fn product(&self, b: &Builder, other: &Self) -> Self;
@@ -157,10 +117,8 @@ pub trait Whole: Limbs + From<Vec<Word>> {
     /// Puts this row, resized to fit, in `cell`.
     fn write(&self, b: &Builder, cell: &Self::Cell);
 
-    /// A copy of words of an array.
+    /// A copy of words of an array, of which each thread has the whole.
     fn load(b: &Builder, array: ArrayId, start: Index, width: &Width) -> Self;
-
-    fn store(&self, b: &Builder, array: ArrayId, start: Index);
 
     /// The row that `count` passes of a loop make of this one. Each gets its counter.
     fn iterate(&self, b: &Builder, count: Index, pass: impl FnOnce(Word, Self) -> Self) -> Self {
@@ -169,10 +127,10 @@ pub trait Whole: Limbs + From<Vec<Word>> {
         Self::read(b, &cell)
     }
 
-    /// This row, or the one that `other` makes if `condition` is not 0.
+    /// This row, or the one that `other` makes in the rare case that `condition` is not 0.
     fn replace_if(&self, b: &Builder, condition: Word, other: impl FnOnce() -> Self) -> Self {
         let cell = self.cell(b);
-        b.if_less(0, condition, || other().write(b, &cell));
+        b.if_rare(condition, || other().write(b, &cell));
         Self::read(b, &cell)
     }
 
@@ -187,10 +145,14 @@ pub trait Whole: Limbs + From<Vec<Word>> {
         zeros.zip(b, &zeros, |_, _| word)
     }
 
+    /// The row times 2^(32 `words`), in that many words more.
+    fn raised(&self, b: &Builder, words: usize) -> Self {
+        Self::from(vec![Word::ZERO; words]).followed_by(b, self)
+    }
+
     /// The word that is `depth` places below the top one, or 0 for the one below the lowest.
     fn top(&self, b: &Builder, depth: usize) -> Word {
-        let raised = Self::from(vec![Word::ZERO; depth]).followed_by(b, self);
-        raised.word(b, self.width().index() - 1)
+        self.raised(b, depth).word(b, self.width().index() - 1)
     }
 }
 
@@ -202,14 +164,14 @@ pub type Bitwise = (
 
 /// An exact integer of either sign. Where a method takes `needed`, only so much of its result is right.
 pub trait Integer: Clone + PartialEq + From<Number> {
-    type Limbs: Whole;
+    type Limbs: Parts;
 
     fn from_limbs(b: &Builder, limbs: &Self::Limbs) -> Self;
 
     /// The number that `limbs` hold in two's complement.
     fn from_signed(b: &Builder, limbs: &Self::Limbs) -> Self;
 
-    /// The same number with its range, if its width is known.
+    /// The same number with its range, if its width is known and the thread has all of its words.
     fn known(&self, b: &Builder) -> Option<Number>;
 
     /// This number, which the caller has shown to be in `range`.
@@ -251,9 +213,14 @@ pub trait Integer: Clone + PartialEq + From<Number> {
         Number::unsigned(b, &[word]).into()
     }
 
+    /// What it can be, if its width is known.
+    fn range(&self, b: &Builder) -> Option<Range> {
+        Some(self.known(b)?.range)
+    }
+
     /// Its value, if it has only one.
     fn value(&self, b: &Builder) -> Option<BigInt> {
-        self.known(b)?.range.constant().cloned()
+        self.range(b)?.constant().cloned()
     }
 
     /// All ones if `self < other`, else 0.
@@ -272,8 +239,8 @@ pub trait Integer: Clone + PartialEq + From<Number> {
         }
         let negated = Self::sum(b, &Sum::from(self.clone()).signed(-1), None);
         let mut magnitude = Self::choose(b, sign, [&negated, self], None);
-        if let Some(known) = magnitude.known(b) {
-            magnitude = magnitude.within(b, &Range::new(0, known.range.high));
+        if let Some(range) = magnitude.range(b) {
+            magnitude = magnitude.within(b, &Range::new(0, range.high));
         }
         (magnitude, sign)
     }

@@ -1,7 +1,7 @@
 //! Sums and differences of rows below a modulus of the same width, however they are held.
 
-use super::Limbs;
 use super::bits::odd_mask;
+use super::{Limbs, Whole};
 use crate::ir::{Builder, Word};
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
@@ -44,7 +44,7 @@ pub fn negate_if<L: Limbs>(b: &Builder, condition: Word, x: &L, modulus: &L) -> 
 }
 
 /// `x / 2`, for an odd modulus.
-pub fn half<L: Limbs>(b: &Builder, x: L, modulus: &L) -> L {
+pub fn half<L: Whole>(b: &Builder, x: L, modulus: &L) -> L {
     b.step("halve, adding the modulus to an odd value");
     let is_odd = odd_mask(b, &x);
     let (even, top) = add_masked(b, (x, Word::ZERO), modulus, is_odd);

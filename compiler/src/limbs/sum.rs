@@ -1,6 +1,7 @@
 //! Sums of multiples and products, gathered so that they are evaluated, or reduced, together.
 
 use super::Number;
+use crate::analysis::Range;
 use crate::analysis::uses::Sharing;
 use num_bigint::BigInt;
 
@@ -32,6 +33,39 @@ pub struct Sum<N = Number> {
     /// Numbers, each with a constant factor.
     pub multiples: Vec<(BigInt, N)>,
     pub products: Vec<Product<N>>,
+}
+
+impl<N: PartialEq> Sum<N> {
+    /// What it can be, given the `range` of each number.
+    pub fn range_by(&self, range: impl Fn(&N) -> Range) -> Range {
+        let multiples = (self.multiples.iter()).map(|(factor, x)| range(x).times(factor));
+        let products = self.products.iter().map(|product| {
+            let magnitude = match product.is_square() {
+                true => range(&product.x).square(),
+                false => range(&product.x).multiply(&range(&product.y)),
+            };
+            magnitude.times(&product.sign.into())
+        });
+        (multiples.chain(products)).fold(Range::new(0, 0), |sum, term| sum.add(&term))
+    }
+
+    /// The same sum of other numbers, if `convert` has one for each. It sees a square's only once.
+    pub fn try_map<T: Clone>(&self, convert: impl Fn(&N) -> Option<T>) -> Option<Sum<T>> {
+        let multiple = |(factor, x): &(BigInt, N)| Some((factor.clone(), convert(x)?));
+        let product = |product: &Product<N>| {
+            let [x, y] = product.factors(&convert);
+            Some(Product {
+                sign: product.sign,
+                x: x?,
+                y: y?,
+                sharing: product.sharing,
+            })
+        };
+        Some(Sum {
+            multiples: self.multiples.iter().map(multiple).collect::<Option<_>>()?,
+            products: self.products.iter().map(product).collect::<Option<_>>()?,
+        })
+    }
 }
 
 impl<N: Clone> Default for Sum<N> {

@@ -3,29 +3,56 @@
 //! A flag survives from its source to its reader if both are in one statement and no other flag is
 //! set between them. Any other flag is captured at its source and re-created at its reader.
 
-use super::flag_free;
+use super::{Rules, flag_free};
 use crate::ir::{Flag, Instruction, Op, Program, Statement, Value, Word, walk_mut};
 use std::collections::HashSet;
 
-/// Cuts runs to at most `split` links, then places the flags, or with `flag_free` removes them.
-pub fn place(program: &mut Program, split: Option<usize>, flag_free: bool) {
-    let mut body = std::mem::take(&mut program.body);
-    if split.is_some() || flag_free {
-        for_each_run(&mut body, &mut part_products);
-    }
-    if let Some(limit) = split {
-        cut(&mut body, limit);
-    }
+/// Cuts runs as `rules` ask, then places the flags, or with `flag_free` removes them.
+pub fn place(program: &mut Program, rules: Rules) {
     let mut registers = vec![None; program.value_count as usize];
-    if flag_free {
-        for_each_run(&mut body, &mut |run| {
-            flag_free::rewrite(run, &mut registers, program);
-        });
-    } else {
-        for_each_run(&mut body, &mut |run| recreate(run, &mut registers, program));
-        for_each_run(&mut body, &mut |run| capture(run, &registers));
+    let mut routines = std::mem::take(&mut program.routines);
+    let mut own = std::mem::take(&mut program.body);
+    let bodies = routines.iter_mut().map(|routine| &mut routine.body);
+    for body in bodies.chain([&mut own]) {
+        if rules.split.is_some() || rules.flag_free {
+            for_each_run(body, &mut part_products);
+        }
+        if let Some(limit) = rules.split {
+            cut(body, limit);
+        }
+        if rules.flag_free {
+            for_each_run(body, &mut |run| {
+                flag_free::rewrite(run, &mut registers, program);
+            });
+        } else {
+            recreate_all(body, rules, &mut registers, program);
+            for_each_run(body, &mut |run| capture(run, &registers));
+        }
     }
-    program.body = body;
+    program.routines = routines;
+    program.body = own;
+}
+
+/// The flag that was set last, as the program first named it and as it is named now.
+type Live = Option<(Flag, Flag)>;
+
+fn recreate_all(
+    body: &mut [Statement],
+    rules: Rules,
+    registers: &mut [Option<Value>],
+    program: &mut Program,
+) {
+    let mut live = None;
+    for statement in body {
+        if !rules.keeps_flag_across(statement) {
+            live = None;
+        }
+        if let Statement::Run(run) = statement {
+            recreate(run, &mut live, registers, program);
+        } else if let Some(inner) = statement.body_mut() {
+            recreate_all(inner, rules, registers, program);
+        }
+    }
 }
 
 fn for_each_run(body: &mut [Statement], visit: &mut impl FnMut(&mut Vec<Instruction>)) {
@@ -79,9 +106,12 @@ fn cut(body: &mut Vec<Statement>, limit: usize) {
 }
 
 /// Re-creates each flag that is gone when it is read, from a register that it notes in `registers`.
-fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program: &mut Program) {
-    // The flag that was set last, as the program first named it and as it is named now.
-    let mut live: Option<(Flag, Flag)> = None;
+fn recreate(
+    run: &mut Vec<Instruction>,
+    live: &mut Live,
+    registers: &mut [Option<Value>],
+    program: &mut Program,
+) {
     for mut line in std::mem::take(run) {
         if let Some(flag) = line.flag_in {
             line.flag_in = live.filter(|live| live.0 == flag).map(|live| live.1);
@@ -99,18 +129,18 @@ fn recreate(run: &mut Vec<Instruction>, registers: &mut [Option<Value>], program
                     };
                     line = Instruction::new(op, line.top(), &arguments, line.step);
                 } else {
-                    let ((op, arguments), unused) =
-                        (flag.family.setter(register), program.new_value());
+                    let (op, arguments) = flag.family.setter(register);
+                    let unused = program.new_value();
                     let mut setter = Instruction::new(op, unused, &arguments, line.step);
                     setter.sets_flag = true;
                     line.flag_in = setter.flag_out();
-                    live = Some(flag).zip(line.flag_in);
+                    *live = Some(flag).zip(line.flag_in);
                     run.push(setter);
                 }
             }
         }
         if line.sets_flag || line.links_halves() {
-            live = line.flag_out().map(|flag| (flag, flag));
+            *live = line.flag_out().map(|flag| (flag, flag));
         }
         run.push(line);
     }

@@ -6,21 +6,18 @@ mod flags;
 mod temporaries;
 mod verify;
 
-pub use dead_code::remove_dead_code;
+pub use dead_code::{needed_for, remove_dead_code};
 pub use verify::Rules;
 
 use crate::ir::Program;
 
 /// Removes dead code, places the flags as `rules` ask, and verifies the outcome.
+///
+/// Stops the compiler if that breaks a promise: no code is better than code that may be wrong.
 pub fn finish(program: &mut Program, rules: Rules) {
     remove_dead_code(program);
     temporaries::share(program);
-    flags::place(program, rules.split, rules.flag_free);
-    check(program, rules);
-}
-
-/// Stops the compiler if `program` breaks a promise: no code is better than code that may be wrong.
-pub fn check(program: &Program, rules: Rules) {
+    flags::place(program, rules);
     if let Err(fault) = verify::verify(program, rules) {
         let spec = &program.header[0];
         panic!("carry-chain has a fault: {fault:?}, in `{spec}`");

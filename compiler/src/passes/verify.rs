@@ -4,7 +4,7 @@
 //! statement and replaced by each instruction that sets it. It shares nothing with the pass that
 //! placed the flags.
 
-use crate::ir::{Flag, Instruction, Program, Statement, Value};
+use crate::ir::{Flag, Instruction, Program, Statement, Value, values};
 
 /// What a program is held to.
 #[derive(Clone, Copy, Default)]
@@ -12,9 +12,17 @@ pub struct Rules {
     /// The most links that a flag may pass in one statement.
     pub split: Option<usize>,
     pub flag_free: bool,
-    /// Whether it loads its operands itself. It is then printed as one text, in which a flag
-    /// outlives a run and the accesses after it.
+    /// Whether it loads its operands itself.
     pub is_kernel: bool,
+}
+
+impl Rules {
+    /// Whether a flag from before `statement` can be read in it or after it. A kernel is printed as
+    /// one text, so there a flag outlives its run and the accesses that follow, unless chains are split.
+    pub fn keeps_flag_across(self, statement: &Statement) -> bool {
+        let is_straight = matches!(statement, Statement::Run(_) | Statement::Device(_));
+        is_straight && self.is_kernel && self.split.is_none()
+    }
 }
 
 /// A broken promise.
@@ -31,6 +39,8 @@ pub enum Fault {
 struct Verifier {
     visible: Vec<bool>,
     ever_defined: Vec<bool>,
+    /// See [`Program::captures`].
+    captures: Vec<Vec<Value>>,
     rules: Rules,
 }
 
@@ -39,8 +49,19 @@ pub fn verify(program: &Program, rules: Rules) -> Result<(), Fault> {
     let mut verifier = Verifier {
         visible: vec![false; program.value_count as usize],
         ever_defined: vec![false; program.value_count as usize],
+        captures: program.captures(),
         rules,
     };
+    for (index, routine) in program.routines.iter().enumerate() {
+        // Each call is checked for these.
+        for value in &verifier.captures[index] {
+            verifier.visible[value.0 as usize] = true;
+        }
+        verifier.define(routine.parameters.iter().copied(), &mut Vec::new())?;
+        verifier.body(&routine.body, &mut Vec::new())?;
+        verifier.read(values(&routine.results))?;
+        verifier.visible.fill(false);
+    }
     let mut defined = Vec::new();
     for operand in program.operands.iter().filter(|_| !rules.is_kernel) {
         verifier.define(operand.storage.words().iter().copied(), &mut defined)?;
@@ -53,13 +74,15 @@ impl Verifier {
     fn body(&mut self, body: &[Statement], defined: &mut Vec<Value>) -> Result<(), Fault> {
         let mut flag = None;
         for statement in body {
-            let keeps_flag = matches!(statement, Statement::Run(_) | Statement::Device(_));
-            flag = flag.filter(|_| keeps_flag && self.rules.is_kernel);
+            flag = flag.filter(|_| self.rules.keeps_flag_across(statement));
             if let Statement::Run(run) = statement {
                 flag = self.run(run, flag, defined)?;
                 continue;
             }
             self.read(statement.reads())?;
+            if let Statement::Call(call) = statement {
+                self.read(self.captures[call.routine.0].iter().copied())?;
+            }
             let (mut inner, is_loop) = (Vec::new(), matches!(statement, Statement::Loop(_)));
             let scope = if is_loop { &mut inner } else { &mut *defined };
             self.define(statement.defines(), scope)?;
@@ -178,6 +201,15 @@ mod tests {
     #[test]
     fn refuses_a_value_that_escapes_its_loop() {
         let escaped = fault(|b, x| b.repeat(x[0], |_| b.not(x[1])));
+        assert!(matches!(escaped, Fault::Undefined(_)));
+    }
+
+    #[test]
+    fn refuses_a_call_of_a_routine_that_reads_a_hidden_value() {
+        let escaped = fault(|b, x| {
+            let routine = b.repeat(x[0], |pass| b.routine("f", 1, |y| vec![b.xor(y[0], pass)]));
+            b.call(routine, &x[1..2])[0]
+        });
         assert!(matches!(escaped, Fault::Undefined(_)));
     }
 

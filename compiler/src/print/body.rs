@@ -3,8 +3,8 @@
 use super::code::Code;
 use super::piece::{Piece, Sort, Stretch, cut};
 use super::scope::Scope;
-use crate::ir::{ArrayId, Index, Instruction, Statement, Storage, Value, Word, walk};
-use crate::target::printing::{INNER_PASSES, OUTER_PASSES};
+use crate::ir::{ArrayId, Branch, Index, Instruction, Statement, Storage, Value, Word, walk};
+use crate::machine::tuned::printing::{INNER_PASSES, OUTER_PASSES};
 use std::collections::{BTreeSet, HashMap};
 
 /// The fewest chains of a step that is worth a routine.
@@ -139,7 +139,9 @@ impl<'a, B: Backend> Printer<'a, B> {
         let scope = self.scope;
         match statement {
             Statement::Run(run) => self.run(run),
-            Statement::Device(_) => unreachable!("only whole kernels have these"),
+            Statement::Device(_) | Statement::Call(_) => {
+                unreachable!("only whole kernels have these")
+            }
             Statement::Read(value, variable) => self.define(*value, scope.variable(*variable)),
             Statement::Load(value, array, at) => self.define(*value, scope.element(*array, at)),
             Statement::Write(variable, word) => {
@@ -161,7 +163,7 @@ impl<'a, B: Backend> Printer<'a, B> {
                 let pass = |this: &mut Self| this.block(&looped.body);
                 self.repeat(scope.name(looped.counter), &looped.count, passes, pass);
             }
-            Statement::IfLess(x, y, body) => {
+            Statement::Branch(Branch { x, y, body, .. }) => {
                 self.backend.open_if(&scope.less(x, y), &mut self.code);
                 self.block(body);
                 self.code.close("}");

@@ -102,7 +102,7 @@ impl<'a> Namer<'a> {
                     None => self.label(*value, "word"),
                 },
                 Statement::Loop(looped) => self.inner_block(Some(looped.counter), &looped.body),
-                Statement::IfLess(_, _, body) => self.inner_block(None, body),
+                Statement::Branch(branch) => self.inner_block(None, &branch.body),
                 _ => {}
             }
         }

@@ -1,7 +1,7 @@
 //! Which tables go in the GPU's constant memory.
 
 use crate::ir::{Array, ArrayId, Instruction, Program, Statement, Value, walk};
-use crate::target::printing::CONSTANT_BYTES;
+use crate::machine::tuned::printing::CONSTANT_BYTES;
 use std::collections::{BTreeSet, HashSet};
 
 /// Those that a whole warp reads at one address, since that memory serves one address at a time.

@@ -1,11 +1,12 @@
 //! What a formula needs from its modulus, and the algorithms that ask no more than that.
 
+mod calls;
+pub mod constants;
 pub mod field;
-pub mod held;
 pub mod modulus;
 pub mod power;
+pub mod rescaled;
 pub mod setup;
-pub mod spread;
 pub mod sqrt;
 pub mod tensor;
 pub mod widened;
@@ -13,7 +14,7 @@ pub mod word;
 
 use crate::analysis::Width;
 use crate::ir::{Builder, Word};
-use crate::limbs::{Integer, Number, Sum, Whole, modular};
+use crate::limbs::{Integer, Number, Parts, Sum, Whole, modular};
 use crate::theory::divsteps;
 use num_bigint::BigInt;
 
@@ -40,7 +41,8 @@ pub trait Ring<N: Integer = Number> {
     /// [`Self::enter`], for limbs that are below twice the modulus.
     fn enter_lazy(&self, b: &Builder, limbs: &N::Limbs, _: Reduced) -> N {
         let width = limbs.width().max(&self.width());
-        let (limbs, modulus) = (limbs.resized(b, &width), self.modulus().wrapped(b, &width));
+        let limbs = limbs.resized(b, &width);
+        let modulus = self.modulus().wrapped(b, &width);
         self.enter(b, &modular::reduce_once(b, (limbs, Word::ZERO), &modulus))
     }
 
@@ -59,6 +61,11 @@ pub trait Ring<N: Integer = Number> {
 
     /// The factor that [`Self::combine`] should get in place of a product with this literal.
     fn small_factor(&self, _literal: &BigInt) -> Option<BigInt> {
+        None
+    }
+
+    /// `x` times the residue of `word`, if the ring has a way that is cheaper than a product.
+    fn times_word(&self, _b: &Builder, _x: &N, _word: Word, _: Reduced) -> Option<N> {
         None
     }
 
@@ -87,12 +94,13 @@ pub trait Ring<N: Integer = Number> {
     /// `1 / x` for a fully reduced `x`, or 0 if there is no such residue. The default is for a
     /// constant modulus, with all of a residue in one thread.
     fn inverse(&self, b: &Builder, x: &N) -> N {
-        let (modulus, one) = (self.modulus(), self.one(b));
-        let constants = one.value(b).zip(modulus.value(b));
+        let modulus = self.modulus();
+        let constants = self.one(b).value(b).zip(modulus.value(b));
         let (one, value) = constants.expect("the modulus is a constant");
         // Stored forms are multiples of that of 1, and the inverse of one is short of two such.
         let scale = one.pow(2) % value;
-        let (x, modulus) = (x.unsigned_limbs(b), modulus.wrapped(b, &self.width()));
+        let x = x.unsigned_limbs(b);
+        let modulus = modulus.wrapped(b, &self.width());
         let limbs = match scale == 1.into() {
             true => divsteps::invert(b, &x, &modulus),
             false => divsteps::divide_odd(b, &N::literal(scale).unsigned_limbs(b), &x, &modulus),
@@ -111,7 +119,7 @@ pub trait Ring<N: Integer = Number> {
     }
 
     /// The greatest `count` among the rows that must all take the same branches.
-    fn agree(&self, _b: &Builder, count: Word) -> Word {
-        count
+    fn agree(&self, b: &Builder, count: Word) -> Word {
+        N::Limbs::agree(b, count)
     }
 }

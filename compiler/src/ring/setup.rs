@@ -2,7 +2,7 @@
 
 use crate::analysis::{Width, power_of_two};
 use crate::ir::{Builder, Word};
-use crate::limbs::Whole;
+use crate::limbs::Parts;
 use crate::limbs::bits::is_one;
 use crate::limbs::fixed::{constant_of, constant_words};
 use crate::limbs::modular::negated_inverse;
@@ -25,15 +25,18 @@ pub struct Setup<L> {
     pub is_prepared: bool,
 }
 
-impl<L: Whole> Setup<L> {
+impl<L: Parts> Setup<L> {
     /// The set-up for `modulus`. For a constant it emits nothing.
     pub fn new(b: &Builder, modulus: L) -> Self {
-        let (divisor, width) = (Divisor::new(b, &modulus, 1), modulus.width());
+        let divisor = Divisor::new(b, &modulus, 1);
+        let width = modulus.width();
         let plain_one = plain_one(b, &modulus);
         let [one, r_squared, reciprocal] = match modulus.known().as_deref().and_then(constant_of) {
             Some(modulus) => {
-                let (count, shifted): (_, BigInt) = (width.at(0), &modulus << b.max(divisor.shift));
-                let (radix, square) = (power_of_two(32 * count), power_of_two(64 * count));
+                let count = width.at(0);
+                let shifted: BigInt = &modulus << b.max(divisor.shift);
+                let radix = power_of_two(32 * count);
+                let square = power_of_two(64 * count);
                 [radix % &modulus, &square % &modulus, (square - 1) / shifted]
                     .map(|value| constant_words(&value, count).into())
             }
@@ -95,6 +98,6 @@ impl<L: Whole> Setup<L> {
     }
 }
 
-fn plain_one<L: Whole>(b: &Builder, modulus: &L) -> L {
+fn plain_one<L: Parts>(b: &Builder, modulus: &L) -> L {
     vec![b.select(is_one(b, modulus), Word::ZERO, Word::ONE)].into()
 }

@@ -1,31 +1,34 @@
-//! Squares and square roots of residues.
+//! Squares and square roots of residues, by Tonelli and Shanks's method with Bernstein's tables ("Faster
+//! square roots in annoying finite fields", 2001).
 //!
 //! For p - 1 = q 2^s with q odd, x^((q + 1) / 2) is a root of x times x^q, and x^q is a power of a
 //! root of unity. Its logarithm is found a few bits at a time, from a table that is read whole, so
 //! that no branch and no address depends on x.
 
-use super::held::{Held, Table};
-use super::power::{constant_power, power};
+use super::constants::Constants;
+use super::power::{Held, Residues, Table, constant_power, power};
 use super::{Reduced, Ring};
 use crate::analysis::limits::LARGEST_ROOT_TABLE;
+use crate::analysis::secrets::Secrecy;
 use crate::ir::{Builder, Index, Word};
-use crate::limbs::{Integer, Limbs, Sum};
-use crate::target::theory::WIDEST_DIGIT;
+use crate::limbs::{Integer, Sum};
+use crate::machine::tuned::theory::WIDEST_DIGIT;
 use carry_chain_syntax::modular;
 use num_bigint::BigUint;
 
-/// Euler's criterion, and true for 0, as a mask. Nothing is steered by a `secret` modulus.
-pub fn is_square<N: Integer>(b: &Builder, ring: &dyn Ring<N>, x: &N, secret: bool) -> Word {
-    let (width, one) = (ring.width(), N::literal(1));
+/// Euler's criterion, and true for 0, as a mask. The `secrecy` is that of the modulus.
+pub fn is_square<N: Integer>(b: &Builder, ring: &dyn Ring<N>, x: &N, secrecy: Secrecy) -> Word {
+    let one = N::literal(1);
     let even = N::sum(b, &Sum::difference(&ring.modulus(), &one), None);
     // Only an invalid modulus is 0.
-    let even = even.wrapped(b, &width);
-    let exponent = N::from_limbs(b, &even).shift_right(b, &one, None);
-    let (symbol, one) = (power(b, ring, [x, &exponent], secret), ring.one(b));
-    b.or(
-        ring.equal(b, &symbol, &one),
-        x.unsigned_limbs(b).all_zero(b),
-    )
+    let even = match even.value(b) {
+        Some(_) => even,
+        None => N::from_limbs(b, &even.wrapped(b, &ring.width())),
+    };
+    let exponent = even.shift_right(b, &one, None);
+    let symbol = power(b, Residues::of(ring), x, &exponent, secrecy);
+    let is_zero = ring.equal(b, x, &N::literal(0));
+    b.or(ring.equal(b, &symbol, &ring.one(b)), is_zero)
 }
 
 /// The root of `x` modulo `prime` whose plain value is the smaller, or 0 if there is none.
@@ -39,9 +42,9 @@ pub fn sqrt<N: Integer>(
     let twos = (prime - 1u32).trailing_zeros().unwrap_or(0) as usize;
     let root = match twos {
         0 => return x.clone(),
-        1 => constant_power(b, ring, x, &((prime + 1u32) >> 2)),
+        1 => constant_power(b, Residues::of(ring), x, &((prime + 1u32) >> 2)),
         _ => {
-            let shared = constant_power(b, ring, x, &(prime >> (twos + 1)));
+            let shared = constant_power(b, Residues::of(ring), x, &(prime >> (twos + 1)));
             let root = ring.multiply(b, x, &shared);
             let error = ring.multiply(b, &root, &shared);
             Unity::new(b, ring, prime, twos).correct(b, &root, &error)
@@ -67,7 +70,7 @@ pub fn sqrt<N: Integer>(
 /// for each digit in place i, so the last row holds the roots of unity of a digit's order.
 struct Unity<'a, N: Integer> {
     ring: &'a dyn Ring<N>,
-    table: Table<'a, N>,
+    table: Constants<'a, N>,
     /// Bits in a digit.
     bits: usize,
     digits: usize,
@@ -83,7 +86,8 @@ impl<'a, N: Integer> Unity<'a, N> {
         let non_square = candidates.find(|z| !modular::is_square(z, prime));
         let non_square = non_square.expect("half of all residues");
         let mut base = non_square.modpow(&(prime >> twos), prime);
-        let (mut powers, mut spare) = (Vec::new(), digits * bits - twos);
+        let mut powers = Vec::new();
+        let mut spare = digits * bits - twos;
         for _ in 0..digits {
             let mut power = BigUint::from(1u32);
             for digit in 1..=1usize << bits {
@@ -92,13 +96,15 @@ impl<'a, N: Integer> Unity<'a, N> {
                     power = power * &base % prime;
                 }
             }
-            (base, spare) = (power, 0);
+            base = power;
+            spare = 0;
         }
         let work = format!("a logarithm of {twos} bits, {bits} at a time");
         b.note(format!("a square root: {work}"));
         Self {
             ring,
-            table: Table::of(b, ring, &powers).expect("a constant modulus has constant residues"),
+            table: Constants::of(b, ring, &powers)
+                .expect("a constant modulus has constant residues"),
             bits,
             digits,
         }
@@ -106,20 +112,27 @@ impl<'a, N: Integer> Unity<'a, N> {
 
     /// `root` times g^(e / 2), for the e at which `error` times g^e is 1.
     fn correct(&self, b: &Builder, root: &N, error: &N) -> N {
-        let (ring, last, length) = (self.ring, Index::from(self.digits - 1), 1 << self.bits);
-        let entry = |row: Index, digit| self.table.pick(row * length, length, digit);
+        let residues = Residues::of(self.ring);
+        let last = Word::Constant(self.digits as u32 - 1);
+        let length = 1 << self.bits;
+        let entry = |row: Index, digit| self.table.pick(b, row * length, length, digit);
         // The error to the power 2^(bits (last - i)), in which only digits up to i still count.
-        let (raised, held) = (Table::new(b, ring, self.digits), Held::new(b, ring, error));
-        raised.set(&last, error);
-        b.repeat(&last, |pass| {
-            raised.set(&last - pass - 1, &held.square(self.bits).get())
+        let raised = Table::new(b, residues, self.digits);
+        let held = Held::new(b, residues, error);
+        raised.set(last, error);
+        b.repeat(last, |pass| {
+            let place = b.wrapping_subtract(last, b.past(pass, 1));
+            raised.set(place, &held.square_times(self.bits).get())
         });
         let digits = b.temporary(self.digits + 1);
         b.store(digits, self.digits, Word::ZERO);
         b.repeat(self.digits, |place| {
             held.set(&raised.get(place));
-            b.repeat(place, |lower| {
-                held.multiply(&entry(&last - place + lower, b.load(digits, lower)))
+            b.repeat_about(self.digits / 2, place, |lower| {
+                held.multiply(&entry(
+                    Index::from(last) - place + lower,
+                    b.load(digits, lower),
+                ))
             });
             b.store(digits, place, self.cancelling_digit(b, &held.get()));
         });
@@ -135,9 +148,10 @@ impl<'a, N: Integer> Unity<'a, N> {
     /// The digit whose entry in the last row is the inverse of `unit`.
     fn cancelling_digit(&self, b: &Builder, unit: &N) -> Word {
         b.step("scan a row of roots of unity");
-        let (found, length) = (b.variable(Word::ZERO), 1usize << self.bits);
+        let found = b.variable(Word::ZERO);
+        let length = 1usize << self.bits;
         b.repeat(length, |place| {
-            let entry = (self.table).get(Index::from((self.digits - 1) * length) + place);
+            let entry = (self.table).get(b, Index::from((self.digits - 1) * length) + place);
             let is_wanted = self.ring.equal(b, &entry, unit);
             b.write(found, b.select(is_wanted, place, b.read(found)));
         });

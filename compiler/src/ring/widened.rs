@@ -13,16 +13,16 @@ use crate::limbs::{Integer, Number as Fixed, Sum, Whole, modular};
 use crate::theory::division::{Divisor, divide};
 use num_bigint::BigInt;
 
-pub struct Widened<'a> {
+pub struct Widened {
     /// Its R has as many words as the modulus.
-    inner: &'a dyn Ring,
+    inner: Box<dyn Ring>,
     /// How many more words N has.
     extra: Index,
     montgomery: bool,
 }
 
-impl<'a> Widened<'a> {
-    pub fn new(inner: &'a dyn Ring, width: &Width, montgomery: bool) -> Self {
+impl Widened {
+    pub fn new(inner: Box<dyn Ring>, width: &Width, montgomery: bool) -> Self {
         let extra = width.index().max(inner.words()) - inner.words();
         Self {
             inner,
@@ -49,7 +49,8 @@ impl<'a> Widened<'a> {
         if self.extra.constant() == Some(0) {
             return x.clone().into();
         }
-        let (modulus, count) = (self.inner.modulus().limbs, self.words());
+        let modulus = self.inner.modulus().limbs;
+        let count = self.words();
         let words = x.words(b, count).iterate(b, self.extra.clone(), |_, x| {
             b.step("make up for a word by which N exceeds the modulus");
             if up {
@@ -64,7 +65,7 @@ impl<'a> Widened<'a> {
     }
 }
 
-impl Ring<Number> for Widened<'_> {
+impl Ring<Number> for Widened {
     fn words(&self) -> usize {
         self.inner.words()
     }
@@ -103,15 +104,14 @@ impl Ring<Number> for Widened<'_> {
         self.inner.small_factor(literal)
     }
 
+    fn times_word(&self, b: &Builder, x: &Number, word: Word, _: Reduced) -> Option<Number> {
+        let multiple = (self.inner).times_word(b, &self.fixed(b, x), word, Reduced::Fully)?;
+        Some(multiple.into())
+    }
+
     fn combine(&self, b: &Builder, sum: &Sum<Number>, _: Reduced) -> Number {
-        let mut fixed = Sum::default();
-        for (factor, x) in &sum.multiples {
-            fixed = fixed.plus(factor.clone(), self.fixed(b, x));
-        }
-        for product in &sum.products {
-            let [x, y] = product.factors(|x| self.fixed(b, x));
-            fixed = fixed.join(Sum::product(&x, &y).signed(product.sign));
-        }
+        let fixed = sum.try_map(|x| Some(self.fixed(b, x)));
+        let fixed = fixed.expect("each residue has the modulus's words");
         self.inner.combine(b, &fixed, Reduced::Fully).into()
     }
 

@@ -1,4 +1,5 @@
-//! Barrett's estimate of a quotient, by a product with a reciprocal that was found beforehand.
+//! Barrett's estimate of a quotient, by a product with a reciprocal that was found beforehand
+//! ("Implementing the Rivest Shamir and Adleman public key encryption algorithm", 1986).
 
 use crate::analysis::Width;
 use crate::ir::{Builder, Index, Word};

@@ -1,26 +1,30 @@
-//! Integer square roots by Newton's method, with twice the precision in each step.
+//! Integer square roots by Newton's method, with twice the precision in each step, as in Brent and
+//! Zimmermann's "Modern Computer Arithmetic" (2010).
 
 use super::division::divide;
 use crate::analysis::{Range, power_of_two};
 use crate::ir::{Builder, Op, Word};
-use crate::limbs::bits::{at_least_one, bit_len, capacity};
-use crate::limbs::{Integer, Limbs, Sum, Whole};
+use crate::limbs::bits::at_least_one;
+use crate::limbs::{Integer, Limbs, Parts, Sum, Whole};
 
 /// The greatest integer whose square is at most the unsigned `x`.
 pub fn isqrt<N: Integer>(b: &Builder, x: &N) -> N {
-    let (limbs, minus) = (x.unsigned_limbs(b), |x, y| b.wrapping_subtract(x, y));
-    let bits = match x.known(b).map(|x| x.range.magnitude_bits()) {
+    let limbs = x.unsigned_limbs(b);
+    let minus = |x, y| b.wrapping_subtract(x, y);
+    let bits = match x.range(b).map(|range| range.magnitude_bits()) {
         Some(0) => return N::literal(0),
         Some(bits) => Word::Constant(bits as u32),
-        None => capacity(b, &limbs),
+        None => limbs.capacity(b),
     };
     // The position of the highest bit that a root can have.
-    let (last, width) = (b.shift_right(minus(bits, Word::ONE), 1), limbs.width());
+    let last = b.shift_right(minus(bits, Word::ONE), 1);
+    let width = limbs.width();
     let twice = b.shift_left(last, 1);
     b.step("shift up by an even count");
     // 0 is taken as 1 until the end.
     let (limbs, is_zero) = at_least_one(b, &limbs);
-    let (length, even) = (bit_len(b, &limbs), b.wrapping_add(twice, 2.into()));
+    let length = limbs.bit_len(b);
+    let even = b.wrapping_add(twice, 2.into());
     let halved = b.shift_right(b.emit(Op::Subtract, &[even, length], b.max(even) - 1), 1);
     let mut x = N::from_limbs(b, &limbs.shifted_up(b, b.shift_left(halved, 1), &width));
     if let Some(low) = twice.constant().map(|twice| power_of_two(twice as usize)) {

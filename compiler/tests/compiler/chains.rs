@@ -101,9 +101,9 @@ fn an_unsplit_chain_has_nothing_extra() {
 #[test]
 fn a_split_captures_and_recreates_in_the_chains_own_family() {
     let difference = ptx("a - b over 2 limbs, split 1");
-    assert!(difference.contains("subc.u32 %t1, 0, 0;\n\n    sub.cc.s32 %t2, 0, %t1;"));
+    assert!(difference.contains("subc.u32 %t4, 0, 0;\n\n    sub.cc.s32 %t5, 0, %t4;"));
     let sum = ptx("a + b over 2 limbs, split 1");
-    assert!(sum.contains("addc.u32 %t1, 0, 0;\n\n    add.cc.u32 %t2, %t1, 0xffffffff;"));
+    assert!(sum.contains("addc.u32 %t4, 0, 0;\n\n    add.cc.u32 %t5, %t4, 0xffffffff;"));
 }
 
 #[test]

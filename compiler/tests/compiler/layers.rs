@@ -5,8 +5,8 @@ use std::path::Path;
 
 /// Each may use only those before it.
 const LAYERS: [&str; 14] = [
-    "tower", "target", "ir", "passes", "cost", "analysis", "limbs", "theory", "ring", "formula",
-    "lower", "print", "host", "kernel",
+    "tower", "ir", "passes", "machine", "analysis", "limbs", "theory", "ring", "formula",
+    "schedule", "function", "print", "host", "kernel",
 ];
 
 fn sources(path: &Path) -> Vec<String> {

@@ -1,81 +1,55 @@
-//! The kernels of `kernel::batch`, in each layout, against the spec's meaning.
+//! The kernels of launchers, in each layout, against the spec's meaning.
 
-use crate::oracle::{batch, check_rows, parse, row};
-use carry_chain_compiler::kernel::{self, Kernel, Layout, Options, Staging};
-use carry_chain_syntax::Spec;
+use crate::oracle::parse;
+use carry_chain_compiler::kernel::{self, Kernel};
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::{Batch, Choices, Holder, Schedule, Staging, candidates};
+use carry_chain_testkit::sweep::Case;
 use carry_chain_testkit::{Random, formula, tools};
-use num_bigint::BigUint;
 
-/// Small tiles, so that short numbers have several.
-const STAGED: Layout = Layout::Staged(Staging {
-    tile_words: 8,
-    ahead: 8,
-});
-
-fn compile(spec: &Spec, options: &Options, layout: Option<Layout>) -> Kernel {
-    let kernel = match layout {
-        Some(layout) => kernel::batch_in(spec, "k", options, layout),
-        None => kernel::batch(spec, "k", options),
-    };
-    kernel.unwrap_or_else(|error| panic!("{}: {error}", spec.text))
+/// A GPU whose tensor cores are not used.
+fn integer_machine() -> Batch {
+    Batch::on(Machine {
+        tensor_cores: false,
+        ..Machine::new(90)
+    })
 }
 
-pub fn check_kernel(spec: &Spec, kernel: &Kernel, options: &Options, rows: &[Vec<BigUint>]) {
-    let mut batch = batch(spec);
-    (batch.block, batch.rows_per_block) = (kernel.block, kernel.rows_per_block);
-    batch.shared[..options.shared.len()].copy_from_slice(&options.shared);
-    batch.misalignment = if options.aligned { 16 } else { 4 };
-    check_rows(spec, &kernel.ptx, &batch, rows);
+fn launcher(text: &str, rows: u64) -> Kernel {
+    kernel::launcher(&parse(text), "k", &integer_machine(), rows).unwrap()
 }
 
-/// Checks `text` on a ragged batch of up to `most` rows, with random options. Gives the PTX.
-fn check(text: &str, layout: Option<Layout>, most: usize, random: &mut Random) -> String {
-    let spec = parse(text);
-    let mut rows: Vec<_> = (0..most - random.below(most / 2))
-        .map(|_| row(&spec, random))
-        .collect();
-    let mut options = Options {
-        aligned: random.below(3) > 0,
-        ..Options::default()
-    };
-    for index in 0..spec.operands.len() {
-        options
-            .shared
-            .push(spec.modulus.is_none() && random.below(5) == 0);
-        let first = rows[0][index].clone();
-        if options.shared[index] {
-            rows.iter_mut().for_each(|row| row[index] = first.clone());
-        }
-    }
-    let kernel = compile(&spec, &options, layout);
-    check_kernel(&spec, &kernel, &options, &rows);
-    kernel.ptx
+fn best(text: &str, rows: u64) -> Schedule {
+    let choices = kernel::choices(&parse(text), &integer_machine());
+    choices.unwrap().best(rows)
+}
+
+/// Checks `text` across `lanes` lanes that just hold `limbs` words.
+fn check_across(text: &str, limbs: usize, lanes: u32, random: &mut Random) {
+    let words = limbs.div_ceil(lanes as usize).next_multiple_of(2);
+    let count = 1 + random.below(80 / lanes as usize);
+    let case = Case::of(text, count, random, |candidates, _| {
+        candidates.across_lanes(lanes, words).unwrap()
+    });
+    case.check_on_the_emulator();
 }
 
 #[test]
-fn staged_sums_are_right_at_each_width() {
-    let mut random = Random::new(1);
+fn sums_in_tiles_are_right_at_each_width() {
+    let random = &mut Random::new(1);
     for limbs in (1..=20).chain([31, 32, 33, 64, 66, 127, 128, 1024]) {
         let text = format!("a - b + c over {limbs} limbs, c: bool, carry_out");
-        check(&text, Some(STAGED), 100, &mut random);
-        check(&text, None, 40, &mut random);
+        for words in [8, 64] {
+            let count = 40 + random.below(60);
+            Case::of(&text, count, random, |candidates, _| {
+                candidates.in_tiles(words)
+            })
+            .check_on_the_emulator();
+        }
     }
 }
 
-#[test]
-fn staged_random_formulas_are_right() {
-    let mut random = Random::new(2);
-    for _ in 0..60 {
-        let draw = random.pick(&[formula::chains, formula::products]);
-        check(&draw(&mut random), Some(STAGED), 80, &mut random);
-    }
-}
-
-fn spread(lanes: u32) -> Option<Layout> {
-    Some(Layout::Spread(lanes))
-}
-
-const MODULAR: [&str; 8] = [
+const MODULAR: [&str; 10] = [
     "(a + b, a - b, -a, a == b, 3 * a - 20)",
     "a * b",
     "a * a",
@@ -84,23 +58,19 @@ const MODULAR: [&str; 8] = [
     "{ let mut x = a; for _ in 0..k & 7 { x = if x == b { a } else { x * x - 1 }; } (x, x == 0) }",
     "residue(e * e - (1 << 70)) * a + residue(k)",
     "a.pow(e >> 3).to_montgomery()",
+    "a.inv() * b",
+    "(a * residue(k), integer(b))",
 ];
 
+/// Limbs, and lanes. Some parts are empty, and some are not full.
+const SHAPES: [(usize, u32); 7] = [(3, 2), (4, 2), (8, 2), (9, 4), (16, 4), (19, 32), (31, 2)];
+
 #[test]
-fn spread_residues_are_right_for_each_kind_of_modulus() {
-    let mut random = Random::new(3);
+fn residues_across_lanes_are_right_for_each_kind_of_modulus() {
+    let random = &mut Random::new(3);
     for formula in MODULAR {
-        for (limbs, lanes) in [
-            (3, 2),
-            (4, 2),
-            (7, 1),
-            (8, 2),
-            (9, 4),
-            (16, 4),
-            (19, 32),
-            (31, 2),
-        ] {
-            let constant = formula::modulus(&mut random, limbs).to_string();
+        for (limbs, lanes) in SHAPES {
+            let constant = formula::modulus(random, limbs).to_string();
             let odd = format!("({constant} | 1)");
             let word = if formula.contains('k') {
                 ", k: u32"
@@ -113,60 +83,138 @@ fn spread_residues_are_right_for_each_kind_of_modulus() {
                 (&constant, ""),
                 (&odd, ", montgomery"),
             ] {
+                let needs_odd = formula.contains("montgomery") || formula.contains("inv");
+                let modulus = if needs_odd && modulus == constant {
+                    &odd
+                } else {
+                    modulus
+                };
                 let text = format!("{formula} mod {modulus} over {limbs} limbs{form}{word}");
-                let ptx = check(&text, spread(lanes), 32, &mut random);
-                assert!(ptx.contains("lanes, each with"), "{text}");
+                check_across(&text, limbs, lanes, random);
             }
         }
     }
 }
 
 #[test]
-fn spread_random_formulas_are_right() {
-    let mut random = Random::new(4);
-    for _ in 0..60 {
-        let layout = spread(random.pick(&[2, 4, 8]));
-        check(&formula::modular(&mut random), layout, 24, &mut random);
+fn integers_across_lanes_are_right() {
+    let random = &mut Random::new(4);
+    for formula in [
+        "(a + b, a - b, a < b, a ^ !b)",
+        "(a * b, (a * b) >> 100, a * a)",
+        "(a / b, a % b, (a * b) % (b + 7))",
+        "a.gcd(b)",
+        "a.isqrt()",
+        "(a << (b & 1023), a >> (b & 255), a >> 77)",
+        "(a.bit_len(), a.trailing_zeros(), a.count_ones())",
+    ] {
+        for (limbs, lanes) in SHAPES.into_iter().chain([(40, 4), (64, 8), (70, 32)]) {
+            check_across(
+                &format!("{formula} over {limbs} limbs"),
+                limbs,
+                lanes,
+                random,
+            );
+        }
     }
 }
 
 #[test]
-fn wide_residues_are_spread_unasked() {
-    let mut random = Random::new(5);
-    for (formula, limbs, form, lanes) in [
-        ("a * b", 33, ", montgomery", 2),
-        ("a * b - a", 64, ", montgomery", 4),
-        ("a * b", 64, "", 4),
-        ("a.pow(k)", 64, ", k: u32", 2),
-        ("a * b", 100, ", montgomery, flag_free", 8),
-        ("a * a * b", 256, ", montgomery, split 5", 16),
-        ("a * b", 1024, ", montgomery", 32),
+fn the_widest_numbers_are_right() {
+    let random = &mut Random::new(5);
+    for (text, limbs, lanes) in [
+        ("a * b mod m over 100 limbs, montgomery, flag_free", 100, 8),
+        (
+            "a * a * b mod m over 256 limbs, montgomery, split 5",
+            256,
+            16,
+        ),
+        ("a * b mod m over 1024 limbs, montgomery", 1024, 32),
+        ("a * b mod m over 256 limbs", 256, 32),
+        ("a.inv() mod m over 128 limbs", 128, 8),
     ] {
-        let text = format!("{formula} mod m over {limbs} limbs{form}");
-        let ptx = check(&text, None, 2048 / limbs, &mut random);
-        assert!(ptx.contains(&format!("has {lanes} lanes")), "{text}");
+        check_across(text, limbs, lanes, random);
     }
+}
+
+#[test]
+fn no_operation_takes_a_wide_formula_off_the_lanes() {
+    for text in [
+        "a * b mod m over 64 limbs, montgomery",
+        "a.inv() * b mod m over 64 limbs, montgomery",
+        "[a[0] * a[1], a[1] * a[1]] mod m over 64 limbs, montgomery, a: [_; 2]",
+        "a * b mod (1 << 2046) - 1557 over 64 limbs, montgomery, a: lazy",
+        "a % b over 256 limbs",
+        "a.gcd(b) over 128 limbs",
+        "a.isqrt() over 256 limbs",
+    ] {
+        let schedule = best(text, Choices::LARGE_BATCH);
+        assert_ne!(schedule.holder, Holder::Thread, "{text}");
+    }
+}
+
+#[test]
+fn a_small_batch_has_more_lanes_for_each_row() {
+    for text in [
+        "a.pow(e) mod m over 32 limbs",
+        "a.gcd(b) over 64 limbs",
+        "a * b mod m over 128 limbs",
+    ] {
+        let [few, many] = [256, 1 << 24].map(|rows| best(text, rows).lanes());
+        assert!(few > many, "{text}: {few} and {many}");
+    }
+}
+
+#[test]
+fn a_thread_takes_several_short_rows() {
+    let schedule = best("a + b mod babybear::Fq over 1 limb", Choices::LARGE_BATCH);
+    assert!(matches!(schedule.staging, Staging::Direct { rows: 2.. }));
+}
+
+#[test]
+fn a_heading_says_why_other_schedules_were_passed_over() {
+    let ptx = launcher("a.pow(e) mod m over 64 limbs", 256).ptx;
+    for line in [
+        "// schedule: a row has ",
+        "// grid: blocks of 128 threads",
+        "// passed over: a row a thread: a product would not fit in its registers",
+        "// passed over: the tensor cores: ",
+        "times as long",
+    ] {
+        assert!(ptx.contains(line), "{line}");
+    }
+}
+
+#[test]
+fn wide_products_are_called_and_not_written_out() {
+    let many =
+        "{ let mut x = a; for i in 0..200 { x = x * x + i; } x } mod m over 64 limbs, montgomery";
+    let lines = launcher(many, Choices::LARGE_BATCH).ptx.lines().count();
+    assert!(lines < 30_000, "{lines}");
+}
+
+#[test]
+fn the_ir_can_be_read() {
+    let spec = parse("(a - b, a < b) over 2 limbs");
+    let batch = Batch::default();
+    let schedule = Schedule::plain(&spec, Default::default()).unwrap();
+    insta::assert_snapshot!(kernel::map_ir(&spec, &batch, schedule).unwrap());
 }
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
 fn tools_each_layout_assembles_for_every_target() {
-    let options = Options {
-        aligned: true,
-        ..Options::default()
-    };
     for text in [
         "a - b over 128 limbs, carry_out",
         "a + b over 7 limbs",
         "a * b mod m over 64 limbs, montgomery",
         "a * b mod m over 40 limbs",
+        "a.pow(e) mod m over 64 limbs, montgomery",
     ] {
-        let kernel = compile(&parse(text), &options, None);
-        assert!(kernel.ptx.contains("bar.warp.sync"), "{text}");
+        let kernel = launcher(text, Choices::LARGE_BATCH);
         for target in tools::TARGETS {
             let assembled = tools::assemble(&kernel.ptx, target);
-            let is_lean =
-                target != "sm_90" || !text.contains("montgomery") || !assembled.uses_local_memory();
+            let is_lean = target != "sm_90" || assembled.report.contains(" 0 bytes spill stores");
             assert!(is_lean, "{text}: {}", assembled.report);
         }
     }
@@ -175,8 +223,13 @@ fn tools_each_layout_assembles_for_every_target() {
 #[test]
 #[ignore = "needs NVIDIA's tools"]
 fn tools_ballast_keeps_moves_off_the_multiplier() {
-    let spec = parse("a.pow(k) mod m over 48 limbs, montgomery, k: u32");
-    let ptx = compile(&spec, &Options::default(), spread(4)).ptx;
+    let spec = parse("a.pow(k) mod m over 48 limbs, montgomery, k: public u32");
+    let batch = integer_machine();
+    let schedule = candidates(&spec, &batch)
+        .unwrap()
+        .across_lanes(4, 12)
+        .unwrap();
+    let ptx = kernel::map(&spec, "k", &batch, schedule).unwrap().ptx;
     let (before, rest) = ptx.split_once("// never runs").expect("the ballast");
     let without = format!("{before}{}", &rest[rest.find("$skip").expect("its end")..]);
     let [with, without] = [&ptx, &without].map(|ptx| {

@@ -162,9 +162,7 @@ fn as_a_type(text: &str) -> Assembled {
         shares_registers,
         ..Tuning::default()
     };
-    let kernel = kernel::Lowered::new(&spec, tuning)
-        .unwrap()
-        .plain("k", None);
+    let kernel = kernel::plain_tuned(&spec, "k", None, tuning);
     assemble(&kernel.unwrap().ptx, "sm_90")
 }
 

@@ -3,7 +3,7 @@
 use crate::oracle::{
     assert_no_value_steers, batch, check, check_rows, parse, ptx, row, wide_products,
 };
-use carry_chain_compiler::{Tuning, kernel};
+use carry_chain_compiler::{Tuning, kernel, plans};
 use carry_chain_syntax::catalogue;
 use carry_chain_testkit::{Random, formula};
 use num_bigint::BigUint;
@@ -13,9 +13,12 @@ fn check_each_plan(modulus: &str, words: usize, form: &str, random: &mut Random)
     for (formula, is_square) in [("(a * b, a * b - c * a + b)", false), ("a * a", true)] {
         let spec = parse(&format!("{formula} mod {modulus} over {words} limbs{form}"));
         let rows: Vec<_> = (0..40).map(|_| row(&spec, random)).collect();
-        for tuning in Tuning::candidates(&spec, is_square) {
-            let lowered = kernel::Lowered::new(&spec, tuning).unwrap();
-            let kernel = lowered.plain("k", None).unwrap();
+        for plan in plans(&spec, is_square) {
+            let tuning = Tuning {
+                plan: Some(plan),
+                ..Tuning::default()
+            };
+            let kernel = kernel::plain_tuned(&spec, "k", None, tuning).unwrap();
             check_rows(&spec, &kernel.ptx, &batch(&spec), &rows);
         }
     }

@@ -1,10 +1,12 @@
 //! Draws operands for a spec, and compares a kernel's results with `Spec::evaluate`.
 
 use carry_chain_compiler::kernel;
-use carry_chain_syntax::{Kind, Modulus, Parsed, Shape, Spec, TypeSpec};
+use carry_chain_syntax::{Parsed, Shape, Spec, TypeSpec};
 use carry_chain_testkit::Random;
 use carry_chain_testkit::emulate::Batch;
 pub use carry_chain_testkit::operands::row;
+pub use carry_chain_testkit::sweep::columns as batch;
+use carry_chain_testkit::sweep::first_fault;
 use num_bigint::BigUint;
 
 pub fn parse(text: &str) -> Spec {
@@ -40,47 +42,10 @@ pub fn size(spec: &Spec, shape: &Shape) -> usize {
     }
 }
 
-/// How to launch the one-thread kernel of `spec`.
-pub fn batch(spec: &Spec) -> Batch {
-    let results: Vec<_> = spec
-        .result_shapes()
-        .iter()
-        .map(|shape| size(spec, shape))
-        .collect();
-    let operands: Vec<_> = spec
-        .operands
-        .iter()
-        .map(|each| size(spec, &each.shape))
-        .collect();
-    Batch::new(&results, &operands)
-}
-
-/// `results`, with the modulus taken once from each lazy residue that it fits in.
-fn reduced(spec: &Spec, mut results: Vec<BigUint>) -> Vec<BigUint> {
-    let (true, Some(Modulus::Constant(modulus))) = (spec.lazy, &spec.modulus) else {
-        return results;
-    };
-    let bits = 32 * spec.words(&spec.limbs).unwrap();
-    for (result, output) in results.iter_mut().zip(&spec.outputs) {
-        for (place, &id) in spec.results[output.results.clone()].iter().enumerate() {
-            let scalar = (&*result >> (bits * place)) % (BigUint::from(1u32) << bits);
-            if spec.node(id).kind == Kind::Residue && scalar >= *modulus {
-                *result -= modulus << (bits * place);
-            }
-        }
-    }
-    results
-}
-
 /// Panics unless `ptx`, launched as `batch`, computes `spec` on each of `rows`.
 pub fn check_rows(spec: &Spec, ptx: &str, batch: &Batch, rows: &[Vec<BigUint>]) {
-    for (row, results) in rows.iter().zip(batch.run(ptx, rows)) {
-        let (wanted, results) = (spec.evaluate(row), reduced(spec, results));
-        assert!(
-            results == wanted,
-            "{}\non {row:x?}\ngave {results:x?}\nnot  {wanted:x?}",
-            spec.text
-        );
+    if let Some(fault) = first_fault(spec, rows, batch.run(ptx, rows)) {
+        panic!("{}\n{fault}", spec.text);
     }
 }
 
@@ -93,31 +58,25 @@ pub fn check(text: &str, count: usize, random: &mut Random) {
 
 /// Panics if `ptx` has a branch, or an access other than to a row at a fixed offset.
 pub fn assert_no_value_steers(ptx: &str) {
-    let code = ptx
-        .split_once("@%past ret;")
-        .expect("the check of the row count")
-        .1;
+    let (_, code) = ptx
+        .split_once("@%p0 ret;")
+        .expect("the check of the row count");
     for line in code
         .lines()
         .map(str::trim)
         .filter(|line| !line.starts_with("//"))
     {
-        let moves_pointer = line.split_whitespace().nth(1) == Some("%pointer,");
-        let is_by_row = [
-            "ld.param.u64",
-            "cvta.to.global.u64",
-            "mad.lo.u64 %pointer, %row,",
-        ];
+        let words = Vec::from_iter(line.split([' ', ',']).filter(|word| !word.is_empty()));
         // A guarded addition takes its turn whether it adds or not.
         let is_guarded = line.starts_with('@') && !line.starts_with("@adds add");
         assert!(!is_guarded && !line.contains("bra "), "{line}");
-        assert!(
-            !moves_pointer || is_by_row.iter().any(|form| line.starts_with(form)),
-            "{line}"
-        );
-        assert!(
-            moves_pointer || !line.contains('[') || line.contains("[%pointer+"),
-            "{line}"
-        );
+        // Addresses are in `%d` registers, and the row's number is `%d1`.
+        match words[..] {
+            ["ld.param.u64" | "cvta.to.global.u64", ..] | ["mad.lo.u64", _, "%d1", ..] => {}
+            [_, defined, ..] if defined.starts_with("%d") && !defined.contains('_') => {
+                panic!("{line}")
+            }
+            _ => assert!(!line.contains('[') || line.contains("[%d"), "{line}"),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! When a formula's values are reduced, and the work that its products share.
 
 use crate::oracle::{check, parse, ptx, wide_products};
-use carry_chain_compiler::cost::Cost;
+use carry_chain_compiler::machine::Cost;
 use carry_chain_compiler::{Tuning, lower_tuned};
 use carry_chain_testkit::{Random, formula};
 

@@ -1,30 +1,29 @@
 //! Reductions on the tensor cores, on the emulator, against the spec's meaning.
 
-use crate::layouts::check_kernel;
 use crate::oracle::parse;
-use carry_chain_compiler::kernel::{self, Engine, Kernel, Layout, Options};
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::kernel;
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::{Batch, Choices, Engine, Refusal, Schedule, candidates};
 use carry_chain_syntax::{Modulus, Spec};
+use carry_chain_testkit::sweep::Case;
 use carry_chain_testkit::{Random, formula, operands, tools};
 use num_bigint::BigUint;
 
 const ENGINES: [Engine; 2] = [Engine::Warp, Engine::Block];
 
 /// For an odd modulus that all rows share.
-fn options(spec: &Spec, arch: u32) -> Options {
+fn batch(spec: &Spec, arch: u32) -> Batch {
     let is_modulus = |index| spec.modulus == Some(Modulus::Operand(index));
     let shared = Vec::from_iter((0..spec.operands.len()).map(is_modulus));
-    Options {
+    Batch {
         odd_modulus: shared.contains(&true),
         shared,
-        aligned: true,
-        target: Target::new(arch),
+        ..Batch::on(Machine::new(arch))
     }
 }
 
-fn compile(spec: &Spec, engine: Engine, lanes: u32) -> Kernel {
-    let kernel = kernel::batch_in(spec, "k", &options(spec, 90), Layout::Tensor(engine, lanes));
-    kernel.unwrap_or_else(|error| panic!("{}: {error}", spec.text))
+fn folded(spec: &Spec, batch: &Batch, engine: Engine, lanes: u32) -> Result<Schedule, Refusal> {
+    candidates(spec, batch).unwrap().folded(engine, lanes)
 }
 
 /// `count` rows modulo `modulus`. The first few have the greatest residues, and those whose product
@@ -61,10 +60,10 @@ fn check(
 ) {
     for name in [modulus.to_string(), "m".to_owned()] {
         let spec = parse(&format!("{formula} mod {name} {tail}"));
-        let kernel = compile(&spec, engine, lanes);
-        assert!(kernel.uses_tensor_cores, "{}", spec.text);
+        let batch = batch(&spec, 90);
+        let schedule = folded(&spec, &batch, engine, lanes).unwrap();
         let rows = rows(&spec, modulus, count, &mut Random::new(count as u64));
-        check_kernel(&spec, &kernel, &options(&spec, 90), &rows);
+        Case::new(spec, &batch, schedule, rows).check_on_the_emulator();
     }
 }
 
@@ -141,35 +140,15 @@ fn random_formulas_are_right() {
     for _ in 0..40 {
         let draw = random.pick(&[formula::modular, formula::arrays, formula::towers]);
         let spec = parse(&draw(&mut random));
-        let kernel = compile(&spec, random.pick(&ENGINES), 1);
-        if let (Some(Modulus::Constant(modulus)), true) = (&spec.modulus, kernel.uses_tensor_cores)
-        {
+        let batch = batch(&spec, 90);
+        let schedule = folded(&spec, &batch, random.pick(&ENGINES), 1);
+        if let (Some(Modulus::Constant(modulus)), Ok(schedule)) = (&spec.modulus, schedule) {
             let rows = rows(&spec, modulus, 20, &mut random);
-            check_kernel(&spec, &kernel, &options(&spec, 90), &rows);
+            Case::new(spec, &batch, schedule, rows).check_on_the_emulator();
             served += 1;
         }
     }
     assert!(served >= 10, "only {served} could use the tensor cores");
-}
-
-#[test]
-fn the_probes_are_right_and_cover_each_instruction() {
-    for (arch, instructions) in [
-        (75, &[][..]),
-        (80, &["mma.sync"]),
-        (90, &["wgmma.mma", "mma.sync"]),
-    ] {
-        let probes = kernel::tensor_probes(Target::new(arch));
-        assert_eq!(probes.len(), instructions.len());
-        for ((spec, kernel), instruction) in probes.iter().zip(instructions) {
-            let Some(Modulus::Constant(modulus)) = &spec.modulus else {
-                panic!("{}", spec.text);
-            };
-            assert!(kernel.ptx.contains(instruction));
-            let rows = rows(spec, modulus, 5, &mut Random::new(5));
-            check_kernel(spec, kernel, &options(spec, arch), &rows);
-        }
-    }
 }
 
 const PRODUCTS: &str = "{ let mut x = a; for _ in 0..128 { x = x * b; } x }";
@@ -178,13 +157,12 @@ const SQUARES: &str = "{ let mut x = a; for _ in 0..128 { x = x * x; } x }";
 /// Each of these was timed both ways on Hopper, or cannot use the tensor cores.
 #[test]
 fn launchers_choose_the_tensor_cores_where_they_are_faster() {
-    let chosen = |text: &str, change: fn(&mut Options)| {
+    let chosen = |text: &str, change: fn(&mut Batch)| {
         let spec = parse(text);
-        let mut options = options(&spec, 90);
-        change(&mut options);
-        kernel::batch(&spec, "k", &options)
-            .unwrap()
-            .uses_tensor_cores
+        let mut batch = batch(&spec, 90);
+        change(&mut batch);
+        let choices = kernel::choices(&spec, &batch).unwrap();
+        choices.best(Choices::LARGE_BATCH).uses_tensor_cores()
     };
     let poseidon = include_str!("../../../examples/specs/poseidon2-bn254.spec");
     assert!(chosen(poseidon, |_| {}));
@@ -207,11 +185,11 @@ fn launchers_choose_the_tensor_cores_where_they_are_faster() {
         assert_eq!(chosen(&text, |_| {}), is_faster, "{text}");
     }
     let power = "a.pow(e) mod m over 16 limbs";
-    assert!(chosen(power, |_| {}) && chosen(power, |options| options.target.arch = 120));
-    assert!(!chosen(power, |options| options.target.arch = 75));
-    assert!(!chosen(power, |options| options.target.tensor_cores = false));
-    assert!(!chosen(power, |options| options.odd_modulus = false));
-    assert!(!chosen(&format!("{power}, montgomery"), |options| options
+    assert!(chosen(power, |_| {}) && chosen(power, |batch| batch.machine = Machine::new(120)));
+    assert!(!chosen(power, |batch| batch.machine.arch = 75));
+    assert!(!chosen(power, |batch| batch.machine.tensor_cores = false));
+    assert!(!chosen(power, |batch| batch.odd_modulus = false));
+    assert!(!chosen(&format!("{power}, montgomery"), |batch| batch
         .shared
         .clear()));
 }
@@ -227,7 +205,8 @@ fn tools_tensor_kernels_assemble_for_their_targets() {
         let spec = parse(&format!(
             "{SQUARES} mod bls12_381::Fq over 12 limbs, montgomery"
         ));
-        let kernel = kernel::batch(&spec, "k", &options(&spec, arch)).unwrap();
+        let kernel =
+            kernel::launcher(&spec, "k", &batch(&spec, arch), Choices::LARGE_BATCH).unwrap();
         let assembled = tools::assemble(&kernel.ptx, target);
         assert!(!assembled.uses_local_memory(), "{}", assembled.report);
         assert!(
@@ -247,17 +226,18 @@ fn a_shared_factor_gets_a_matrix_of_its_own() {
         let [greatest, least, _, drawn] = moduli(limbs, &mut random);
         for modulus in [greatest, least, drawn >> 2 | BigUint::from(1u32)] {
             let spec = parse(&format!("{horner} mod {modulus} over {limbs} limbs{form}"));
-            let options = Options {
+            let batch = Batch {
                 shared: vec![false, true, true],
-                ..options(&spec, 90)
+                ..batch(&spec, 90)
             };
-            let kernel = kernel::batch_in(&spec, "k", &options, Layout::Tensor(engine, 1)).unwrap();
-            assert!(kernel.ptx.contains("a product with a shared operand"));
+            let schedule = folded(&spec, &batch, engine, 1).unwrap();
             let mut rows = rows(&spec, &modulus, 9, &mut random);
             let shared = [&modulus - 1u32, random.residue(&modulus)];
             rows.iter_mut()
                 .for_each(|row| row[1..].clone_from_slice(&shared));
-            check_kernel(&spec, &kernel, &options, &rows);
+            let case = Case::new(spec, &batch, schedule, rows);
+            assert!(case.kernel.ptx.contains("a product with a shared operand"));
+            case.check_on_the_emulator();
         }
     }
 }

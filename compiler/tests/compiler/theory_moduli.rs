@@ -245,9 +245,9 @@ fn set_up_stays_outside_loops() {
         );
         let code = ptx(&text);
         let (before, after) = code.split_once("$loop").unwrap();
-        assert!(before.contains("// divide, a word"), "{code}");
+        assert!(before.contains("// divide, a digit"), "{code}");
         assert!(
-            !after.contains("// divide, a word") && !after.contains("// invert"),
+            !after.contains("// divide, a digit") && !after.contains("// invert"),
             "{code}"
         );
     }

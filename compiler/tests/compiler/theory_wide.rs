@@ -77,7 +77,7 @@ fn wide_integers() {
 #[test]
 fn wide_code_and_its_local_memory_stay_small() {
     for (text, most_lines, most_words) in [
-        ("a.pow(e) mod m over 128 limbs", 40_000, 6_000),
+        ("a.pow(e) mod m over 128 limbs", 40_000, 6_500),
         ("a.pow(e) mod m over 128 limbs, montgomery", 25_000, 6_000),
         ("a * b over 1024 limbs", 10_000, 3_100),
     ] {

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Parameter;
 use super::address::{Region, Space};
+use super::claim::Claim;
 use super::scalar::{Compute, Type};
 
 /// An index into a warp's rows.
@@ -87,6 +88,8 @@ pub enum Kind {
     Forget,
     /// Indexes [`Code::refusals`].
     Refuse(u32),
+    /// Indexes [`Code::claims`].
+    Check(u32),
     ActiveMask,
     /// Waits for the lanes in f, as do the next two.
     WarpBarrier,
@@ -222,6 +225,7 @@ pub struct Code {
     pub scalars: Vec<Scalar>,
     pub accesses: Vec<Access>,
     pub refusals: Vec<String>,
+    pub claims: Vec<Claim>,
     pub transfers: Vec<Transfer>,
     pub products: Vec<Product>,
     pub async_products: Vec<AsyncProduct>,

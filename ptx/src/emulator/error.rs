@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Diverged,
     /// A `wgmma` lacks a fence or a wait, so that what it reads or writes depends on timing.
     Race,
+    /// A number was outside the range that a [`Hint`](crate::Hint) claims for it.
+    FalseHint,
     /// A thread ran `trap`, as a Rust kernel does when it panics.
     Trap,
     /// A warp ran past [`Options::step_limit`](super::Options::step_limit), or is in a loop

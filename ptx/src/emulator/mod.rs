@@ -20,6 +20,7 @@
 
 mod address;
 mod buffer;
+mod claim;
 mod code;
 mod decode;
 mod error;
@@ -44,6 +45,8 @@ pub struct Options {
     pub step_limit: Option<u64>,
     /// Says that a warp has run for long, and lets it go on.
     pub notice: Option<Notice>,
+    /// Stops at a [`Hint`](crate::Hint) that does not hold. Only operands in range are bound to them.
+    pub checks_hints: bool,
     /// Imitates a faulty compiler.
     pub fault: Option<Fault>,
 }
@@ -112,7 +115,7 @@ impl Program {
             let message = format!("the module has no kernel `{name}`; its kernels are {names:?}");
             return Err(Error::new(ErrorKind::NoSuchKernel, message));
         };
-        let code = decode::kernel(&self.module, &self.globals, entry, self.options.fault)?;
+        let code = decode::kernel(&self.module, &self.globals, entry, self.options)?;
         Ok(Kernel {
             bounds: launch::Bounds::of(entry, &code),
             code,

@@ -134,11 +134,7 @@ impl Function {
         parameters: impl Iterator<Item = &'a [u8]>,
     ) -> Result<(), Error> {
         self.code.context.bind_to_thread().map_err(explain)?;
-        if grid.shared_bytes > self.allowed_bytes.load(Ordering::Acquire) {
-            self.allow_shared_memory(grid.shared_bytes)?;
-            self.allowed_bytes
-                .fetch_max(grid.shared_bytes, Ordering::Release);
-        }
+        self.reserve(grid.shared_bytes)?;
         let mut pointers: Vec<*mut c_void> = parameters
             .map(|bytes| bytes.as_ptr().cast_mut().cast())
             .collect();
@@ -155,6 +151,36 @@ impl Function {
             )
         }
         .map_err(explain)
+    }
+
+    /// How many blocks of `threads` threads the GPU holds at once, with this much dynamic shared memory.
+    pub fn resident_blocks(&self, threads: u32, shared_bytes: u32) -> Result<usize, Error> {
+        let context = &self.code.context;
+        context.bind_to_thread().map_err(explain)?;
+        self.reserve(shared_bytes)?;
+        let mut each = 0;
+        // SAFETY: the function's module is loaded.
+        let status = unsafe {
+            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut each,
+                self.function,
+                threads as i32,
+                shared_bytes as usize,
+            )
+        };
+        status.result().map_err(explain)?;
+        let multiprocessors =
+            context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+        Ok((each * multiprocessors.map_err(explain)?).max(1) as usize)
+    }
+
+    fn reserve(&self, shared_bytes: u32) -> Result<(), Error> {
+        if shared_bytes > self.allowed_bytes.load(Ordering::Acquire) {
+            self.allow_shared_memory(shared_bytes)?;
+            self.allowed_bytes
+                .fetch_max(shared_bytes, Ordering::Release);
+        }
+        Ok(())
     }
 
     /// A kernel must ask if its static and dynamic shared memory together pass 48 KiB.

@@ -30,6 +30,7 @@ pub(crate) struct Gpu {
     name: String,
     /// The compute capability, such as 90.
     pub arch: u32,
+    pub multiprocessors: u32,
     pool: Pool,
     recent: Recent,
     /// Pinned memory is slow to allocate, so it is kept for the next call.
@@ -48,10 +49,14 @@ impl Gpu {
         let stream = driver::same_on_all_threads(stream);
         let context = stream.context();
         let (major, minor) = context.compute_capability().map_err(explain)?;
+        let multiprocessors = context.attribute(
+            cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+        );
         let pool = Pool::new(context).map_err(explain)?;
         Ok(Self {
             name: context.name().map_err(explain)?,
             arch: (10 * major + minor) as u32,
+            multiprocessors: multiprocessors.map_err(explain)?.max(1) as u32,
             recent: Recent::new(&pool, &stream)?,
             pool,
             idle_lanes: Mutex::default(),

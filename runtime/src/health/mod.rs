@@ -160,7 +160,7 @@ impl Compiler {
             Self::Driver(level) => processor.compile(&probe.ptx, level)?,
             Self::Ptxas(level) => {
                 // Code for one architecture alone must be assembled for that.
-                let own = format!("sm_{}", processor.target.arch);
+                let own = format!("sm_{}", processor.machine.arch);
                 let specific = Some(format!("{own}a"))
                     .filter(|name| probe.ptx.contains(&format!(".target {name}")));
                 let cubin = binary::cubin_at_level(&probe.ptx, &specific.unwrap_or(own), level)?;

@@ -7,7 +7,7 @@ use super::negation;
 use super::tensor::Product;
 use crate::batch::{Batch, Bytes, Input, Sink};
 use crate::kernel::Geometry;
-use crate::plan::{Grid, Parameter, Plan, Step};
+use crate::plan::{Parameter, Plan, Step};
 use crate::processor::{Code, Processor};
 use crate::{Error, Kernel};
 
@@ -157,10 +157,7 @@ impl Loaded<'_> {
         let entry = self.code.entry(entry)?;
         let plan = Plan::of(Step {
             entry: &entry,
-            grid: Grid::linear(
-                rows.div_ceil(geometry.rows_per_block as usize),
-                geometry.block,
-            )?,
+            grid: geometry.grid(rows.div_ceil(geometry.rows_per_block as usize))?,
             parameters: parameters.collect(),
         });
         let mut batch = Batch {
@@ -182,10 +179,7 @@ impl Loaded<'_> {
         result: &mut [u8],
         operand: &[u8],
     ) -> Result<(), Error> {
-        let geometry = Geometry {
-            block: 1,
-            rows_per_block: 1,
-        };
+        let geometry = Geometry::plain(1, 1);
         // SAFETY: the caller's promise.
         unsafe { self.launch(entry, geometry, 1, vec![result], &[operand]) }
     }

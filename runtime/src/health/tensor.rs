@@ -1,6 +1,8 @@
 //! Products that are reduced on the tensor cores, against big integers.
 
-use carry_chain_compiler::kernel::tensor_probes;
+use carry_chain_compiler::kernel::{self, Kernel};
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::{Batch, Engine, candidates};
 use carry_chain_syntax::{Modulus, Spec};
 use num_bigint::BigUint;
 
@@ -11,6 +13,21 @@ use crate::{Device, Error};
 
 /// More than a block's, and ragged, so that idle lanes take part too.
 const ROWS: usize = 133;
+
+/// The instruction, the lanes of a row, and its limbs.
+type Way = (Engine, u32, u32);
+const WAYS: [Way; 2] = [(Engine::Block, 1, 12), (Engine::Warp, 2, 24)];
+
+/// A product in this way, if `machine` has it.
+fn product(machine: Machine, (engine, lanes, limbs): Way) -> Option<(Spec, Kernel)> {
+    let modulus = format!("((1 << {}) / 7 | 1)", 32 * limbs + 2);
+    let text = format!("a * b mod {modulus} over {limbs} limbs, montgomery");
+    let spec = carry_chain_syntax::parse(&text).expect("a valid spec");
+    let batch = Batch::on(machine);
+    let schedule = candidates(&spec, &batch).ok()?.folded(engine, lanes).ok()?;
+    let kernel = kernel::map(&spec, "tensor_probe", &batch, schedule).ok()?;
+    Some((spec, kernel))
+}
 
 /// A kernel for `a * b` with a constant modulus.
 pub(super) struct Product {
@@ -26,7 +43,9 @@ impl Probe {
     }
 
     pub(super) fn tensor_on(processor: &Processor) -> Vec<Self> {
-        let probes = tensor_probes(processor.target).into_iter();
+        let probes = WAYS
+            .into_iter()
+            .filter_map(|way| product(processor.machine, way));
         Vec::from_iter(probes.map(|(spec, kernel)| {
             let (geometry, entry) = (Geometry::of(&kernel), kernel.name);
             let kind = Kind::Tensor(Box::new(Product {

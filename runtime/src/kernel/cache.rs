@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
 use carry_chain_compiler::kernel as generate;
-use carry_chain_compiler::target::Target;
-use carry_chain_syntax::Spec;
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::{Batch, Choices, Schedule};
 
 use super::program::{Geometry, Layout, Program};
-use super::{Definition, Kernel, Origin};
+use super::{Definition, Kernel};
 use crate::health::Health;
 use crate::processor::Processor;
 use crate::{Error, lock, say};
@@ -29,7 +29,16 @@ struct Cached {
 pub(super) struct Loaded {
     /// The user gave it, to take the place of all generated code.
     pub supplied: Option<Arc<Program>>,
-    generated: Vec<Arc<Program>>,
+    menus: Vec<Menu>,
+}
+
+/// The schedules for batches of one layout.
+struct Menu {
+    layout: Layout,
+    machine: Machine,
+    choices: Choices,
+    /// Those that have been tried, with their code unless it was refused.
+    programs: HashMap<Schedule, Option<Arc<Program>>>,
 }
 
 impl Kernel {
@@ -53,136 +62,106 @@ impl Kernel {
         lock(&self.loaded(processor)).supplied.is_some()
     }
 
-    /// The code for a batch of `layout`, which is compiled on its first use.
+    /// The code for `rows` rows of `layout`, which is compiled on its first use.
     pub(super) fn program(
         &self,
         processor: &Processor,
         layout: &Layout,
-        _rows: usize,
-        _plan_for: Option<usize>,
+        rows: usize,
+        plan_for: Option<usize>,
     ) -> Result<Arc<Program>, Error> {
         let loaded = self.loaded(processor);
         let mut loaded = lock(&loaded);
-        let generated = || {
-            loaded
-                .generated
-                .iter()
-                .find(|program| program.layout == *layout)
-        };
-        if let Some(program) = loaded.supplied.as_ref().or_else(generated) {
+        if let Some(program) = &loaded.supplied {
             return Ok(program.clone());
         }
-        let program = Arc::new(self.compile(processor, layout)?);
-        loaded.generated.push(program.clone());
-        Ok(program)
+        let known = loaded.menus.iter().position(|menu| menu.layout == *layout);
+        let index = match known {
+            Some(index) => index,
+            None => {
+                loaded.menus.push(self.menu(processor, layout)?);
+                loaded.menus.len() - 1
+            }
+        };
+        let menu = &mut loaded.menus[index];
+        for schedule in menu.choices.ranked(plan_for.unwrap_or(rows) as u64) {
+            if !menu.programs.contains_key(&schedule) {
+                let program = self.compile(processor, menu, schedule)?;
+                menu.programs.insert(schedule, program.map(Arc::new));
+            }
+            if let Some(program) = &menu.programs[&schedule] {
+                return Ok(program.clone());
+            }
+        }
+        unreachable!("some schedule has no need of tensor cores")
     }
 
-    fn compile(&self, processor: &Processor, layout: &Layout) -> Result<Program, Error> {
-        let load = |generated: &generate::Kernel| {
-            Ok(Program {
-                entry: processor
-                    .compile(&generated.ptx, None)?
-                    .entry(&generated.name)?,
-                geometry: Geometry::of(generated),
-                layout: layout.clone(),
-                results: self.0.results.len(),
-            })
-        };
-        match processor.health()? {
-            Health::Sound => {}
-            Health::OnlyFlagFree(_) => {
-                let spec = without_the_flag(&self.0.spec);
-                let generated =
-                    generate::batch(&spec, &self.0.name, &layout.options(Target::default()));
-                return load(&generated.map_err(|error| self.draw(error))?);
-            }
+    fn menu(&self, processor: &Processor, layout: &Layout) -> Result<Menu, Error> {
+        let machine = match processor.health()? {
+            Health::Sound => processor.machine,
+            Health::OnlyFlagFree(_) => Machine {
+                carry_flag: false,
+                tensor_cores: false,
+                ..processor.machine
+            },
             Health::Broken(message) => return Err(Error::FaultyCompiler(message.clone())),
-        }
-        let fastest = self.generate(layout, processor.target)?;
-        if !fastest.uses_tensor_cores {
-            return load(&fastest);
-        }
-        if processor.tensor_cores_work()? {
-            match load(&fastest) {
-                Err(Error::Load(refusal)) => say(format_args!(
-                    "{processor} refuses a kernel for its tensor cores, so it will use the slower integer multiplier: {refusal}"
-                )),
-                loaded => return loaded,
-            }
-        }
-        let target = Target {
-            tensor_cores: false,
-            ..processor.target
         };
-        load(&self.generate(layout, target)?)
+        let choices = generate::choices(&self.0.spec, &layout.on(machine));
+        Ok(Menu {
+            layout: layout.clone(),
+            machine,
+            choices: choices.map_err(|error| self.draw(error))?,
+            programs: HashMap::new(),
+        })
     }
 
+    /// Gives nothing if `schedule` needs tensor cores that cannot be used after all.
+    fn compile(
+        &self,
+        processor: &Processor,
+        menu: &Menu,
+        schedule: Schedule,
+    ) -> Result<Option<Program>, Error> {
+        if schedule.uses_tensor_cores() && !processor.tensor_cores_work()? {
+            return Ok(None);
+        }
+        let batch = menu.layout.on(menu.machine);
+        let generated = generate::map(&self.0.spec, &self.0.name, &batch, schedule);
+        let generated = generated.map_err(|error| self.draw(error))?;
+        let code = match processor.compile(&generated.ptx, None) {
+            Err(Error::Load(refusal)) if schedule.uses_tensor_cores() => {
+                say(format_args!(
+                    "{processor} refuses a kernel for its tensor cores, so it will use the slower integer multiplier: {refusal}"
+                ));
+                return Ok(None);
+            }
+            code => code?,
+        };
+        let entry = code.entry(&generated.name)?;
+        let geometry = Geometry::of(&generated);
+        Program::new(entry, geometry, menu.layout.clone(), self.0.results.len()).map(Some)
+    }
+
+    /// The fastest code for a large batch of `layout` on `machine`.
     pub(super) fn generate(
         &self,
         layout: &Layout,
-        target: Target,
+        machine: Machine,
     ) -> Result<generate::Kernel, Error> {
-        let (name, options) = (&self.0.name, layout.options(target));
-        let generated = match &self.0.origin {
-            Origin::Declared { is_best: true, .. } if *layout == self.unshared() => {
-                return self.plain();
-            }
-            Origin::Declared { .. } => generate::batch(&self.0.spec, name, &options),
-            Origin::Checked(lowered) => lowered.batch(name, &options),
-        };
+        let batch = layout.on(machine);
+        let generated =
+            generate::launcher(&self.0.spec, &self.0.name, &batch, Choices::LARGE_BATCH);
         generated.map_err(|error| self.draw(error))
     }
 }
 
 impl Layout {
-    fn options(&self, target: Target) -> generate::Options {
-        let Self {
-            shared,
-            aligned,
-            odd_modulus,
-        } = self.clone();
-        generate::Options {
-            shared,
-            aligned,
-            odd_modulus,
-            target,
+    fn on(&self, machine: Machine) -> Batch {
+        Batch {
+            shared: self.shared.clone(),
+            aligned: self.aligned,
+            odd_modulus: self.odd_modulus,
+            machine,
         }
-    }
-}
-
-/// `spec` with the item `flag_free` in place of any `split`, in its text too, which heads its module.
-fn without_the_flag(spec: &Spec) -> Spec {
-    let mut spec = spec.clone();
-    if let Some(start) = spec.split.take().and(spec.text.rfind(", split ")) {
-        let rest = spec.text[start + 1..].find(',');
-        spec.text
-            .drain(start..rest.map_or(spec.text.len(), |rest| start + 1 + rest));
-    }
-    if !std::mem::replace(&mut spec.flag_free, true) {
-        spec.text = format!("{}, flag_free", spec.text.trim_end_matches(','));
-    }
-    spec
-}
-
-#[test]
-fn a_module_without_the_flag_is_headed_by_the_spec_that_it_has() {
-    for (text, wanted) in [
-        ("a + b over 2 limbs", "a + b over 2 limbs, flag_free"),
-        (
-            "(a, split + 1) over 4 limbs, split 0x2",
-            "(a, split + 1) over 4 limbs, flag_free",
-        ),
-        (
-            "a + b over 4 limbs, split 2, carry_out",
-            "a + b over 4 limbs, carry_out, flag_free",
-        ),
-        (
-            "a + b over 2 limbs, flag_free",
-            "a + b over 2 limbs, flag_free",
-        ),
-    ] {
-        let [text, wanted] = [text, wanted].map(|text| carry_chain_syntax::parse(text).unwrap());
-        let module = |spec: &Spec| generate::plain(spec, "k", None).unwrap().ptx;
-        assert_eq!(module(&without_the_flag(&text)), module(&wanted));
     }
 }

@@ -13,7 +13,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use carry_chain_compiler::kernel as generate;
-use carry_chain_compiler::target::BLOCK;
 use carry_chain_syntax::{self as syntax, Column, Shape, Spec};
 use num_bigint::BigUint;
 
@@ -64,17 +63,6 @@ struct Definition {
     operand_types: Vec<UsualType>,
     result_types: Vec<UsualType>,
     rules: Rules,
-    origin: Origin,
-}
-
-/// What was made when the spec was checked, and so need not be made again.
-enum Origin {
-    Checked(Box<generate::Lowered>),
-    /// By `kernel!`: the plain module, and whether it is the fastest when no operand is shared.
-    Declared {
-        ptx: &'static str,
-        is_best: bool,
-    },
 }
 
 impl Kernel {
@@ -103,9 +91,9 @@ impl Kernel {
 
     /// For `kernel!`, which has compiled this spec already.
     #[doc(hidden)]
-    pub fn declared(text: &str, name: &str, ptx: &'static str, is_best: bool) -> Self {
+    pub fn declared(text: &str, name: &str) -> Self {
         let spec = syntax::parse(text).expect("`kernel!` has checked the spec");
-        Self::define(spec, Some(text), name, Origin::Declared { ptx, is_best })
+        Self::define(spec, Some(text), name)
     }
 
     /// Reports now what the first call would find.
@@ -125,11 +113,11 @@ impl Kernel {
                 message,
             ));
         }
-        let lowered = Box::new(generate::Lowered::new(&spec, Default::default())?);
-        Ok(Self::define(spec, source, name, Origin::Checked(lowered)))
+        generate::check(&spec)?;
+        Ok(Self::define(spec, source, name))
     }
 
-    fn define(spec: Spec, source: Option<&str>, name: &str, origin: Origin) -> Self {
+    fn define(spec: Spec, source: Option<&str>, name: &str) -> Self {
         let operands = spec.operand_columns();
         let results = spec.result_columns();
         Self(Arc::new(Definition {
@@ -141,7 +129,6 @@ impl Kernel {
             operands,
             results,
             spec,
-            origin,
         }))
     }
 
@@ -196,18 +183,7 @@ impl Kernel {
     }
 
     pub(crate) fn plain(&self) -> Result<generate::Kernel, Error> {
-        match self.0.origin {
-            Origin::Checked(ref lowered) => lowered
-                .plain(&self.0.name, None)
-                .map_err(|error| self.draw(error)),
-            Origin::Declared { ptx, .. } => Ok(generate::Kernel {
-                ptx: ptx.into(),
-                name: self.0.name.clone(),
-                block: BLOCK,
-                rows_per_block: BLOCK,
-                uses_tensor_cores: false,
-            }),
-        }
+        generate::plain(&self.0.spec, &self.0.name, None).map_err(|error| self.draw(error))
     }
 
     fn draw(&self, error: syntax::Error) -> Error {

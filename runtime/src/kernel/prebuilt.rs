@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use carry_chain_compiler::kernel as generate;
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::machine::Machine;
 use carry_chain_ptx::ast::Function;
 use carry_chain_ptx::emulator::{Notice, Options};
 use carry_chain_syntax::{Binary, Modulus, Op, Unary};
@@ -19,7 +19,10 @@ use crate::processor::{Backend, Code, Processor, Queue};
 use crate::row::zeroed;
 use crate::{Device, Error, binary, lock, say};
 
-const LABEL_START: &str = "carry-chain kernel, format 1\n";
+/// After this come lines with the format, the entry, the threads and the rows of a block, a digit for
+/// each operand that says whether it is shared, and the spec. Format 2 has two more: the dynamic shared
+/// memory and the scratch memory of a block, in bytes.
+const LABEL_START: &str = "carry-chain kernel, format ";
 
 /// About a second of the emulator.
 const LEAST_STEP_LIMIT: u64 = 1 << 25;
@@ -36,16 +39,16 @@ impl Kernel {
     /// [`Self::use_binary`]. The operands named in `shared` will be one value for the whole batch.
     pub fn ptx_for_binary(&self, shared: &[&str]) -> Result<String, Error> {
         let layout = self.sharing(shared)?;
-        Ok(self.labelled(self.generate(&layout, Target::default())?, layout))
+        Ok(self.labelled(self.generate(&layout, Machine::default())?, layout))
     }
 
-    /// The module that a call would run on `target`, if a shared modulus is odd.
+    /// The module that a call would run on `machine`, if a shared modulus is odd.
     #[doc(hidden)]
-    pub fn launcher_ptx(&self, shared: &[&str], target: Target) -> Result<String, Error> {
+    pub fn launcher_ptx(&self, shared: &[&str], machine: Machine) -> Result<String, Error> {
         let mut layout = self.sharing(shared)?;
         layout.odd_modulus =
             matches!(self.0.spec.modulus, Some(Modulus::Operand(index)) if layout.shared[index]);
-        Ok(self.generate(&layout, target)?.ptx)
+        Ok(self.generate(&layout, machine)?.ptx)
     }
 
     /// As [`Self::ptx_for_binary`], with the layout of [`Self::ptx`], which others can launch too.
@@ -103,10 +106,7 @@ impl Kernel {
         let block = stated("reqntid")
             .or(stated("maxntid"))
             .unwrap_or(DEFAULT_BLOCK);
-        let geometry = Geometry {
-            block,
-            rows_per_block: block,
-        };
+        let geometry = Geometry::plain(block, block);
         let load = |processor: &Processor| match processor.backend {
             Backend::Gpu(_) => processor
                 .admit(ptx)
@@ -180,12 +180,13 @@ impl Kernel {
     ) -> Result<(), Error> {
         let mut programs = Vec::new();
         for processor in device.processors() {
-            programs.push(Program {
-                entry: load(processor)?.entry(entry)?,
+            let entry = load(processor)?.entry(entry)?;
+            programs.push(Program::new(
+                entry,
                 geometry,
-                layout: layout.clone(),
-                results: self.0.results.len(),
-            });
+                layout.clone(),
+                self.0.results.len(),
+            )?);
         }
         for (processor, program) in device.processors().iter().zip(programs) {
             lock(&self.loaded(processor)).supplied = Some(Arc::new(program));
@@ -243,6 +244,8 @@ impl Kernel {
             name,
             block,
             rows_per_block,
+            shared_bytes,
+            scratch_bytes_per_block,
             ..
         } = generated;
         let shared: String = layout
@@ -251,7 +254,7 @@ impl Kernel {
             .map(|&shared| if shared { '1' } else { '0' })
             .collect();
         let label = format!(
-            "{LABEL_START}{name}\n{block}\n{rows_per_block}\n{shared}\n{}\0",
+            "{LABEL_START}2\n{name}\n{block}\n{rows_per_block}\n{shared}\n{}\n{shared_bytes}\n{scratch_bytes_per_block}\0",
             self.spec()
         );
         let bytes: Vec<_> = label.bytes().map(|byte| byte.to_string()).collect();
@@ -272,18 +275,25 @@ impl Label {
             .split(|&byte| byte == 0)
             .next()?;
         let mut lines = str::from_utf8(text).ok()?.split('\n');
+        let format = lines.next()?;
         let entry = lines.next()?.to_owned();
         let mut count = || lines.next()?.parse().ok().filter(|&count| count > 0);
-        let geometry = Geometry {
-            block: count()?,
-            rows_per_block: count()?,
-        };
+        let mut geometry = Geometry::plain(count()?, count()?);
         let shared = lines.next()?.chars().map(|flag| flag == '1').collect();
+        let spec = lines.next()?.to_owned();
+        match format {
+            "1" => {}
+            "2" => {
+                geometry.shared_bytes = lines.next()?.parse().ok()?;
+                geometry.scratch_bytes_per_block = lines.next()?.parse().ok()?;
+            }
+            _ => return None,
+        }
         Some(Self {
             entry,
             geometry,
             shared,
-            spec: lines.next()?.to_owned(),
+            spec,
         })
     }
 }

@@ -8,6 +8,9 @@ use crate::Error;
 use crate::batch::{Batch, Bytes, Input};
 use crate::plan::{Entry, Grid, Parameter, Plan, Step};
 
+/// The most blocks with scratch memory that the emulator is given at once.
+const EMULATED_BLOCKS: usize = 16;
+
 /// What code may assume of its arguments.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Layout {
@@ -24,6 +27,11 @@ pub(crate) struct Layout {
 pub(crate) struct Geometry {
     pub block: u32,
     pub rows_per_block: u32,
+    /// Dynamic shared memory.
+    pub shared_bytes: u32,
+    /// If this is not 0, a last parameter points to so much for each block, and any count of blocks
+    /// covers a batch.
+    pub scratch_bytes_per_block: usize,
 }
 
 /// Code with a batch's parameters, ready to launch.
@@ -32,7 +40,9 @@ pub(crate) struct Program {
     pub geometry: Geometry,
     pub layout: Layout,
     /// How many results the kernel has.
-    pub results: usize,
+    results: usize,
+    /// How many blocks are worth their scratch memory.
+    most_blocks: usize,
 }
 
 impl Geometry {
@@ -40,25 +50,71 @@ impl Geometry {
         Self {
             block: kernel.block,
             rows_per_block: kernel.rows_per_block,
+            shared_bytes: kernel.shared_bytes as u32,
+            scratch_bytes_per_block: kernel.scratch_bytes_per_block,
         }
+    }
+
+    /// Blocks that need no memory of their own.
+    pub fn plain(block: u32, rows_per_block: u32) -> Self {
+        Self {
+            block,
+            rows_per_block,
+            shared_bytes: 0,
+            scratch_bytes_per_block: 0,
+        }
+    }
+
+    /// The launch of `blocks` blocks.
+    pub fn grid(&self, blocks: usize) -> Result<Grid, Error> {
+        Ok(Grid {
+            shared_bytes: self.shared_bytes,
+            ..Grid::linear(blocks, self.block)?
+        })
     }
 }
 
 impl Program {
+    pub fn new(
+        entry: Entry,
+        geometry: Geometry,
+        layout: Layout,
+        results: usize,
+    ) -> Result<Self, Error> {
+        let most_blocks = match &entry {
+            _ if geometry.scratch_bytes_per_block == 0 => usize::MAX,
+            Entry::Gpu(function) => {
+                function.resident_blocks(geometry.block, geometry.shared_bytes)?
+            }
+            Entry::Emulated(_) => EMULATED_BLOCKS,
+        };
+        Ok(Self {
+            entry,
+            geometry,
+            layout,
+            results,
+            most_blocks,
+        })
+    }
+
     /// The launches for a batch of `rows`, or for a piece of one.
     pub fn plan(&self, rows: usize) -> Result<Plan<'_>, Error> {
-        let Geometry {
-            block,
-            rows_per_block,
-        } = self.geometry;
+        let blocks = rows.div_ceil(self.geometry.rows_per_block as usize);
+        let blocks = blocks.min(self.most_blocks);
         let results = (0..self.results).map(Parameter::Result);
         let operands = (0..self.layout.shared.len()).map(Parameter::Operand);
         let count = Parameter::Number(rows as u64);
-        Ok(Plan::of(Step {
+        let mut plan = Plan::of(Step {
             entry: &self.entry,
-            grid: Grid::linear(rows.div_ceil(rows_per_block as usize), block)?,
+            grid: self.geometry.grid(blocks)?,
             parameters: results.chain(operands).chain([count]).collect(),
-        }))
+        });
+        if self.geometry.scratch_bytes_per_block > 0 {
+            plan.scratch
+                .push(blocks * self.geometry.scratch_bytes_per_block);
+            plan.steps[0].parameters.push(Parameter::Scratch(0));
+        }
+        Ok(plan)
     }
 }
 

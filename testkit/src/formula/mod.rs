@@ -1,25 +1,36 @@
 //! Random valid specs, as text, and moduli of every shape.
 
+mod residues;
 mod writer;
+
+pub use residues::whole_language;
 
 use num_bigint::BigUint;
 
 use crate::Random;
 use writer::{Level, Writer};
 
+/// The counts of limbs that most formulas have.
+const SHORT: [usize; 9] = [1, 2, 2, 3, 4, 4, 5, 8, 9];
+
 /// Sums, differences, comparisons, shifts, bit operations, selects, tuples and `let`.
 pub fn chains(random: &mut Random) -> String {
-    integer_spec(random, Level::Chains)
+    integer_spec(random, Level::Chains, &SHORT)
 }
 
 /// As [`chains`], with products, squares, and `/` and `%` by constants.
 pub fn products(random: &mut Random) -> String {
-    integer_spec(random, Level::Products)
+    integer_spec(random, Level::Products, &SHORT)
 }
 
 /// As [`products`], with run-time division, the number-theory methods, `let mut` and `for`.
 pub fn number_theory(random: &mut Random) -> String {
-    integer_spec(random, Level::NumberTheory)
+    integer_spec(random, Level::NumberTheory, &SHORT)
+}
+
+/// As [`number_theory`], on numbers that lanes would share.
+pub fn wide_integers(random: &mut Random) -> String {
+    integer_spec(random, Level::NumberTheory, &[13, 16, 17, 20, 24, 32, 35])
 }
 
 /// As [`number_theory`], with signs, `.abs()` and `.pow()`, and often the host's own integers.
@@ -167,13 +178,10 @@ fn declarations(expression: &str, widths: &[(&str, &str)]) -> String {
         .collect()
 }
 
-fn integer_spec(random: &mut Random, level: Level) -> String {
+fn integer_spec(random: &mut Random, level: Level, limbs: &[usize]) -> String {
     let mut writer = Writer::new(random, level);
     let (expression, can_carry) = writer.integers();
-    let mut spec = format!(
-        "{expression} over {} ",
-        writer.random.pick(&[1, 2, 2, 3, 4, 4, 5, 8, 9])
-    );
+    let mut spec = format!("{expression} over {} ", writer.random.pick(limbs));
     spec += if writer.one_in(6) {
         "u64 limbs"
     } else {
@@ -181,7 +189,10 @@ fn integer_spec(random: &mut Random, level: Level) -> String {
     };
     for name in ["a", "b", "c"] {
         if mentions(&expression, name) && writer.one_in(3) {
-            spec += &format!(", {name}: {}", 1 + writer.random.below(7));
+            spec += &format!(
+                ", {name}: {}",
+                1 + writer.random.below(limbs[limbs.len() - 1] - 2)
+            );
         }
     }
     spec += &declarations(&expression, &[("k", "u32"), ("f", "bool")]);

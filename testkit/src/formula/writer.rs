@@ -99,7 +99,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Either one token or bracketed, so that it can go anywhere.
-    fn integer(&mut self, depth: usize) -> String {
+    pub fn integer(&mut self, depth: usize) -> String {
         if depth == 0 {
             return if self.one_in(12) {
                 "k".into()
@@ -222,7 +222,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn residue(&mut self, depth: usize, is_odd: bool) -> String {
+    pub fn residue(&mut self, depth: usize, is_odd: bool) -> String {
         if depth == 0 {
             return self.leaf();
         }

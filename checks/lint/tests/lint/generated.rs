@@ -39,7 +39,7 @@ fn every_form_of_random_formulas() {
         if spec.symbols.is_empty() {
             forms.push((
                 "x.ptx",
-                kernel::batch(&spec, "k", &kernel::Options::default())
+                kernel::launcher(&spec, "k", &Default::default(), 1 << 30)
                     .unwrap()
                     .ptx,
             ));

@@ -5,32 +5,13 @@
 use super::Thread;
 use crate::algebra::{Interval, Poly};
 use crate::flow::Program;
+use carry_chain_ptx::Hint;
 use carry_chain_ptx::ast::{Operand, StatementKind};
-use num_bigint::BigInt;
 
-/// The widest step that a spec can have.
-const MAX_WORDS: usize = 8192;
-
-/// `number %r1 %r2 0 %r4 in LOW..=HIGH`, as limbs and range.
+/// The limbs that a comment names, and their range.
 fn parse(comment: &str) -> Option<(Vec<Operand>, Interval)> {
-    let (limbs, range) = comment.strip_prefix("number ")?.split_once(" in ")?;
-    let (low, high) = range.split_once("..=")?;
-    let limb = |text: &str| match integer(text).and_then(|literal| literal.try_into().ok()) {
-        Some(literal) => Operand::Integer(literal),
-        None => Operand::Name(text.to_owned()),
-    };
-    let limbs: Vec<Operand> = limbs.split_whitespace().map(limb).collect();
-    let range = Interval::new(integer(low)?, integer(high)?);
-    (limbs.len() <= MAX_WORDS && !range.is_empty()).then_some((limbs, range))
-}
-
-fn integer(text: &str) -> Option<BigInt> {
-    let text = Some(text.trim()).filter(|text| text.len() <= 10 * MAX_WORDS)?;
-    let (sign, magnitude) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
-    let (digits, radix) = magnitude
-        .strip_prefix("0x")
-        .map_or((magnitude, 10), |rest| (rest, 16));
-    Some(BigInt::parse_bytes(digits.as_bytes(), radix)? * sign)
+    let hint = Hint::parse(comment)?;
+    Some((hint.limbs, Interval::new(hint.low, hint.high)))
 }
 
 pub fn has_hints(program: &Program) -> bool {

@@ -251,6 +251,9 @@ impl<'a> Thread<'a> {
             self.regions.all[region].is_writable = false;
             let operand = index.checked_sub(interface.results.len());
             let Some(column) = operand.and_then(|operand| interface.operands.get(operand)) else {
+                if operand > Some(interface.operands.len()) {
+                    return Err("scratch memory is not covered".into());
+                }
                 let place = if operand.is_some() {
                     place::count()
                 } else {

@@ -35,47 +35,77 @@ pub fn members(instruction: &Instruction) -> &[Operand] {
 
 /// The families in which one instruction may meet another.
 pub fn stray_families<'a>(program: &'a Program<'a>) -> HashSet<&'a str> {
-    let (root, mut families) = (&program.codes[0], HashSet::from([BARRIER]));
-    // Lanes may come to a function from different calls.
-    let mut calls = program.instructions().filter_map(Call::of);
-    let is_called = calls.any(|call| program.callee(&call) == Some(0));
-    for code in &program.codes[usize::from(!is_called)..] {
-        families.extend(code.instructions_from(0).filter_map(|each| family(each.1)));
+    let mut found = Found {
+        stray: HashSet::from([BARRIER]),
+        partly_called: HashSet::new(),
+    };
+    if program.instructions().all(|each| family(each).is_none()) {
+        return found.stray;
     }
-    let exchanges = root.instructions_from(0);
-    let exchanges = Vec::from_iter(exchanges.filter_map(|(at, each)| family(each).and(Some(at))));
-    if exchanges.is_empty() {
-        return families;
+    loop {
+        let before = found.size();
+        for index in 0..program.codes.len() {
+            Lanes::follow(program, index, &mut found);
+        }
+        if found.size() == before {
+            return found.stray;
+        }
     }
-    Lanes::of(root, exchanges, families).stray
 }
 
-/// How the lanes of a warp may differ.
-struct Lanes<'a> {
+/// What is known of the whole program so far.
+struct Found<'a> {
+    stray: HashSet<&'a str>,
+    /// The functions, by index, that only some lanes may call. Others may be in it from another call.
+    partly_called: HashSet<usize>,
+}
+
+impl Found<'_> {
+    fn size(&self) -> usize {
+        self.stray.len() + self.partly_called.len()
+    }
+}
+
+/// How the lanes of a warp may differ in one function.
+struct Lanes<'a, 'f> {
     code: &'a Code<'a>,
     varying: HashSet<&'a str>,
-    stray: HashSet<&'a str>,
+    found: &'f mut Found<'a>,
     /// By position: some lanes may be here while others go another way.
     is_divergent: Vec<bool>,
 }
 
-impl<'a> Lanes<'a> {
-    fn of(code: &'a Code<'a>, exchanges: Vec<usize>, stray: HashSet<&'a str>) -> Self {
+impl<'a, 'f> Lanes<'a, 'f> {
+    /// Adds to what is `found` from the function with this index.
+    fn follow(program: &'a Program<'a>, index: usize, found: &'f mut Found<'a>) {
+        let code = &program.codes[index];
         let parameters = code.function.parameters.iter();
         let own = parameters.filter(|_| !code.function.is_entry);
         let mut lanes = Self {
             code,
             varying: own.map(|each| each.name.as_str()).collect(),
-            stray,
-            is_divergent: vec![false; code.end() + 1],
+            is_divergent: vec![found.partly_called.contains(&index); code.end() + 1],
+            found,
         };
-        let (leads_on, mut forks) = (leading_to(code, exchanges), HashSet::new());
+        let may_meet = |each: &Instruction| family(each).is_some() || Call::of(each).is_some();
+        let meetings = code.instructions_from(0).filter(|each| may_meet(each.1));
+        let mut meetings = Vec::from_iter(meetings.map(|(position, _)| position));
+        // Lanes that return go on to their caller's exchanges.
+        let mut calls = program.instructions().filter_map(Call::of);
+        if calls.any(|call| program.callee(&call) == Some(index)) {
+            meetings.push(code.end());
+        }
+        let leads_on = leading_to(code, meetings);
+        let mut forks = HashSet::new();
         loop {
-            let before = (lanes.varying.len(), lanes.stray.len(), forks.len());
+            let before = (lanes.varying.len(), lanes.found.size(), forks.len());
             for (position, instruction) in code.instructions_from(0) {
                 let is_partial = lanes.is_partial(position, instruction);
                 if is_partial || lanes.any_varies(members(instruction)) {
-                    lanes.stray.extend(family(instruction));
+                    lanes.found.stray.extend(family(instruction));
+                }
+                if let Some(call) = Call::of(instruction).filter(|_| is_partial) {
+                    lanes.found.partly_called.extend(program.callee(&call));
                 }
                 if Class::of(instruction) == Class::Branch {
                     // Lanes that leave for good meet nothing.
@@ -92,8 +122,8 @@ impl<'a> Lanes<'a> {
                     lanes.varying.extend(names.map(whole));
                 }
             }
-            if before == (lanes.varying.len(), lanes.stray.len(), forks.len()) {
-                return lanes;
+            if before == (lanes.varying.len(), lanes.found.size(), forks.len()) {
+                return;
             }
         }
     }
@@ -131,7 +161,7 @@ impl<'a> Lanes<'a> {
     fn differs(&self, instruction: &Instruction) -> bool {
         let sources = instruction.operands.get(1..).unwrap_or_default();
         match (instruction.opcode.as_str(), sources) {
-            _ if family(instruction).is_some_and(|own| self.stray.contains(own)) => true,
+            _ if family(instruction).is_some_and(|own| self.found.stray.contains(own)) => true,
             ("vote" | "redux", _) => !instruction.has("sync"),
             // All read one lane, unless the warp is cut into segments.
             ("shfl", [_, lane, Operand::Integer(31), Operand::Integer(_)]) => {

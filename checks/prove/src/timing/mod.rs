@@ -95,7 +95,9 @@ impl Flow<'_> {
                     let secret = (!self.spec.operands[operand].public).then_some(operand);
                     (Mark::number(secret), column.passing != Passing::Value)
                 }
-                Some(_) => (Mark::number(None), false),
+                Some(count) if count == interface.operands.len() => (Mark::number(None), false),
+                // Scratch memory may hold what an earlier launch left.
+                Some(_) => (self.anything(), true),
             };
             let mut mark = content;
             if is_pointer {

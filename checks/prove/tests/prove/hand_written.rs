@@ -2,7 +2,7 @@
 
 use crate::kernels::{Written, written};
 use crate::{emitted, is_proved, judge, obligation, parse};
-use carry_chain_compiler::kernel::{self, Options as Layout};
+use carry_chain_compiler::kernel;
 use carry_chain_prove::{Options, Verdict, prove};
 use carry_chain_testkit::tools;
 use std::process::Command;
@@ -24,8 +24,8 @@ fn a_dropped_carry_is_blamed_on_its_line() {
 fn a_fault_that_no_sample_finds_is_found_by_the_solver() {
     let text = "a + b over 2 limbs";
     let trap =
-        "addc.u32 %t1, %a_1, %b_1; setp.eq.u32 %past, %t0, 0x9e3779b9; @%past add.u32 %t1, %t1, 1;";
-    let ptx = emitted(text).replace("addc.u32 %t1, %a_1, %b_1;", trap);
+        "addc.u32 %t4, %a_1, %b_1; setp.eq.u32 %p0, %t3, 0x9e3779b9; @%p0 add.u32 %t4, %t4, 1;";
+    let ptx = emitted(text).replace("addc.u32 %t4, %a_1, %b_1;", trap);
     let Verdict::Wrong(found) = judge(text, &ptx) else {
         panic!("no fault was found");
     };
@@ -55,14 +55,14 @@ fn memory_is_part_of_the_proof() {
         ("{%a_0, %a_1}", "{%a_1, %a_0}", "equals the formula"),
         ("[k_in_b]", "[k_in_a]", "equals the formula"),
         ("[k_out0]", "[k_in_a]", "own row of a result"),
-        ("%row, 8,", "%row, 16,", "own row of an operand"),
+        ("%d1, 8,", "%d1, 16,", "own row of an operand"),
         (
-            "st.global.v2.u32 [%pointer+0], {%t0, %t1}",
-            "st.global.u32 [%pointer+0], %t0",
+            "st.global.v2.u32 [%d8+0], {%t3, %t4}",
+            "st.global.u32 [%d8+0], %t3",
             "limb 1 of the result is never stored",
         ),
         (
-            "@%past ret;",
+            "@%p0 ret;",
             "",
             "before the threads past the count have left",
         ),
@@ -76,7 +76,7 @@ fn memory_is_part_of_the_proof() {
 #[test]
 fn a_warp_wide_kernel_is_left_open() {
     let text = "a - b over 64 limbs";
-    let kernel = kernel::batch(&parse(text), "k", &Layout::default()).unwrap();
+    let kernel = kernel::launcher(&parse(text), "k", &Default::default(), 1 << 30).unwrap();
     assert!(matches!(judge(text, &kernel.ptx), Verdict::Undecided(_)));
 }
 

@@ -1,8 +1,9 @@
 //! The compiler's `constant_time` kernels keep the promise, and their mutants do not.
 
 use crate::{parse, timing};
-use carry_chain_compiler::kernel::{self, Engine, Kernel, Layout, Options};
-use carry_chain_compiler::target::Target;
+use carry_chain_compiler::kernel::{self, Kernel};
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::{Batch, Choices, Engine, candidates};
 use carry_chain_prove::Timing;
 use carry_chain_syntax::Spec;
 
@@ -13,11 +14,15 @@ fn secret(text: &str) -> Spec {
     parse(&format!("{text}, constant_time"))
 }
 
-fn hopper() -> Options {
-    Options {
-        target: Target::new(90),
-        ..Options::default()
-    }
+fn hopper() -> Batch {
+    Batch::on(Machine::new(90))
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Layout {
+    PerThread,
+    Spread(u32),
+    Tensor(Engine, u32),
 }
 
 fn plain(spec: &Spec) -> Kernel {
@@ -25,11 +30,23 @@ fn plain(spec: &Spec) -> Kernel {
 }
 
 fn launched(spec: &Spec) -> Kernel {
-    kernel::batch(spec, "k", &hopper()).unwrap()
+    kernel::launcher(spec, "k", &hopper(), Choices::LARGE_BATCH).unwrap()
 }
 
 fn in_layout(layout: Layout) -> impl Fn(&Spec) -> Kernel {
-    move |spec| kernel::batch_in(spec, "k", &hopper(), layout).unwrap()
+    move |spec| {
+        let batch = hopper();
+        let candidates = candidates(spec, &batch).unwrap();
+        let limbs = spec.words(&spec.limbs).unwrap();
+        let schedule = match layout {
+            Layout::PerThread => Ok(candidates.in_one_thread()),
+            Layout::Spread(lanes) => {
+                candidates.across_lanes(lanes, limbs.div_ceil(lanes as usize).next_multiple_of(2))
+            }
+            Layout::Tensor(engine, lanes) => candidates.folded(engine, lanes),
+        };
+        kernel::map(spec, "k", &batch, schedule.unwrap()).unwrap()
+    }
 }
 
 #[track_caller]
@@ -111,14 +128,17 @@ fn public_counts_pass_when_spread_over_lanes() {
 
 #[test]
 fn loops_pass_on_the_tensor_cores() {
-    assert!(passes(LOOP, launched).uses_tensor_cores);
+    assert!(passes(LOOP, launched).schedule.uses_tensor_cores());
     let power = "a.pow(e).pow(f) mod bls12_381::Fq over 12 limbs, montgomery, e: 1, f: public 1";
     for layout in [
         Layout::Tensor(Engine::Block, 1),
         Layout::Tensor(Engine::Warp, 2),
     ] {
         for text in [LOOP, power] {
-            assert!(passes(text, in_layout(layout)).uses_tensor_cores, "{text}");
+            assert!(
+                passes(text, in_layout(layout)).schedule.uses_tensor_cores(),
+                "{text}"
+            );
         }
     }
 }

@@ -9,8 +9,8 @@ mod constants;
 use super::form::Form;
 use super::names::{self, is_among};
 use crate::ir::Program;
-use crate::lower::{Tuning, lower_tuned};
 use crate::print::scope::Language;
+use crate::{Tuning, lower_tuned};
 use carry_chain_syntax::{Error, Length, Span, Spec, TypeSpec};
 use num_bigint::BigUint;
 

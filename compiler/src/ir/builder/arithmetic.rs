@@ -74,6 +74,30 @@ impl Builder {
         }
     }
 
+    /// `base + index * size`, wrapping.
+    pub fn element(&self, base: Word, index: Word, size: usize) -> Word {
+        self.wrapping_multiply_add(index, Word::Constant(size as u32), base)
+    }
+
+    /// `base + size`, wrapping.
+    pub fn past(&self, base: Word, size: usize) -> Word {
+        self.wrapping_add(base, Word::Constant(size as u32))
+    }
+
+    /// `x / divisor` and `x % divisor`, where `x` times the divisor is below 2^32.
+    pub fn divide_small(&self, x: Word, divisor: usize) -> [Word; 2] {
+        let divisor = divisor as u32;
+        if divisor.is_power_of_two() {
+            let quotient = self.shift_right(x, divisor.ilog2());
+            return [quotient, self.and(x, Word::Constant(divisor - 1))];
+        }
+        // Rounded up, the reciprocal adds less than 1 / divisor to such a quotient.
+        let reciprocal = Word::Constant(u32::MAX / divisor + 1);
+        let quotient = self.multiply_high(x, reciprocal, Word::ZERO);
+        let remainder = self.wrapping_multiply_add(quotient, divisor.wrapping_neg().into(), x);
+        [quotient, remainder]
+    }
+
     /// The high word of `x * y`, plus `z`.
     pub fn multiply_high(&self, x: Word, y: Word, z: Word) -> Word {
         self.emit(Op::MultiplyHigh, &[x, y, z], u32::MAX)
@@ -97,7 +121,10 @@ impl Builder {
 
     /// `x * y + z` modulo 2^64. With `signed`, the factors are two's complement.
     pub fn multiply_add_wrapping(&self, x: Word, y: Word, z: Pair, signed: bool) -> Pair {
-        let op = [Op::MultiplyWide, Op::MultiplyWideSigned][usize::from(signed)];
+        let op = match signed {
+            true => Op::MultiplyWideSigned,
+            false => Op::MultiplyWide,
+        };
         self.wide(op, [[x, y], z], None, WORD_MAX).0
     }
 

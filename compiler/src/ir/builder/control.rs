@@ -1,7 +1,9 @@
-//! Variables, arrays, loops and guards.
+//! Variables, arrays, loops, branches and calls.
 
 use super::Builder;
-use crate::ir::{Array, ArrayId, Index, Loop, Statement, Variable, Word};
+use crate::ir::{
+    Array, ArrayId, Branch, Call, Index, Loop, Routine, RoutineId, Statement, Variable, Word,
+};
 
 impl Builder {
     /// A variable that starts as `initial`.
@@ -69,34 +71,118 @@ impl Builder {
 
     /// A loop that stays a loop. `pass` gets the counter.
     pub fn repeat<T>(&self, count: impl Into<Index>, pass: impl FnOnce(Word) -> T) -> T {
-        self.counted_loop(count.into(), false, pass)
+        self.counted_loop(count.into(), false, None, pass)
+    }
+
+    /// [`Self::repeat`], for a run-time count that is most often about `usual`.
+    pub fn repeat_about<T>(&self, usual: usize, count: Word, pass: impl FnOnce(Word) -> T) -> T {
+        self.counted_loop(count.into(), false, Some(usual), pass)
     }
 
     /// A loop that is written out once its count is known.
     pub fn unrolled(&self, count: impl Into<Index>, pass: impl FnOnce(Word)) {
         let count = count.into();
         if count.constant() != Some(0) {
-            self.counted_loop(count, true, pass);
+            self.counted_loop(count, true, None, pass);
         }
     }
 
     /// Code that runs only if `x < y`.
     pub fn if_less(&self, x: impl Into<Index>, y: impl Into<Index>, then: impl FnOnce()) {
-        let (x, y) = (x.into(), y.into());
+        self.branch(x.into(), y.into(), false, then);
+    }
+
+    /// Code that runs only if `condition` is not 0, as it hardly ever is.
+    pub fn if_rare(&self, condition: Word, then: impl FnOnce()) {
+        self.branch(0.into(), condition.into(), true, || self.seldom(then));
+    }
+
+    /// Builds code that takes little of a kernel's time, and so should be short rather than fast.
+    pub fn seldom<T>(&self, build: impl FnOnce() -> T) -> T {
+        let before = self.prefers_calls.replace(true);
+        let outcome = build();
+        self.prefers_calls.set(before);
+        outcome
+    }
+
+    /// Whether long code that is needed more than once should be a routine here.
+    pub fn prefers_calls(&self) -> bool {
+        self.may_call && self.prefers_calls.get()
+    }
+
+    /// Defines a routine of `parameters` words. It is written out in full, with no calls of its own.
+    pub fn routine(
+        &self,
+        name: &str,
+        parameters: usize,
+        results: impl FnOnce(&[Word]) -> Vec<Word>,
+    ) -> RoutineId {
+        let first = self.size();
+        let parameters = self.new_values(parameters, u32::MAX);
+        let words = Vec::from_iter(parameters.iter().copied().map(Word::Value));
+        let before = self.prefers_calls.replace(false);
+        let (body, results) = self.nested(first, || results(&words));
+        self.prefers_calls.set(before);
+        let routines = &mut self.program.borrow_mut().routines;
+        routines.push(Routine {
+            name: name.to_owned(),
+            parameters,
+            body,
+            results,
+        });
+        RoutineId(routines.len() - 1)
+    }
+
+    /// The results of `routine`.
+    pub fn call(&self, routine: RoutineId, arguments: &[Word]) -> Vec<Word> {
+        let count = self.program.borrow().routines[routine.0].results.len();
+        let results = self.new_values(count, u32::MAX);
+        self.push(Statement::Call(Call {
+            routine,
+            arguments: arguments.to_vec(),
+            results: results.clone(),
+        }));
+        results.into_iter().map(Word::Value).collect()
+    }
+
+    /// The statements that `fill` makes, which the caller will put in place itself.
+    pub fn detached<T>(&self, fill: impl FnOnce() -> T) -> (Vec<Statement>, T) {
+        let outer = std::mem::take(&mut self.program.borrow_mut().body);
+        let outcome = fill();
+        let body = std::mem::replace(&mut self.program.borrow_mut().body, outer);
+        (body, outcome)
+    }
+
+    fn branch(&self, x: Index, y: Index, is_rare: bool, then: impl FnOnce()) {
         match x.constant().zip(y.constant()) {
             Some((x, y)) if x < y => then(),
             Some(_) => {}
-            None => self.push(Statement::IfLess(x, y, self.nested(self.size(), then).0)),
+            None => {
+                let (body, ()) = self.nested(self.size(), then);
+                self.push(Statement::Branch(Branch {
+                    x,
+                    y,
+                    is_rare,
+                    body,
+                }));
+            }
         }
     }
 
-    fn counted_loop<T>(&self, count: Index, unroll: bool, pass: impl FnOnce(Word) -> T) -> T {
+    fn counted_loop<T>(
+        &self,
+        count: Index,
+        unroll: bool,
+        usual_count: Option<usize>,
+        pass: impl FnOnce(Word) -> T,
+    ) -> T {
         let counter = self.value(count.constant().unwrap_or(u32::MAX).saturating_sub(1));
         let (body, outcome) = self.nested(counter.0 as usize, || pass(Word::Value(counter)));
         self.push(Statement::Loop(Loop {
             counter,
             count,
             unroll,
+            usual_count,
             body,
         }));
         outcome
@@ -104,10 +190,10 @@ impl Builder {
 
     /// The statements that `fill` makes. The values from the `first` on are hidden after them.
     fn nested<T>(&self, first: usize, fill: impl FnOnce() -> T) -> (Vec<Statement>, T) {
-        let outer = std::mem::take(&mut self.program.borrow_mut().body);
-        let outcome = fill();
-        (self.facts.borrow_mut()[first..].iter_mut()).for_each(|facts| facts.is_hidden = true);
-        let body = std::mem::replace(&mut self.program.borrow_mut().body, outer);
-        (body, outcome)
+        let made = self.detached(fill);
+        for facts in &mut self.facts.borrow_mut()[first..] {
+            facts.is_hidden = true;
+        }
+        made
     }
 }

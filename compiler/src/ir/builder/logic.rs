@@ -89,6 +89,17 @@ impl Builder {
         self.emit(Op::Min, &[x, y], self.max(x).min(self.max(y)))
     }
 
+    /// The greater of `x` and `y`, unsigned.
+    pub fn greater(&self, x: Word, y: Word) -> Word {
+        self.select(self.less(x, y), y, x)
+    }
+
+    /// `x / divisor % count`, for powers of two.
+    pub fn digit(&self, x: Word, divisor: usize, count: usize) -> Word {
+        let quotient = self.shift_right(x, divisor.ilog2());
+        self.and(quotient, Word::Constant(count as u32 - 1))
+    }
+
     /// The high word of `high:low << (count % 32)`.
     pub fn funnel_left(&self, low: Word, high: Word, count: impl Into<Word>) -> Word {
         let count = count.into();

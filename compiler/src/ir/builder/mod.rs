@@ -7,10 +7,13 @@ mod arithmetic;
 mod control;
 mod device;
 mod logic;
+mod warp;
+
+pub use warp::Group;
 
 use crate::ir::{Flag, Hint, Instruction, Op, Operand, Program, Statement, Storage, Value, Word};
 use num_bigint::BigInt;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 
 /// A program under construction. It is shared, so that calls can nest as expressions do.
@@ -20,6 +23,11 @@ pub struct Builder {
     pub split: Option<usize>,
     /// Whether no branch and no address may depend on an operand where there is another way.
     pub constant_time: bool,
+    /// Whether some value is secret, so that none may steer a branch or an address that only saves
+    /// time. Without [`Self::constant_time`], the parity of the modulus still may.
+    pub has_secrets: bool,
+    /// Whether there may be routines: only in whole kernels.
+    pub may_call: bool,
     /// Whether [`Self::add_limbs_if`] may be used: not in code that is split or free of flags.
     pub may_guard: bool,
     /// Its body is the innermost one that is open.
@@ -28,6 +36,9 @@ pub struct Builder {
     facts: RefCell<Vec<Facts>>,
     step: Cell<u32>,
     last_flag: Cell<Option<Flag>>,
+    prefers_calls: Cell<bool>,
+    group: OnceCell<Group>,
+    scratch: Cell<Option<device::Scratch>>,
 }
 
 /// What is known of a value.
@@ -38,6 +49,8 @@ struct Facts {
     half: Option<bool>,
     /// Whether the body that defines it has been closed.
     is_hidden: bool,
+    /// Whether all the threads of a launch have the same.
+    is_uniform: bool,
 }
 
 impl Builder {
@@ -54,7 +67,7 @@ impl Builder {
 
     /// Declares the next operand, of `count` words.
     pub fn operand_words(&self, name: &str, count: usize) -> Vec<Word> {
-        let values: Vec<Value> = (0..count).map(|_| self.value(u32::MAX)).collect();
+        let values = self.new_values(count, u32::MAX);
         self.operand(name, Storage::Words(values.clone()));
         values.into_iter().map(Word::Value).collect()
     }
@@ -85,8 +98,15 @@ impl Builder {
 
     /// The program, with its flags not yet placed.
     pub fn finish(&self, results: Vec<Storage<Word>>) -> Program {
-        self.program.borrow_mut().results = results;
-        self.program.take()
+        let mut program = self.program.take();
+        program.results = results;
+        program.bounds = self.facts.borrow().iter().map(|facts| facts.max).collect();
+        program
+    }
+
+    /// Shows `look` the program so far. Its body is the innermost one that is open.
+    pub fn inspect<T>(&self, look: impl FnOnce(&Program) -> T) -> T {
+        look(&self.program.borrow())
     }
 
     /// The flag that was set last, and so is the cheapest to read.
@@ -140,7 +160,12 @@ impl Builder {
     fn link(&self, op: Op, arguments: &[Word], flag: Option<Flag>, max: u64) -> Link {
         let destination = self.value(max.min(u32::MAX.into()) as u32);
         let mut line = Instruction::new(op, destination, arguments, self.step.get());
-        (line.flag_in, line.sets_flag) = (flag, max > u32::MAX.into());
+        line.flag_in = flag;
+        line.sets_flag = max > u32::MAX.into();
+        let mut inputs = line.read_values().chain(flag.map(|flag| flag.source));
+        if op != Op::Lane && inputs.all(|value| self.facts(value).is_uniform) {
+            self.mark_uniform(Word::Value(destination));
+        }
         (Word::Value(destination), self.append(line))
     }
 
@@ -153,6 +178,11 @@ impl Builder {
         }
         self.last_flag.set(line.flag_out().or(self.last_flag()));
         line.flag_out()
+    }
+
+    /// `count` values of at most `max`, which the caller will define.
+    pub fn new_values(&self, count: usize, max: u32) -> Vec<Value> {
+        (0..count).map(|_| self.value(max)).collect()
     }
 
     fn value(&self, max: u32) -> Value {

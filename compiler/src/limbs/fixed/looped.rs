@@ -7,7 +7,7 @@ use super::product::{Method, add_product, row, whole};
 use super::{Columns, padded, shifted_left};
 use crate::ir::{Array, ArrayId, Builder, Index, Variable, Word};
 use crate::limbs::Whole;
-use crate::target::limbs::{LARGEST_BLOCK, MOST_UNROLLED_PRODUCTS};
+use crate::machine::tuned::limbs::{LARGEST_BLOCK, MOST_UNROLLED_PRODUCTS};
 use std::ops::Range;
 
 /// Blocks are whole numbers of 16-byte loads.

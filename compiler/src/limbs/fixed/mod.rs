@@ -13,6 +13,7 @@ mod sum;
 
 pub use columns::Columns;
 pub use digits::Digits;
+pub use integer::count;
 pub use number::Number;
 pub use product::Method;
 pub use row::{constant_of, constant_words, padded};

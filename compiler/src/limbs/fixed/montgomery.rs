@@ -7,7 +7,7 @@ use super::product::{row, square_rows};
 use super::{Digits, padded};
 use crate::ir::{Builder, Word};
 use crate::limbs::Whole;
-use crate::target::ring::WIDEST_UNROLLED;
+use crate::machine::tuned::ring::WIDEST_UNROLLED;
 
 /// An odd multiple of the modulus, ready to be added.
 #[derive(Clone)]

@@ -5,14 +5,14 @@ use super::{Digits, looped, shifted_left};
 use crate::analysis::Range;
 use crate::ir::{Builder, Word};
 use crate::limbs::Limbs;
-use crate::target::limbs::{KARATSUBA_FROM, SMALLEST_SQUARED_HALF};
+use crate::machine::tuned::limbs::{KARATSUBA_FROM, SMALLEST_SQUARED_HALF};
 use num_bigint::BigInt;
 
 /// Karatsuba needs halves of at least this many limbs.
 const SMALLEST_HALF: usize = 2;
 
 /// How to multiply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Method {
     /// Levels of Karatsuba, each of which trades a quarter of the products for additions.
     pub karatsuba: u32,

@@ -6,7 +6,7 @@ use super::shift::{moved_down, reversed, shifted_left, shifted_right};
 use super::{Columns, looped, montgomery};
 use crate::analysis::{Range, Width, words_of};
 use crate::ir::{ArrayId, Builder, Index, Variable, Word};
-use crate::limbs::{Limbs, Whole};
+use crate::limbs::{Limbs, Local, Whole};
 use num_bigint::{BigInt, BigUint};
 
 /// `limbs`, cut or filled with zeros to `count` words.
@@ -25,10 +25,6 @@ pub fn constant_of(limbs: &[Word]) -> Option<BigInt> {
 /// `value` modulo 2^(32 `count`), as words.
 pub fn constant_words(value: &BigInt, count: usize) -> Vec<Word> {
     words_of(value, count).into_iter().map(Word::from).collect()
-}
-
-fn known(position: &Index) -> usize {
-    position.constant().expect("a register's place is known") as usize
 }
 
 impl Limbs for Vec<Word> {
@@ -68,10 +64,6 @@ impl Limbs for Vec<Word> {
         let (difference, borrow) = b.subtract_limbs(self, other, None);
         (difference, b.subtract(top, Word::ZERO, borrow).0)
     }
-
-    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self {
-        shifted_right(b, &[&self[..], &[top]].concat(), bits)
-    }
 }
 
 impl Whole for Vec<Word> {
@@ -86,11 +78,11 @@ impl Whole for Vec<Word> {
     }
 
     fn word(&self, _: &Builder, position: Index) -> Word {
-        self[known(&position)]
+        self[position.expect_constant()]
     }
 
     fn part(&self, _: &Builder, start: Index, width: &Width) -> Self {
-        self[known(&start)..][..count(width)].to_vec()
+        self[start.expect_constant()..][..count(width)].to_vec()
     }
 
     fn resized(&self, _: &Builder, width: &Width) -> Self {
@@ -101,17 +93,8 @@ impl Whole for Vec<Word> {
         [&self[..], high].concat()
     }
 
-    fn fold<const K: usize>(
-        &self,
-        _b: &Builder,
-        down: bool,
-        state: [Word; K],
-        step: impl Fn([Word; K], Word, Word) -> [Word; K],
-    ) -> [Word; K] {
-        (0..self.len()).fold(state, |state, pass| {
-            let position = if down { self.len() - 1 - pass } else { pass };
-            step(state, Word::Constant(position as u32), self[position])
-        })
+    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self {
+        shifted_right(b, &[&self[..], &[top]].concat(), bits)
     }
 
     fn shifted_up(&self, b: &Builder, bits: Word, width: &Width) -> Self {
@@ -127,15 +110,6 @@ impl Whole for Vec<Word> {
         )
     }
 
-    fn add_multiples(&self, b: &Builder, rows: &[(&Self, Word)]) -> Self {
-        let mut columns = Columns::new(self.len());
-        columns.add(0, self, false);
-        for &(limbs, factor) in rows {
-            columns.add_row(b, row(0, limbs, factor));
-        }
-        columns.finish(b, 0)
-    }
-
     fn product(&self, b: &Builder, other: &Self) -> Self {
         // A square has half the products to save, so Karatsuba pays from twice the size.
         let size = self.len().min(other.len()) >> usize::from(self == other);
@@ -146,7 +120,7 @@ impl Whole for Vec<Word> {
     }
 
     fn partial_product(&self, b: &Builder, other: &Self, start: Index, width: &Width) -> Self {
-        looped::partial_product(b, self, other, known(&start)..count(width))
+        looped::partial_product(b, self, other, start.expect_constant()..count(width))
     }
 
     fn montgomery(&self, b: &Builder, factor: Word, x: &Self, y: Option<&Self>) -> (Self, Word) {
@@ -169,6 +143,30 @@ impl Whole for Vec<Word> {
 
     fn load(b: &Builder, array: ArrayId, start: Index, width: &Width) -> Self {
         b.load_all(array, start, count(width))
+    }
+}
+
+impl Local for Vec<Word> {
+    fn fold<const K: usize>(
+        &self,
+        _b: &Builder,
+        down: bool,
+        state: [Word; K],
+        step: impl Fn([Word; K], Word, Word) -> [Word; K],
+    ) -> [Word; K] {
+        (0..self.len()).fold(state, |state, pass| {
+            let position = if down { self.len() - 1 - pass } else { pass };
+            step(state, Word::Constant(position as u32), self[position])
+        })
+    }
+
+    fn add_multiples(&self, b: &Builder, rows: &[(&Self, Word)]) -> Self {
+        let mut columns = Columns::new(self.len());
+        columns.add(0, self, false);
+        for &(limbs, factor) in rows {
+            columns.add_row(b, row(0, limbs, factor));
+        }
+        columns.finish(b, 0)
     }
 
     fn store(&self, b: &Builder, array: ArrayId, start: Index) {

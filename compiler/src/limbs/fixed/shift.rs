@@ -6,7 +6,7 @@ use super::{Number, padded};
 use crate::analysis::{Range, capped};
 use crate::ir::{Builder, Index, Word};
 use crate::limbs::Limbs;
-use crate::target::limbs::MOST_SELECTS;
+use crate::machine::tuned::limbs::MOST_SELECTS;
 
 /// `limbs << (bits % 32)`, one word longer.
 pub fn shifted_left(b: &Builder, limbs: &[Word], bits: impl Into<Word>) -> Vec<Word> {
@@ -32,7 +32,7 @@ pub fn moved_down(b: &Builder, limbs: Vec<Word>, count: Word) -> Vec<Word> {
     let stages = usize::BITS - furthest.leading_zeros();
     if count.constant().is_some() {
         return padded(&limbs[furthest.min(length)..], length);
-    } else if length * stages as usize <= MOST_SELECTS || b.constant_time {
+    } else if length * stages as usize <= MOST_SELECTS || b.has_secrets {
         // The longest move goes first, so that words that no later stage reads are dead.
         let stage = |limbs, stage| moved_if(b, limbs, count, stage, Word::ZERO);
         return (0..stages).rev().fold(limbs, stage);

@@ -9,13 +9,6 @@ use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 
 impl Product {
-    pub fn range(&self) -> Range {
-        match self.is_square() {
-            true => self.x.range.square().times(&self.sign.into()),
-            false => (self.x.range.multiply(&self.y.range)).times(&self.sign.into()),
-        }
-    }
-
     /// A constant factor with the sign, and the other factor.
     pub fn as_multiple(&self) -> Option<(BigInt, Number)> {
         let with = |x: &Number, y: &Number| Some((x.range.constant()? * self.sign, y.clone()));
@@ -25,9 +18,7 @@ impl Product {
 
 impl Sum {
     pub fn range(&self) -> Range {
-        let terms = (self.multiples.iter()).map(|(factor, x)| x.range.times(factor));
-        let terms = terms.chain(self.products.iter().map(Product::range));
-        terms.fold(Range::new(0, 0), |sum, term| sum.add(&term))
+        self.range_by(|x| x.range.clone())
     }
 
     pub fn plus_constant(self, constant: impl Into<BigInt>) -> Self {

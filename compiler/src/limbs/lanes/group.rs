@@ -1,125 +1,122 @@
-//! Numbers that are spread over a group of adjacent lanes, and the carries between those lanes.
-//!
-//! Lane `j` of a group holds words `j L .. (j + 1) L` of a number: its *part*. A word that is the
-//! same in all lanes of a group is *common*. Every lane of the warp must run every operation here.
+//! Words that go from lane to lane, and the carries between lanes.
 
-use crate::analysis::words_of;
-use crate::ir::{Array, Builder, Index, Op, Word};
+use crate::ir::{Array, Builder, Group, Index, Word};
 use crate::limbs::Limbs;
-use crate::limbs::fixed::constant_words;
-use num_bigint::BigInt;
-
-/// The lanes that share one number.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Group {
-    /// How many there are, a power of two.
-    pub lanes: u32,
-    /// L, the words in a part.
-    pub words: usize,
-    /// This lane's place in the group.
-    pub index: Word,
-    /// The place in the warp of the group's first lane.
-    base: Word,
-}
+use crate::limbs::fixed::padded;
 
 impl Group {
-    pub fn new(b: &Builder, lanes: u32, words: usize) -> Self {
-        let lane = b.emit(Op::Lane, &[], 31);
-        Self {
-            lanes,
-            words,
-            index: b.and(lane, Word::Constant(lanes - 1)),
-            base: b.and(lane, Word::Constant(32 - lanes)),
-        }
-    }
-
-    /// Words in a whole number.
+    /// The words in a block.
     pub fn capacity(&self) -> usize {
         self.lanes as usize * self.words
     }
 
     /// The `word` of `lane`, which wraps round the group.
     pub fn shuffle(&self, b: &Builder, word: Word, lane: Word) -> Word {
-        if word.constant().is_some() || self.lanes == 1 {
-            return word;
-        }
-        b.emit(Op::Shuffle, &[word, lane, self.lanes.into()], u32::MAX)
+        b.shuffle(word, lane, self.lanes)
     }
 
+    /// [`Self::shuffle`] of each of `words`.
     pub fn shuffle_all(&self, b: &Builder, words: &[Word], lane: Word) -> Vec<Word> {
         words.iter().map(|&x| self.shuffle(b, x, lane)).collect()
     }
 
-    /// The `words` of `lane`, or zeros if the group has no such lane.
-    pub fn fetch(&self, b: &Builder, words: &[Word], lane: Word) -> Vec<Word> {
-        let exists = b.less(lane, self.lanes.into());
-        self.shuffle_all(b, words, lane).masked(b, exists)
+    /// The `word` of the last lane.
+    pub fn of_last(&self, b: &Builder, word: Word) -> Word {
+        self.shuffle(b, word, Word::Constant(self.lanes - 1))
     }
 
     /// The `words` of the next lane down, and zeros in the first.
     pub fn of_previous(&self, b: &Builder, words: &[Word]) -> Vec<Word> {
-        self.fetch(b, words, b.wrapping_subtract(self.index, Word::ONE))
+        let below = b.wrapping_subtract(self.index, Word::ONE);
+        let exists = b.less(below, self.lanes.into());
+        self.shuffle_all(b, words, below).masked(b, exists)
     }
 
     /// Bit `j` says whether `word` is not 0 in lane `j` of this group.
     pub fn votes(&self, b: &Builder, word: Word) -> Word {
-        let shifted = b.shift_right(b.ballot(word), self.base);
+        if word == Word::ZERO {
+            return word;
+        }
+        let shifted = b.shift_right(b.ballot(word), self.first);
         b.and(shifted, Word::Constant(u32::MAX >> (32 - self.lanes)))
+    }
+
+    /// Every lane's `word`, joined by an `op` that commutes and associates.
+    pub fn gather(&self, b: &Builder, word: Word, op: impl Fn(Word, Word) -> Word) -> Word {
+        (0..self.lanes.ilog2()).fold(word, |word, step| {
+            let partner = b.xor(self.index, Word::Constant(1 << step));
+            op(word, self.shuffle(b, word, partner))
+        })
     }
 
     /// The greatest value of the common `word` in any group of the warp.
     pub fn greatest_in_warp(&self, b: &Builder, mut word: Word) -> Word {
-        let warp = Self { lanes: 32, ..*self };
+        if b.is_uniform(word) {
+            return word;
+        }
         for step in self.lanes.ilog2()..5 {
-            let other = warp.shuffle(b, word, b.xor(self.base, Word::Constant(1 << step)));
-            word = b.select(b.less(word, other), other, word);
+            let partner = b.xor(self.first, Word::Constant(1 << step));
+            word = b.greater(word, b.shuffle(word, partner, 32));
         }
         // This changes nothing, but shows ptxas that a loop over the result cannot diverge.
-        warp.shuffle(b, word, Word::ZERO)
+        b.of_first_lane(word)
     }
 
-    /// This lane's part of `value`, which must fit.
-    pub fn constant(&self, b: &Builder, value: &BigInt) -> Vec<Word> {
-        if value.bits() <= 64 {
-            return self.part(b, &constant_words(value, self.capacity()));
+    /// This lane's part of a block whose `words` are common.
+    pub fn deal(&self, b: &Builder, words: &[Word]) -> Vec<Word> {
+        let block = padded(words, self.capacity());
+        let parts = Vec::from_iter(block.chunks(self.words));
+        let last = parts[parts.len() - 1];
+        let differences = |part: &&[Word]| part.iter().zip(last).filter(|(x, y)| x != y).count();
+        let selects: usize = parts.iter().map(differences).sum();
+        let constants: Option<Vec<u32>> = block.iter().map(|word| word.constant()).collect();
+        if let Some(constants) = constants.filter(|_| selects > self.words) {
+            let table = b.array(Array::Constant(constants));
+            return b.load_all(table, Index::from(self.index) * self.words, self.words);
         }
-        let table = b.array(Array::Constant(words_of(value, self.capacity())));
-        b.load_all(table, Index::from(self.index) * self.words, self.words)
-    }
-
-    /// This lane's part of a number whose `words` are common.
-    pub fn part(&self, b: &Builder, words: &[Word]) -> Vec<Word> {
-        let mut part = vec![Word::ZERO; self.words];
-        for (lane, words) in (0..self.lanes).zip(words.chunks(self.words)) {
+        let mut own = last.to_vec();
+        for (lane, &part) in (0..self.lanes).zip(&parts).filter(|pair| *pair.1 != last) {
             let is_mine = b.equal(self.index, lane.into());
-            for (kept, &word) in part.iter_mut().zip(words) {
-                *kept = b.select(is_mine, word, *kept);
+            for place in (0..self.words).filter(|&place| part[place] != last[place]) {
+                own[place] = b.select(is_mine, part[place], own[place]);
             }
         }
-        part
+        own
     }
 
-    /// The carry into this lane and out of the group, from whether each lane `makes` one and
-    /// whether it `passes` one on. No lane does both, so one addition of the votes finds them all.
-    pub fn look_ahead(&self, b: &Builder, makes: Word, passes: Word) -> (Word, Word) {
+    /// How many lanes have a word at `place` in their part of a block of `width` words.
+    pub fn lanes_with(&self, place: usize, width: usize) -> u32 {
+        (width.saturating_sub(place).div_ceil(self.words) as u32).min(self.lanes)
+    }
+
+    /// `part`, with zeros in place of the block's words from `width` on.
+    pub fn cut(&self, b: &Builder, part: &[Word], width: usize) -> Vec<Word> {
+        // The words before this place are in one lane more than the rest.
+        let boundary = width % self.words;
+        let keep = |place: usize, words: &[Word]| match self.lanes_with(place, width) {
+            all if all == self.lanes => words.to_vec(),
+            some => words.to_vec().masked(b, b.less(self.index, some.into())),
+        };
+        [
+            keep(0, &part[..boundary]),
+            keep(boundary, &part[boundary..]),
+        ]
+        .concat()
+    }
+
+    /// The carry into this lane and out of the group, from whether each lane `makes` one and whether
+    /// it `passes` one on. No lane does both, so one addition of the votes finds them all. The common
+    /// bit `first` is the carry into the first lane.
+    pub fn look_ahead(&self, b: &Builder, makes: Word, passes: Word, first: Word) -> [Word; 2] {
         if self.lanes == 1 {
-            return (Word::ZERO, b.and(makes, 1.into()));
+            return [first, b.and(b.or(makes, b.and(passes, first)), Word::ONE)];
         }
-        let (makes, passes) = (self.votes(b, makes), self.votes(b, passes));
-        let entering = b.xor(b.wrapping_add(b.shift_left(makes, 1), passes), passes);
+        let makes = self.votes(b, makes);
+        let passes = self.votes(b, passes);
+        let started = b.or(b.shift_left(makes, 1), first);
+        let entering = b.xor(b.wrapping_add(started, passes), passes);
         let leaving = b.or(makes, b.and(entering, passes));
         let mine = b.and(b.shift_right(entering, self.index), Word::ONE);
-        (mine, b.shift_right(leaving, self.lanes - 1))
-    }
-
-    /// `x << (32 count)`, which must fit.
-    pub fn shift_words_up(&self, b: &Builder, x: &[Word], count: usize) -> Vec<Word> {
-        let (lanes, words) = ((count / self.words) as u32, count % self.words);
-        let (stays, crosses) = x.split_at(self.words - words);
-        let fetch = |words, distance: u32| match distance {
-            0 => Vec::from(words),
-            _ => self.fetch(b, words, b.wrapping_subtract(self.index, distance.into())),
-        };
-        [fetch(crosses, lanes + 1), fetch(stays, lanes)].concat()
+        [mine, b.shift_right(leaving, self.lanes - 1)]
     }
 }

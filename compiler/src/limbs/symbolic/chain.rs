@@ -3,7 +3,7 @@
 use super::Row;
 use crate::ir::{Array, Builder, Family, Index, Word};
 use crate::limbs::Whole;
-use crate::target::limbs::LONGEST_CHUNK;
+use crate::machine::tuned::limbs::LONGEST_CHUNK;
 
 /// Covers `0..count` with chunks, given to `chunk` as a start and a size. A link of the chain has
 /// `words` words. `count` may depend on a loop's counter, but `bound`, which it never exceeds, may not.

@@ -4,7 +4,7 @@ use super::chain::chain;
 use super::{Row, product};
 use crate::analysis::{Needed, Range, Width, capped};
 use crate::ir::{Builder, Family, Word};
-use crate::limbs::{Bitwise, Integer, Limbs, Number as Fixed, Sum, Whole};
+use crate::limbs::{Bitwise, Integer, Limbs, Local, Number as Fixed, Sum, Whole};
 use num_traits::Signed;
 
 /// Two tops below this can be added in a word.

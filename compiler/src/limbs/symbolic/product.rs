@@ -7,7 +7,7 @@ use super::Row;
 use super::chain::{chain, chunks};
 use crate::analysis::Width;
 use crate::ir::{Array, ArrayId, Builder, Family, Index, Word};
-use crate::limbs::{Limbs, Whole};
+use crate::limbs::{Limbs, Local, Whole};
 
 /// The two sums, one after the other in an array.
 struct Sums {

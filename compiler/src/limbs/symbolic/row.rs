@@ -3,8 +3,8 @@
 use super::{chain, product};
 use crate::analysis::Width;
 use crate::ir::{Array, ArrayId, Builder, Family, Index, Word};
-use crate::limbs::{Limbs, Whole};
-use crate::target::limbs::MOST_PLACES;
+use crate::limbs::{Limbs, Local, Whole};
+use crate::machine::tuned::limbs::MOST_PLACES;
 
 /// Words that nothing overwrites while the row is in use.
 #[derive(Clone, PartialEq)]
@@ -171,11 +171,6 @@ impl Limbs for Row {
         let (difference, borrow) = chain::chain(b, Family::Borrow, self, other, Word::ZERO);
         (difference, b.wrapping_add(top, borrow))
     }
-
-    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self {
-        let longer = self.followed_by(b, &vec![top].into());
-        longer.pairwise(b, &self.width, |x, y| b.funnel_right(x, y, bits))
-    }
 }
 
 impl Whole for Row {
@@ -233,46 +228,21 @@ impl Whole for Row {
         Self::of(array, &width)
     }
 
-    fn fold<const K: usize>(
-        &self,
-        b: &Builder,
-        down: bool,
-        state: [Word; K],
-        step: impl Fn([Word; K], Word, Word) -> [Word; K],
-    ) -> [Word; K] {
-        if let Some(words) = self.known() {
-            return words.fold(b, down, state, step);
-        }
-        let (state, count) = (state.map(|word| b.variable(word)), self.width.index());
-        // An instruction cannot read an index, so the positions are counted out first.
-        let positions = b.array(Array::Scratch(count.clone()));
-        b.unrolled(count.clone(), |pass| b.store(positions, pass, pass));
-        b.unrolled(&count, |pass| {
-            let place = if down { &count - 1 - pass } else { pass.into() };
-            let (position, word) = (b.load(positions, &place), self.word(b, place));
-            let after = step(state.map(|variable| b.read(variable)), position, word);
-            after.to_vec().write(b, &state.to_vec());
-        });
-        state.map(|variable| b.read(variable))
+    fn funnel_right(&self, b: &Builder, top: Word, bits: Word) -> Self {
+        let longer = self.followed_by(b, &vec![top].into());
+        longer.pairwise(b, &self.width, |x, y| b.funnel_right(x, y, bits))
     }
 
     fn shifted_up(&self, b: &Builder, count: Word, width: &Width) -> Self {
-        let raised = |x: &Self, places: usize| Self::zero(&places.into()).followed_by(b, x);
         let moved = (self.resized(b, width))
-            .moved(b, count, |x, places| raised(x, places).resized(b, width));
-        raised(&moved, 1).pairwise(b, width, |x, y| b.funnel_left(x, y, count))
+            .moved(b, count, |x, places| x.raised(b, places).resized(b, width));
+        moved
+            .raised(b, 1)
+            .pairwise(b, width, |x, y| b.funnel_left(x, y, count))
     }
 
     fn shifted_down(&self, b: &Builder, count: Word) -> Self {
         self.shifted_in(b, count, Word::ZERO)
-    }
-
-    fn add_multiples(&self, b: &Builder, rows: &[(&Self, Word)]) -> Self {
-        let sum = product::multiples(b, rows, &self.width);
-        match *self == self.zeroed() {
-            true => sum,
-            false => self.add(b, &sum, Word::ZERO).0,
-        }
     }
 
     fn product(&self, b: &Builder, other: &Self) -> Self {
@@ -305,6 +275,39 @@ impl Whole for Row {
         match width.known() {
             Some(count) => b.load_all(array, start, count).into(),
             None => Self::tabulate(b, width, |position| b.load(array, start + position)),
+        }
+    }
+}
+
+impl Local for Row {
+    fn fold<const K: usize>(
+        &self,
+        b: &Builder,
+        down: bool,
+        state: [Word; K],
+        step: impl Fn([Word; K], Word, Word) -> [Word; K],
+    ) -> [Word; K] {
+        if let Some(words) = self.known() {
+            return words.fold(b, down, state, step);
+        }
+        let (state, count) = (state.map(|word| b.variable(word)), self.width.index());
+        // An instruction cannot read an index, so the positions are counted out first.
+        let positions = b.array(Array::Scratch(count.clone()));
+        b.unrolled(count.clone(), |pass| b.store(positions, pass, pass));
+        b.unrolled(&count, |pass| {
+            let place = if down { &count - 1 - pass } else { pass.into() };
+            let (position, word) = (b.load(positions, &place), self.word(b, place));
+            let after = step(state.map(|variable| b.read(variable)), position, word);
+            after.to_vec().write(b, &state.to_vec());
+        });
+        state.map(|variable| b.read(variable))
+    }
+
+    fn add_multiples(&self, b: &Builder, rows: &[(&Self, Word)]) -> Self {
+        let sum = product::multiples(b, rows, &self.width);
+        match *self == self.zeroed() {
+            true => sum,
+            false => self.add(b, &sum, Word::ZERO).0,
         }
     }
 

@@ -1,151 +1,109 @@
-//! A kernel's body as PTX.
-//!
-//! Values are in registers named `%t` and a number, or after an operand with `_` and a number.
+//! The body of a kernel, or of one of its routines, as PTX.
 
-use super::instruction::{groups, lines, literal, spell};
-use crate::analysis::power_of_two;
+use super::instruction::{groups, lines, literal};
+use super::registers::{Counter, Registers};
 use crate::ir::{
-    Array, ArrayId, Entry, Hint, Index, IndexOp, Instruction, Program, Statement, Value, Word,
-    values, walk,
+    Array, ArrayId, Branch, Call, Entry, Index, IndexOp, Instruction, Loop, Statement, Value, Word,
+    arrays_in,
 };
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-/// How many of each kind of name have been given out.
-#[derive(Default)]
-pub struct Counts {
-    indices: usize,
-    addresses: usize,
-    predicates: usize,
-    pub labels: usize,
+/// What all the bodies of a module share.
+pub struct Context<'a> {
+    pub entry: &'a Entry,
+    pub registers: Registers,
+    /// For each routine, what it reads of its callers' values. Those are passed after its arguments.
+    pub captures: Vec<Vec<Value>>,
+    /// What follows the definition of a value.
+    pub comments: HashMap<Value, Vec<String>>,
 }
 
 pub struct Printer<'a> {
-    pub entry: &'a Entry,
-    program: &'a Program,
-    names: Vec<String>,
-    pub lines: Vec<String>,
+    pub context: &'a Context<'a>,
+    lines: Vec<String>,
     depth: usize,
     step: u32,
-    /// By the limb that is defined last.
-    hints: HashMap<Value, Vec<Hint>>,
-    arrays: BTreeSet<ArrayId>,
-    /// The declarations of shared memory.
-    pub shared: Vec<String>,
     /// The address registers that the current body has computed.
     addresses: Vec<(ArrayId, Index, String)>,
-    /// The column that `%pointer` is in, and how far past its current row.
-    pub pointer: Option<(usize, Word)>,
-    /// The comparison that `%within` holds.
-    pub guard: Option<[Word; 2]>,
-    pub counts: Counts,
-}
-
-pub fn next(prefix: &str, count: &mut usize) -> String {
-    *count += 1;
-    format!("{prefix}{}", *count - 1)
-}
-
-/// A name for each value, by its number: `a_0` for a word of the operand `a`, and `t0`, `t1` and so
-/// on for the rest, in the order of their definitions. Dead values have empty names.
-fn names(program: &Program) -> Vec<String> {
-    let (mut names, mut count) = (vec![String::new(); program.value_count as usize], 0);
-    for operand in &program.operands {
-        for (index, value) in operand.storage.words().iter().enumerate() {
-            names[value.0 as usize] = format!("{}_{index}", operand.name);
-        }
-    }
-    for value in walk(&program.body).flat_map(Statement::defines) {
-        if names[value.0 as usize].is_empty() {
-            names[value.0 as usize] = next("t", &mut count);
-        }
-    }
-    names
+    /// The comparison that a predicate register holds, if it was made in the current body.
+    pub guard: Option<([Word; 2], String)>,
+    words: Counter,
+    pub longs: Counter,
+    pub predicates: Counter,
+    loops: Counter,
+    skips: Counter,
 }
 
 impl<'a> Printer<'a> {
-    /// The tables that stand before `entry`, and the lines between its braces.
-    pub fn print(entry: &'a Entry, hints: bool) -> (Vec<String>, Vec<String>) {
-        let mut printer = Self {
-            entry,
-            program: &entry.program,
-            names: names(&entry.program),
+    /// The kernel's body, with its braces.
+    pub fn kernel(context: &'a Context<'a>) -> Vec<String> {
+        let body = &context.entry.program.body;
+        let mut printer = Self::new(context);
+        printer.block(body);
+        printer.finish(body)
+    }
+
+    /// The definition of a routine. Its words come and go in one array each, which ptxas keeps in
+    /// registers.
+    pub fn routine(context: &'a Context<'a>, index: usize) -> Vec<String> {
+        let routine = &context.entry.program.routines[index];
+        let mut printer = Self::new(context);
+        let inputs = [&routine.parameters[..], &context.captures[index]].concat();
+        printer.unpack("$in", &inputs);
+        printer.block(&routine.body);
+        printer.pack("$out", &routine.results);
+        let head = format!(
+            ".func ({}) ${}{index}({})",
+            parameter("$out", routine.results.len()),
+            routine.name,
+            parameter("$in", inputs.len()),
+        );
+        [
+            vec![head],
+            printer.finish(&routine.body),
+            vec![String::new()],
+        ]
+        .concat()
+    }
+
+    fn new(context: &'a Context<'a>) -> Self {
+        Self {
+            context,
             lines: Vec::new(),
             depth: 1,
             step: 0,
-            hints: HashMap::new(),
-            arrays: BTreeSet::new(),
-            shared: Vec::new(),
             addresses: Vec::new(),
-            pointer: None,
             guard: None,
-            counts: Counts::default(),
-        };
-        if hints {
-            printer.file_hints();
-        }
-        printer.block(&entry.program.body);
-        printer.finish()
-    }
-
-    fn file_hints(&mut self) {
-        for hint in &self.program.hints {
-            let is_live = |value: Value| !self.names[value.0 as usize].is_empty();
-            let mut hint = hint.clone();
-            if let Some(live) = (hint.limbs.iter()).position(|x| !x.value().is_none_or(is_live)) {
-                // Its low limbs are a number too, of which no more is known.
-                hint.limbs.truncate(live);
-                (hint.low, hint.high) = (0.into(), power_of_two(32 * live) - 1);
-            }
-            if let Some(last) = values(&hint.limbs).max() {
-                self.hints.entry(last).or_default().push(hint);
-            }
+            words: Counter::new("%i"),
+            longs: Counter::new("%at"),
+            predicates: Counter::new("%p"),
+            loops: Counter::new("$loop"),
+            skips: Counter::new("$skip"),
         }
     }
 
-    fn finish(self) -> (Vec<String>, Vec<String>) {
-        let (program, mut tables, mut declarations) = (self.program, Vec::new(), Vec::new());
-        let mut declare = |kind: &str, prefix: &str, count: usize| {
-            if count > 0 {
-                declarations.push(format!(".reg .{kind} %{prefix}<{count}>;"));
-            }
-        };
-        let mut named = self.names.iter().filter(|name| !name.is_empty()).count();
-        for operand in &program.operands {
-            let words = operand.storage.words().len();
-            declare("u32", &format!("{}_", operand.name), words);
-            named -= words;
-        }
-        declare("u32", "t", named);
-        declare("u32", "v", program.variable_count as usize);
-        declare("u32", "i", self.counts.indices);
-        declare("u64", "at", self.counts.addresses);
-        declare("pred", "go", self.counts.predicates);
-        declarations.push(".reg .u32 %block, %threads, %thread;".to_owned());
-        declarations.push(".reg .u64 %row, %count, %pointer, %offset;".to_owned());
-        declarations.push(".reg .pred %past, %within;".to_owned());
-        declarations.extend(self.shared);
-        for &ArrayId(id) in &self.arrays {
-            match &program.arrays[id as usize] {
-                Array::Scratch(length) => {
-                    let length = length.constant().expect("a kernel's lengths are known");
-                    declarations.push(format!(".local .align 16 .u32 $array{id}[{length}];"));
-                }
-                Array::Constant(words) => {
-                    let list: Vec<String> = words.iter().copied().map(literal).collect();
-                    let (length, list) = (words.len(), list.join(", "));
-                    let table = format!(".global .align 16 .u32 $array{id}[{length}]");
-                    tables.push(format!("{table} = {{{list}}};"));
-                }
+    fn finish(self, body: &[Statement]) -> Vec<String> {
+        let mut declarations = self.context.registers.declarations();
+        declarations.extend(self.words.declaration("u32"));
+        declarations.extend(self.longs.declaration("u64"));
+        declarations.extend(self.predicates.declaration("pred"));
+        for ArrayId(id) in arrays_in(body) {
+            if let Array::Scratch(length) = &self.context.entry.program.arrays[id as usize] {
+                let length = length.constant().expect("a kernel's lengths are known");
+                declarations.push(format!(".local .align 16 .u32 $array{id}[{length}];"));
             }
         }
-        let declarations = declarations.into_iter().map(|line| format!("    {line}"));
-        let lines = declarations.chain([String::new()]).chain(self.lines);
-        (tables, lines.collect())
+        let mut lines = vec!["{".to_owned()];
+        lines.extend(declarations.into_iter().map(|line| format!("    {line}")));
+        lines.push(String::new());
+        lines.extend(self.lines);
+        lines.push("    ret;\n}".to_owned());
+        lines
     }
 
     fn block(&mut self, body: &[Statement]) {
         let known = self.addresses.len();
-        (self.pointer, self.guard) = (None, None);
+        self.guard = None;
         for (at, statement) in body.iter().enumerate() {
             if matches!(body[..=at], [.., Statement::Run(_), Statement::Run(_)]) {
                 self.lines.push(String::new());
@@ -153,12 +111,15 @@ impl<'a> Printer<'a> {
             self.statement(statement);
         }
         self.addresses.truncate(known);
-        (self.pointer, self.guard) = (None, None);
+        self.guard = None;
     }
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Run(run) => groups(run).for_each(|group| self.instructions(group)),
+            Statement::Run(run) => return groups(run).for_each(|group| self.instructions(group)),
+            Statement::Loop(looped) => return self.repeat(looped),
+            Statement::Branch(branch) => self.branch(branch),
+            Statement::Call(call) => self.call(call),
             Statement::Device(device) => self.device(device),
             Statement::Read(value, variable) => {
                 self.line(format!("mov.u32 {}, %v{};", self.value(*value), variable.0));
@@ -174,73 +135,115 @@ impl<'a> Printer<'a> {
                 let (space, address) = self.address(*array, index);
                 self.line(format!("st.{space}.u32 {address}, {};", self.word(*word)));
             }
-            Statement::Loop(looped) => {
-                let (counter, limit) = (self.value(looped.counter), self.index(&looped.count));
-                let top = next("$loop", &mut self.counts.labels);
-                let exit = format!("{top}_end");
-                self.line(format!("mov.u32 {counter}, 0;"));
-                if looped.count.constant().is_none_or(|count| count == 0) {
-                    self.branch("eq", &limit, "0", &exit);
-                }
-                self.line(format!("{top}:"));
-                self.depth += 1;
-                if !looped.unroll {
-                    self.line(".pragma \"nounroll\";".to_owned());
-                }
-                self.block(&looped.body);
-                self.line(format!("add.u32 {counter}, {counter}, 1;"));
-                self.branch("lt", &counter, &limit, &top);
-                self.depth -= 1;
-                self.line(format!("{exit}:"));
-            }
-            Statement::IfLess(x, y, body) => {
-                let (x, y) = (self.index(x), self.index(y));
-                let skip = next("$skip", &mut self.counts.labels);
-                self.branch("ge", &x, &y, &skip);
-                self.depth += 1;
-                self.block(body);
-                self.depth -= 1;
-                self.line(format!("{skip}:"));
-            }
         }
+        self.comment_on(statement.defines());
     }
 
-    fn instructions(&mut self, group: &[Instruction]) {
-        let line = &group[0];
-        if std::mem::replace(&mut self.step, line.step) != line.step && line.step != 0 {
-            self.line(format!("// {}", self.program.steps[line.step as usize - 1]));
+    fn repeat(&mut self, looped: &Loop) {
+        let counter = self.value(looped.counter);
+        let limit = self.index(&looped.count);
+        let top = self.loops.next();
+        let end = format!("{top}_end");
+        self.line(format!("mov.u32 {counter}, 0;"));
+        if looped.count.constant().is_none_or(|count| count == 0) {
+            self.jump_if("eq", &limit, "0", &end);
         }
-        (lines(group, &|value| self.value(value)).into_iter()).for_each(|text| self.line(text));
-        let defined = group.iter().flat_map(Instruction::defines);
-        let hints = defined.filter_map(|value| self.hints.remove(&value));
-        for hint in hints.flatten().collect::<Vec<_>>() {
-            let limbs: Vec<String> = hint.limbs.iter().map(|&word| self.word(word)).collect();
-            let (limbs, low, high) = (limbs.join(" "), &hint.low, &hint.high);
-            let text = format!("// number {limbs} in {low:#x}..={high:#x}");
-            if (self.lines.last()).is_none_or(|last| last.trim_start() != text) {
-                self.line(text);
-            }
+        self.line(format!("{top}:"));
+        self.depth += 1;
+        if !looped.unroll {
+            self.line(".pragma \"nounroll\";".to_owned());
         }
+        self.block(&looped.body);
+        self.line(format!("add.u32 {counter}, {counter}, 1;"));
+        self.jump_if("lt", &counter, &limit, &top);
+        self.depth -= 1;
+        self.line(format!("{end}:"));
     }
 
-    fn branch(&mut self, comparison: &str, x: &str, y: &str, label: &str) {
-        let predicate = next("%go", &mut self.counts.predicates);
+    fn branch(&mut self, branch: &Branch) {
+        let x = self.index(&branch.x);
+        let y = self.index(&branch.y);
+        let end = self.skips.next();
+        self.jump_if("ge", &x, &y, &end);
+        self.depth += 1;
+        self.block(&branch.body);
+        self.depth -= 1;
+        self.line(format!("{end}:"));
+    }
+
+    fn jump_if(&mut self, comparison: &str, x: &str, y: &str, label: &str) {
+        let predicate = self.predicates.next();
         self.line(format!("setp.{comparison}.u32 {predicate}, {x}, {y};"));
         self.line(format!("@{predicate} bra {label};"));
     }
 
+    fn call(&mut self, call: &Call) {
+        let index = call.routine.0;
+        let captured = self.context.captures[index].iter().copied();
+        let mut inputs = call.arguments.clone();
+        inputs.extend(captured.map(Word::Value));
+        let name = &self.context.entry.program.routines[index].name;
+        let arguments = parameter("$arguments", inputs.len());
+        let results = parameter("$results", call.results.len());
+        self.line(format!("{{ {arguments}; {results};"));
+        self.pack("$arguments", &inputs);
+        self.line(format!("call ($results), ${name}{index}, ($arguments);"));
+        self.unpack("$results", &call.results);
+        self.line("}".to_owned());
+    }
+
+    /// Stores `words` in the parameter `name`.
+    fn pack(&mut self, name: &str, words: &[Word]) {
+        let store =
+            |(index, &word)| format!("st.param.u32 [{name}+{}], {};", 4 * index, self.word(word));
+        self.line(Vec::from_iter(words.iter().enumerate().map(store)).join(" "));
+    }
+
+    /// Loads `values` from the parameter `name`.
+    fn unpack(&mut self, name: &str, values: &[Value]) {
+        let load = |(index, &value)| {
+            format!(
+                "ld.param.u32 {}, [{name}+{}];",
+                self.value(value),
+                4 * index
+            )
+        };
+        self.line(Vec::from_iter(values.iter().enumerate().map(load)).join(" "));
+    }
+
+    fn instructions(&mut self, group: &[Instruction]) {
+        let step = group[0].step;
+        if std::mem::replace(&mut self.step, step) != step && step != 0 {
+            let label = &self.context.entry.program.steps[step as usize - 1];
+            self.line(format!("// {label}"));
+        }
+        for text in lines(group, &|value| self.value(value)) {
+            self.line(text);
+        }
+        self.comment_on(group.iter().flat_map(Instruction::defines));
+    }
+
+    fn comment_on(&mut self, defined: impl IntoIterator<Item = Value>) {
+        for value in defined {
+            for comment in self.context.comments.get(&value).into_iter().flatten() {
+                self.line(comment.clone());
+            }
+        }
+    }
+
     /// The state space and the address of `array[index]`.
     fn address(&mut self, array: ArrayId, index: &Index) -> (&'static str, String) {
-        self.arrays.insert(array);
-        let space = match self.program.arrays[array.0 as usize] {
+        let space = match self.context.entry.program.arrays[array.0 as usize] {
             Array::Scratch(_) => "local",
             Array::Constant(_) => "global",
         };
         let name = format!("$array{}", array.0);
-        let (base, offset) = match (index, index.constant()) {
-            (_, Some(offset)) => return (space, format!("[{name}+{}]", 4 * offset)),
-            (Index::Binary(IndexOp::Add, base, offset), _) if offset.constant().is_some() => {
-                (&**base, offset.constant().unwrap_or(0))
+        let (base, offset) = match index {
+            _ if let Some(offset) = index.constant() => {
+                return (space, format!("[{name}+{}]", 4 * offset));
+            }
+            Index::Binary(IndexOp::Add, base, offset) if let Some(offset) = offset.constant() => {
+                (&**base, offset)
             }
             _ => (index, 0),
         };
@@ -249,13 +252,11 @@ impl<'a> Printer<'a> {
             Some(known) => known.2.clone(),
             None => {
                 let position = self.index(base);
-                let register = next("%at", &mut self.counts.addresses);
-                self.line(format!("mov.u64 {register}, {name};"));
-                self.line(format!(
-                    "mad.wide.u32 {register}, {position}, 4, {register};"
-                ));
-                self.addresses.push((array, base.clone(), register.clone()));
-                register
+                let at = self.longs.next();
+                self.line(format!("mov.u64 {at}, {name};"));
+                self.line(format!("mad.wide.u32 {at}, {position}, 4, {at};"));
+                self.addresses.push((array, base.clone(), at.clone()));
+                at
             }
         };
         (space, format!("[{register}+{}]", 4 * offset))
@@ -265,18 +266,24 @@ impl<'a> Printer<'a> {
         let (op, x, y) = match index {
             Index::Word(word) => return self.word(*word),
             Index::Symbol(_) => unreachable!("a kernel's lengths are known"),
-            Index::Binary(op, x, y) => (op, self.index(x), self.index(y)),
+            Index::Binary(op, x, y) => (op, x, y),
         };
-        let opcode = match op {
-            IndexOp::Add => "add.u32",
-            IndexOp::Subtract => "sub.s32",
-            IndexOp::Multiply => "mul.lo.u32",
-            IndexOp::Divide => "div.u32",
-            IndexOp::Remainder => "rem.u32",
-            IndexOp::Min => "min.u32",
-            IndexOp::Max => "max.u32",
+        let power_of_two = y.constant().filter(|y| y.is_power_of_two());
+        let x = self.index(x);
+        let y = self.index(y);
+        let (opcode, y) = match (op, power_of_two) {
+            // ptxas would divide in floating point, even by these.
+            (IndexOp::Divide, Some(divisor)) => ("shr.u32", literal(divisor.ilog2())),
+            (IndexOp::Remainder, Some(divisor)) => ("and.b32", literal(divisor - 1)),
+            (IndexOp::Divide, None) => ("div.u32", y),
+            (IndexOp::Remainder, None) => ("rem.u32", y),
+            (IndexOp::Add, _) => ("add.u32", y),
+            (IndexOp::Subtract, _) => ("sub.s32", y),
+            (IndexOp::Multiply, _) => ("mul.lo.u32", y),
+            (IndexOp::Min, _) => ("min.u32", y),
+            (IndexOp::Max, _) => ("max.u32", y),
         };
-        let register = next("%i", &mut self.counts.indices);
+        let register = self.words.next();
         self.line(format!("{opcode} {register}, {x}, {y};"));
         register
     }
@@ -286,20 +293,25 @@ impl<'a> Printer<'a> {
         let Word::Constant(constant) = word else {
             return self.word(word);
         };
-        let register = next("%i", &mut self.counts.indices);
+        let register = self.words.next();
         self.line(format!("mov.u32 {register}, {};", literal(constant)));
         register
     }
 
     pub fn value(&self, value: Value) -> String {
-        format!("%{}", self.names[value.0 as usize])
+        self.context.registers.value(value)
     }
 
     pub fn word(&self, word: Word) -> String {
-        spell(word, &|value| self.value(value))
+        self.context.registers.word(word)
     }
 
     pub fn line(&mut self, text: String) {
         self.lines.push("    ".repeat(self.depth) + &text);
     }
+}
+
+/// The declaration of a parameter that holds `words` words, or one if there are none.
+fn parameter(name: &str, words: usize) -> String {
+    format!(".param .align 4 .b8 {name}[{}]", 4 * words.max(1))
 }

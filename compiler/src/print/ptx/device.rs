@@ -1,117 +1,199 @@
 //! A kernel's own statements as PTX.
 
-use super::body::{Printer, next};
-use crate::ir::{Access, Device, DeviceOp, Scope, Word};
+use super::body::Printer;
+use super::shared::dynamic_offset;
+use crate::ir::{
+    Access, Base, Device, Long, LongOp, Scope, Special, Value, WarpProduct, WarpgroupProduct, Word,
+};
 
-const ROW_PAST: &str = "setp.ge.u64 %past, %row, %count;\n@%past ret;";
+/// What an instruction that touches memory is made of.
+struct Spelled {
+    /// A predicate and a space, or nothing.
+    guard: String,
+    /// The state space.
+    space: &'static str,
+    address: String,
+}
 
 impl Printer<'_> {
     pub(super) fn device(&mut self, device: &Device) {
-        let reads: Vec<String> = device.reads.iter().map(|&x| self.register(x)).collect();
-        let defines: Vec<String> = device.defines.iter().map(|&x| self.value(x)).collect();
-        let count = format!("ld.param.u64 %count, [{}_count];", self.entry.name);
-        let text = match device.op {
-            DeviceOp::Thread => format!("mov.u32 {}, %tid.x;", defines[0]),
-            DeviceOp::OwnRow => format!(
-                "mov.u32 %block, %ctaid.x;\nmov.u32 %threads, %ntid.x;\nmov.u32 %thread, %tid.x;
-cvt.u64.u32 %row, %thread;\nmad.wide.u32 %row, %block, %threads, %row;\n{count}\n{ROW_PAST}"
-            ),
-            DeviceOp::Rows(rows) => format!(
-                "mov.u32 %block, %ctaid.x;\ncvt.u64.u32 %row, {};
-mad.wide.u32 %row, %block, {rows}, %row;\n{count}\n{ROW_PAST}
-sub.u64 %count, %count, %row;\nmin.u64 %count, %count, {rows};\ncvt.u32.u64 {}, %count;",
-                reads[0], defines[0]
-            ),
-            DeviceOp::Reserve(bytes) => {
-                let name = next("$shared", &mut self.counts.labels);
-                (self.shared).push(format!(".shared .align 128 .u8 {name}[{bytes}];"));
-                format!("mov.u32 {}, {name};", defines[0])
+        let text = match device {
+            Device::Special(value, special) => {
+                let register = match special {
+                    Special::Thread => "%tid.x",
+                    Special::Threads => "%ntid.x",
+                    Special::Block => "%ctaid.x",
+                    Special::Blocks => "%nctaid.x",
+                };
+                format!("mov.u32 {}, {register};", self.value(*value))
             }
-            DeviceOp::Load(access) => {
-                for register in defines.iter().filter(|_| access.guard.is_some()) {
-                    self.line(format!("mov.u32 {register}, 0;"));
+            Device::Long(long, op) => self.long(*long, *op),
+            Device::Narrow(value, long) => {
+                format!(
+                    "cvt.u32.u64 {}, {};",
+                    self.value(*value),
+                    self.value(long.0)
+                )
+            }
+            Device::ExitUnlessLess(x, y) => {
+                let past = self.predicates.next();
+                let [x, y] = [x, y].map(|long| self.value(long.0));
+                format!("setp.ge.u64 {past}, {x}, {y};\n@{past} ret;")
+            }
+            Device::SharedMemory(value, area) => {
+                let d = self.value(*value);
+                match dynamic_offset(&self.context.entry.program, *area) {
+                    None => format!("mov.u32 {d}, $shared{area};"),
+                    Some(offset) => format!("mov.u32 {d}, $dynamic;\nadd.u32 {d}, {d}, {offset};"),
                 }
-                let (guard, kind, address) = self.access(access, defines.len());
-                format!("{guard}ld.{kind} {}, {address};", vector(&defines))
             }
-            DeviceOp::Store(access) => {
-                let (guard, kind, address) = self.access(access, reads.len());
-                format!("{guard}st.{kind} {address}, {};", vector(&reads))
+            Device::Load(values, access) => self.load(values, *access),
+            Device::Store(access, words) => {
+                let registers = self.registers(words);
+                let at = self.access(*access);
+                let kind = kind(*access, words.len());
+                let words = vector(&registers);
+                format!(
+                    "{}st.{}.{kind} {}, {words};",
+                    at.guard, at.space, at.address
+                )
             }
-            DeviceOp::Barrier(Scope::Warp) => "bar.warp.sync 0xffffffff;".to_owned(),
-            DeviceOp::Barrier(Scope::Block) => "bar.sync 0;".to_owned(),
-            DeviceOp::Barrier(Scope::BlockAndTensorCores) => {
+            Device::AtomicMin(access, long) => {
+                let at = self.access(*access);
+                let value = self.value(long.0);
+                format!(
+                    "{}red.{}.min.u64 {}, {value};",
+                    at.guard, at.space, at.address
+                )
+            }
+            Device::Barrier(Scope::Warp) => "bar.warp.sync 0xffffffff;".to_owned(),
+            Device::Barrier(Scope::Block) => "bar.sync 0;".to_owned(),
+            Device::Barrier(Scope::BlockAndTensorCores) => {
                 "fence.proxy.async.shared::cta;\nbar.sync 0;".to_owned()
             }
-            DeviceOp::LoadMatrices(access) => {
-                let (count, address) = (defines.len(), self.access(access, 1).2);
-                let matrices = braced(&defines);
-                format!("ldmatrix.sync.aligned.m8n8.x{count}.shared.b16 {matrices}, {address};")
+            Device::LoadMatrices(values, access) => {
+                let opcode = format!("ldmatrix.sync.aligned.m8n8.x{}.shared.b16", values.len());
+                let address = self.access(*access).address;
+                format!("{opcode} {}, {address};", braced(&self.values(values)))
             }
-            DeviceOp::WarpProduct => {
-                let (factors, sums) = reads.split_at(reads.len() - 4);
-                let (left, right) = factors.split_at(2 * factors.len() / 3);
-                let operands = [&defines, left, right, sums].map(braced).join(", ");
-                let depth = 16 * right.len();
-                format!("mma.sync.aligned.m16n8k{depth}.row.col.s32.u8.u8.s32 {operands};")
-            }
-            DeviceOp::BlockProducts(high) => block_products(&reads, high, &defines),
+            Device::WarpProduct(product) => self.warp_product(product),
+            Device::WarpgroupProducts(products) => self.warpgroup_products(products),
         };
         text.lines().for_each(|line| self.line(line.to_owned()));
     }
 
-    /// The guard, the space and type, and the address of an access to `count` words.
-    fn access(&mut self, access: Access, count: usize) -> (&'static str, String, String) {
-        let (space, base) = match access.column {
-            Some(column) => ("global", self.point(column, access.at)),
-            None => ("shared", self.word(access.at)),
-        };
-        let kind = match count {
-            _ if access.is_byte => format!("{space}.u8"),
-            1 => format!("{space}.u32"),
-            _ => format!("{space}.v{count}.u32"),
-        };
-        // With a predicate for each of several stores, ptxas would branch round them.
-        if let Some([x, y]) = access.guard.filter(|&x| self.guard.replace(x) != Some(x)) {
-            let (x, y) = (self.word(x), self.word(y));
-            self.line(format!("setp.lt.s32 %within, {x}, {y};"));
+    fn long(&mut self, long: Long, op: LongOp) -> String {
+        let d = self.value(long.0);
+        let of = |long: Long| self.value(long.0);
+        match op {
+            LongOp::Parameter(index) => {
+                let entry = self.context.entry;
+                let parameter = &entry.parameters[index];
+                let load = format!("ld.param.u64 {d}, [{}_{}];", entry.name, parameter.name);
+                match parameter.is_pointer {
+                    true => format!("{load}\ncvta.to.global.u64 {d}, {d};"),
+                    false => load,
+                }
+            }
+            LongOp::Widen(word) => format!("cvt.u64.u32 {d}, {};", self.register(word)),
+            LongOp::ProductOfWords { x, y, addend } => {
+                let [x, y] = [x, y].map(|word| self.word(word));
+                format!("mad.wide.u32 {d}, {x}, {y}, {};", of(addend))
+            }
+            LongOp::Multiple { x, factor, addend } => {
+                format!("mad.lo.u64 {d}, {}, {factor}, {};", of(x), of(addend))
+            }
+            LongOp::Subtract(x, y) => format!("sub.s64 {d}, {}, {};", of(x), of(y)),
+            LongOp::Min(x, most) => format!("min.u64 {d}, {}, {most};", of(x)),
         }
-        let guard = access.guard.map_or("", |_| "@%within ");
-        (guard, kind, format!("[{base}+{}]", access.offset))
     }
 
-    /// A register that points `at` bytes into the current row of a column.
-    fn point(&mut self, index: usize, at: Word) -> String {
-        if self.pointer.replace((index, at)) != Some((index, at)) {
-            let (name, column) = (&self.entry.name, &self.entry.columns[index]);
-            self.lines.push(String::new());
-            self.line(format!("ld.param.u64 %pointer, [{name}_{}];", column.name));
-            self.line("cvta.to.global.u64 %pointer, %pointer;".to_owned());
-            if !column.is_shared {
-                let stride = column.stride;
-                self.line(format!("mad.lo.u64 %pointer, %row, {stride}, %pointer;"));
-            }
-            if at != Word::ZERO {
-                self.line(format!("cvt.u64.u32 %offset, {};", self.word(at)));
-                self.line("add.u64 %pointer, %pointer, %offset;".to_owned());
+    fn load(&mut self, values: &[Value], access: Access) -> String {
+        let registers = self.values(values);
+        for register in registers.iter().filter(|_| access.guard.is_some()) {
+            self.line(format!("mov.u32 {register}, 0;"));
+        }
+        let at = self.access(access);
+        let kind = kind(access, values.len());
+        let words = vector(&registers);
+        format!(
+            "{}ld.{}.{kind} {words}, {};",
+            at.guard, at.space, at.address
+        )
+    }
+
+    fn access(&mut self, access: Access) -> Spelled {
+        let (space, base) = match access.base {
+            Base::Global(long) => ("global", self.value(long.0)),
+            Base::Shared(word) => ("shared", self.word(word)),
+        };
+        Spelled {
+            guard: (access.guard).map_or(String::new(), |pair| format!("@{} ", self.less(pair))),
+            space,
+            address: format!("[{base}+{}]", access.offset),
+        }
+    }
+
+    /// A predicate that holds if the first word is less than the second, signed. With a new one for
+    /// each of several stores, ptxas would branch round them.
+    fn less(&mut self, pair: [Word; 2]) -> String {
+        if let Some((_, predicate)) = self.guard.as_ref().filter(|guard| guard.0 == pair) {
+            return predicate.clone();
+        }
+        let predicate = self.predicates.next();
+        let [x, y] = pair.map(|word| self.word(word));
+        self.line(format!("setp.lt.s32 {predicate}, {x}, {y};"));
+        self.guard = Some((pair, predicate.clone()));
+        predicate
+    }
+
+    fn warp_product(&mut self, product: &WarpProduct) -> String {
+        let depth = 16 * product.right.len();
+        let operands = [
+            self.values(&product.sums),
+            self.registers(&product.left),
+            self.registers(&product.right),
+            self.registers(&product.addend),
+        ];
+        let operands = operands.map(|registers| braced(&registers)).join(", ");
+        format!("mma.sync.aligned.m16n8k{depth}.row.col.s32.u8.u8.s32 {operands};")
+    }
+
+    /// The products are asynchronous, so they stand between a fence and a wait.
+    fn warpgroup_products(&mut self, products: &[WarpgroupProduct]) -> String {
+        let mut text = "wgmma.fence.sync.aligned;\n".to_owned();
+        for product in products {
+            let columns = 2 * product.sums.len();
+            let opcode = format!("wgmma.mma_async.sync.aligned.m64n{columns}k32.s32.u8.u8");
+            let sums = braced(&self.values(&product.sums));
+            for (index, slice) in product.slices.iter().enumerate() {
+                let left = braced(&self.registers(&slice.left));
+                let [low, high] = slice.right.map(|word| self.word(word));
+                let descriptor = self.longs.next();
+                let adds = u8::from(index > 0);
+                text += &format!("mov.b64 {descriptor}, {{{low}, {high}}};\n");
+                text += &format!("{opcode} {sums}, {left}, {descriptor}, {adds};\n");
             }
         }
-        "%pointer".to_owned()
+        text + "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"
+    }
+
+    fn values(&self, values: &[Value]) -> Vec<String> {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn registers(&mut self, words: &[Word]) -> Vec<String> {
+        words.iter().map(|&word| self.register(word)).collect()
     }
 }
 
-/// The products are asynchronous, so they stand between a fence and a wait.
-fn block_products(reads: &[String], high: u32, sums: &[String]) -> String {
-    let (columns, mut text) = (sums.len(), "wgmma.fence.sync.aligned;\n".to_owned());
-    let opcode = format!("wgmma.mma_async.sync.aligned.m64n{columns}k32.s32.u8.u8");
-    for (reads, sums) in reads.chunks(reads.len() / 2).zip(sums.chunks(columns / 2)) {
-        for (step, words) in reads.chunks(5).enumerate() {
-            let (sums, left, adds) = (braced(sums), braced(&words[..4]), u8::from(step > 0));
-            text += &format!("mov.b64 %offset, {{{}, {high}}};\n", words[4]);
-            text += &format!("{opcode} {sums}, {left}, %offset, {adds};\n");
-        }
+/// The type of an access to `count` words.
+fn kind(access: Access, count: usize) -> String {
+    match count {
+        _ if access.is_byte => "u8".to_owned(),
+        1 => "u32".to_owned(),
+        _ => format!("v{count}.u32"),
     }
-    text + "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"
 }
 
 fn braced(registers: &[String]) -> String {

@@ -2,8 +2,13 @@
 
 mod body;
 mod device;
+mod hints;
 mod instruction;
 mod module;
+mod registers;
+mod shared;
 
+pub use hints::Hints;
 pub use instruction::{lines, literal};
 pub use module::module;
+pub use shared::dynamic_shared_bytes;

@@ -6,7 +6,7 @@ use crate::analysis::{Range, power_of_two, words_of};
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::{Columns, Method};
 use crate::limbs::{Number, Sum};
-use crate::target::field::MOST_REPEATS;
+use crate::machine::tuned::field::MOST_REPEATS;
 use num_bigint::BigInt;
 use num_traits::Zero;
 

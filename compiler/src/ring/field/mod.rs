@@ -13,15 +13,15 @@ pub use plan::{Multiple, Order, Plan, Reduction};
 
 use crate::analysis::uses::{Policy, factors, is_sum};
 use crate::analysis::{Range, words_in};
-use crate::cost::Crowd;
 use crate::ir::{Builder, Word};
 use crate::limbs::bits::odd_mask;
 use crate::limbs::{Limbs, Number, Sum};
-use crate::ring::{Reduced, Ring};
-use crate::target::field::{
+use crate::machine::Crowd;
+use crate::machine::tuned::field::{
     CROWD_PER_WORD, LOOSE_MODULI, ROOMY_PRODUCTS, SMALL_FACTOR, WIDEST_SUBTRACTED_SUM,
 };
-use crate::target::ring::WORD_FACTORS_FROM;
+use crate::machine::tuned::ring::WORD_FACTORS_FROM;
+use crate::ring::{Reduced, Ring};
 use carry_chain_syntax::{Binary, Kind, Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -199,6 +199,16 @@ impl Ring for Field {
         let saves_rows = self.montgomery && self.words >= WORD_FACTORS_FROM;
         let largest = if saves_rows { u32::MAX } else { SMALL_FACTOR };
         Some(self.balanced(literal)).filter(|factor| factor.abs() <= largest.into())
+    }
+
+    fn times_word(&self, b: &Builder, x: &Number, word: Word, reduced: Reduced) -> Option<Number> {
+        // In the plain form a word is a short factor as it is, and can join a sum of products.
+        if !self.montgomery || self.words < WORD_FACTORS_FROM {
+            return None;
+        }
+        b.step("multiply by a word");
+        let multiple = Sum::product(x, &Number::unsigned(b, &[word])).exact(b);
+        Some(self.combine(b, &multiple.into(), reduced))
     }
 
     fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {

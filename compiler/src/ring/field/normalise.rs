@@ -5,8 +5,8 @@ use crate::analysis::{Range, power_of_two};
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::constant_words;
 use crate::limbs::{Limbs, Number};
+use crate::machine::tuned::field::{FEW_MODULI, FEWEST_GUARDED};
 use crate::ring::Reduced;
-use crate::target::field::{FEW_MODULI, FEWEST_GUARDED};
 use num_bigint::BigInt;
 use num_integer::Integer;
 

@@ -4,16 +4,16 @@
 use super::Field;
 use super::fold::GOLDILOCKS;
 use crate::analysis::{Range, power_of_two};
-use crate::cost::Cost;
 use crate::ir::{Builder, Storage};
 use crate::limbs::fixed::{Digits, Method};
 use crate::limbs::{Number, Product, Sum};
+use crate::machine::Cost;
 use crate::passes::remove_dead_code;
 use crate::ring::Reduced;
 use std::fmt;
 
 /// Which multiple of the modulus Montgomery's steps add.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Multiple {
     /// The modulus, with a product for each limb.
     Modulus,
@@ -30,7 +30,7 @@ pub enum Multiple {
 }
 
 /// When Montgomery's steps run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Order {
     /// Between the rows of the product.
     Interleaved,
@@ -41,7 +41,7 @@ pub enum Order {
 }
 
 /// How a product becomes a residue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reduction {
     /// Divides by R.
     Montgomery(Multiple, Order),
@@ -58,7 +58,7 @@ pub enum Reduction {
 }
 
 /// How to multiply modulo a constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
     /// The reduction.
     pub reduction: Reduction,

@@ -7,9 +7,9 @@
 use super::plan::Job;
 use super::{Field, Plan, Reduction};
 use crate::analysis::uses::Sharing;
-use crate::cost::Crowd;
 use crate::ir::Builder;
 use crate::limbs::{Number, Product, Sum};
+use crate::machine::Crowd;
 use crate::ring::Reduced;
 use num_bigint::BigInt;
 

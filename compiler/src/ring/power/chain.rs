@@ -19,6 +19,29 @@ pub struct Step {
     pub factor: Option<usize>,
 }
 
+impl Step {
+    /// The same chain, with each square as a product of its own.
+    pub fn one_at_a_time(steps: &[Self]) -> Vec<Self> {
+        let mut products = Vec::new();
+        // Where each power of `steps` is among those of `products`.
+        let mut places = vec![0];
+        for step in steps {
+            let mut source = places[step.source];
+            let factor = step.factor.map(|factor| Some(places[factor]));
+            for other in std::iter::repeat_n(None, step.squares).chain(factor) {
+                products.push(Self {
+                    source,
+                    squares: 0,
+                    factor: other.or(Some(source)),
+                });
+                source = products.len();
+            }
+            places.push(source);
+        }
+        products
+    }
+}
+
 /// Steps whose last power is the one wanted.
 pub struct Chain {
     pub steps: Vec<Step>,

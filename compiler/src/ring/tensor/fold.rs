@@ -6,15 +6,17 @@
 
 use super::matrix::Matrix;
 use super::shape::{Engine, Shape};
+use super::thread;
 use crate::analysis::Range;
 use crate::ir::{Access, Builder, Scope, Word};
-use crate::limbs::fixed::product::{add_product, row, square_rows};
+use crate::limbs::Whole;
+use crate::limbs::fixed::product::row;
 use crate::limbs::fixed::{Columns, padded};
-use crate::limbs::lanes::Part;
+use crate::limbs::lanes::{Part, add_product_of_parts};
 use crate::limbs::modular::{negated_inverse, reduce_once, subtract_if_fits};
-use crate::limbs::{Limbs, Parts, Whole};
-use crate::target::tensor::WIDEST_RESIDENT_MODULUS;
-use crate::target::{BLOCK, WARP};
+use crate::machine::tuned::tensor::WIDEST_RESIDENT_MODULUS;
+use crate::machine::{BLOCK, WARP};
+use crate::ring::modulus::Multiplier;
 use num_bigint::BigInt;
 
 /// An odd modulus that a whole block shares, with its matrix. Every lane of a warp, and with
@@ -34,12 +36,10 @@ pub struct Fold {
 }
 
 impl Fold {
-    /// Builds the matrix, which costs each block about as much as one product.
-    pub fn new(b: &Builder, shape: Shape, modulus: &Part) -> Self {
-        let name = ["mma.sync", "wgmma"][shape.engine as usize];
-        b.note(format!(
-            "products are reduced on the tensor cores, by {name}"
-        ));
+    /// From this thread's words of the `modulus`. It builds the matrix, which costs each block about
+    /// as much as one product.
+    pub fn new(b: &Builder, shape: Shape, modulus: Vec<Word>) -> Self {
+        let modulus = Part::new(b.form_group(shape.lanes as u32, shape.words), modulus);
         let stages = b.reserve(shape.stages_bytes());
         let mut fold = Self {
             shape,
@@ -50,7 +50,8 @@ impl Fold {
             factor: negated_inverse(b, modulus.words[0]),
             matrix: Matrix::new(b, shape, stages),
         };
-        let (thread, groups) = (b.thread(), BLOCK as usize / shape.lanes);
+        let thread = thread(b);
+        let groups = BLOCK as usize / shape.lanes;
         b.repeat((4 * shape.words).div_ceil(groups), |round| {
             let group = b.shift_right(thread, shape.lanes.ilog2());
             let row = b.element(group, round, groups);
@@ -84,9 +85,10 @@ impl Fold {
     /// Row 4i + k is 2^(8k) after L - 1 - i word steps. One step brings it to at most p.
     fn make_row(&self, b: &Builder, row: Word) {
         b.step("make a row of the matrix");
-        let (words, group) = (self.shape.words, self.modulus.group);
-        let (start, byte) = (b.shift_right(row, 2), b.digit(row, 1, 4));
-        let (bits, is_first) = (b.shift_left(byte, 3), b.equal(group.index, Word::ZERO));
+        let words = self.shape.words;
+        let start = b.shift_right(row, 2);
+        let bits = b.shift_left(b.digit(row, 1, 4), 3);
+        let is_first = b.equal(self.modulus.group.index, Word::ZERO);
         let power = b.and(b.shift_left(Word::ONE, bits), is_first);
         let sum = padded(&[], words + 1).iterate(b, words.into(), |pass, before| {
             let mut after = self.word_step(b, &before, &[], words + 1);
@@ -99,7 +101,8 @@ impl Fold {
 
     /// The range of a sum of rows after its word step, for this modulus.
     pub fn range(&self, modulus: &BigInt) -> Range {
-        let (byte, word) = (Range::of_bits(8), Range::of_bits(32));
+        let byte = Range::of_bits(8);
+        let word = Range::of_bits(32);
         let rows = Range::new(0, modulus * 4 * self.shape.words);
         let step = word.times(modulus);
         // The last four rows are 2^(8k), which may exceed a small modulus, but give one word in all.
@@ -118,8 +121,8 @@ impl Fold {
 
     /// Another matrix for numbers in one thread, in which `row` is this thread's.
     pub fn matrix(&self, b: &Builder, row: &[Word]) -> Matrix {
-        let (mut matrix, thread) = (Matrix::new(b, self.shape, self.stages), b.thread());
-        matrix.set_row(b, thread, row);
+        let mut matrix = Matrix::new(b, self.shape, self.stages);
+        matrix.set_row(b, thread(b), row);
         matrix.seal(b);
         matrix
     }
@@ -133,7 +136,8 @@ impl Fold {
 
     /// `(sum + a multiple of the modulus) / 2^32 + above`
     fn word_step(&self, b: &Builder, sum: &[Word], above: &[Word], count: usize) -> Vec<Word> {
-        let (Part { group, words }, mut columns) = (self.modulus(b), Columns::new(count + 1));
+        let Part { group, words } = self.modulus(b);
+        let mut columns = Columns::new(count + 1);
         columns.add(1, above, false);
         columns.add(0, sum, false);
         let lowest = columns.take(b, 0);
@@ -150,8 +154,30 @@ impl Fold {
         columns.finish(b, 1)
     }
 
-    /// `x y / R`, fully reduced if `x` is. R is B for each lane, and a pass divides by each.
-    pub fn multiply(&self, b: &Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
+    /// `(sum + x times the part of y in lane) / B`, in L + 1 words for each lane.
+    fn pass(&self, b: &Builder, [x, y]: [&[Word]; 2], sum: &[Word], lane: Word) -> Vec<Word> {
+        b.step(if x == y { "square" } else { "multiply" });
+        let group = self.modulus.group;
+        let words = self.shape.words;
+        let part = group.shuffle_all(b, y, lane);
+        let mut columns = Columns::new(2 * words + usize::from(group.lanes > 1));
+        columns.add(0, sum, false);
+        add_product_of_parts(
+            b,
+            &mut columns,
+            [x, &part],
+            x == y,
+            self.shape.method(words, x == y),
+        );
+        let product = columns.finish(b, 0);
+        let (low, high) = product.split_at(words);
+        self.divide(b, low, high, words + 1)
+    }
+}
+
+impl Multiplier for Fold {
+    /// R is B for each lane, and a pass divides by each.
+    fn multiply(&self, b: &Builder, x: &[Word], y: &[Word]) -> Vec<Word> {
         let group = self.modulus.group;
         let zero = padded(&[], group.words + 1);
         let pass = |lane, sum: Vec<Word>| self.pass(b, [x, y], &sum, lane);
@@ -165,52 +191,26 @@ impl Fold {
         let modulus = self.modulus(b);
         let (rest, top) = subtract_if_fits(b, sum, &modulus);
         let again = || reduce_once(b, (rest.clone(), top), &self.modulus(b)).words;
-        if b.constant_time {
+        if b.has_secrets {
             return again();
         }
         let [own, limit] = [&rest, &modulus].map(|part| part.words[group.words - 1]);
-        let is_near = b.select(rest.of_last(b, b.less(own, limit)), top, Word::ONES);
+        let is_near = b.select(group.of_last(b, b.less(own, limit)), top, Word::ONES);
         rest.words.replace_if(b, b.ballot(is_near), again)
     }
 
-    /// `(sum + x times the part of y in lane) / B`, in L + 1 words for each lane.
-    fn pass(&self, b: &Builder, [x, y]: [&[Word]; 2], sum: &[Word], lane: Word) -> Vec<Word> {
-        b.step(if x == y { "square" } else { "multiply" });
-        let (group, words) = (self.modulus.group, self.shape.words);
-        let part = group.shuffle_all(b, y, lane);
-        let mut columns = Columns::new(2 * words + usize::from(group.lanes > 1));
-        columns.add(0, sum, false);
-        if x == y && group.lanes > 1 {
-            // Each word of the part meets the word at its place once and those above it twice. Over
-            // all lanes and passes that counts every pair rightly, for half of the products.
-            let top = b.sign_mask(x[words - 1]);
-            columns.add(words, &padded(&part, words - 1).masked(b, top), false);
-            for (index, products) in square_rows(b, x).into_iter().enumerate() {
-                let products = products.into_iter().take(words - index);
-                columns.add_row(b, products.map(|(at, limb, _)| (at, limb, part[index])));
-            }
-        } else {
-            let method = self.shape.method(words, x == y);
-            add_product(b, &mut columns, x, &part, method);
-        }
-        let product = columns.finish(b, 0);
-        let (low, high) = product.split_at(words);
-        self.divide(b, low, high, words + 1)
-    }
-
-    /// The greatest `count` among the threads that must all take the same branches.
-    pub fn agree(&self, b: &Builder, count: Word) -> Word {
+    fn agree(&self, b: &Builder, count: Word) -> Word {
         let greatest = self.modulus.group.greatest_in_warp(b, count);
-        if self.shape.engine != Engine::Block {
+        if self.shape.engine != Engine::Block || b.is_uniform(count) {
             return greatest;
         }
-        let (counts, thread) = (self.counts, b.thread());
+        let counts = self.counts;
+        let thread = thread(b);
         let own = Access::shared(b.element(counts, b.digit(thread, WARP, 4), 4), 0);
         b.put(own.if_less(b.digit(thread, 1, WARP), 1), &[greatest]);
         b.barrier(Scope::Block);
         let counts = b.fetch(Access::shared(counts, 0), 4);
         b.barrier(Scope::Block);
-        let greater = |most, count| b.select(b.less(most, count), count, most);
-        counts.into_iter().fold(Word::ZERO, greater)
+        b.of_first_lane(counts.into_iter().fold(Word::ZERO, |x, y| b.greater(x, y)))
     }
 }

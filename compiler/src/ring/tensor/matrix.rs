@@ -4,10 +4,11 @@
 //! both cross shared memory.
 
 use super::shape::{CORE, Engine, Shape, vectors};
-use crate::ir::{Access, Builder, DeviceOp, Scope, Word};
+use super::thread;
+use crate::ir::{Access, Builder, Scope, Slice, Word};
 use crate::limbs::fixed::shifted_left;
-use crate::target::WARP;
-use crate::target::tensor::{MOST_RESIDENT_WORDS, SLAB_WORDS};
+use crate::machine::WARP;
+use crate::machine::tuned::tensor::{MOST_RESIDENT_WORDS, SLAB_WORDS};
 
 /// Where a lane points for `ldmatrix` to load a factor of `mma`.
 struct Factor {
@@ -24,8 +25,7 @@ impl Factor {
         let Self { at, steps, height } = *self;
         let load = |(core, count)| {
             let offset = index * height * steps[0] + core / height * steps[1];
-            let load = DeviceOp::LoadMatrices(Access::shared(at, offset));
-            b.device(load, &[], count, u32::MAX)
+            b.load_matrices(Access::shared(at, offset), count)
         };
         vectors(height * shape.words / 4).flat_map(load).collect()
     }
@@ -54,7 +54,8 @@ impl Matrix {
     /// warps' planes, which several matrices can share.
     pub fn new(b: &Builder, shape: Shape, stages: Word) -> Self {
         b.step("find the thread's places in shared memory");
-        let (thread, start) = (b.thread(), b.reserve(shape.matrix_bytes()));
+        let thread = thread(b);
+        let start = b.reserve(shape.matrix_bytes());
         // `base`, plus digits of the thread's number: each with its place, its radix and its bytes.
         let address = |base, digits: &[(usize, usize, usize)]| {
             digits.iter().fold(base, |at, &(place, radix, bytes)| {
@@ -173,11 +174,11 @@ impl Matrix {
             self.hand_back(b, &sums, numbers.len());
             b.barrier(Scope::Warp);
             for index in 0..count / 2 {
-                let load = DeviceOp::Load(Access::shared(self.own[0], index * plane));
-                pairs.extend(b.device(load, &[], 4, self.greatest_pair()));
+                pairs.extend(b.fetch(Access::shared(self.own[0], index * plane), 4));
             }
             b.barrier(Scope::Warp);
         }
+        (pairs.iter()).for_each(|&pair| b.narrow(pair, self.greatest_pair()));
         let [even, odd] =
             [0, 1].map(|first| Vec::from_iter(pairs[first..].iter().step_by(2).copied()));
         let odd = shifted_left(b, &odd, 16);
@@ -212,9 +213,8 @@ impl Matrix {
                 let tile = self.resident.get(tile).cloned().unwrap_or_else(load);
                 for (sums, numbers) in sums.iter_mut().zip(numbers) {
                     let steps = tile.chunks(4).zip(numbers.chunks(2));
-                    sums.extend(steps.fold(vec![Word::ZERO; 4], |sums, (left, right)| {
-                        let reads = [left, right, &sums].concat();
-                        b.device(DeviceOp::WarpProduct, &reads, 4, self.greatest_sum())
+                    sums.extend(steps.fold([Word::ZERO; 4], |sums, (left, right)| {
+                        b.warp_product(left, right, sums, self.greatest_sum())
                     }));
                 }
             }
@@ -232,19 +232,21 @@ impl Matrix {
         tiles: usize,
     ) -> Vec<Vec<Word>> {
         let columns = self.shape.column_bytes() / 16;
-        let mut reads = Vec::new();
+        let mut factors = Vec::new();
         for first in firsts {
-            for (step, words) in numbers.iter().flat_map(|words| words.chunks(4).enumerate()) {
-                // A step takes 32 rows, so one with 16 left starts 16 early, with zeros.
-                let zeros = vec![Word::ZERO; 4 - words.len()];
-                let offset = first * columns + (2 * step - zeros.len() / 2) * CORE / 16;
-                let descriptor = b.past(self.descriptor, offset);
-                reads.extend([&zeros, words, &[descriptor]].concat());
-            }
+            let slice = |(step, words): (usize, &[Word])| {
+                // A slice takes 32 rows, so one with 16 left starts 16 early, with zeros.
+                let zeros = 4 - words.len();
+                let mut left = [Word::ZERO; 4];
+                left[zeros..].copy_from_slice(words);
+                let offset = first * columns + (2 * step - zeros / 2) * CORE / 16;
+                let right = [b.past(self.descriptor, offset), (columns as u32).into()];
+                Slice { left, right }
+            };
+            let slices = |words: &Vec<Word>| words.chunks(4).enumerate().map(slice).collect();
+            factors.extend(numbers.iter().map(slices));
         }
-        let op = DeviceOp::BlockProducts(columns as u32);
-        let sums = b.device(op, &reads, 2 * 4 * tiles, self.greatest_sum());
-        sums.chunks(4 * tiles).map(<[Word]>::to_vec).collect()
+        b.warpgroup_products(factors, 4 * tiles, self.greatest_sum())
     }
 
     /// Joins `sums`, of which each part has `batches`, and stores the pairs for the lanes that own them.

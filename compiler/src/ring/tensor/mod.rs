@@ -1,6 +1,6 @@
 //! Montgomery's reduction on the tensor cores, for an odd modulus that a whole block shares.
 //!
-//! [`Fold`] does it for any such modulus, and serves the ring across lanes. [`Tensor`] is the ring
+//! [`Fold`] does it for any such modulus, and is the multiplier of the ring for any modulus. [`Tensor`] is the ring
 //! for a constant that fits in one thread, where ranges save subtractions and sums share a reduction.
 
 mod fold;
@@ -11,49 +11,42 @@ pub use fold::Fold;
 pub use shape::{Engine, Shape};
 
 use super::field::Field;
+use super::modulus::Multiplier;
+use super::rescaled::Scaling;
 use super::{Reduced, Ring};
 use crate::analysis::{Range, Width};
-use crate::ir::{Builder, Word};
+use crate::ir::{Builder, Special, Word};
 use crate::limbs::fixed::padded;
 use crate::limbs::{Number, Sum};
+use crate::machine::BLOCK;
 use matrix::Matrix;
 use num_bigint::BigInt;
+use std::cell::RefCell;
 
-/// Arithmetic modulo an odd constant p, whose products go to the tensor cores.
+/// Arithmetic modulo an odd constant p in Montgomery's form, whose products go to the tensor cores.
 ///
 /// With two spare bits, a product of numbers below 2p is below 2p. Residues then rest there, and
 /// are brought below p only to be compared, inverted or stored.
-pub struct Tensor<'a> {
-    /// The same ring in Montgomery form.
+pub struct Tensor {
+    /// The same ring, with its products on the integer multiplier.
     field: Field,
     /// The ring of sums, modulo p or 2p.
     resting: Field,
     fold: Fold,
     /// The words of R.
     radix: usize,
-    /// Whether operands and results are plain, and so must be brought into the form and out.
-    is_plain: bool,
-    /// Words that are the same in the whole block.
-    uniform: &'a [Word],
-    factors: Vec<Factor>,
+    factors: RefCell<Vec<Factor>>,
 }
 
 /// An operand that the block shares, whose products need no integer product.
 struct Factor {
-    limbs: Vec<Word>,
     residue: Number,
     /// Row j is the residue times 2^(8j + 32) / R.
     matrix: Matrix,
 }
 
-impl<'a> Tensor<'a> {
-    pub fn new(
-        fold: Fold,
-        modulus: BigInt,
-        radix: usize,
-        is_plain: bool,
-        uniform: &'a [Word],
-    ) -> Self {
+impl Tensor {
+    pub fn new(fold: Fold, modulus: BigInt, radix: usize) -> Self {
         let twice: BigInt = &modulus * 2;
         let greatest = ((&twice * &twice) >> (32 * radix)) + fold.range(&modulus).high;
         let has_room = greatest < twice && twice.bits().div_ceil(32) == modulus.bits().div_ceil(32);
@@ -63,24 +56,20 @@ impl<'a> Tensor<'a> {
             resting: Field::new(resting, radix, false),
             fold,
             radix,
-            is_plain,
-            uniform,
-            factors: Vec::new(),
+            factors: RefCell::default(),
         }
     }
 
-    /// Gives the operand in `limbs`, which the block shares, a matrix. That costs two products.
-    pub fn prepare_factor(&mut self, b: &Builder, limbs: &Vec<Word>) {
+    /// Gives `residue`, which the block shares, a matrix. That costs two products.
+    pub fn prepare_factor(&self, b: &Builder, residue: Number) {
         b.note("a product with a shared operand is a product with a matrix");
-        let (residue, thread) = (self.enter(b, limbs), b.thread());
         let word = self.residue(b, &Number::constant(1u64 << 32), Reduced::Fully);
         let raised = self.multiply(b, &residue, &word);
-        let bit = b.element(Word::ZERO, thread, 8);
+        let bit = b.element(Word::ZERO, thread(b), 8);
         let power = Number::constant(1).left(b, &Number::unsigned(b, &[bit]), self.words());
         let row = self.multiply(b, &raised, &power);
         let row = self.below_modulus(b, &row).words(b, self.fold.shape.words);
-        self.factors.push(Factor {
-            limbs: limbs.clone(),
+        self.factors.borrow_mut().push(Factor {
             residue,
             matrix: self.fold.matrix(b, &row),
         });
@@ -88,14 +77,16 @@ impl<'a> Tensor<'a> {
 
     /// A number congruent to `x y / R`, if one of them has a matrix.
     fn by_matrix(&self, b: &Builder, x: &Number, y: &Number) -> Option<Number> {
-        let (factor, other) = self.factors.iter().find_map(|factor| {
+        let factors = self.factors.borrow();
+        let (factor, other) = factors.iter().find_map(|factor| {
             let mut orders = [(x, y), (y, x)].into_iter();
             Some((factor, orders.find(|order| *order.0 == factor.residue)?.1))
         })?;
         if other.range.is_signed() || other.limbs.len() > self.words() {
             return None;
         }
-        let (bytes, range) = (other.words(b, self.fold.shape.words), self.range());
+        let bytes = other.words(b, self.fold.shape.words);
+        let range = self.range();
         let limbs = self.fold.apply(b, &factor.matrix, &bytes, range.words());
         Some(Number::new(b, &limbs, range))
     }
@@ -110,7 +101,8 @@ impl<'a> Tensor<'a> {
 
     /// A number congruent to `x / R`.
     fn divide(&self, b: &Builder, x: &Number) -> Number {
-        let (radix, zeros) = (self.radix, self.fold.shape.words - self.radix);
+        let radix = self.radix;
+        let zeros = self.fold.shape.words - radix;
         let low = [padded(&[], zeros), x.words(b, radix)].concat();
         let high = x.high_bits(b, 32 * radix);
         let range = high.range.add(&self.range());
@@ -120,7 +112,29 @@ impl<'a> Tensor<'a> {
     }
 }
 
-impl Ring for Tensor<'_> {
+/// The thread's place in its block.
+fn thread(b: &Builder) -> Word {
+    b.special(Special::Thread, BLOCK - 1)
+}
+
+/// Its R is the spec's, so there is only one power to scale by.
+impl Scaling<Number> for Tensor {
+    fn scale(&self) -> usize {
+        self.radix
+    }
+
+    fn times_power(&self, b: &Builder, x: &Number, words: usize, reduced: Reduced) -> Number {
+        assert_eq!(words, self.radix);
+        self.times_r(b, x, reduced)
+    }
+
+    fn over_power(&self, b: &Builder, x: &Number, words: usize, reduced: Reduced) -> Number {
+        assert_eq!(words, self.radix);
+        self.over_r(b, x, reduced)
+    }
+}
+
+impl Ring for Tensor {
     fn words(&self) -> usize {
         self.field.words()
     }
@@ -130,14 +144,7 @@ impl Ring for Tensor<'_> {
     }
 
     fn enter(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
-        if let Some(factor) = self.factors.iter().find(|factor| factor.limbs == *limbs) {
-            return factor.residue.clone();
-        }
-        let x = self.field.enter(b, limbs);
-        match self.is_plain {
-            true => self.times_r(b, &x, Reduced::Fully),
-            false => x,
-        }
+        self.field.enter(b, limbs)
     }
 
     fn resume(&self, b: &Builder, limbs: &Vec<Word>) -> Number {
@@ -145,9 +152,7 @@ impl Ring for Tensor<'_> {
     }
 
     fn leave(&self, b: &Builder, x: &Number, width: &Width) -> Vec<Word> {
-        let plain = self.is_plain.then(|| self.divide(b, x));
-        let stored = self.below_modulus(b, plain.as_ref().unwrap_or(x));
-        self.field.leave(b, &stored, width)
+        self.field.leave(b, &self.below_modulus(b, x), width)
     }
 
     fn residue(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
@@ -158,8 +163,13 @@ impl Ring for Tensor<'_> {
         self.field.small_factor(literal)
     }
 
+    fn times_word(&self, b: &Builder, x: &Number, word: Word, _: Reduced) -> Option<Number> {
+        self.field.times_word(b, x, word, Reduced::Fully)
+    }
+
     fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
-        let (mut rest, mut products) = (sum.clone(), Sum::default());
+        let mut rest = sum.clone();
+        let mut products = Sum::default();
         for product in std::mem::take(&mut rest.products) {
             match self.by_matrix(b, &product.x, &product.y) {
                 Some(term) => rest = rest.plus(product.sign, term),
@@ -202,9 +212,6 @@ impl Ring for Tensor<'_> {
     }
 
     fn agree(&self, b: &Builder, count: Word) -> Word {
-        match count.constant().is_some() || self.uniform.contains(&count) {
-            true => count,
-            false => self.fold.agree(b, count),
-        }
+        self.fold.agree(b, count)
     }
 }

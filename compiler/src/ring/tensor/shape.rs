@@ -7,17 +7,17 @@
 //! *pair*, and up to four adjacent pairs, which it stores at once.
 
 use crate::limbs::fixed::Method;
-use crate::target::tensor::{CROSS_DOUBLED_FROM, KARATSUBA_FROM, SLAB_WORDS};
-use crate::target::{Arch, BLOCK, Target, WARP};
+use crate::machine::tuned::tensor::{CROSS_DOUBLED_FROM, KARATSUBA_FROM, SLAB_WORDS};
+use crate::machine::{Arch, BLOCK, STATIC_SHARED_BYTES, WARP};
 
 /// Bytes in a core.
 pub const CORE: usize = 128;
 
 /// Shared memory that is kept for a modulus, and for the counts of warps.
-const KEPT_BYTES: usize = 768;
+const KEPT_BYTES: usize = 1024;
 
 /// Which instruction multiplies, and on which side the numbers stand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Engine {
     /// `mma.sync`, with eight numbers as its right factor.
     Warp,
@@ -25,8 +25,17 @@ pub enum Engine {
     Block,
 }
 
+impl std::fmt::Display for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Warp => "mma.sync",
+            Self::Block => "wgmma",
+        })
+    }
+}
+
 /// The size of a reduction on the tensor cores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// What multiplies.
     pub engine: Engine,
@@ -39,14 +48,16 @@ pub struct Shape {
 impl Shape {
     /// The oldest architecture that runs it.
     pub fn arch(self) -> Arch {
-        let needs_hopper =
-            self.engine == Engine::Block || self.shared_bytes() > Target::new(80).shared_bytes();
-        let (number, suffix) = if needs_hopper {
-            (90, Some('a'))
-        } else {
-            (80, None)
-        };
-        Arch { number, suffix }
+        match self.engine {
+            Engine::Warp => Arch {
+                number: 80,
+                suffix: None,
+            },
+            Engine::Block => Arch {
+                number: 90,
+                suffix: Some('a'),
+            },
+        }
     }
 
     /// How to multiply parts of `words` words.
@@ -64,8 +75,7 @@ impl Shape {
 
     /// How many further matrices fit in the shared memory that every GPU gives a block.
     pub fn spare_matrices(self) -> usize {
-        let room = Target::default().shared_bytes();
-        room.saturating_sub(self.shared_bytes()) / self.matrix_bytes()
+        STATIC_SHARED_BYTES.saturating_sub(self.shared_bytes()) / self.matrix_bytes()
     }
 
     /// Bytes in the planes of all warps.

@@ -147,7 +147,7 @@ impl OneWord {
 
     fn reduce(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         let mut x = self.best(b, x);
-        if self.steps(&x.range, reduced) > crate::target::word::MOST_MINIMA {
+        if self.steps(&x.range, reduced) > crate::machine::tuned::word::MOST_MINIMA {
             x = self.by_reciprocal(b, &1.into(), &x);
         }
         self.until(b, &x, |range| self.is_reduced(range, reduced))

@@ -16,12 +16,13 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use self::form::Form;
+use super::claim::Claim;
 use super::code::{Code, Kind, ONES, Op, POOL, Row, SINK, Scalar, Value, ZERO};
 use super::globals::Globals;
 use super::scalar::{Compute, Type};
-use super::{Error, ErrorKind, Fault};
-use crate::ast::{Function, Instruction, StatementKind};
-use crate::{MAX_NESTING, Module, Scoped};
+use super::{Error, ErrorKind, Fault, Options};
+use crate::ast::{Function, Instruction, Operand, StatementKind};
+use crate::{Hint, MAX_NESTING, Module, Scoped};
 
 /// Why an instruction has no operations.
 enum Refusal {
@@ -50,6 +51,7 @@ struct Builder<'m> {
     module: &'m Module,
     globals: &'m Globals,
     fault: Option<Fault>,
+    checks_hints: bool,
     code: Code,
     functions: HashMap<&'m str, &'m Function>,
     visited: HashSet<&'m str>,
@@ -81,14 +83,15 @@ pub fn kernel(
     module: &Module,
     globals: &Globals,
     entry: &Function,
-    fault: Option<Fault>,
+    options: Options,
 ) -> Result<Code, Error> {
     let is_callable = |function: &&Function| !function.is_entry && function.body.is_some();
     let functions = module.functions.iter().filter(is_callable);
     let mut builder = Builder {
         module,
         globals,
-        fault,
+        fault: options.fault,
+        checks_hints: options.checks_hints,
         code: Code {
             initially_set: [&[u32::MAX, u32::MAX, 0, 0][..], &POOL.map(|_| 0)].concat(),
             architecture: architecture(module).unwrap_or(u32::MAX),
@@ -168,10 +171,12 @@ impl Decoder<'_, '_> {
         for statement in &self.scoped.statements {
             positions.push(self.here());
             self.line = statement.line;
-            if let StatementKind::Instruction(instruction) = &statement.kind {
-                self.guarded(instruction)
-                    .map_err(|refusal| self.error(refusal))?;
-            }
+            let decoded = match &statement.kind {
+                StatementKind::Instruction(instruction) => self.guarded(instruction),
+                StatementKind::Comment(text) if self.builder.checks_hints => self.claim(text),
+                _ => Ok(()),
+            };
+            decoded.map_err(|refusal| self.error(refusal))?;
         }
         self.leave();
         for &(branch, statement) in &self.branches {
@@ -198,6 +203,26 @@ impl Decoder<'_, '_> {
             Refusal::Invalid(message) => Error::new(ErrorKind::Invalid, message),
         };
         error.at(self.line)
+    }
+
+    /// Checks the claim of a `comment`, if it makes one.
+    fn claim(&mut self, comment: &str) -> Decoded {
+        let Some(hint) = Hint::parse(comment) else {
+            return Ok(());
+        };
+        let mut rows = Vec::new();
+        for limb in &hint.limbs {
+            rows.push(match limb {
+                Operand::Name(name) => self.rows_of(name)?[0],
+                Operand::Integer(word) => self.literal(*word as u32),
+                _ => unreachable!("a hint has only names and literals"),
+            });
+        }
+        let claims = &mut self.builder.code.claims;
+        claims.push(Claim::new(&hint, rows, comment));
+        let index = claims.len() as u32 - 1;
+        self.push(Kind::Check(index), [], []);
+        Ok(())
     }
 
     /// A guard is a branch over the instruction, so that no other operation needs one.

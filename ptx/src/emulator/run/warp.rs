@@ -7,6 +7,7 @@ use super::rows::{Lanes, Rows, each};
 use super::unset::Origin;
 use super::warpgroup::Pipeline;
 use super::{JUNK, Task};
+use crate::emulator::claim::Claim;
 use crate::emulator::code::{Code, Kind, ONES, Op, Row, Scalar, Special, ZERO};
 use crate::emulator::launch::volume;
 use crate::emulator::scalar::low_bits;
@@ -190,6 +191,7 @@ impl<'a> Warp<'a> {
                     &code.refusals[index as usize],
                 ));
             }
+            Kind::Check(index) => self.check(&code.claims[index as usize])?,
             Kind::Forget => self.forget(op.results),
             Kind::Scalar(index) => self.scalar(&code.scalars[index as usize], op.results)?,
             Kind::Load(index) => self.load(&code.accesses[index as usize], [a, b], task)?,
@@ -231,6 +233,18 @@ impl<'a> Warp<'a> {
             self.activate(active & !taken);
         }
         Ok(next)
+    }
+
+    /// A claim on words that are not all set yet says nothing.
+    fn check(&self, claim: &Claim) -> Result<(), Error> {
+        let set = |lanes: u32, &row: &Row| lanes & self.rows.set[row as usize];
+        let mut lanes = each(claim.rows.iter().fold(self.rows.active, set));
+        let Some(lane) = lanes.find(|&lane| !claim.holds(|row| self.rows.get(row).0[lane])) else {
+            return Ok(());
+        };
+        let words = Vec::from_iter(claim.rows.iter().map(|&row| self.rows.get(row).0[lane]));
+        let message = format!("`{}` does not hold of the words {words:x?}", claim.text);
+        Err(self.fail(ErrorKind::FalseHint, 1 << lane, message))
     }
 
     fn go_back(&mut self, return_address: Row) {

@@ -1,6 +1,6 @@
 //! When the tensor cores are passed over.
 
-use carry_chain::{Device, Shared, kernel};
+use carry_chain::{Device, kernel};
 
 use crate::{marked, part, with_settings};
 
@@ -11,7 +11,13 @@ fn raise() {
     let device = Device::cuda(0).unwrap();
     let bit =
         |place: usize| std::array::from_fn(|limb| u32::from(limb == place / 32) << (place % 32));
-    let raise = || power(&device, &[bit(1)], Shared([u32::MAX; 24]));
+    let bases: [[u32; 24]; 1] = [bit(1)];
+    // One row alone would be faster across lanes.
+    let raise = || {
+        let call = power::kernel().on(&device).plan_for(Some(1 << 30));
+        let call = call.operand("a", &bases).shared("m", &[u32::MAX; 24]);
+        call.run::<Vec<[u32; 24]>>()
+    };
     assert_eq!(raise().unwrap(), [bit(257)]);
     assert_eq!(marked("again", raise).unwrap(), [bit(257)]);
 }

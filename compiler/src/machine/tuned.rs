@@ -1,72 +1,59 @@
 //! Every tuned number, with its reason. Unless one says otherwise, it was measured on an H100 by
 //! `carry-chain-bench`.
 
-mod arch;
-
-pub use arch::{Arch, UnknownArch};
-
-// Kernels
-
-/// Lanes in a warp.
-pub const WARP: usize = 32;
-
-/// Threads in a block: few enough that a kernel with 255 registers can still be launched, and the
-/// four warps that `wgmma` needs.
-pub const BLOCK: u32 = 128;
-
-/// Up to this many words a row, threads that load their own rows reach the memory's speed.
-pub const NARROW_ROW: usize = 6;
-
-/// With more products than this for each word that it moves, a kernel does not wait for memory.
-pub const PRODUCTS_PER_WORD: usize = 8;
-
-/// Tiles of two cache lines matter from 2048 bits. They fit the 48 KiB that every GPU gives a block.
-pub const STAGING: Staging = Staging {
-    tile_words: 64,
-    ahead: 64,
-};
-
-/// How a staged kernel moves its rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Staging {
-    /// The most words of a row in one tile, a multiple of 4.
-    pub tile_words: usize,
-    /// How many words each thread keeps in flight from global memory.
-    pub ahead: usize,
+/// One scheduler of a multiprocessor, and the memory behind it. Latencies are in clock cycles.
+pub(crate) mod pipes {
+    /// Cycles in a second.
+    pub const CLOCK: f64 = 1.98e9;
+    /// What global memory gives each multiprocessor, reads and writes together.
+    pub const BYTES_PER_CYCLE: f64 = 11.5;
+    /// The time of a launch that does nothing.
+    pub const LAUNCH_SECONDS: f64 = 4e-6;
+    /// From an addition or a product to an instruction that reads it.
+    pub const ARITHMETIC: f64 = 5.0;
+    /// The same for a shuffle.
+    pub const SHUFFLE: f64 = 26.0;
+    /// For a ballot with its comparison, or a count of bits.
+    pub const BALLOT: f64 = 22.0;
+    /// For a load from shared memory or the first cache.
+    pub const NEAR_LOAD: f64 = 32.0;
+    /// For one from further away.
+    pub const FAR_LOAD: f64 = 400.0;
+    /// For a branch.
+    pub const BRANCH: f64 = 12.0;
+    /// The cycles for which a shuffle, or an access to a word in each lane, holds its pipe.
+    pub const CYCLES_PER_WORD: usize = 4;
+    /// The same for each word that does not fit in a thread's registers, and is stored and loaded.
+    pub const CYCLES_PER_SPILL: usize = 48;
+    /// The registers that hold no word of a number: addresses, counters, and what ptxas starts early.
+    pub const OTHER_REGISTERS: usize = 16;
+    /// Tensor cores and the multiplier hardly overlap: a 16 x 16 x 8 tile of bytes costs as much as
+    /// this many wide products.
+    pub const PRODUCTS_PER_TILE: usize = 2;
+    /// An `ldmatrix` costs as much as this many.
+    pub const PRODUCTS_PER_LOAD: usize = 2;
+    /// What a loop with a run-time count is taken for.
+    pub const UNKNOWN_PASSES: usize = 64;
 }
 
-/// The GPU that a launcher's kernel is for. By default it runs on any.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Target {
-    /// Its compute capability, such as 90.
-    pub arch: u32,
-    /// Whether reductions may use its tensor cores.
-    pub tensor_cores: bool,
-}
-
-impl Target {
-    /// A GPU of this compute capability, with all that it has.
-    pub fn new(arch: u32) -> Self {
-        Self {
-            arch,
-            tensor_cores: true,
-        }
-    }
-
-    /// Whether it multiplies 16 x 32 matrices of bytes.
-    pub(crate) fn has_mma(self) -> bool {
-        self.tensor_cores && self.arch >= 80
-    }
-
-    /// Only Hopper has `wgmma`, as `sm_90a`.
-    pub(crate) fn has_wgmma(self) -> bool {
-        self.tensor_cores && self.arch == 90
-    }
-
-    /// The shared memory that a kernel may declare. Only `sm_90a` allows more than every GPU does.
-    pub(crate) fn shared_bytes(self) -> usize {
-        (if self.has_wgmma() { 227 } else { 48 }) << 10
-    }
+/// How rows move between global memory and threads.
+pub(crate) mod rows {
+    /// Up to this many adjacent words, threads that load their own reach the memory's speed.
+    pub const NARROW: usize = 6;
+    /// The share of that speed that is left from 32 words up.
+    pub const WIDE_SHARE: f64 = 0.6;
+    /// A thread that moves fewer bytes than this leaves memory idle, and so takes several rows.
+    pub const FEWEST_BYTES: usize = 36;
+    /// A formula of more steps than this keeps a thread busy with one row.
+    pub const MOST_REPEATED_STEPS: usize = 24;
+    /// With more products than this for each word that it moves, a kernel does not wait for memory.
+    pub const PRODUCTS_PER_WORD: usize = 8;
+    /// The words of a row in one tile. Two cache lines matter from 2048 bits, and fit the 48 KiB that
+    /// every GPU gives a block.
+    pub const TILE_WORDS: usize = 64;
+    /// The most words of a table in a thread's local memory. The driver reserves a kernel's frame for
+    /// every thread that the GPU could hold, and keeps it, unless it fits in the first 1024 bytes.
+    pub const LARGEST_LOCAL_TABLE: usize = 160;
 }
 
 /// Whole numbers in one thread. Inline code is compiled before its GPU is known, so these and the
@@ -104,17 +91,33 @@ pub(crate) mod ring {
     pub const MANY_PRODUCTS: usize = 100;
     /// Barrett's reduction saves about a third of a long division, and its reciprocal costs one.
     pub const PRODUCTS_PER_RECIPROCAL: usize = 3;
+    /// The products that repay bringing one operand or result to the cheapest scale.
+    pub const PRODUCTS_PER_RESCALING: usize = 8;
+    /// From this many words, a launcher takes a long plain formula into Montgomery's form.
+    pub const RESCALED_FROM: usize = 4;
+    /// Where calls are preferred, an operation is one if a residue has this many words or more. A
+    /// call moves each word about three times.
+    pub const CALLED_FROM: usize = 16;
+    /// Calls are preferred throughout a formula whose products would take more instructions than
+    /// this. ptxas needs about a second for as many.
+    pub const MOST_WRITTEN_INSTRUCTIONS: usize = 12_000;
 }
 
 /// Numbers across lanes.
 pub(crate) mod lanes {
     /// The sizes of part, in words, that are multiplied whole. Smaller gain nothing, and larger spill.
     pub const WHOLE_PARTS: std::ops::RangeInclusive<usize> = 14..=24;
-    /// Up to this literal, doubling and adding is cheaper than a product.
-    pub const LARGEST_DOUBLED_FACTOR: u32 = 16;
-    /// The products that repay bringing one operand to the cheapest scale: from the plain form, and
-    /// from Montgomery's, where they gain less.
-    pub const PRODUCTS_PER_RESCALING: [usize; 2] = [1, 8];
+    /// The most words in a part, if parts are multiplied or divided. Larger ones spill.
+    pub const LARGEST_PART: usize = 32;
+    /// The same for a greatest common divisor, which holds only two numbers.
+    pub const LARGEST_GCD_PART: usize = 64;
+    /// Up to this many words, a formula that multiplies or divides is faster in one thread, however
+    /// few its rows.
+    pub const WIDEST_ALWAYS_ALONE: usize = 12;
+    /// The same for a formula that does neither.
+    pub const WIDEST_SUMS_ALONE: usize = 32;
+    /// The most words of one number that a lane holds, in all of its blocks.
+    pub const MOST_OWN_WORDS: usize = 128;
 }
 
 /// Division, powers and roots.
@@ -123,20 +126,29 @@ pub(crate) mod theory {
     pub const MOST_UNROLLED_DIVISION: usize = 200;
     /// The same for a division by a constant, whose reciprocal makes written-out code much faster.
     pub const MOST_UNROLLED_RECIPROCAL: usize = 2500;
+    /// From this many words, a divisor is long: a step finds several words of the quotient, and the
+    /// steps that the divisor's length rules out are left out.
+    pub const LONG_DIVISOR: usize = 16;
+    /// The words of the quotient that such a step finds. More would save little on its corrections,
+    /// and their estimate grows as their square.
+    pub const WIDEST_QUOTIENT_DIGIT: usize = 4;
+    /// From this many words in a thread, division steps gather in entries of two words, which halves
+    /// the additions beside the products.
+    pub const LONG_MATRICES_FROM: usize = 12;
     /// A quotient of up to this many words is rotated through registers, not local memory.
     pub const QUOTIENT_IN_REGISTERS: usize = 32;
     /// An addition chain is written out up to this many word products, to fit the instruction cache.
     pub const MOST_UNROLLED_CHAIN: usize = 1000;
     /// The instructions around the products of one multiplication, counted as products.
     pub const PRODUCT_OVERHEAD: usize = 16;
-    /// The most words in the table of a window's powers, which each thread keeps in local memory.
+    /// The most words in the table of a window's powers, which each thread keeps.
     pub const LARGEST_POWER_TABLE: usize = 4096;
     /// The most bits in a window of an exponent. A larger table takes longer to fill than it saves.
     pub const WIDEST_WINDOW: usize = 6;
     /// An exponent of one word is most often 65537, which a larger table would slow.
     pub const WIDEST_WORD_WINDOW: usize = 2;
-    /// A secret window reads its whole table. Reasoned from instruction counts, not timed.
-    pub const WIDEST_SECRET_WINDOW: usize = 4;
+    /// A secret window reads its whole table. An entry takes as long as this many rows of a product.
+    pub const ROWS_PER_ENTRY: usize = 2;
     /// The most bits of a square root's logarithm that are found at once, each by a scan of 2^bits.
     pub const WIDEST_DIGIT: usize = 4;
 }
@@ -160,16 +172,9 @@ pub(crate) mod tensor {
     pub const FEWEST_PRODUCTS: usize = 3;
     /// A shared factor's matrix costs two products, and saves over half of each.
     pub const FEWEST_USES: usize = 4;
-    /// Tensor cores and the multiplier hardly overlap: a 16 x 16 x 8 tile of bytes costs as much as
-    /// this many wide products.
-    pub const PRODUCTS_PER_TILE: usize = 2;
-    /// An `ldmatrix` costs as much as this many.
-    pub const PRODUCTS_PER_LOAD: usize = 2;
-    /// The most predicted loss, in percent, at which they are still taken. Over 32 timed kernels from
-    /// 8 to 128 words, most predictions were about 10% too low, and none more than 2% too high.
-    pub const MOST_LOSS: u128 = 2;
-    /// What a loop with a run-time count is taken for. If it is shorter, about one product is lost.
-    pub const UNKNOWN_PASSES: usize = 64;
+    /// Their estimated time is multiplied by this. Over 32 timed kernels from 8 to 128 words, most
+    /// estimated gains were about 10% too low, and none more than 2% too high.
+    pub const FAVOUR: f64 = 0.98;
     /// The words of a part whose sums cross shared memory together, and so are in registers at once.
     pub const SLAB_WORDS: usize = 16;
     /// A thread keeps its share of the matrix in registers, up to this many.

@@ -1,7 +1,7 @@
 //! What straight-line code costs on a recent GPU.
 
-use crate::ir::{Op, Program, Statement, Value, Word, walk};
-use crate::target::field::CROWDED_REGISTER;
+use super::tuned::field::CROWDED_REGISTER;
+use crate::ir::{Instruction, Op, Program, Statement, Value, Word, walk};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -53,9 +53,14 @@ impl Cost {
 
     /// Counts the instructions of some statements.
     pub(crate) fn of_body(body: &[Statement]) -> Self {
+        Self::of_lines(walk(body).flat_map(Statement::lines))
+    }
+
+    pub(super) fn of_lines<'a>(lines: impl Iterator<Item = &'a Instruction>) -> Self {
         let mut cost = Self::default();
-        let (mut sums, mut flag) = (HashSet::new(), None);
-        for line in walk(body).flat_map(Statement::lines) {
+        let mut sums = HashSet::new();
+        let mut flag = None;
+        for line in lines {
             cost.waiting_flags += usize::from(line.flag_in.is_some() && line.flag_in != flag);
             flag = line.flag_out().or(flag);
             let ends_a_chain = line.flag_in.is_some() && !line.sets_flag;
@@ -87,14 +92,18 @@ impl Cost {
     /// they overlap imperfectly. The weights are fitted to 150 field multiplications timed on an
     /// H100, which they predict to about 3%.
     pub fn cycles(&self) -> u128 {
-        let multiplier = 41 * self.wide + 20 * self.narrow;
-        let adder = 19 * self.wide
-            + 7 * self.narrow
-            + 3 * (self.carries + self.waiting_flags)
-            + 20 * self.other;
-        ((multiplier as u128).pow(4) + (adder as u128).pow(4))
-            .isqrt()
-            .isqrt()
+        let [multiplier, adder] = [self.multiplier(), self.adder()].map(|time| time as u128);
+        (multiplier.pow(4) + adder.pow(4)).isqrt().isqrt()
+    }
+
+    /// Its time on the multiplier, in tenths of a cycle.
+    pub(super) fn multiplier(&self) -> usize {
+        41 * self.wide + 20 * self.narrow
+    }
+
+    /// Its time on the adder.
+    pub(super) fn adder(&self) -> usize {
+        19 * self.wide + 7 * self.narrow + 3 * (self.carries + self.waiting_flags) + 20 * self.other
     }
 
     /// The work of both units together. A wide product takes two turns of one, and one of the other.

@@ -1,81 +1,116 @@
 //! The layout in which each thread computes one row, but a warp loads and stores its 32 rows together.
 //!
 //! Each column is cut into tiles of a few words of every row. A tile crosses global memory in whole
-//! cache lines, and is transposed in shared memory. Tiles land just before the program reads them and
+//! cache lines, and is transposed in shared memory. Tiles land just before the code reads them and
 //! leave as soon as it has made them, so a chain of any length needs few registers.
 
-use super::frame::Frame;
-use super::tile::{Tile, Warp};
-use crate::ir::{DeviceOp, Instruction, Statement, Value, Word, values};
-use crate::target::{BLOCK, Staging, WARP};
+mod tile;
+
+use super::frame::{Failure, Frame, Job, Place};
+use crate::ir::{Instruction, Special, Statement, Value, Word, values};
+use crate::machine::tuned::rows::PRODUCTS_PER_WORD;
+use crate::machine::{BLOCK, Cost, WARP};
+use crate::passes::needed_for;
+use crate::schedule::Refusal;
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
+use tile::{Tile, Warp};
 
-/// The instructions of `body`, if it has no loop, guard or array.
-pub fn straight_line(body: &[Statement]) -> Option<Vec<Instruction>> {
-    let is_straight = body.iter().all(|each| matches!(each, Statement::Run(_)));
-    is_straight.then(|| body.iter().flat_map(Statement::lines).copied().collect())
-}
-
-/// Decides where in the program each tile moves.
-struct Schedule<'a> {
+/// Decides where in the code each tile moves.
+struct Mover<'a> {
     warp: Warp<'a>,
     /// Those of the operands, then those of the results.
-    tiles: Vec<Tile>,
+    tiles: Vec<Tile<'a>>,
     /// The tile that holds each word of an operand.
     homes: HashMap<Value, usize>,
     /// For each result, the tiles that have not left.
-    leaving: Vec<std::ops::Range<usize>>,
+    leaving: Vec<Range<usize>>,
     /// The tiles still to fetch, in the order of their first use.
     waiting: VecDeque<usize>,
     in_flight: Vec<usize>,
+    /// How many words each thread keeps in flight from global memory.
     ahead: usize,
 }
 
-/// Fills `frame`, whose program is `code`.
-pub fn lay_out(frame: &Frame, code: &[Instruction], staging: Staging) {
-    let (mut tiles, mut homes, mut leaving) = (Vec::new(), HashMap::new(), Vec::new());
-    for (column, values) in &frame.operands {
-        let words: Vec<Word> = values.iter().copied().map(Word::Value).collect();
-        let home = |(index, &value)| (value, tiles.len() + index / staging.tile_words);
+/// Runs `job` on a row in each thread, with tiles of up to `tile_words` words.
+pub fn lay_out(frame: &Frame, job: &dyn Job, tile_words: usize) -> Result<(), Failure> {
+    let b = frame.b;
+    let mut tiles = Vec::new();
+    let mut homes = HashMap::new();
+    let mut operands = Vec::new();
+    for column in frame.operands {
+        let values = frame.declare(column, column.row_words());
+        let home = |(index, &value)| (value, tiles.len() + index / tile_words);
         homes.extend(values.iter().enumerate().map(home));
-        tiles.extend(Tile::cut(frame, *column, &words, staging.tile_words));
+        let own = frame.whole(column, &values);
+        tiles.extend(Tile::cut(column, &own.concat(), tile_words));
+        operands.push(own);
     }
-    for (column, words) in frame.results.iter().enumerate() {
+    let (body, results) = b.detached(|| job.compute(b, &operands));
+    let results = results?;
+    let result_words = results.concat().concat();
+    let body = b.inspect(|program| needed_for(program, body, &result_words));
+    let code = straight_line(&body, homes.len() + result_words.len())?;
+    let mut leaving = Vec::new();
+    for (column, own) in frame.results.iter().zip(&results) {
         let first = tiles.len();
-        tiles.extend(Tile::cut(frame, column, words, staging.tile_words));
+        tiles.extend(Tile::cut(column, &own.concat(), tile_words));
         leaving.push(first..tiles.len());
     }
     // An operand's word is read by the code, or goes straight into a result.
     let mut seen = HashSet::new();
-    let used = (code.iter().flat_map(Instruction::reads)).chain(frame.results.iter().flatten());
+    let used = (code.iter().flat_map(Instruction::reads)).chain(&result_words);
     let used = used.filter_map(|word| homes.get(&word.value()?).copied());
     let waiting = used.filter(|&tile| seen.insert(tile)).collect();
 
-    let b = &frame.b;
-    b.note("a row a thread; a warp moves its rows together, through shared memory");
     let bytes = tiles.iter().map(Tile::stage_bytes).fold(16, usize::max);
-    let (thread, stages) = (b.thread(), b.reserve(bytes * BLOCK as usize / WARP));
-    let (first, index) = (b.and(thread, (!31).into()), b.shift_right(thread, 5));
+    let thread = b.special(Special::Thread, BLOCK - 1);
+    let stages = b.reserve(bytes * BLOCK as usize / WARP);
+    let first = frame.row_or_exit(BLOCK.into(), b.and(thread, (!31).into()));
     let warp = Warp {
         frame,
+        first,
         lane: b.digit(thread, 1, WARP),
-        rows: b.device(DeviceOp::Rows(BLOCK), &[first], 1, BLOCK)[0],
-        stage: b.element(stages, index, bytes),
+        rows: frame.rows_from(first, BLOCK),
+        stage: b.element(stages, b.shift_right(thread, 5), bytes),
     };
-    let schedule = Schedule {
+    let mut mover = Mover {
         warp,
         tiles,
         homes,
         leaving,
         waiting,
         in_flight: Vec::new(),
-        ahead: staging.ahead,
+        ahead: tile_words,
     };
-    schedule.interleave(code);
+    mover.interleave(&code);
+    mover.land(&result_words);
+    let place = Place {
+        row: b.long_element(first, warp.lane, 1),
+        exists: b.less(warp.lane, warp.rows),
+    };
+    job.finish(b, place, &results);
+    Ok(())
 }
 
-impl Schedule<'_> {
-    fn interleave(mut self, code: &[Instruction]) {
+/// The instructions of `body`, if that waits for the `moved` words of its row.
+fn straight_line(body: &[Statement], moved: usize) -> Result<Vec<Instruction>, Failure> {
+    let refuse = |reason| {
+        Err(Failure::Schedule(Refusal::new(
+            "tiles in shared memory",
+            reason,
+        )))
+    };
+    if !body.iter().all(|each| matches!(each, Statement::Run(_))) {
+        return refuse("the code has loops, branches or tables");
+    } else if Cost::of_body(body).wide > PRODUCTS_PER_WORD * moved {
+        return refuse("the code waits for the multiplier, not for memory");
+    }
+    Ok(body.iter().flat_map(Statement::lines).copied().collect())
+}
+
+impl Mover<'_> {
+    fn interleave(&mut self, code: &[Instruction]) {
         self.fetch_ahead();
         let mut made = HashSet::new();
         for instruction in code {

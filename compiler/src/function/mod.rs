@@ -1,0 +1,139 @@
+//! A formula as a function: set up once under a schedule, then applied any number of times, inside any
+//! builder. It knows nothing of where its operands come from.
+
+mod inline;
+mod rings;
+mod shaped;
+
+pub use inline::{lower, lower_tuned};
+pub use shaped::plans;
+
+use crate::analysis::Width;
+use crate::analysis::secrets::has_secrets;
+use crate::formula::{Scalars, lower_formula};
+use crate::ir::{Builder, Word};
+use crate::limbs::symbolic::prepared;
+use crate::limbs::{Integer, Number, Parts, lanes};
+use crate::passes::Rules;
+use crate::schedule::{Holder, Schedule, Work};
+use carry_chain_syntax::{Error, Modulus, Shape, Spec};
+use rings::Rings;
+
+/// An operand or a result in one thread: for each of its scalars, the words that the thread holds.
+pub type Own = Scalars<Vec<Word>>;
+
+/// A formula whose lengths are literals, ready to be applied.
+pub struct Function<'a> {
+    spec: &'a Spec,
+    prefers_calls: bool,
+    held: Held,
+}
+
+enum Held {
+    InThread(Rings<Number>),
+    AcrossLanes(Rings<lanes::Number>),
+}
+
+impl<'a> Function<'a> {
+    /// Does what depends only on the operands that are `fixed`, which must include a modulus. Each
+    /// application must give those again. Where `schedule` uses the tensor cores, all the threads of
+    /// a block set up together, and have the same fixed operands.
+    pub fn set_up(
+        b: &Builder,
+        spec: &'a Spec,
+        schedule: &Schedule,
+        fixed: &[Option<&Own>],
+    ) -> Result<Self, Error> {
+        let held = match schedule.holder {
+            Holder::Thread => Held::InThread(rings::in_thread(b, spec, schedule, fixed)?),
+            Holder::Lanes { count, words } => {
+                b.form_group(count, words);
+                let modulus = modulus_of(b, spec, fixed);
+                Held::AcrossLanes(Rings::for_any_modulus(b, spec, schedule, modulus))
+            }
+        };
+        Ok(Self {
+            spec,
+            prefers_calls: b.may_call && schedule.prefers_calls(&Work::of(spec)?),
+            held,
+        })
+    }
+
+    /// The results for these `operands`.
+    pub fn apply(&self, b: &Builder, operands: &[Own]) -> Result<Vec<Own>, Error> {
+        let apply = || match &self.held {
+            Held::InThread(rings) => apply(b, self.spec, rings, operands),
+            Held::AcrossLanes(rings) => apply(b, self.spec, rings, operands),
+        };
+        if self.prefers_calls {
+            b.seldom(apply)
+        } else {
+            apply()
+        }
+    }
+}
+
+fn apply<N>(b: &Builder, spec: &Spec, rings: &Rings<N>, operands: &[Own]) -> Result<Vec<Own>, Error>
+where
+    N: Integer<Limbs: Parts<Own = Vec<Word>>> + 'static,
+{
+    let rows = |(index, own): (usize, &Own)| {
+        let width = scalar_width(spec, &spec.operands[index].element_shape());
+        Vec::from_iter(own.iter().map(|words| Parts::from_own(b, words, &width)))
+    };
+    let operands = Vec::from_iter(operands.iter().enumerate().map(rows));
+    let results = rings.with_each(b, |ring| lower_formula(b, spec, &operands, ring))?;
+    let own = |rows: Scalars<N::Limbs>| rows.iter().map(|row| row.own(b)).collect();
+    Ok(results.into_iter().map(own).collect())
+}
+
+/// The row of the modulus: a constant, or one of the `fixed` operands.
+fn modulus_of<L>(b: &Builder, spec: &Spec, fixed: &[Option<&Own>]) -> Option<L>
+where
+    L: Parts<Own = Vec<Word>>,
+{
+    Some(match spec.modulus.as_ref()? {
+        Modulus::Constant(modulus) => Number::constant(modulus.clone()).limbs.into(),
+        Modulus::Operand(index) => {
+            let own = fixed[*index].expect("a modulus is fixed");
+            L::from_own(
+                b,
+                &own[0],
+                &scalar_width(spec, &spec.operands[*index].shape),
+            )
+        }
+    })
+}
+
+/// The words of a scalar of this `shape`. A `bool` has one.
+pub fn scalar_width(spec: &Spec, shape: &Shape) -> Width {
+    match shape {
+        Shape::Bool | Shape::Word => 1.into(),
+        Shape::Limbs(length) => Width::of(spec, length),
+        Shape::Prepared => {
+            let modulus = Width::of(spec, &spec.limbs);
+            (0..prepared::NUMBERS).fold(prepared::WORDS.into(), |all, _| modulus.plus(all))
+        }
+    }
+}
+
+/// A builder that keeps to the items of `spec`, and has its text as a heading.
+pub fn builder(spec: &Spec) -> Builder {
+    let mut b = Builder::default();
+    b.split = rules(spec).split;
+    b.constant_time = spec.constant_time;
+    b.has_secrets = has_secrets(spec);
+    b.may_guard = spec.split.is_none() && !spec.flag_free && !spec.constant_time;
+    b.note(&spec.text);
+    b
+}
+
+/// What the items of `spec` hold its inline code to.
+pub fn rules(spec: &Spec) -> Rules {
+    let words = |limbs: u32| (limbs * (spec.limb_bits / 32)) as usize;
+    Rules {
+        split: spec.split.map(words),
+        flag_free: spec.flag_free,
+        is_kernel: false,
+    }
+}

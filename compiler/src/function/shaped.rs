@@ -1,0 +1,115 @@
+//! The rings that use the shape of a constant modulus, in one thread's registers.
+
+use super::{Own, builder, inline, rules};
+use crate::formula::lower_formula;
+use crate::ir::{Builder, Program, Statement};
+use crate::limbs::Number;
+use crate::machine::Cost;
+use crate::machine::tuned::field::LONGEST_COMPARED;
+use crate::machine::tuned::pipes::UNKNOWN_PASSES;
+use crate::machine::tuned::tensor::FEWEST_USES;
+use crate::passes;
+use crate::ring::field::{Field, Plan};
+use crate::ring::rescaled::Rescaled;
+use crate::ring::tensor::{Fold, Shape, Tensor};
+use crate::ring::word::OneWord;
+use crate::ring::{Policy, Ring};
+use crate::schedule::Tuning;
+use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, Op, Spec};
+use num_bigint::BigInt;
+
+fn modulus(spec: &Spec) -> BigInt {
+    match &spec.modulus {
+        Some(Modulus::Constant(modulus)) => modulus.clone().into(),
+        _ => unreachable!("only a constant has a shape"),
+    }
+}
+
+fn radix(spec: &Spec) -> usize {
+    spec.words(&spec.limbs).expect("its lengths are literals")
+}
+
+fn field(spec: &Spec, radix: usize, tuning: Tuning) -> Field {
+    let field = Field::new(modulus(spec), radix, spec.montgomery);
+    field.serving(spec, tuning.plan, tuning.shares_registers)
+}
+
+/// Each way in which the products of `spec`, or its squares, might be done modulo its constant.
+pub fn plans(spec: &Spec, is_square: bool) -> Vec<Plan> {
+    field(spec, radix(spec), Tuning::default()).candidates(is_square)
+}
+
+/// The ring with an R of `radix` words.
+pub fn ring(spec: &Spec, radix: usize, tuning: Tuning) -> Box<dyn Ring> {
+    let modulus = modulus(spec);
+    match OneWord::suits(&modulus, radix) && tuning.plan.is_none() {
+        true => Box::new(OneWord::new(modulus, spec, tuning.shares_registers)),
+        false => Box::new(field(spec, radix, tuning)),
+    }
+}
+
+/// [`ring`], under the policy that leaves least work if `spec` is short and straight-line.
+pub fn cheapest(spec: &Spec, tuning: Tuning) -> Result<Box<dyn Ring>, Error> {
+    let is_step = |node: &&Node| {
+        node.kind == Kind::Residue && matches!(node.op, Op::Unary(..) | Op::Binary(..))
+    };
+    let is_short = (2..=LONGEST_COMPARED).contains(&spec.nodes.iter().filter(is_step).count());
+    if !is_short || tuning.plan.is_some() || modulus(spec).bits() < 32 {
+        return Ok(ring(spec, radix(spec), tuning));
+    }
+    let field = field(spec, radix(spec), tuning);
+    let planned = trial(spec, &field.under(Policy::Planned))?;
+    let mut best = (Policy::Planned, Cost::of_body(&planned.body).slots());
+    if matches!(planned.body[..], [Statement::Run(_)]) {
+        for policy in [Policy::Stepwise, Policy::OnDemand] {
+            let slots = Cost::of_body(&trial(spec, &field.under(policy))?.body).slots();
+            if slots < best.1 {
+                best = (policy, slots);
+            }
+        }
+    }
+    Ok(Box::new(field.under(best.0)))
+}
+
+/// The program of `spec` by itself, in `field`.
+fn trial(spec: &Spec, field: &Field) -> Result<Program, Error> {
+    let b = builder(spec);
+    let operands = inline::declare_operands(&b, spec);
+    let results = lower_formula::<Number>(&b, spec, &operands, Some(field))?;
+    let mut program = b.finish(inline::stored(results));
+    passes::finish(&mut program, rules(spec));
+    Ok(program)
+}
+
+/// The ring whose products are reduced on the tensor cores. Those of the `fixed` operands that are
+/// often factors get matrices of their own.
+pub fn on_tensor_cores(
+    b: &Builder,
+    spec: &Spec,
+    shape: Shape,
+    fixed: &[Option<&Own>],
+) -> Box<dyn Ring> {
+    let fold = Fold::new(b, shape, Number::constant(modulus(spec)).limbs);
+    let tensor = Tensor::new(fold, modulus(spec), radix(spec));
+    let ring = Rescaled::new(tensor, radix(spec), spec.montgomery);
+    let factors = (fixed.iter().enumerate())
+        .filter_map(|(index, own)| own.filter(|_| is_frequent_factor(spec, index)));
+    for own in factors.take(shape.spare_matrices()) {
+        ring.working()
+            .prepare_factor(b, ring.enter_once(b, &own[0]));
+    }
+    Box::new(ring)
+}
+
+/// Whether enough products have the operand `index` as a factor to repay a matrix of its own.
+fn is_frequent_factor(spec: &Spec, index: usize) -> bool {
+    let is_it = |id| spec.node(id).op == Op::Operand(index);
+    let uses = spec.nodes.iter().map(|node| match node.op {
+        Op::Binary(Binary::Multiply, x, y) if is_it(x) || is_it(y) => {
+            node.scope.map_or(1, |_| UNKNOWN_PASSES)
+        }
+        _ => 0,
+    });
+    let operand = &spec.operands[index];
+    operand.is_residue && !operand.lazy && uses.sum::<usize>() >= FEWEST_USES
+}

@@ -1,0 +1,67 @@
+//! What the lanes of a warp do together. Every lane of the warp must run each operation here.
+
+use super::Builder;
+use crate::ir::{Op, Word};
+
+/// Adjacent lanes that share each number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Group {
+    /// How many there are, a power of two.
+    pub lanes: u32,
+    /// L, the words of a number that each holds.
+    pub words: usize,
+    /// This lane's place in the group.
+    pub index: Word,
+    /// The place in the warp of the group's first lane.
+    pub first: Word,
+}
+
+impl Builder {
+    /// Says that `lanes` lanes share each number from here on, with `words` words in each.
+    pub fn form_group(&self, lanes: u32, words: usize) -> Group {
+        *self.group.get_or_init(|| {
+            let lane = self.emit(Op::Lane, &[], 31);
+            Group {
+                lanes,
+                words,
+                index: self.and(lane, Word::Constant(lanes - 1)),
+                first: self.and(lane, Word::Constant(32 - lanes)),
+            }
+        })
+    }
+
+    /// The group that [`Self::form_group`] made.
+    pub fn group(&self) -> Group {
+        *self.group.get().expect("numbers across lanes have a group")
+    }
+
+    /// The `word` of lane `source % lanes` among this lane's `lanes`, a power of two.
+    pub fn shuffle(&self, word: Word, source: Word, lanes: u32) -> Word {
+        if self.is_uniform(word) || lanes == 1 {
+            return word;
+        }
+        self.emit(Op::Shuffle, &[word, source, lanes.into()], u32::MAX)
+    }
+
+    /// Bit `i` says whether `word` is not 0 in lane `i` of the warp.
+    pub fn ballot(&self, word: Word) -> Word {
+        self.emit(Op::Ballot, &[word], u32::MAX)
+    }
+
+    /// The `word` of the warp's first lane. If all have the same, it shows ptxas that they do.
+    pub fn of_first_lane(&self, word: Word) -> Word {
+        self.shuffle(word, Word::ZERO, 32)
+    }
+
+    /// Records that all the threads of a launch have the same `word`.
+    pub fn mark_uniform(&self, word: Word) {
+        if let Word::Value(value) = word {
+            self.facts.borrow_mut()[value.0 as usize].is_uniform = true;
+        }
+    }
+
+    /// Whether all the threads of a launch are known to have the same `word`.
+    pub fn is_uniform(&self, word: Word) -> bool {
+        word.value().is_none_or(|x| self.facts(x).is_uniform)
+    }
+}

@@ -1,0 +1,260 @@
+//! How long a kernel takes for a count of rows.
+//!
+//! A kernel is cut into straight stretches, each with how often it runs. A stretch takes the time
+//! that its warps need on their scheduler's pipes, or the latency of its longest chain of dependent
+//! instructions if there are too few warps to hide that. Small batches are bound by the latter, and so
+//! want many lanes for each row. Large ones are bound by the pipes or by memory, and want few.
+
+use super::pressure::live_words;
+use super::tuned::pipes;
+use super::{BLOCK, Cost, Machine};
+use crate::ir::{Array, Base, Device, Instruction, Op, Program, Statement, Value};
+
+/// The registers of a scheduler, for each lane.
+const REGISTER_FILE: usize = 512;
+/// The most registers of a thread.
+const MOST_REGISTERS: usize = 255;
+/// The most warps of a scheduler.
+const MOST_WARPS: usize = 16;
+
+/// How a kernel's blocks cover a batch.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// The rows of one block.
+    pub rows_per_block: u32,
+    /// The bytes that a row moves, over the share of memory's speed that its accesses reach.
+    pub bytes_per_row: f64,
+}
+
+/// Straight-line code. Times are in clock cycles.
+#[derive(Clone, Copy, Debug)]
+struct Stretch {
+    /// How often it runs.
+    times: f64,
+    cost: Cost,
+    /// One warp's time on its scheduler.
+    issue: f64,
+    latency: f64,
+}
+
+/// The time of a kernel, as a function of its batch.
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    stretches: Vec<Stretch>,
+    grid: Grid,
+    multiprocessors: u32,
+    /// How many registers a thread will have, roughly.
+    pub registers: usize,
+    /// How many blocks a multiprocessor holds. Each gives one warp to each of its schedulers.
+    resident: usize,
+}
+
+/// The greater of two times that overlap, though not perfectly.
+fn overlapped(x: f64, y: f64) -> f64 {
+    (x.powi(4) + y.powi(4)).sqrt().sqrt()
+}
+
+impl Estimate {
+    /// For a kernel's `program`, without its dead code.
+    pub fn new(program: &Program, grid: Grid, machine: Machine) -> Self {
+        let mut walk = Walk {
+            program,
+            ready: vec![0.0; program.value_count as usize],
+            routines: Vec::new(),
+            stretches: Vec::new(),
+            live: Vec::new().into_iter(),
+            most_live: 0,
+        };
+        for body in program.bodies() {
+            walk.live = live_words(program, body).into_iter();
+            walk.body(body, 1.0);
+            walk.routines.push(std::mem::take(&mut walk.stretches));
+        }
+        let registers = (walk.most_live + pipes::OTHER_REGISTERS).min(MOST_REGISTERS);
+        let by_registers = REGISTER_FILE / registers.next_multiple_of(8);
+        let by_memory = machine.shared_bytes / program.shared_areas.iter().sum::<usize>().max(1);
+        Self {
+            stretches: walk.routines.pop().expect("the kernel's own body"),
+            grid,
+            multiprocessors: machine.multiprocessors,
+            registers,
+            resident: by_registers.min(by_memory).clamp(1, MOST_WARPS),
+        }
+    }
+
+    /// The time of a launch on `rows` rows, at the clock and the memory of an H100.
+    pub fn seconds(&self, rows: u64) -> f64 {
+        let blocks = rows.div_ceil(self.grid.rows_per_block.into());
+        let each = blocks.div_ceil(self.multiprocessors.into());
+        let waves = each / self.resident as u64;
+        let rest = (each % self.resident as u64) as usize;
+        let cycles = waves as f64 * self.cycles(self.resident) + self.cycles(rest);
+        let moving = rows as f64 * self.grid.bytes_per_row
+            / (pipes::BYTES_PER_CYCLE * f64::from(self.multiprocessors));
+        pipes::LAUNCH_SECONDS + overlapped(cycles, moving) / pipes::CLOCK
+    }
+
+    /// Whether the kernel would take longer on the multiplier than on the adder.
+    pub fn is_bound_by_the_multiplier(&self) -> bool {
+        let lead = |stretch: &Stretch| {
+            stretch.times * (stretch.cost.multiplier() as f64 - stretch.cost.adder() as f64)
+        };
+        self.stretches.iter().map(lead).sum::<f64>() > 0.0
+    }
+
+    /// The time of `warps` warps that share a scheduler.
+    fn cycles(&self, warps: usize) -> f64 {
+        const _: () = assert!(BLOCK == 4 * 32, "a block has a warp for each scheduler");
+        let time =
+            |each: &Stretch| each.times * overlapped(warps as f64 * each.issue, each.latency);
+        match warps {
+            0 => 0.0,
+            _ => self.stretches.iter().map(time).sum(),
+        }
+    }
+}
+
+struct Walk<'a> {
+    program: &'a Program,
+    /// When each value of the current stretch is ready, and 0 for all others.
+    ready: Vec<f64>,
+    /// The stretches of one call of each routine so far.
+    routines: Vec<Vec<Stretch>>,
+    stretches: Vec<Stretch>,
+    /// See [`live_words`].
+    live: std::vec::IntoIter<usize>,
+    most_live: usize,
+}
+
+/// What a statement or an instruction asks of the machine, beside the multiplier and the adder.
+#[derive(Clone, Copy, Default)]
+struct Demand {
+    /// The words that each lane moves through the pipe of memory and shuffles.
+    words: usize,
+    /// Its work on the tensor cores, as a count of wide products that take as long.
+    products: usize,
+    latency: f64,
+}
+
+impl Demand {
+    fn moving(words: usize, latency: f64) -> Self {
+        Self {
+            words,
+            products: 0,
+            latency,
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn body(&mut self, body: &[Statement], times: f64) {
+        let is_control = |statement: &Statement| {
+            use Statement::{Branch, Call, Loop};
+            matches!(statement, Loop(_) | Branch(_) | Call(_))
+        };
+        for part in body.split_inclusive(is_control) {
+            self.stretch(part, times);
+            match &part[part.len() - 1] {
+                Statement::Loop(looped) => {
+                    let known = looped.count.constant().map(|count| count as usize);
+                    let passes = known
+                        .or(looped.usual_count)
+                        .unwrap_or(pipes::UNKNOWN_PASSES);
+                    self.body(&looped.body, times * passes as f64);
+                }
+                Statement::Branch(branch) => {
+                    self.body(&branch.body, if branch.is_rare { 0.0 } else { times });
+                }
+                Statement::Call(call) => {
+                    let each = |stretch: &Stretch| Stretch {
+                        times: stretch.times * times,
+                        ..*stretch
+                    };
+                    (self.stretches).extend(self.routines[call.routine.0].iter().map(each));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Prices `part`, of which only the last statement may hold others.
+    fn stretch(&mut self, part: &[Statement], times: f64) {
+        let mut cost = Cost::of_lines(part.iter().flat_map(Statement::lines));
+        let mut total = Demand::default();
+        let mut live = 0;
+        let mut defined = Vec::new();
+        let mut add = |walk: &mut Self, reads: &[Value], defines: &[Value], demand: Demand| {
+            let start = (reads.iter().map(|x| walk.ready[x.0 as usize])).fold(0.0, f64::max);
+            for value in defines {
+                walk.ready[value.0 as usize] = start + demand.latency;
+            }
+            defined.extend_from_slice(defines);
+            total.words += demand.words;
+            total.products += demand.products;
+            total.latency = total.latency.max(start + demand.latency);
+            live = live.max(walk.live.next().expect("a count for each place"));
+        };
+        for statement in part {
+            for line in statement.lines() {
+                let flag = line.flag_in.map(|flag| flag.source);
+                let reads = Vec::from_iter(line.read_values().chain(flag));
+                add(self, &reads, &Vec::from_iter(line.defines()), of_line(line));
+            }
+            if !matches!(statement, Statement::Run(_)) {
+                let demand = self.of_statement(statement);
+                add(self, &statement.reads(), &statement.defines(), demand);
+            }
+        }
+        for value in defined {
+            self.ready[value.0 as usize] = 0.0;
+        }
+        if times == 0.0 {
+            return;
+        }
+        self.most_live = self.most_live.max(live);
+        let spilled = (live + pipes::OTHER_REGISTERS).saturating_sub(MOST_REGISTERS);
+        let moving = pipes::CYCLES_PER_WORD * total.words + pipes::CYCLES_PER_SPILL * spilled;
+        cost.wide += total.products;
+        self.stretches.push(Stretch {
+            times,
+            cost,
+            issue: overlapped(cost.cycles() as f64 / 10.0, moving as f64),
+            latency: total.latency + pipes::BRANCH,
+        });
+    }
+
+    fn of_statement(&self, statement: &Statement) -> Demand {
+        match statement {
+            Statement::Load(_, array, _) => match self.program.arrays[array.0 as usize] {
+                Array::Scratch(_) => Demand::moving(1, pipes::NEAR_LOAD),
+                Array::Constant(_) => Demand::moving(1, 2.0 * pipes::NEAR_LOAD),
+            },
+            Statement::Store(..) => Demand::moving(1, 0.0),
+            Statement::Call(call) => Demand::moving(call.arguments.len(), pipes::BRANCH),
+            Statement::Device(Device::Load(values, access)) => match access.base {
+                Base::Global(_) => Demand::moving(values.len(), pipes::FAR_LOAD),
+                Base::Shared(_) => Demand::moving(values.len(), pipes::NEAR_LOAD),
+            },
+            Statement::Device(Device::Store(_, words)) => Demand::moving(words.len(), 0.0),
+            Statement::Device(Device::LoadMatrices(..)) => Demand {
+                products: pipes::PRODUCTS_PER_LOAD,
+                ..Demand::moving(0, pipes::NEAR_LOAD)
+            },
+            Statement::Device(device) if device.tiles() > 0 => Demand {
+                products: pipes::PRODUCTS_PER_TILE * device.tiles(),
+                ..Demand::moving(0, pipes::NEAR_LOAD)
+            },
+            _ => Demand::default(),
+        }
+    }
+}
+
+fn of_line(line: &Instruction) -> Demand {
+    match line.op {
+        Op::Shuffle => Demand::moving(1, pipes::SHUFFLE),
+        Op::Ballot | Op::LeadingZeros | Op::CountOnes | Op::ReverseBits => {
+            Demand::moving(0, pipes::BALLOT)
+        }
+        _ => Demand::moving(0, pipes::ARITHMETIC),
+    }
+}

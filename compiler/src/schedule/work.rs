@@ -1,0 +1,119 @@
+//! What a formula asks of a schedule, in a few numbers.
+
+use crate::analysis::{Analysis, words_in};
+use crate::machine::tuned::ring::MANY_PRODUCTS;
+use crate::tower::in_coefficients;
+use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, NodeId, Op, Spec, Unary};
+
+/// Widths are in words, with a symbolic length at its typical value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    /// Roughly how many products of residues a row takes.
+    pub products: usize,
+    /// How many of them stand in the code.
+    pub written_products: usize,
+    /// The scalars of operands and results that are residues.
+    pub residues: usize,
+    /// The words of a modulus, without the zeros above a constant.
+    pub modulus: usize,
+    /// The widest number that must be one block across lanes: a residue, or an argument of `.gcd()`.
+    pub in_one_block: usize,
+    /// The widest short side of a product or a division. The time of those grows with it.
+    pub quadratic: usize,
+    /// Whether all of that is greatest common divisors.
+    pub is_only_gcd: bool,
+    /// Whether it has a loop, or a step that is as long as one.
+    pub has_loops: bool,
+    /// Whether it takes square roots of residues, or asks if there are any.
+    pub has_roots: bool,
+    /// How many steps it has.
+    pub steps: usize,
+    /// The widest number of all.
+    pub widest: usize,
+}
+
+impl Work {
+    pub fn of(spec: &Spec) -> Result<Self, Error> {
+        let spec = &*in_coefficients(spec)?;
+        let analysis = Analysis::new(spec)?;
+        let radix = analysis.width.typical();
+        let mut work = Self {
+            is_only_gcd: true,
+            widest: radix,
+            has_loops: !spec.loops.is_empty() || spec.nodes.iter().any(|node| is_long(&node.op)),
+            has_roots: spec.nodes.iter().any(|node| is_root(&node.op)),
+            steps: spec.nodes.len(),
+            ..Self::default()
+        };
+        if let Some(modulus) = &spec.modulus {
+            work.modulus = match modulus {
+                Modulus::Constant(modulus) => words_in(modulus),
+                Modulus::Operand(_) => radix,
+            };
+            work.in_one_block = radix;
+            work.multiplies(work.modulus);
+        }
+        let is_residue = |id: &&NodeId| spec.node(**id).kind == Kind::Residue;
+        let operands = spec.operands.iter().filter(|operand| operand.is_residue);
+        work.residues = spec.results.iter().filter(is_residue).count()
+            + operands.map(|operand| operand.count()).sum::<usize>();
+        // The words of an integer that are computed.
+        let words = |id: NodeId| {
+            let own = analysis.range(id).map_or(usize::MAX, |range| range.words());
+            (analysis.needed(id)).map_or(own, |needed| own.min(needed.typical()))
+        };
+        for (index, node) in spec.nodes.iter().enumerate() {
+            work.count_products(node);
+            if node.kind != Kind::Integer {
+                continue;
+            }
+            work.widest = work.widest.max(words(NodeId(index)));
+            match node.op {
+                Op::Binary(Binary::Multiply, x, y) => work.multiplies(words(x).min(words(y))),
+                Op::Binary(Binary::Divide | Binary::Remainder, _, y) => work.multiplies(words(y)),
+                Op::Unary(Unary::Isqrt, x) => work.multiplies(words(x).div_ceil(2)),
+                Op::Binary(Binary::Gcd, x, y) => {
+                    let wider = words(x).max(words(y));
+                    work.in_one_block = work.in_one_block.max(wider);
+                    work.quadratic = work.quadratic.max(wider);
+                }
+                _ => {}
+            }
+        }
+        Ok(work)
+    }
+
+    fn multiplies(&mut self, words: usize) {
+        self.quadratic = self.quadratic.max(words);
+        self.is_only_gcd = false;
+    }
+
+    fn count_products(&mut self, node: &Node) {
+        let (written, run) = match node.op {
+            Op::Binary(Binary::Power, ..) | Op::Unary(Unary::IsSquare | Unary::Sqrt, _) => {
+                (2, MANY_PRODUCTS)
+            }
+            Op::Binary(Binary::Multiply, ..) | Op::Unary(Unary::ToMontgomery, _)
+                if node.kind == Kind::Residue =>
+            {
+                (1, node.scope.map_or(1, |_| MANY_PRODUCTS))
+            }
+            _ => (0, 0),
+        };
+        self.written_products += written;
+        self.products += run;
+    }
+}
+
+fn is_root(op: &Op) -> bool {
+    matches!(op, Op::Unary(Unary::Sqrt | Unary::IsSquare, _))
+}
+
+fn is_long(op: &Op) -> bool {
+    use {Binary::*, Unary::*};
+    is_root(op)
+        || matches!(
+            op,
+            Op::Binary(Power | Gcd | Divide | Remainder, ..) | Op::Unary(Inverse | Isqrt, _)
+        )
+}
