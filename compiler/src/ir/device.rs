@@ -10,8 +10,8 @@ pub struct Entry {
     pub parameters: Vec<Parameter>,
     /// The threads in a block, if the code depends on it.
     pub block: Option<u32>,
-    /// Whether one block may take all of a multiprocessor's registers.
-    pub is_greedy: bool,
+    /// How many blocks share a multiprocessor's registers, unless ptxas is to choose.
+    pub least_blocks: Option<u32>,
     /// Its body loads the operands and stores the results.
     pub program: Program,
 }

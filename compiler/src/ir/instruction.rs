@@ -123,12 +123,18 @@ pub enum Op {
     CountOnes,
     /// `x.reverse_bits()`
     ReverseBits,
-    /// This thread's place in its warp. Like the two below, it occurs only in whole kernels.
+    /// This thread's place in its warp. Like those below, it occurs only in whole kernels.
     Lane,
     /// The `x` of lane `y % z` in this lane's group of `z` lanes, a constant power of two.
     Shuffle,
     /// Bit `i` says whether `x` is not 0 in lane `i` of the warp.
     Ballot,
+    /// The sum of every lane's `x`. It needs sm_80.
+    WarpSum,
+    /// Byte `i` is the byte of `y:x` that nibble `i` of `z` names, from 0 to 7.
+    Permute,
+    /// `z` plus the products of each byte of `x` with the same of `y`. It needs sm_61.
+    DotOfBytes,
 }
 
 impl Op {
@@ -137,11 +143,11 @@ impl Op {
         use Op::*;
         match self {
             Lane => 0,
-            Move | Not | LeadingZeros | CountOnes | ReverseBits | Ballot => 1,
+            Move | Not | LeadingZeros | CountOnes | ReverseBits | Ballot | WarpSum => 1,
             Add | Subtract | And | Or | Xor | Equal | Less | Min => 2,
             ShiftLeft | ShiftRight | ShiftRightSigned => 2,
             MultiplyLow | MultiplyHigh | MultiplyHighSigned => 3,
-            AddIf | FunnelLeft | FunnelRight | Select | Shuffle => 3,
+            AddIf | FunnelLeft | FunnelRight | Select | Shuffle | Permute | DotOfBytes => 3,
             MultiplyWide | MultiplyWideSigned => 4,
         }
     }
@@ -188,7 +194,15 @@ impl Op {
             Self::LeadingZeros => x.leading_zeros(),
             Self::CountOnes => x.count_ones(),
             Self::ReverseBits => x.reverse_bits(),
-            Self::Lane | Self::Shuffle | Self::Ballot => return None,
+            Self::Permute => {
+                let byte = |nibble: u32| pair.to_le_bytes()[(z >> (4 * nibble) & 7) as usize];
+                u32::from_le_bytes([0, 1, 2, 3].map(byte))
+            }
+            Self::DotOfBytes => {
+                let pairs = x.to_le_bytes().into_iter().zip(y.to_le_bytes());
+                z.wrapping_add(pairs.map(|(x, y)| u32::from(x) * u32::from(y)).sum())
+            }
+            Self::Lane | Self::Shuffle | Self::Ballot | Self::WarpSum => return None,
         })
     }
 }

@@ -79,9 +79,11 @@ impl Design<'_> {
             name: name.to_owned(),
             parameters: self.parameters(&program, units > 0),
             block: (!self.takes_any_block(units)).then_some(BLOCK),
-            is_greedy: match (self.schedule.holder, self.schedule.multiplier) {
-                (_, MultiplierKind::Fold(shape)) => shape.words > tensor::WIDEST_FRUGAL,
-                (holder, _) => holder != Holder::Thread,
+            least_blocks: match (self.schedule.holder, self.schedule.multiplier) {
+                (_, MultiplierKind::Fold(shape)) => {
+                    (shape.words > tensor::WIDEST_FRUGAL).then_some(1)
+                }
+                (holder, _) => (holder != Holder::Thread).then_some(1),
             },
             program,
         };

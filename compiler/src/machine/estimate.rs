@@ -251,7 +251,7 @@ impl Walk<'_> {
 
 fn of_line(line: &Instruction) -> Demand {
     match line.op {
-        Op::Shuffle => Demand::moving(1, pipes::SHUFFLE),
+        Op::Shuffle | Op::WarpSum => Demand::moving(1, pipes::SHUFFLE),
         Op::Ballot | Op::LeadingZeros | Op::CountOnes | Op::ReverseBits => {
             Demand::moving(0, pipes::BALLOT)
         }

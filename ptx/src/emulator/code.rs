@@ -91,12 +91,14 @@ pub enum Kind {
     /// Indexes [`Code::claims`].
     Check(u32),
     ActiveMask,
-    /// Waits for the lanes in f, as do the next two.
+    /// Waits for the lanes in f, as do the next three.
     WarpBarrier,
     /// d = a from the lane that b and c choose, and e says whether that lane was in range.
     Shuffle(Shuffle),
     /// e = the lanes of f that take part, and d = those of them where a holds.
     Ballot(Vote),
+    /// d = the a of all the lanes of f that take part, joined.
+    Reduce(Reduction),
     /// Waits at barrier a for b threads, or for all if b is 0. Then e counts the threads that
     /// came, and d those of them where c holds.
     BlockBarrier,
@@ -117,6 +119,17 @@ pub enum Vote {
     Any,
     All,
     Uniform,
+}
+
+/// How `redux.sync` joins words. It too meets only others of its own mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    Add { is_signed: bool },
+    Min { is_signed: bool },
+    Max { is_signed: bool },
+    And,
+    Or,
+    Xor,
 }
 
 /// An instruction of the tensor cores.

@@ -33,13 +33,20 @@ fn on_gpu(ptx: &str, launch: Launch, size: usize, input: Option<&[u8]>) -> Vec<u
     stream.clone_dtoh(&output).unwrap()
 }
 
+fn can_run(context: &CudaContext, text: &str) -> bool {
+    let (major, minor) = context.compute_capability().unwrap();
+    10 * major + minor >= crate::least_target(text)
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_every_instruction() {
-    let _kept_open = CudaContext::new(0).unwrap();
+    let context = CudaContext::new(0).unwrap();
+    let mut all = instructions::all();
+    all.retain(|instruction| can_run(&context, instruction));
     let (inputs, mut differences) = (instructions::inputs(), Vec::new());
     let launch = Launch::linear(THREADS as u32 / 128, 128);
-    for group in instructions::all().chunks(64) {
+    for group in all.chunks(64) {
         let emulated = instructions::emulate(group);
         let real = on_gpu(
             &instructions::module(group),
@@ -67,7 +74,7 @@ fn gpu_agrees_on_every_instruction() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_control_flow_and_cooperation() {
-    let _kept_open = CudaContext::new(0).unwrap();
+    let context = CudaContext::new(0).unwrap();
     let differs = |(body, answer): &&crate::kernels::Case| {
         let expected: Vec<_> = (0..288).map(answer).flat_map(u32::to_le_bytes).collect();
         on_gpu(
@@ -77,7 +84,8 @@ fn gpu_agrees_on_control_flow_and_cooperation() {
             None,
         ) != expected
     };
-    let wrong: Vec<_> = CASES.iter().filter(differs).map(|case| case.0).collect();
+    let cases = CASES.iter().filter(|case| can_run(&context, case.0));
+    let wrong: Vec<_> = cases.filter(differs).map(|case| case.0).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 

@@ -35,8 +35,9 @@ pub fn input_bytes() -> Vec<u8> {
 
 /// A kernel that stores the outcome of each of `instructions`, a thread after a thread.
 pub fn module(instructions: &[String]) -> String {
+    let target = crate::least_target(&instructions.concat());
     let mut ptx = format!(
-        ".version 7.0\n.target sm_75\n.address_size 64\n.entry k(.param .u64 output, .param .u64 input) {{
+        ".version 7.0\n.target sm_{target}\n.address_size 64\n.entry k(.param .u64 output, .param .u64 input) {{
         .reg .b64 x<4>, dx, at, from; .reg .b32 w<4>, dw, t, f; .reg .b16 h<4>, dh; .reg .pred p, dp, dq;
         mov.u32 t, %tid.x; mov.u32 f, %ctaid.x; mad.lo.u32 t, f, 128, t;
         ld.param.u64 at, [output]; mad.wide.u32 at, t, {OUTCOME_BYTES}, at;
@@ -167,6 +168,8 @@ const PATTERNS: &[(&[u32], &str)] = &[
         "shfl.sync.<up down bfly idx>.b32 dw|dp, w0, <w1 3>, <w2 0 31 0x1800 0x181f>, -1",
     ),
     (&[32], "vote.sync.ballot.b32 dw, <p !p>, -1"),
+    (&[32], "redux.sync.<add min max>.<u s>32 dw, w0, -1"),
+    (&[32], "redux.sync.<and or xor>.b32 dw, w0, -1"),
     (
         &[32],
         "mov.u32 dw, <%laneid %lanemask_eq %lanemask_lt %lanemask_le %lanemask_gt %lanemask_ge>",

@@ -107,6 +107,18 @@ pub const CASES: &[Case] = &[
         |t| [4, 2, 7][(t as usize / 8).min(2)],
     ),
     (
+        "and.b32 c, t, 24; shl.b32 c, 0xff, c; redux.sync.add.u32 d, t, c;",
+        |t| (t / 8 * 8..).take(8).sum(),
+    ),
+    (
+        "sub.u32 a, t, 5; redux.sync.min.s32 b, a, -1; redux.sync.min.u32 c, a, -1; redux.sync.or.b32 d, t, -1;
+         mad.lo.u32 d, b, 1000, d; mad.lo.u32 d, c, 1000000, d;",
+        |t| match t / 32 * 32 {
+            0 => 31u32.wrapping_sub(5000),
+            first => first + 31 + (first - 5) * 1001000,
+        },
+    ),
+    (
         ".shared .u32 s[96]; mov.u32 c, %tid.x; shl.b32 c, c, 2; mov.u32 b, s; add.u32 a, b, c; xor.b32 c, c, 4; add.u32 b, b, c;
          and.b32 c, t, 1; setp.eq.u32 p, c, 0; @p bra even;
          st.shared.u32 [a], t; bar.warp.sync -1; ld.shared.u32 d, [b]; bra end;

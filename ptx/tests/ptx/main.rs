@@ -13,11 +13,17 @@ mod subset;
 
 use carry_chain_ptx::emulator::{Argument, Buffer, Error, Launch, Options, Program};
 
+/// The oldest architecture on which the tests run `text`.
+fn least_target(text: &str) -> i32 {
+    if text.contains("redux") { 80 } else { 75 }
+}
+
 /// A kernel around `body`, which starts on line 2 and leaves each thread's answer in `d`.
 /// It has the thread's index in `t`, and `out` points to its word of the output.
 fn module(declarations: &str, body: &str) -> String {
+    let target = least_target(body);
     format!(
-        ".version 7.0 .target sm_75 .address_size 64 {declarations} .entry k(.param .u64 output) {{ \
+        ".version 7.0 .target sm_{target} .address_size 64 {declarations} .entry k(.param .u64 output) {{ \
          .reg .u32 a, b, c, d, t; .reg .u64 out, x, y; .reg .pred p, q; \
          mov.u32 a, %ctaid.x; mov.u32 b, %ntid.x; mov.u32 t, %tid.x; mad.lo.u32 t, a, b, t; \
          ld.param.u64 out, [output]; mad.wide.u32 out, t, 4, out;\n{body}\nst.global.u32 [out], d; }}"

@@ -74,6 +74,12 @@ impl Builder {
         }
     }
 
+    /// `z` plus the products of each byte of `x` with the same of `y`, wrapping.
+    pub fn dot_of_bytes(&self, x: Word, y: Word, z: Word) -> Word {
+        let max = self.max(z).saturating_add(4 * 255 * 255);
+        self.emit(Op::DotOfBytes, &[x, y, z], max)
+    }
+
     /// `base + index * size`, wrapping.
     pub fn element(&self, base: Word, index: Word, size: usize) -> Word {
         self.wrapping_multiply_add(index, Word::Constant(size as u32), base)

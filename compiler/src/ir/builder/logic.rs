@@ -131,6 +131,12 @@ impl Builder {
         }
     }
 
+    /// The word of these `bytes` of `high:low`, lowest first. Each is from 0 to 7.
+    pub fn permute(&self, low: Word, high: Word, bytes: [u32; 4]) -> Word {
+        let selector = bytes.iter().rfold(0, |above, byte| above << 4 | byte);
+        self.emit(Op::Permute, &[low, high, selector.into()], u32::MAX)
+    }
+
     /// All ones if `x == y`, else 0.
     pub fn equal(&self, x: Word, y: Word) -> Word {
         if x == y {

@@ -48,6 +48,11 @@ impl Builder {
         self.emit(Op::Ballot, &[word], u32::MAX)
     }
 
+    /// The sum of `word` over the lanes of the warp, wrapping.
+    pub fn warp_sum(&self, word: Word) -> Word {
+        self.emit(Op::WarpSum, &[word], self.max(word).saturating_mul(32))
+    }
+
     /// The `word` of the warp's first lane. If all have the same, it shows ptxas that they do.
     pub fn of_first_lane(&self, word: Word) -> Word {
         self.shuffle(word, Word::ZERO, 32)

@@ -79,6 +79,9 @@ fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
             let vote = format!("vote.sync.ballot.b32 {d}, voter, 0xffffffff;");
             return format!("{{ .reg .pred voter; {test} {vote} }}");
         }
+        Op::WarpSum => return format!("redux.sync.add.u32 {d}, {x}, 0xffffffff;"),
+        Op::Permute => "prmt.b32",
+        Op::DotOfBytes => "dp4a.u32.u32",
         Op::Min => "min.u32",
         Op::Move => "mov.u32",
         Op::Not => "not.b32",

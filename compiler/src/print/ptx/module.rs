@@ -40,7 +40,7 @@ pub fn module(entry: &Entry, arch: Arch, hints: Hints) -> String {
     lines.push(format!(".visible .entry {name}("));
     lines.push(Vec::from_iter(parameters).join(",\n") + "\n)");
     lines.extend(entry.block.map(|block| format!(".maxntid {block}, 1, 1")));
-    lines.extend(entry.is_greedy.then(|| ".minnctapersm 1".to_owned()));
+    lines.extend((entry.least_blocks).map(|blocks| format!(".minnctapersm {blocks}")));
     lines.extend(Printer::kernel(&context));
     lines.join("\n") + "\n"
 }

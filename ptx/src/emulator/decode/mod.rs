@@ -300,6 +300,7 @@ impl Decoder<'_, '_> {
             "bar" | "barrier" => self.barrier(form),
             "shfl" => self.shuffle(form),
             "vote" => self.vote(form),
+            "redux" => self.reduce_over_lanes(form),
             "activemask" => self.active_mask(form),
             "ldmatrix" | "stmatrix" => self.transfer(form),
             "movmatrix" => self.transpose(form),

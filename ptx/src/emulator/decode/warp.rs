@@ -2,7 +2,7 @@
 
 use super::{Decoded, Decoder, Form, Refusal};
 use crate::ast::Operand;
-use crate::emulator::code::{Kind, ONES, Row, Shuffle, Vote, ZERO};
+use crate::emulator::code::{Kind, ONES, Reduction, Row, Shuffle, Vote, ZERO};
 use crate::emulator::scalar::Type;
 
 const SHUFFLES: [(&str, Shuffle); 4] = [
@@ -73,6 +73,27 @@ impl Decoder<'_, '_> {
         let votes = [self.temporary(), self.temporary()];
         self.push(Kind::Ballot(mode), votes, [predicate, ZERO, ZERO, members]);
         self.verdict(mode, d, votes);
+        Ok(())
+    }
+
+    pub(super) fn reduce_over_lanes(&mut self, form: &mut Form) -> Decoded {
+        let operation = form.one_of(&["add", "min", "max", "and", "or", "xor"]);
+        let operation = operation.filter(|_| form.take("sync"));
+        let ty = form.integer(&[32])?;
+        let is_signed = ty.is_signed;
+        let reduction = match operation.ok_or(Refusal::Unknown)? {
+            "add" => Reduction::Add { is_signed },
+            "min" => Reduction::Min { is_signed },
+            "max" => Reduction::Max { is_signed },
+            "and" => Reduction::And,
+            "or" => Reduction::Or,
+            _ => Reduction::Xor,
+        };
+        self.needs(form, 80)?;
+        let [d, a, members] = form.operands()?;
+        let d = self.destination(d, ty)?;
+        let sources = [self.word(a)?, ZERO, ZERO, self.word(members)?];
+        self.push(Kind::Reduce(reduction), d, sources);
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! Where the lanes of a warp meet: shuffles, votes and `bar.warp.sync`.
+//! Where the lanes of a warp meet: shuffles, votes, `redux.sync` and `bar.warp.sync`.
 //!
 //! From sm_70, lanes need not be at the same instruction. They meet at any two of the same kind
 //! and mode that have the same member mask, and each lane brings its own instruction's operands.
@@ -6,7 +6,7 @@
 use super::rows::{Lanes, each, truth, vectorized};
 use super::unset::Origin;
 use super::warp::{Group, Warp};
-use crate::emulator::code::{Kind, ONES, Op, POOL, Row, SINK, Shuffle};
+use crate::emulator::code::{Kind, ONES, Op, POOL, Reduction, Row, SINK, Shuffle};
 use crate::emulator::{Error, ErrorKind};
 
 const FIRST_TO_MEET_APART: u32 = 70;
@@ -113,7 +113,32 @@ impl Warp<'_> {
                 self.rows
                     .write(row, &Lanes::from_fn(|lane| members.0[lane] & lanes));
             }
+        } else if let Kind::Reduce(reduction) = op.kind {
+            self.reduce(reduction, op);
         }
+    }
+
+    fn reduce(&mut self, reduction: Reduction, op: &Op) {
+        let join = |x: u32, y: u32| match reduction {
+            Reduction::Add { .. } => x.wrapping_add(y),
+            Reduction::Min { is_signed: true } => (x as i32).min(y as i32) as u32,
+            Reduction::Max { is_signed: true } => (x as i32).max(y as i32) as u32,
+            Reduction::Min { is_signed: false } => x.min(y),
+            Reduction::Max { is_signed: false } => x.max(y),
+            Reduction::And => x & y,
+            Reduction::Or => x | y,
+            Reduction::Xor => x ^ y,
+        };
+        let [values, .., members] = op.sources.map(|row| self.rows.get(row).0);
+        let mut results = Lanes::from_fn(|_| 0);
+        let mut left = self.rows.active;
+        while let Some(first) = each(left).next() {
+            let group = members[first] & left;
+            let total = each(group).map(|lane| values[lane]).reduce(join);
+            each(group).for_each(|lane| results.0[lane] = total.expect("it is its own member"));
+            left &= !group;
+        }
+        self.rows.write(op.results[0], &results);
     }
 
     #[inline(always)]

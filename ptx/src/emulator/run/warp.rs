@@ -207,7 +207,9 @@ impl<'a> Warp<'a> {
             Kind::Matrix(matrix) => self.matrix(matrix, op, task)?,
             Kind::Fence => fence(Ordering::SeqCst),
             Kind::ActiveMask => self.rows.write(op.results[0], &Lanes([active; 32])),
-            Kind::WarpBarrier | Kind::Shuffle(_) | Kind::Ballot(_) => self.exchange(op)?,
+            Kind::WarpBarrier | Kind::Shuffle(_) | Kind::Ballot(_) | Kind::Reduce(_) => {
+                self.exchange(op)?
+            }
             Kind::BlockBarrier => self.wait_for_block(),
             // Other arithmetic comes here only with an unset source, and has failed above.
             _ => self.copy_unset(op),
