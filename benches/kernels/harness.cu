@@ -15,3 +15,8 @@ extern "C" __global__ void count_wrong(u64* wrong, const unsigned* batch, u64 wo
     if (found)
         atomicAdd(wrong, found);
 }
+
+// Takes about half a millisecond.
+extern "C" __global__ void hold() {
+    for (const long long start = clock64(); clock64() - start < 1000000;) {}
+}

@@ -15,13 +15,17 @@ use crate::toolchain::{BLOCK, Cubin, Toolchain};
 pub type Work<'a> = &'a dyn Fn() -> Result<()>;
 
 /// The kernels that fill and check batches.
-pub struct Harness([Cubin; 2]);
+pub struct Harness([Cubin; 3]);
 
 impl Harness {
     pub fn compile(toolchain: &Toolchain) -> Result<Self> {
         let ptx = toolchain.ptx(include_str!("../kernels/harness.cu"))?;
         let kernel = |entry| toolchain.assemble(&ptx, entry, None);
-        Ok(Self([kernel("tile")?, kernel("count_wrong")?]))
+        Ok(Self([
+            kernel("tile")?,
+            kernel("count_wrong")?,
+            kernel("hold")?,
+        ]))
     }
 }
 
@@ -42,6 +46,7 @@ pub struct Gpu {
     pub multiprocessors: u32,
     tile: CudaFunction,
     count_wrong: CudaFunction,
+    wait: CudaFunction,
 }
 
 impl Gpu {
@@ -52,6 +57,7 @@ impl Gpu {
             multiprocessors: context.attribute(count)?.try_into()?,
             tile: load(context, &harness.0[0])?,
             count_wrong: load(context, &harness.0[1])?,
+            wait: load(context, &harness.0[2])?,
         })
     }
 
@@ -89,6 +95,14 @@ impl Gpu {
         let wrong = self.stream.clone_dtoh(&wrong)?;
         self.stream.synchronize()?;
         Ok(wrong == [0])
+    }
+
+    /// Keeps the GPU busy for a moment, so that the host queues the short launches that follow ahead of it.
+    pub fn hold(&self) -> Result<()> {
+        let mut launch = self.stream.launch_builder(&self.wait);
+        // SAFETY: the kernel has no parameters, and touches no memory.
+        unsafe { launch.launch(shape(1, 1)) }?;
+        Ok(())
     }
 
     /// The seconds of one run of `work`, which is long enough to need no warming up.

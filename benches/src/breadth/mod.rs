@@ -143,6 +143,7 @@ impl Race {
         let mut seconds = gpu.once(launch)?;
         if seconds < TIMED_SECONDS {
             let repeats = (TIMED_SECONDS / seconds) as usize;
+            gpu.hold()?;
             seconds = gpu.medians(&[launch], repeats.clamp(1, MOST_REPEATS))?[0];
         }
         batch.check().map(|()| seconds)

@@ -8,7 +8,7 @@ use crate::function::{builder, rules};
 use crate::ir::{Builder, Entry, LongOp, Parameter, Program, Scope, Special, Word};
 use crate::machine::tuned::{rows, tensor};
 use crate::machine::{Arch, BLOCK, Cost, Estimate, Grid, Machine, WARP};
-use crate::passes::{self, Rules, remove_dead_code};
+use crate::passes::{self, Rules};
 use crate::print::ptx;
 use crate::schedule::{Holder, MultiplierKind, Schedule, Staging};
 use carry_chain_syntax::{Error, Span, Spec};
@@ -233,12 +233,12 @@ impl Design<'_> {
     }
 }
 
-/// The program that `b` has so far, without its dead code.
+/// The program that `b` has so far, without its dead code, and with its true arrays.
 fn live_part(b: &Builder) -> Program {
     let mut program = b.inspect(|program| Program {
         hints: Vec::new(),
         ..program.clone()
     });
-    remove_dead_code(&mut program);
+    passes::trim(&mut program);
     program
 }

@@ -77,6 +77,19 @@ pub trait Parts: Whole {
     /// This thread's *part* of a row that its group holds in one piece: see [`Self::join`].
     fn part_of(&self, b: &Builder) -> Self::Own;
 
+    /// The words in that piece, if a row of `words` fits in it.
+    fn piece_words(b: &Builder, words: usize) -> usize;
+
+    /// `word` in the thread with the highest part, and 0 in the others.
+    fn in_last(b: &Builder, word: Word) -> Word;
+
+    /// The `words` of the thread with the next part down. The first thread gets `first`.
+    fn of_previous(b: &Builder, words: &[Word], first: &[Word]) -> Vec<Word>;
+
+    /// The top `count` words of the sum that [`Self::join`] would give, with its word above. The lowest may
+    /// be a little short. They are at most one more than `part` has.
+    fn top_words(b: &Builder, part: &Self::Own, count: usize) -> Vec<Word>;
+
     /// The `word` of the thread with the lowest part.
     fn of_first(b: &Builder, word: Word) -> Word;
 
@@ -159,6 +172,22 @@ impl<L: Local> Parts for L {
 
     fn part_of(&self, _: &Builder) -> Self {
         self.clone()
+    }
+
+    fn piece_words(_: &Builder, words: usize) -> usize {
+        words
+    }
+
+    fn in_last(_: &Builder, word: Word) -> Word {
+        word
+    }
+
+    fn of_previous(_: &Builder, _: &[Word], first: &[Word]) -> Vec<Word> {
+        first.to_vec()
+    }
+
+    fn top_words(b: &Builder, part: &Self, count: usize) -> Vec<Word> {
+        (0..count).rev().map(|depth| part.top(b, depth)).collect()
     }
 
     fn of_first(_: &Builder, word: Word) -> Word {

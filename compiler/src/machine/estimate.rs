@@ -8,7 +8,10 @@
 use super::pressure::live_words;
 use super::tuned::pipes;
 use super::{BLOCK, Cost, Machine};
-use crate::ir::{Array, Base, Device, Instruction, Op, Program, Statement, Value};
+use crate::ir::{
+    self, Array, ArrayId, Base, Device, Instruction, Op, Program, Statement, Value, arrays_in,
+};
+use std::collections::HashSet;
 
 /// The registers of a scheduler, for each lane.
 const REGISTER_FILE: usize = 512;
@@ -45,6 +48,10 @@ pub struct Estimate {
     multiprocessors: u32,
     /// How many registers a thread will have, roughly.
     pub registers: usize,
+    /// The same for its bytes of local memory: arrays, and the words that do not fit in registers.
+    pub frame_bytes: usize,
+    /// How long its code is.
+    pub instructions: usize,
     /// How many blocks a multiprocessor holds. Each gives one warp to each of its schedulers.
     resident: usize,
 }
@@ -52,6 +59,45 @@ pub struct Estimate {
 /// The greater of two times that overlap, though not perfectly.
 fn overlapped(x: f64, y: f64) -> f64 {
     (x.powi(4) + y.powi(4)).sqrt().sqrt()
+}
+
+/// How many of so many `live` words do not fit in registers.
+fn spilled(live: usize) -> usize {
+    (live + pipes::OTHER_REGISTERS).saturating_sub(MOST_REGISTERS)
+}
+
+/// The words of the local arrays that `body` uses.
+fn local_words(program: &Program, body: &[Statement]) -> usize {
+    let words = |array: ArrayId| match &program.arrays[array.0 as usize] {
+        Array::Scratch(length) => length.expect_constant(),
+        Array::Constant(_) => 0,
+    };
+    arrays_in(body).into_iter().map(words).sum()
+}
+
+/// Takes from the `cost` of `part` what ptxas saves. It makes one instruction of two logical ones if
+/// one reads the other, and moves shifts to the left onto the multiplier while that has less to do.
+fn as_ptxas_would(cost: &mut Cost, part: &[Statement]) {
+    let mut logical = HashSet::new();
+    let mut movable = 0;
+    for line in part.iter().flat_map(Statement::lines) {
+        match line.op {
+            Op::And | Op::Or | Op::Xor => {
+                if line.read_values().any(|value| logical.remove(&value)) {
+                    cost.other -= 1;
+                }
+                logical.extend(line.defines());
+            }
+            Op::ShiftLeft => movable += 1,
+            _ => {}
+        }
+    }
+    for _ in 0..movable {
+        if cost.adder() > cost.multiplier() {
+            cost.other -= 1;
+            cost.narrow += 1;
+        }
+    }
 }
 
 impl Estimate {
@@ -71,6 +117,11 @@ impl Estimate {
             walk.routines.push(std::mem::take(&mut walk.stretches));
         }
         let registers = (walk.most_live + pipes::OTHER_REGISTERS).min(MOST_REGISTERS);
+        let of_routines = program
+            .routines
+            .iter()
+            .map(|routine| local_words(program, &routine.body));
+        let local = local_words(program, &program.body) + of_routines.max().unwrap_or(0);
         let by_registers = REGISTER_FILE / registers.next_multiple_of(8);
         let by_memory = machine.shared_bytes / program.shared_areas.iter().sum::<usize>().max(1);
         Self {
@@ -78,6 +129,12 @@ impl Estimate {
             grid,
             multiprocessors: machine.multiprocessors,
             registers,
+            instructions: program
+                .bodies()
+                .flat_map(ir::walk)
+                .flat_map(Statement::lines)
+                .count(),
+            frame_bytes: 4 * (local + spilled(walk.most_live)),
             resident: by_registers.min(by_memory).clamp(1, MOST_WARPS),
         }
     }
@@ -105,8 +162,10 @@ impl Estimate {
     /// The time of `warps` warps that share a scheduler.
     fn cycles(&self, warps: usize) -> f64 {
         const _: () = assert!(BLOCK == 4 * 32, "a block has a warp for each scheduler");
-        let time =
-            |each: &Stretch| each.times * overlapped(warps as f64 * each.issue, each.latency);
+        let time = |each: &Stretch| {
+            let alone = overlapped(pipes::ALONE * each.issue, each.latency);
+            each.times * overlapped(warps as f64 * each.issue, alone)
+        };
         match warps {
             0 => 0.0,
             _ => self.stretches.iter().map(time).sum(),
@@ -180,6 +239,7 @@ impl Walk<'_> {
     /// Prices `part`, of which only the last statement may hold others.
     fn stretch(&mut self, part: &[Statement], times: f64) {
         let mut cost = Cost::of_lines(part.iter().flat_map(Statement::lines));
+        as_ptxas_would(&mut cost, part);
         let mut total = Demand::default();
         let mut live = 0;
         let mut defined = Vec::new();
@@ -212,8 +272,7 @@ impl Walk<'_> {
             return;
         }
         self.most_live = self.most_live.max(live);
-        let spilled = (live + pipes::OTHER_REGISTERS).saturating_sub(MOST_REGISTERS);
-        let moving = pipes::CYCLES_PER_WORD * total.words + pipes::CYCLES_PER_SPILL * spilled;
+        let moving = pipes::CYCLES_PER_WORD * total.words + pipes::CYCLES_PER_SPILL * spilled(live);
         cost.wide += total.products;
         self.stretches.push(Stretch {
             times,

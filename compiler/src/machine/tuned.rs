@@ -21,6 +21,8 @@ pub(crate) mod pipes {
     pub const FAR_LOAD: f64 = 400.0;
     /// For a branch.
     pub const BRANCH: f64 = 12.0;
+    /// A warp that is alone on its scheduler cannot keep the pipes full, and takes this much longer.
+    pub const ALONE: f64 = 1.33;
     /// The cycles for which a shuffle, or an access to a word in each lane, holds its pipe.
     pub const CYCLES_PER_WORD: usize = 4;
     /// The same for each word that does not fit in a thread's registers, and is stored and loaded.
@@ -51,8 +53,10 @@ pub(crate) mod rows {
     /// The words of a row in one tile. Two cache lines matter from 2048 bits, and fit the 48 KiB that
     /// every GPU gives a block.
     pub const TILE_WORDS: usize = 64;
-    /// The most words of a table in a thread's local memory. The driver reserves a kernel's frame for
-    /// every thread that the GPU could hold, and keeps it, unless it fits in the first 1024 bytes.
+    /// The most bytes of a thread's local memory. The driver reserves a kernel's frame for every thread
+    /// that the GPU could hold, and keeps it, unless it fits in these.
+    pub const LARGEST_FRAME: usize = 1024;
+    /// The most words of a table there.
     pub const LARGEST_LOCAL_TABLE: usize = 160;
 }
 
@@ -101,20 +105,27 @@ pub(crate) mod ring {
     /// Calls are preferred throughout a formula whose products would take more instructions than
     /// this. ptxas needs about a second for as many.
     pub const MOST_WRITTEN_INSTRUCTIONS: usize = 12_000;
+    /// A kernel of more instructions than this gives way to a shorter one, so that no first call takes
+    /// three seconds.
+    pub const LONGEST_KERNEL: usize = 15_000;
 }
 
 /// Numbers across lanes.
 pub(crate) mod lanes {
     /// The sizes of part, in words, that are multiplied whole. Smaller gain nothing, and larger spill.
     pub const WHOLE_PARTS: std::ops::RangeInclusive<usize> = 14..=24;
+    /// A pass of a product's loop takes at least this many words of a factor, to spread its overhead.
+    pub const FEWEST_WORDS_IN_A_PASS: usize = 12;
     /// The most words in a part, if parts are multiplied or divided. Larger ones spill.
     pub const LARGEST_PART: usize = 32;
     /// The same for a greatest common divisor, which holds only two numbers.
-    pub const LARGEST_GCD_PART: usize = 64;
+    pub const LARGEST_GCD_PART: usize = 48;
     /// Up to this many words, a formula that multiplies or divides is faster in one thread, however
     /// few its rows.
     pub const WIDEST_ALWAYS_ALONE: usize = 12;
-    /// The same for a formula that does neither.
+    /// Past this many, it is faster across lanes, however many.
+    pub const WIDEST_EVER_ALONE: usize = 64;
+    /// A formula that does neither is faster in one thread up to this many.
     pub const WIDEST_SUMS_ALONE: usize = 32;
     /// The most words of one number that a lane holds, in all of its blocks.
     pub const MOST_OWN_WORDS: usize = 128;

@@ -11,12 +11,18 @@ pub use verify::Rules;
 
 use crate::ir::Program;
 
-/// Removes dead code, places the flags as `rules` ask, and verifies the outcome.
+/// Removes dead code, and gives temporary arrays their memory.
+pub fn trim(program: &mut Program) {
+    remove_dead_code(program);
+    temporaries::share(program);
+    temporaries::keep_in_memory(program);
+}
+
+/// Trims the program, places the flags as `rules` ask, and verifies the outcome.
 ///
 /// Stops the compiler if that breaks a promise: no code is better than code that may be wrong.
 pub fn finish(program: &mut Program, rules: Rules) {
-    remove_dead_code(program);
-    temporaries::share(program);
+    trim(program);
     flags::place(program, rules);
     if let Err(fault) = verify::verify(program, rules) {
         let spec = &program.header[0];

@@ -5,6 +5,7 @@
 
 use crate::ir::{Array, ArrayId, Program, Statement, walk, walk_mut};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// Renames each temporary to an earlier one that is free, which grows if it must.
 pub fn share(program: &mut Program) {
@@ -35,6 +36,27 @@ pub fn share(program: &mut Program) {
             *array = names.get(array).copied().unwrap_or(*array);
         }
     });
+}
+
+/// Lengthens the temporaries that ptxas would keep in registers, and read at a run-time position by a
+/// move for every word. It does that to a short array that is written only at constant positions.
+pub fn keep_in_memory(program: &mut Program) {
+    /// The lengths at which those moves cost more than a load, up to the first that it leaves alone.
+    const PROMOTED: Range<u32> = 9..64;
+    let is_promoted = |array: &ArrayId| {
+        let is_run_time_store = |statement: &Statement| matches!(statement, Statement::Store(to, at, _) if to == array && at.constant().is_none());
+        PROMOTED.contains(&length(program, *array))
+            && !program.bodies().flat_map(walk).any(is_run_time_store)
+    };
+    let in_use = program.arrays_in_use();
+    let temporaries = program
+        .temporaries
+        .iter()
+        .copied()
+        .filter(|array| in_use.contains(array));
+    for array in Vec::from_iter(temporaries.filter(is_promoted)) {
+        program.arrays[array.0 as usize] = Array::Scratch((PROMOTED.end as usize).into());
+    }
 }
 
 fn length(program: &Program, array: ArrayId) -> u32 {

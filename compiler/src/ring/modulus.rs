@@ -102,6 +102,17 @@ impl<N: Integer<Limbs = L>, L: Parts> AnyModulus<N> {
                 &self.width(),
             );
         }
+        if self.reducer == Reducer::Division && b.prefers_calls() {
+            // Other steps call the same division.
+            let double = self.width().plus(self.width());
+            let whole = |rows: &[L]| self.unreduced(b, &rows[0], &rows[1]);
+            return self.reduce(
+                b,
+                &self
+                    .calls
+                    .apply(b, "whole_product", &[x, y], &double, whole),
+            );
+        }
         match x == y {
             true => self.call(b, "square", &[x], |x| self.written_product(b, &x[0], &x[0])),
             false => self.call(b, "product", &[x, y], |x| {

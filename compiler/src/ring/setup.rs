@@ -34,14 +34,14 @@ impl<L: Parts> Setup<L> {
         let [one, r_squared, reciprocal] = match modulus.known().as_deref().and_then(constant_of) {
             Some(modulus) => {
                 let count = width.at(0);
-                let shifted: BigInt = &modulus << b.max(divisor.shift);
+                let shifted: BigInt = &modulus << b.max(divisor.shift());
                 let radix = power_of_two(32 * count);
                 let square = power_of_two(64 * count);
                 [radix % &modulus, &square % &modulus, (square - 1) / shifted]
                     .map(|value| constant_words(&value, count).into())
             }
             None => {
-                let start = plain_one.shifted_up(b, divisor.shift, &width);
+                let start = plain_one.shifted_up(b, divisor.shift(), &width);
                 let (_, one) = divisor.bring_down(b, &start, &modulus.zeroed());
                 let (_, r_squared) = divisor.bring_down(b, &one, &modulus.zeroed());
                 let [one, r_squared] = [one, r_squared].map(|x| divisor.unshift(b, &x));
@@ -54,7 +54,7 @@ impl<L: Parts> Setup<L> {
             one,
             r_squared,
             reciprocal,
-            shift: divisor.shift,
+            shift: divisor.shift(),
             divisor,
             plain_one,
             is_prepared: false,

@@ -10,6 +10,7 @@ use crate::machine::tuned::ring::{
     MOST_WRITTEN_INSTRUCTIONS, PRODUCTS_PER_RECIPROCAL, PRODUCTS_PER_RESCALING, RESCALED_FROM,
     WIDEST_UNROLLED,
 };
+use crate::machine::tuned::theory::LONG_DIVISOR;
 use crate::machine::tuned::{lanes, rows, tensor};
 use carry_chain_syntax::{Error, Modulus, Shape as Storage, Spec};
 use std::fmt;
@@ -117,8 +118,9 @@ impl Candidates<'_> {
     }
 
     fn offered_in_one_thread(&self) -> Vec<Candidate> {
-        if self.work.modulus > WIDEST_UNROLLED && self.work.products > 0 {
-            let reason = "a product would not fit in its registers";
+        let has_wide_products = self.work.modulus > WIDEST_UNROLLED && self.work.products > 0;
+        if has_wide_products || self.work.quadratic > lanes::WIDEST_EVER_ALONE {
+            let reason = "its numbers would not fit in its registers";
             return vec![Err(Refusal::new("a row a thread", reason))];
         }
         let mut offered = vec![Ok(self.in_one_thread())];
@@ -188,6 +190,10 @@ impl Candidates<'_> {
     pub fn in_one_thread(&self) -> Schedule {
         let plain = plain(self.spec, &self.work, Tuning::default());
         let ring = match plain.ring {
+            // A long divisor is as fast as its reciprocal, which takes long to find.
+            RingKind::Stored(Reducer::Barrett) if self.radix >= LONG_DIVISOR => {
+                self.for_plain_form(Reducer::Division)
+            }
             RingKind::Stored(Reducer::Barrett) if self.radix >= RESCALED_FROM => {
                 self.for_plain_form(Reducer::Barrett)
             }

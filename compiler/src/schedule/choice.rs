@@ -2,6 +2,8 @@
 
 use super::{Refusal, Schedule};
 use crate::machine::Estimate;
+use crate::machine::tuned::ring::LONGEST_KERNEL;
+use crate::machine::tuned::rows::LARGEST_FRAME;
 use crate::machine::tuned::tensor::FAVOUR;
 
 /// The schedules that can run one spec on one GPU, with their prices. There is at least one.
@@ -26,11 +28,32 @@ impl Choices {
                 Err(refusal) => choices.refused.push(refusal),
             }
         }
+        let too_deep = "the driver would keep too much memory for its stack frames";
+        choices.refuse_past(LARGEST_FRAME, |estimate| estimate.frame_bytes, too_deep);
+        let too_long = "its code would take too long to assemble";
+        choices.refuse_past(LONGEST_KERNEL, |estimate| estimate.instructions, too_long);
         assert!(
             !choices.priced.is_empty(),
             "one thread or 32 lanes can run any spec"
         );
         choices
+    }
+
+    /// Refuses those whose `size` is past `limit`, or past the least of any that needs no tensor cores.
+    fn refuse_past(&mut self, limit: usize, size: impl Fn(&Estimate) -> usize, reason: &str) {
+        let sure = self
+            .priced
+            .iter()
+            .filter(|(schedule, _)| !schedule.uses_tensor_cores());
+        let limit = sure
+            .map(|(_, estimate)| size(estimate))
+            .min()
+            .unwrap_or(0)
+            .max(limit);
+        let past = self
+            .priced
+            .extract_if(.., |(_, estimate)| size(estimate) > limit);
+        (self.refused).extend(past.map(|(schedule, _)| Refusal::new(schedule, reason)));
     }
 
     /// The fastest for `rows` rows.

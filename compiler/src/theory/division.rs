@@ -1,7 +1,9 @@
-//! Long division by any divisor, a digit of the quotient at a time: Knuth's algorithm D.
+//! Long division by any divisor, as in Knuth's algorithm D.
 //!
-//! The divisor is shifted up until its top bit is set, and the dividend with it.
+//! The divisor is shifted up until its top bit is set, and the dividend with it. `quotient` has the
+//! step for a short divisor, and `long_quotient` divides by a long one.
 
+use super::long_quotient::{LongDivisor, Steps};
 use super::quotient::Normalised;
 use crate::analysis::Width;
 use crate::ir::{Builder, Op, Word};
@@ -43,17 +45,18 @@ pub fn divide<N: Integer>(b: &Builder, x: &N, y: &N) -> [N; 2] {
 
 /// What a division needs of a divisor of n words. One that is 0 gives unspecified words.
 pub struct Divisor<L> {
-    /// How far it was shifted up.
-    pub shift: Word,
+    shift: Shift,
     shifted: Normalised<L>,
+    long: Option<LongDivisor<L>>,
 }
 
-/// How many digits of a quotient to find.
+/// How far a divisor was shifted up.
 #[derive(Clone, Copy)]
-struct Steps {
-    count: Word,
-    /// The count if the divisor has its full length.
-    usual: usize,
+struct Shift {
+    bits: Word,
+    /// If the length of a long divisor may show: a word that is 0 unless it, or one that must take the
+    /// same branches, has a top word of 0. Only then do whole words move.
+    is_short: Option<Word>,
 }
 
 impl<L: Parts> Divisor<L> {
@@ -63,21 +66,43 @@ impl<L: Parts> Divisor<L> {
         let bits = limbs.capacity(b);
         let most = b.max(bits) - least_bits.max(1) as u32;
         let shift = b.emit(Op::Subtract, &[bits, limbs.bit_len(b)], most);
-        let digit = match limbs.width().known() {
-            Some(LONG_DIVISOR..) => L::digit_words(b, WIDEST_QUOTIENT_DIGIT),
-            _ => 1,
+        let is_long = limbs.width().known() >= Some(LONG_DIVISOR);
+        let is_short = (is_long && !b.has_secrets).then(|| L::agree(b, b.shift_right(shift, 5)));
+        let shift = Shift {
+            bits: shift,
+            is_short,
         };
-        let shifted = Normalised::new(b, &limbs.shifted_up(b, shift, &limbs.width()), digit);
-        Self { shift, shifted }
+        let shifted = shift.apply(b, limbs, |x, bits| x.shifted_up(b, bits, &x.width()));
+        Self {
+            shift,
+            long: LongDivisor::new(b, &shifted),
+            shifted: Normalised::new(b, &shifted),
+        }
+    }
+
+    /// How far it was shifted up.
+    pub fn shift(&self) -> Word {
+        self.shift.bits
     }
 
     /// `x / divisor`, which the caller has shown to fit in `width`, and the remainder.
     pub fn divide(&self, b: &Builder, x: &L, width: &Width) -> (L, L) {
         b.step("shift the dividend up");
         let own = self.width();
-        let shifted = x.shifted_up(b, self.shift, &width.plus(&own));
-        let (quotient, remainder) = match self.fewer_steps(b, &x.width(), width) {
-            Some(steps) => self.on_a_shelf(b, &shifted, steps, width),
+        let whole = width.plus(&own);
+        let shifted = match self.shift.is_short {
+            Some(_) => (self.shift).apply(b, &x.resized(b, &whole), |x, bits| {
+                x.shifted_up(b, bits, &whole)
+            }),
+            None => x.shifted_up(b, self.shift.bits, &whole),
+        };
+        let (quotient, remainder) = match self.long_for(width) {
+            Some(long) => long.divide(
+                b,
+                &shifted,
+                self.steps(b, long.digit, &x.width(), width),
+                width,
+            ),
             None => {
                 let high = shifted.part(b, width.index(), &own);
                 self.bring_down(b, &high, &shifted.part(b, 0.into(), width))
@@ -89,7 +114,8 @@ impl<L: Parts> Divisor<L> {
     /// A remainder by the divisor itself, from one by the shifted divisor.
     pub fn unshift(&self, b: &Builder, remainder: &L) -> L {
         b.step("shift the remainder down");
-        remainder.shifted_down(b, self.shift)
+        self.shift
+            .apply(b, remainder, |x, bits| x.shifted_down(b, bits))
     }
 
     /// floor((2^(64 n) - 1) / shifted divisor), without its top bit, which is 2^(32 n).
@@ -103,36 +129,25 @@ impl<L: Parts> Divisor<L> {
     /// Divides `high:low` by the shifted divisor, which is above `high`. Gives a word of the
     /// quotient for each of `low`, and the remainder.
     pub fn bring_down(&self, b: &Builder, high: &L, low: &L) -> (L, L) {
-        b.step("divide, a digit at a time");
         let width = low.width();
+        if let Some(long) = self.long_for(&width) {
+            let steps = Steps::all(width.at(0).div_ceil(long.digit));
+            return long.divide(b, &low.followed_by(b, high), steps, &width);
+        }
+        b.step("divide, a word at a time");
         let Some(count) = width.known() else {
-            return self.in_a_queue(b, high, low, 1);
+            return self.in_a_queue(b, high, low);
         };
         let is_short = match self.width().known() {
             Some(words) => count * (words + ESTIMATE) <= MOST_UNROLLED_DIVISION,
             None => false,
         };
         if let Some(words) = low.known().filter(|_| count <= 1 || is_short) {
-            return self.written_out(b, high, words);
-        }
-        let digit = self.shifted.digit();
-        let rounded = count.next_multiple_of(digit);
-        let whole = || {
-            low.followed_by(b, high)
-                .resized(b, &self.width().plus(rounded))
-        };
-        if L::IS_SHARED || count > QUOTIENT_IN_REGISTERS.min(2 * self.width().typical()) {
-            let usual = rounded / digit;
-            let count = Word::Constant(usual as u32);
-            self.on_a_shelf(b, &whole(), Steps { count, usual }, &width)
-        } else if rounded == count {
-            self.in_a_queue(b, high, low, digit)
+            self.written_out(b, high, words)
+        } else if L::IS_SHARED || count > QUOTIENT_IN_REGISTERS.min(2 * self.width().typical()) {
+            self.on_a_shelf(b, high, low)
         } else {
-            let whole = whole();
-            let high = whole.part(b, rounded.into(), &self.width());
-            let low = whole.resized(b, &rounded.into());
-            let (quotient, remainder) = self.in_a_queue(b, &high, &low, digit);
-            (quotient.resized(b, &width), remainder)
+            self.in_a_queue(b, high, low)
         }
     }
 
@@ -140,83 +155,78 @@ impl<L: Parts> Divisor<L> {
         self.shifted.complement.width()
     }
 
-    /// The steps that this divisor's length calls for, if that may show and they are often far fewer
-    /// than a `quotient` of its greatest width takes.
-    fn fewer_steps(&self, b: &Builder, dividend: &Width, quotient: &Width) -> Option<Steps> {
-        let words = self
-            .width()
-            .known()
-            .filter(|&words| words >= LONG_DIVISOR)?;
-        let digit = self.shifted.digit();
-        let most = quotient.known()?.div_ceil(digit);
+    /// The long divisor, if a `quotient` is long enough to repay its first and last steps.
+    fn long_for(&self, quotient: &Width) -> Option<&LongDivisor<L>> {
+        self.long
+            .as_ref()
+            .filter(|_| quotient.known() > Some(WIDEST_QUOTIENT_DIGIT))
+    }
+
+    /// The steps of `digit` words for a `quotient`. Those that this divisor's length rules out are left
+    /// out, if that may show and they are many.
+    fn steps(&self, b: &Builder, digit: usize, dividend: &Width, quotient: &Width) -> Steps {
+        let most = quotient.at(0).div_ceil(digit);
         // The shifted dividend is below the shifted divisor times 2 to this power, and the shift.
-        let excess = 32 * dividend.known()?.saturating_sub(words) + 1;
+        let excess = 32 * dividend.at(0).saturating_sub(self.width().at(0)) + 1;
         let usual = excess.div_ceil(32 * digit);
         if b.has_secrets || usual + 1 >= most {
-            return None;
+            return Steps::all(most);
         }
-        let [count, _] = b.divide_small(b.past(self.shift, excess + 32 * digit - 1), 32 * digit);
+        let [count, _] =
+            b.divide_small(b.past(self.shift.bits, excess + 32 * digit - 1), 32 * digit);
         let count = L::agree(b, b.min(count, Word::Constant(most as u32)));
-        Some(Steps { count, usual })
+        Steps { count, usual }
     }
 
     /// [`Self::bring_down`] with no loop.
     fn written_out(&self, b: &Builder, high: &L, mut low: Vec<Word>) -> (L, L) {
         let mut remainder = high.clone();
         for word in low.iter_mut().rev() {
-            let digit;
-            (digit, remainder) = self.shifted.step(b, &remainder, &[*word]);
-            *word = digit[0];
+            (*word, remainder) = self.shifted.step(b, &remainder, *word);
         }
         (low.into(), remainder)
     }
 
-    /// [`Self::bring_down`] in registers. The quotient's digits push out the dividend's.
-    fn in_a_queue(&self, b: &Builder, high: &L, low: &L, digit: usize) -> (L, L) {
+    /// [`Self::bring_down`] in registers. The quotient's words push out the dividend's.
+    fn in_a_queue(&self, b: &Builder, high: &L, low: &L) -> (L, L) {
         let remainder = high.cell(b);
         // If every word is the same, a quotient that nobody wants need not be kept.
         let only = match low.known() {
             Some(words) => words.iter().all(|&x| x == words[0]).then_some(words[0]),
             None => (*low == low.zeroed()).then_some(Word::ZERO),
         };
-        let quotient = low.iterate(b, low.width().index() / digit, |_, queue| {
-            let word = |depth| only.unwrap_or_else(|| queue.top(b, depth));
-            let next = Vec::from_iter((0..digit).rev().map(word));
-            let (found, after) = self.shifted.step(b, &L::read(b, &remainder), &next);
+        let quotient = low.iterate(b, low.width().index(), |_, queue| {
+            let next = only.unwrap_or_else(|| queue.top(b, 0));
+            let (found, after) = self.shifted.step(b, &L::read(b, &remainder), next);
             after.write(b, &remainder);
-            L::from(found).followed_by(b, &queue)
+            L::from(vec![found]).followed_by(b, &queue)
         });
         (quotient, L::read(b, &remainder))
     }
 
-    /// Divides the shifted `dividend`, whose words past those of the `steps` are below the shifted
-    /// divisor. Gives `width` words of the quotient, and the remainder.
-    fn on_a_shelf(&self, b: &Builder, dividend: &L, steps: Steps, width: &Width) -> (L, L) {
-        let digit = self.shifted.digit();
-        let rounded = Width::from(width.at(0).next_multiple_of(digit));
-        let dividend = dividend.resized(b, &rounded.plus(self.width()));
-        let end = b.element(Word::ZERO, steps.count, digit);
-        let (shelf, high) = match end.constant() {
-            Some(_) => {
-                let high = dividend.part(b, end.into(), &self.width());
-                (dividend.resized(b, &rounded).shelve(b, false), high)
-            }
-            None => {
-                let shelf = dividend.shelve(b, false);
-                (shelf, L::fetch(b, shelf, end, digit, &self.width()))
-            }
-        };
-        let quotient = L::filled(b, Word::ZERO, &rounded).shelve(b, false);
-        let remainder = high.cell(b);
-        b.repeat_about(steps.usual, steps.count, |pass| {
-            let place = b.wrapping_subtract(steps.count, b.past(pass, 1));
-            let position = b.element(Word::ZERO, place, digit);
-            let next = L::fetch(b, shelf, position, digit, &digit.into()).words(b, digit);
-            let (found, after) = self.shifted.step(b, &L::read(b, &remainder), &next);
-            after.write(b, &remainder);
-            L::put(b, quotient, position, &found);
+    /// [`Self::bring_down`] on a shelf, where the quotient's words take the place of the dividend's.
+    fn on_a_shelf(&self, b: &Builder, high: &L, low: &L) -> (L, L) {
+        let width = low.width();
+        let last = Word::Constant(width.at(0) as u32 - 1);
+        let shelf = low.shelve(b, false);
+        let remainder = high.iterate(b, width.index(), |pass, remainder| {
+            let position = b.wrapping_subtract(last, pass);
+            let next = L::fetch(b, shelf, position, 1, &1.into()).lowest(b);
+            let (found, after) = self.shifted.step(b, &remainder, next);
+            L::put(b, shelf, position, &[found]);
+            after
         });
-        let quotient = L::fetch(b, quotient, Word::ZERO, digit, width);
-        (quotient, L::read(b, &remainder))
+        (L::fetch(b, shelf, Word::ZERO, 1, &width), remainder)
+    }
+}
+
+impl Shift {
+    /// `x`, as `moved` by all the bits.
+    fn apply<L: Parts>(self, b: &Builder, x: &L, moved: impl Fn(&L, Word) -> L) -> L {
+        let Some(is_short) = self.is_short else {
+            return moved(x, self.bits);
+        };
+        let near = moved(x, b.and(self.bits, 31.into()));
+        near.replace_if(b, is_short, || moved(&near, b.and(self.bits, (!31).into())))
     }
 }

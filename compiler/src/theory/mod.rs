@@ -4,4 +4,5 @@ pub mod barrett;
 pub mod division;
 pub mod divsteps;
 pub mod isqrt;
-pub mod quotient;
+pub mod long_quotient;
+mod quotient;

@@ -1,9 +1,8 @@
 //! One step of long division, by a divisor whose top bit is set, however it is held.
 //!
-//! A step finds a *digit* of the quotient, of one word or of a few. The digit is estimated by a product
-//! with the reciprocal of the divisor's top words, as in Möller and Granlund's "Improved division by
-//! invariant integers" (2011). With a word more than the digit has, the estimate is right or one short,
-//! which one trial subtraction settles. Nothing branches.
+//! A step finds a word of the quotient. That is estimated by a product with the reciprocal of the
+//! divisor's top two words, as in Möller and Granlund's "Improved division by invariant integers" (2011).
+//! The estimate is right or one short, which one trial subtraction settles. Nothing branches.
 
 use crate::analysis::power_of_two;
 use crate::ir::{Builder, Word};
@@ -15,45 +14,24 @@ use crate::limbs::{Limbs, Parts, Whole};
 pub struct Normalised<L> {
     /// 2^(32 n) less the divisor, since the multiplier only adds.
     pub complement: L,
-    /// For digits of one word, and for the longest. Each is 1 / 2d as a fraction, in a word more than
-    /// its digit, for the divisor d as a fraction. It is never too great, and at most 2^24 short in its
-    /// last word.
-    reciprocals: [Vec<Word>; 2],
+    reciprocal: Vec<Word>,
 }
 
 impl<L: Parts> Normalised<L> {
-    /// For digits of one word, and of `digit` words.
-    pub fn new(b: &Builder, divisor: &L, digit: usize) -> Self {
-        let top =
-            |count: usize| Vec::from_iter((0..count).rev().map(|depth| divisor.top(b, depth)));
-        let of_word = reciprocal(b, &top(2));
-        let of_digit = match digit {
-            1 => of_word.clone(),
-            _ => reciprocal(b, &top(digit + 1)),
-        };
+    pub fn new(b: &Builder, divisor: &L) -> Self {
         Self {
+            reciprocal: reciprocal(b, &[divisor.top(b, 1), divisor.top(b, 0)]),
             complement: divisor.negated(b).resident(b),
-            reciprocals: [of_word, of_digit],
         }
     }
 
-    /// The words in the longest digit.
-    pub fn digit(&self) -> usize {
-        self.reciprocals[1].len() - 1
-    }
-
-    /// The quotient and the remainder of `remainder:digit`, where `remainder` is below the divisor.
-    pub fn step(&self, b: &Builder, remainder: &L, digit: &[Word]) -> (Vec<Word>, L) {
+    /// The quotient and the remainder of `remainder:word`, where `remainder` is below the divisor.
+    pub fn step(&self, b: &Builder, remainder: &L, word: Word) -> (Word, L) {
         let complement = &self.complement;
         let width = complement.width();
-        let words = digit.len();
-        let reciprocal = &self.reciprocals[usize::from(words > 1)];
-        let dividend = L::from(digit.to_vec()).followed_by(b, remainder);
-        let top = Vec::from_iter((0..=words).map(|at| dividend.word(b, width.index() - 1 + at)));
-        // Short by under 2^-6 for the reciprocal's error, and 2^-27 for the words and products left out.
-        let scaled = top.partial_product(b, reciprocal, words.into(), &(2 * words + 2).into());
-        let halves = scaled[words + 1..].windows(2);
-        let estimate = Vec::from_iter(halves.map(|pair| b.funnel_right(pair[0], pair[1], 31)));
+        let dividend = L::from(vec![word]).followed_by(b, remainder);
+        let top = [0, 1].map(|at| dividend.word(b, width.index() - 1 + at));
+        let estimate = estimate(b, &top, &self.reciprocal, false);
 
         // Adding the complement puts the estimate in excess above the whole number. Done first, its
         // subtraction is the addend of a product.
@@ -65,12 +43,31 @@ impl<L: Parts> Normalised<L> {
         // The rest is below twice the divisor, so its top word and this carry sum to 0 or 1.
         let (less, short) = rest.add(b, complement, total.word(b, width.index()));
         let remainder = L::select(b, b.negate(short), &less, &rest);
-        (b.add_limbs(&estimate, &[short], None).0, remainder)
+        (b.add_limbs(&estimate, &[short], None).0[0], remainder)
     }
 }
 
-/// At most 2^(64 n - 1) / (`top` + 1), for the n words of `top`.
-fn reciprocal(b: &Builder, top: &[Word]) -> Vec<Word> {
+/// A quotient of a word fewer than the `top` of its dividend, from the [`reciprocal`] of as many words of
+/// the divisor. It is rounded down unless `is_nearest`.
+///
+/// Before that it is short by under 2^-6 for the reciprocal's error, and by 2^-27 for the words and
+/// products that are left out.
+pub fn estimate(b: &Builder, top: &[Word], reciprocal: &Vec<Word>, is_nearest: bool) -> Vec<Word> {
+    let words = top.len();
+    let scaled =
+        (top.to_vec()).partial_product(b, reciprocal, (words - 1).into(), &(2 * words).into());
+    let mut halves = scaled[words..].to_vec();
+    if is_nearest {
+        (halves, _) = b.add_limbs(&halves, &[Word::Constant(1 << 30)], None);
+    }
+    halves
+        .windows(2)
+        .map(|pair| b.funnel_right(pair[0], pair[1], 31))
+        .collect()
+}
+
+/// 2^(64 n - 1) / (`top` + 1), for the n words of `top`. It is never too great, and at most 2^24 short.
+pub fn reciprocal(b: &Builder, top: &[Word]) -> Vec<Word> {
     let words = top.len();
     if let Some(top) = constant_of(top) {
         return constant_words(&(power_of_two(64 * words - 1) / (top + 1)), words);
@@ -78,13 +75,11 @@ fn reciprocal(b: &Builder, top: &[Word]) -> Vec<Word> {
         return by_newton(b, low, high);
     }
     // Long division gives (2^(64 n) - 1) / top, without its leading 1.
-    let divisor = Normalised::new(b, &top.to_vec(), 1);
+    let divisor = Normalised::new(b, &top.to_vec());
     let mut remainder = Vec::from_iter(top.iter().map(|&word| b.not(word)));
     let mut quotient = vec![Word::ZERO; words];
     for word in quotient.iter_mut().rev() {
-        let digit;
-        (digit, remainder) = divisor.step(b, &remainder, &[Word::ONES]);
-        *word = digit[0];
+        (*word, remainder) = divisor.step(b, &remainder, Word::ONES);
     }
     // Adding 1 to the divisor takes at most 2 off the half of that.
     let half = quotient.funnel_right(b, Word::ONE, Word::ONE);

@@ -177,7 +177,7 @@ fn a_heading_says_why_other_schedules_were_passed_over() {
     for line in [
         "// schedule: a row has ",
         "// grid: blocks of 128 threads",
-        "// passed over: a row a thread: a product would not fit in its registers",
+        "// passed over: a row a thread: its numbers would not fit in its registers",
         "// passed over: the tensor cores: ",
         "times as long",
     ] {

@@ -1,13 +1,33 @@
 //! Words that go from lane to lane, and the carries between lanes.
 
 use crate::ir::{Array, Builder, Group, Index, Word};
-use crate::limbs::Limbs;
 use crate::limbs::fixed::padded;
+use crate::limbs::{Limbs, Whole};
+use crate::machine::tuned::lanes::FEWEST_WORDS_IN_A_PASS;
 
 impl Group {
     /// The words in a block.
     pub fn capacity(&self) -> usize {
         self.lanes as usize * self.words
+    }
+
+    /// Takes `state` through `visit` for each lane in turn. With short parts a pass of the loop visits
+    /// several, so that the shuffles for one start during the products of the one before.
+    pub fn for_each_lane(
+        &self,
+        b: &Builder,
+        state: Vec<Word>,
+        visit: impl Fn(Word, Vec<Word>) -> Vec<Word>,
+    ) -> Vec<Word> {
+        let lanes = self.lanes as usize;
+        let each = (FEWEST_WORDS_IN_A_PASS
+            .div_ceil(self.words)
+            .next_power_of_two())
+        .min(lanes);
+        state.iterate(b, (lanes / each).into(), |pass, state| {
+            let lane = |place: usize| b.element(Word::Constant(place as u32), pass, each);
+            (0..each).fold(state, |state, place| visit(lane(place), state))
+        })
     }
 
     /// The `word` of `lane`, which wraps round the group.

@@ -127,7 +127,7 @@ impl Reduction {
     ) -> Vec<Word> {
         let group = self.modulus.group;
         let start = padded(start, 2 * y.len() + 1);
-        let layers = start.iterate(b, (group.lanes as usize).into(), |lane, layers| {
+        let layers = group.for_each_lane(b, start, |lane, layers| {
             (0..y.len()).fold(layers, |layers, at| {
                 self.step(b, layers, group.shuffle(b, y[at], lane), &factors(at))
             })

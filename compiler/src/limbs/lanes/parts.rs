@@ -186,6 +186,38 @@ impl Parts for Row {
         self.block(b, 0)
     }
 
+    fn piece_words(b: &Builder, _: usize) -> usize {
+        b.group().capacity()
+    }
+
+    fn in_last(b: &Builder, word: Word) -> Word {
+        let group = b.group();
+        b.and(word, b.equal(group.index, (group.lanes - 1).into()))
+    }
+
+    fn of_previous(b: &Builder, words: &[Word], first: &[Word]) -> Vec<Word> {
+        let group = b.group();
+        let received = group.shuffle_all(b, words, b.wrapping_subtract(group.index, Word::ONE));
+        Limbs::select(
+            b,
+            b.equal(group.index, Word::ZERO),
+            &first.to_vec(),
+            &received,
+        )
+    }
+
+    fn top_words(b: &Builder, part: &Vec<Word>, count: usize) -> Vec<Word> {
+        let group = b.group();
+        let of_last = |words: &[Word]| group.shuffle_all(b, words, (group.lanes - 1).into());
+        if count <= part.len() {
+            return of_last(&part[part.len() - count..]);
+        }
+        // One word is in the part below, whose small word then counts too.
+        let below = group.shuffle_all(b, &part[group.words - 1..], (group.lanes - 2).into());
+        let (above, _) = b.add_limbs(&of_last(part), &below[1..], None);
+        [&below[..1], &above].concat()
+    }
+
     fn of_first(b: &Builder, word: Word) -> Word {
         b.group().shuffle(b, word, Word::ZERO)
     }

@@ -47,7 +47,7 @@ fn of_blocks(b: &Builder, x: &[Word], y: &[Word], addend: &[Word]) -> [Vec<Word>
     let next = b.wrapping_add(group.index, Word::ONE);
     let low = y.to_vec().cell(b);
     let start = padded(addend, words + 1);
-    let high = start.iterate(b, (group.lanes as usize).into(), |lane, sum| {
+    let high = group.for_each_lane(b, start, |lane, sum| {
         let waiting = Vec::read(b, &low);
         let part = group.shuffle_all(b, &waiting, lane);
         let mut columns = Columns::new(2 * words + 1);

@@ -203,19 +203,47 @@ fn run<L: Parts>(
     let width: Width = start[0].width();
     let pair = Pair::new(b, start, passes.entry);
     let zeta = b.variable(Word::ONES);
-    b.repeat(&passes.count, |_| {
+    let next_matrix = || {
         b.step("take division steps on the lowest words");
-        let [f, g] = pair.read(b);
+        let lowest = pair.read(b).map(|part| pair.lowest(b, &part));
         let mut state = b.read(zeta);
-        let matrix = matrix::of_pass(b, &mut state, &[&f, &g].map(|part| pair.lowest(b, part)));
+        let matrix = matrix::of_pass(b, &mut state, &lowest);
         b.write(zeta, state);
+        matrix
+    };
+    let apply = |matrix: &Matrix| {
         b.step("apply the matrix to f and g");
+        let [f, g] = pair.read(b);
         let (sum, _) = f.add(b, &g, Word::ZERO);
         for (index, [u, v]) in matrix.iter().enumerate() {
             pair.set(b, index, &[(&f, u.clone()), (&g, v.clone())], &sum);
         }
-        follow(&matrix);
-    });
+    };
+    if L::IS_SHARED || passes.entry > 1 {
+        // The steps are one long chain, and few warps fit beside these numbers to hide it. So each pass
+        // finds the next matrix, which needs only the first of its products, while it does the rest.
+        let cells = next_matrix().map(|row| row.map(|entry| entry.cell(b)));
+        b.repeat(&passes.count, |_| {
+            let matrix = cells
+                .each_ref()
+                .map(|row| row.each_ref().map(|cell| Vec::read(b, cell)));
+            apply(&matrix);
+            for (entry, cell) in next_matrix()
+                .as_flattened()
+                .iter()
+                .zip(cells.as_flattened())
+            {
+                entry.write(b, cell);
+            }
+            follow(&matrix);
+        });
+    } else {
+        b.repeat(&passes.count, |_| {
+            let matrix = next_matrix();
+            apply(&matrix);
+            follow(&matrix);
+        });
+    }
     let f = pair.first(b, &width.plus(1));
     let sign = f.top(b, 0);
     let f = f.resized(b, &width);
