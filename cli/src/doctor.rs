@@ -118,9 +118,7 @@ fn examine(
     compilers: &[Compiler],
     tally: &mut Tally,
 ) -> Result<(), Failure> {
-    let mut probes = Probe::all()?;
-    probes.push(Probe::negation());
-    probes.extend(Probe::tensor(device));
+    let probes = Probe::all(device);
     writeln!(out, "\nRight answers on {device}:")?;
     let (mut has_heading, mut notes) = (false, Vec::new());
     for compiler in compilers {
@@ -149,16 +147,23 @@ fn examine(
         }
         write_row(out, &name, groups.iter().map(|group| score(group)))?;
         for answer in &answers {
-            if answer.is_right() {
+            let Some(fault) = &answer.fault else {
                 tally.right += 1;
                 continue;
-            }
+            };
             if answer.is_avoided() {
                 tally.avoided += 1;
             } else {
                 tally.wrong += 1;
             }
-            notes.push(format!("{name}: {answer}"));
+            // These are the same at most levels, and the table says which.
+            let note = match answer.is_avoided() {
+                true => format!("known fault: {fault}"),
+                false => format!("{name}, {}: {fault}", answer.group),
+            };
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
         }
     }
     Ok(notes
@@ -167,7 +172,7 @@ fn examine(
 }
 
 fn score(group: &[Answer]) -> String {
-    let right = group.iter().filter(|answer| answer.is_right()).count();
+    let right = group.iter().filter(|answer| answer.fault.is_none()).count();
     format!(
         "{}{right}/{}",
         if right < group.len() { "WRONG " } else { "" },
@@ -255,7 +260,7 @@ mod tests {
             .lines()
             .find(|line| line.starts_with("  emulator "))
             .unwrap();
-        assert!(row.contains("WRONG") && row.contains("  39/39"), "{table}");
+        assert!(row.contains("WRONG") && row.contains("  48/48"), "{table}");
         assert!(
             table.contains("gave 0x5824f2430ed810fa and not 0x5824f2440ed810fa"),
             "{table}"

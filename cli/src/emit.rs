@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use carry_chain::__private::library::SOURCES;
 use carry_chain_compiler as compiler;
 use carry_chain_compiler::machine::{Arch, Machine};
-use carry_chain_runtime::{Kernel, allows_tensor_cores, binary};
+use carry_chain_runtime::{Error, Kernel, allows_tensor_cores, binary};
 use carry_chain_syntax::{Parsed, parse_any};
 
 use crate::output::save;
@@ -34,14 +34,12 @@ pub struct Arguments {
     /// For ptx: the module that a launcher would run on the GPU of --arch [default: sm_90]
     #[arg(long)]
     launcher: bool,
-    /// With --launcher: this operand is one value for all rows
-    #[arg(
-        long,
-        value_name = "NAME",
-        requires = "launcher",
-        value_delimiter = ','
-    )]
+    /// With --launcher, or for ir: this operand is one value for all rows
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
     shared: Vec<String>,
+    /// With --launcher, or for ir: the module for a batch of this many rows [default: a large one]
+    #[arg(long, value_name = "ROWS", value_parser = rows)]
+    plan_for: Option<usize>,
     /// Write to this file; several cubins become FILE.sm_90.cubin and so on
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -55,9 +53,11 @@ enum Form {
     Cuda,
     /// A kernel with one number a thread: result pointers, operand pointers, a u64 count
     Ptx,
-    /// That kernel as machine code, one file for each target (needs ptxas)
+    /// The compiler's own form of the kernel of `ptx --launcher`, for reading
+    Ir,
+    /// The kernel of `ptx` as machine code, one file for each target (needs ptxas)
     Cubin,
-    /// That kernel as machine code, all targets in one file (needs ptxas and fatbinary)
+    /// The same, with all targets in one file (needs ptxas and fatbinary)
     Fatbin,
 }
 
@@ -70,8 +70,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         arch,
         launcher,
         shared,
+        plan_for,
         output,
     } = &arguments;
+    let is_launched = *launcher || *form == Form::Ir;
+    if !is_launched && (!shared.is_empty() || plan_for.is_some()) {
+        return Err(Failure::input("--shared and --plan-for need --launcher"));
+    }
     let spec = match parse_any(text).map_err(|errors| spec::draw(&errors, text))? {
         Parsed::Formula(spec) => spec,
         Parsed::Type(declaration) => {
@@ -88,25 +93,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         }
     };
     let code = match form {
-        _ if *launcher && *form != Form::Ptx => {
+        _ if *launcher && !matches!(form, Form::Ptx | Form::Ir) => {
             return Err(Failure::input("--launcher is only for `emit ptx`"));
         }
         Form::Cubin | Form::Fatbin => return build(&arguments),
         Form::Rust => compiler::rust::function(&spec, name, SOURCES),
         Form::Cuda => compiler::cuda::function(&spec, name),
-        Form::Ptx if arch.len() > 1 => {
+        Form::Ptx | Form::Ir if arch.len() > 1 => {
             return Err(Failure::input(
                 "PTX has one target, and runs on later ones too: give --arch the oldest",
             ));
         }
+        Form::Ir => return write(&launched(&arguments, Kernel::launcher_ir)?, output),
         Form::Ptx if *launcher => {
-            let arch = arch.first().map_or(90, |arch| arch.number);
-            let machine = Machine {
-                tensor_cores: allows_tensor_cores(),
-                ..Machine::new(arch)
-            };
-            let shared = Vec::from_iter(shared.iter().map(String::as_str));
-            Ok(Kernel::named(text, name)?.launcher_ptx(&shared, machine)?)
+            return write(&launched(&arguments, Kernel::launcher_ptx)?, output);
         }
         Form::Ptx => {
             let arch = arch.first().copied().unwrap_or(Arch::OLDEST);
@@ -115,6 +115,21 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         }
     };
     write(&code.map_err(|error| spec::draw(&[error], text))?, output)
+}
+
+/// What `print` makes of the kernel that a launcher would run.
+fn launched(
+    arguments: &Arguments,
+    print: impl Fn(&Kernel, &[&str], Machine, Option<usize>) -> Result<String, Error>,
+) -> Result<String, Error> {
+    let arch = arguments.arch.first().map_or(90, |arch| arch.number);
+    let machine = Machine {
+        tensor_cores: allows_tensor_cores(),
+        ..Machine::new(arch)
+    };
+    let shared = Vec::from_iter(arguments.shared.iter().map(String::as_str));
+    let kernel = Kernel::named(&arguments.spec, &arguments.name)?;
+    print(&kernel, &shared, machine, arguments.plan_for)
 }
 
 fn write(code: &str, output: &Option<PathBuf>) -> Result<ExitCode, Failure> {
@@ -165,6 +180,14 @@ fn identifier(name: &str) -> Result<String, &'static str> {
     is_identifier
         .then(|| name.to_owned())
         .ok_or("use ASCII letters, digits and `_`, and do not start with a digit")
+}
+
+/// Reads a count of rows, such as `4096` or `1_000_000`.
+pub fn rows(text: &str) -> Result<usize, &'static str> {
+    let count = text.trim().replace('_', "").parse().ok();
+    count
+        .filter(|&count| count > 0)
+        .ok_or("write a count of rows from 1 on, as in 4096")
 }
 
 /// Reads a target such as `sm_90` or `sm_90a`. It may be one that only a newer ptxas knows.

@@ -1,7 +1,7 @@
 """Python's `pow` with a modulus, over lists.
 
-A kernel takes only reduced bases, and exponents and moduli that are not negative. Each step here
-looks whether the rows are so already, and otherwise makes them so.
+A kernel takes only reduced bases, and exponents and moduli that are not negative. Most rows are so,
+and a pass over a long list is slow beside a GPU. So rows are looked at only if the kernel refuses one.
 """
 
 import operator
@@ -16,7 +16,8 @@ from ._native import Kernel
 Column = int | list[int]
 Many = Iterable[SupportsIndex]
 
-_MOST_BITS = 8192
+_MOST_MODULUS_BITS = 8192
+_MOST_EXPONENT_BITS = 32768
 
 
 @overload
@@ -40,50 +41,61 @@ def powmod(bases: Any, e: Any, m: Any, *, device: str | None = None) -> Any:
     lengths = {len(column) for column in (a, e, m) if isinstance(column, list)}
     if len(lengths) > 1:
         raise ValueError(f"the lists differ in length: {sorted(lengths)}")
-    return [] if lengths == {0} else _with_any_modulus(a, e, m, device)
+    if lengths == {0}:
+        return []
+    try:
+        return _power(a, e, m, device)
+    except (RangeError, TypeError):
+        pass
+    a, e, m = _ints(a, "bases"), _ints(e, "e"), _ints(m, "m")
+    _refuse(_each(operator.not_, m), "m", "the modulus is zero")
+    positive = _each(abs, m)
+    a = _each(operator.mod, a, positive)
+    if min(_values(e)) < 0:
+        a = _inverted_where_negative(a, e, positive, device)
+    return _each(operator.mod, _power(a, _each(abs, e), positive, device), m)
 
 
 def _column(value: Any, name: str) -> Column:
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return value if isinstance(value, list) else list(value)
+    return _ints(value, name)
+
+
+def _ints(column: Any, name: str) -> Column:
     try:
-        if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-            return list(map(operator.index, value))
-        return operator.index(value)
+        return _each(operator.index, column)
     except TypeError as error:
         raise TypeError(f"`{name}` needs an int or a list of ints: {error}") from None
 
 
-def _with_any_modulus(a: Column, e: Column, m: Column, device: str | None) -> Column:
-    if min(_values(m)) > 0:
-        return _with_any_exponent(a, e, m, device)
-    _refuse(_each(operator.not_, m), "m", "the modulus is zero")
-    powers = _with_any_exponent(a, e, _each(abs, m), device)
-    return _each(operator.mod, powers, m)
-
-
-def _with_any_exponent(a: Column, e: Column, m: Column, device: str | None) -> Column:
-    if max(_values(m)).bit_length() > _MOST_BITS:
-        too_wide = _each(lambda modulus: modulus.bit_length() > _MOST_BITS, m)
-        _refuse(too_wide, "m", f"the modulus has more than {_MOST_BITS} bits")
-    if min(_values(a)) < 0 or not all(_values(_each(operator.lt, a, m))):
-        a = _each(operator.mod, a, m)
-    limbs = _limbs_for(m)
-    if min(_values(e)) < 0:
-        inverses = Kernel(f"a.inv() mod m over {limbs} limbs")(a=a, m=m, device=device)
-        missing = _each(lambda x, e, m: e < 0 and x == 0 and m > 1, inverses, e, m)
-        _refuse(missing, "bases", "the base is not invertible for the modulus")
-        a = _each(lambda a, inverse, e: inverse if e < 0 else a, a, inverses, e)
-        e = _each(abs, e)
+def _power(a: Column, e: Column, m: Column, device: str | None) -> Column:
+    limbs = _limbs_for(m, "m", _MOST_MODULUS_BITS)
+    needed = _limbs_for(e, "e", _MOST_EXPONENT_BITS)
     # Few widths of exponent, so that few kernels are compiled.
-    needed = _limbs_for(e)
     width = 1 if needed == 1 else max(needed, limbs)
     power = Kernel(f"a.pow(e) mod m over {limbs} limbs, e: {width}")
     powers: Column = power(a=a, e=e, m=m, device=device)
     return powers
 
 
-def _limbs_for(column: Column) -> int:
-    """Enough limbs for each value: 1, 2, or a multiple of 4."""
-    limbs = max(1, -(-max(_values(column)).bit_length() // 32))
+def _inverted_where_negative(
+    a: Column, e: Column, m: Column, device: str | None
+) -> Column:
+    limbs = _limbs_for(m, "m", _MOST_MODULUS_BITS)
+    inverses = Kernel(f"a.inv() mod m over {limbs} limbs")(a=a, m=m, device=device)
+    missing = _each(lambda x, e, m: e < 0 and x == 0 and m > 1, inverses, e, m)
+    _refuse(missing, "bases", "the base is not invertible for the modulus")
+    return _each(lambda a, inverse, e: inverse if e < 0 else a, a, inverses, e)
+
+
+def _limbs_for(column: Column, name: str, most_bits: int) -> int:
+    """Enough limbs for each value that is not negative: 1, 2, or a multiple of 4."""
+    bits = operator.index(max(_values(column))).bit_length()
+    if bits > most_bits:
+        too_wide = _each(lambda x: operator.index(x).bit_length() > most_bits, column)
+        _refuse(too_wide, name, f"`{name}` has more than {most_bits} bits")
+    limbs = max(1, -(-bits // 32))
     return limbs if limbs <= 2 else -(-limbs // 4) * 4
 
 

@@ -22,10 +22,12 @@ use crate::errors::raise;
 use crate::form::{Form, reserve};
 use crate::kernel::{Definition, Operand};
 
-/// The bytes of a chunk's operands and results, for each GPU.
-const CHUNK_SIZE: usize = 2 << 20;
-/// Enough to fill a GPU with the slowest rows.
-const CHUNKS_IN_FLIGHT: usize = 16;
+/// The bytes of a chunk's operands and results, for each GPU. The runtime sends that as one piece.
+const CHUNK_SIZE: usize = 3 << 20;
+/// A GPU runs eight streams at once, and these keep it busy while a chunk is converted.
+const CHUNKS_IN_FLIGHT: usize = 10;
+/// A chunk has a whole number of blocks.
+const BLOCK_ROWS: usize = 256;
 const BETWEEN_LOOKS_AT_SIGNALS: Duration = Duration::from_millis(50);
 
 /// The bytes of each result of a chunk.
@@ -139,7 +141,7 @@ impl Job<'_> {
             .chain(results)
             .map(Form::size)
             .sum();
-        (CHUNK_SIZE * self.device.gpu_count().max(1) / row_size).next_power_of_two()
+        (CHUNK_SIZE / row_size / BLOCK_ROWS).max(1) * BLOCK_ROWS * self.device.gpu_count().max(1)
     }
 
     fn start<'scope>(
@@ -177,10 +179,9 @@ impl Job<'_> {
         operands: &[(Vec<u8>, bool)],
         mut results: Vec<Vec<u8>>,
     ) -> Outcome {
-        let inputs = operands.iter().map(|(bytes, is_shared)| match is_shared {
-            true => Input::Shared(Bytes::Host(bytes)),
-            false => Input::Rows(Bytes::Host(bytes)),
-        });
+        let inputs = operands
+            .iter()
+            .map(|(bytes, is_shared)| Input::new(Bytes::Host(bytes), *is_shared));
         let sinks = results
             .iter_mut()
             .zip(&self.definition.results)

@@ -144,6 +144,7 @@ def test_powmod_is_pow(device):
     assert cc.powmod(a, 65537, P, device=device) == [pow(x, 65537, P) for x in a]
     assert cc.powmod(3, 200, 1000, device=device) == pow(3, 200, 1000)
     assert cc.powmod(0, [0, 1, -1], 1, device=device) == [0, 0, 0]
+    assert cc.powmod(2, 2**32767 + 5, 1009, device=device) == pow(2, 2**32767 + 5, 1009)
     assert cc.powmod([], 2, 3, device=device) == []
 
 
@@ -153,6 +154,8 @@ def test_powmod_is_pow(device):
         (([1, 2], 3, [5, 0]), cc.RangeError, "modulus is zero in row 1"),
         (([3, 2], -1, 4), cc.RangeError, "not invertible for the modulus in row 1"),
         ((1, 1, [5, 2**8192]), cc.RangeError, "more than 8192 bits in row 1"),
+        ((1, 2**32768, 5), cc.RangeError, "`e` has more than 32768 bits"),
+        (([1, 2], [[3], [4]], 5), TypeError, "`e` needs an int"),
         (([1, 2], [3], 5), ValueError, "differ in length"),
         (([1.5], 3, 5), TypeError, "`bases` needs an int"),
     ],

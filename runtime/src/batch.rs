@@ -62,6 +62,15 @@ impl<'a> Bytes<'a> {
 }
 
 impl<'a> Input<'a> {
+    /// One value for all rows if it `is_shared`, and otherwise a value for each.
+    pub fn new(bytes: Bytes<'a>, is_shared: bool) -> Self {
+        if is_shared {
+            Self::Shared(bytes)
+        } else {
+            Self::Rows(bytes)
+        }
+    }
+
     pub(crate) fn is_shared(&self) -> bool {
         matches!(self, Self::Shared(_))
     }

@@ -116,7 +116,10 @@ impl Device {
     }
 
     pub(crate) fn new(backend: Backend) -> Self {
-        let processor = Processor::new(backend, allows_tensor_cores());
+        Self::of(Processor::new(backend, allows_tensor_cores()))
+    }
+
+    pub(crate) fn of(processor: Processor) -> Self {
         Self(Arc::new([Arc::new(processor)]))
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use carry_chain_compiler::machine::Machine;
 use carry_chain_ptx::emulator::{Options, Program};
@@ -11,7 +11,7 @@ use cudarc::driver::CudaStream;
 
 use crate::batch::{Batch, Bytes};
 use crate::gpu::{self, Gpu};
-use crate::health::Findings;
+use crate::health::{Findings, Tamper};
 use crate::kernel::Cache;
 use crate::plan::{Entry, Plan};
 use crate::row::zeroed;
@@ -26,8 +26,8 @@ pub(crate) struct Processor {
     pub machine: Machine,
     pub findings: Arc<Findings>,
     pub kernels: Cache,
-    /// The kernel of the range checks.
-    pub first_bad: OnceLock<Entry>,
+    /// Only in tests.
+    pub tamper: Option<Tamper>,
 }
 
 #[derive(Clone)]
@@ -57,6 +57,7 @@ impl Processor {
         let machine = match &backend {
             Backend::Gpu(gpu) => Machine {
                 multiprocessors: gpu.multiprocessors,
+                shared_bytes: gpu.shared_bytes,
                 ..Machine::new(gpu.arch)
             },
             Backend::Emulator(_) => Machine::new(EMULATED_ARCH),
@@ -69,7 +70,7 @@ impl Processor {
                 ..machine
             },
             kernels: Cache::default(),
-            first_bad: OnceLock::new(),
+            tamper: None,
         }
     }
 
@@ -80,8 +81,16 @@ impl Processor {
         }
     }
 
+    /// Whether its kernels need no test: the emulator runs their very text.
+    pub fn is_trusted(&self) -> bool {
+        matches!(self.backend, Backend::Emulator(Options { fault: None, .. }))
+            && self.tamper.is_none()
+    }
+
     /// Compiles PTX, at the driver's default optimisation level unless `level` is given.
     pub fn compile(&self, ptx: &str, level: Option<u32>) -> Result<Code, Error> {
+        let tampered = self.tamper.map(|tamper| tamper(ptx, level));
+        let ptx = tampered.as_deref().unwrap_or(ptx);
         match &self.backend {
             Backend::Gpu(gpu) => {
                 let code = gpu::Code::compile(gpu.stream().context(), ptx, level)?;
@@ -166,13 +175,17 @@ impl RawStream {
 }
 
 impl Queue<'_> {
+    pub fn on_gpu(&self) -> Option<(&Gpu, &Arc<CudaStream>)> {
+        self.processor.gpu().zip(self.stream.as_ref())
+    }
+
     /// Runs `plan` on the whole of `batch`, and waits only if that has rows on the host.
     ///
     /// # Safety
     /// The processor has loaded the plan's kernels, and owns what the batch has on a GPU. The kernels
     /// have the parameters that the plan gives them, touch no other memory, and write no operand.
     pub unsafe fn run(&self, plan: &Plan<'_>, batch: &mut Batch<'_>) -> Result<(), Error> {
-        match self.processor.gpu().zip(self.stream.as_ref()) {
+        match self.on_gpu() {
             // SAFETY: the caller's promise.
             Some((gpu, stream)) => unsafe { gpu.run(stream, plan, batch) },
             None => emulator::run(plan, batch),

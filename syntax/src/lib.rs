@@ -25,6 +25,7 @@ mod parse;
 mod read;
 mod render;
 mod rewrite;
+mod shorten;
 mod spec;
 mod statement;
 mod tower;

@@ -30,16 +30,40 @@ mod own_cudarc;
 mod places;
 mod random_kernels;
 mod ranges;
+mod schedules;
 mod strings;
 mod tensor;
 mod typed;
 
-use carry_chain::Device;
+use carry_chain::{Device, Error, Kernel};
+use carry_chain_runtime::untyped::{Bytes, Input, Settings, Sink};
 use carry_chain_testkit::Random;
+use carry_chain_testkit::emulate::Batch;
 use num_bigint::BigUint;
 
 fn gpu() -> Device {
     Device::cuda(0).unwrap()
+}
+
+/// The results of each of `rows`, in the schedule that suits `planned` of them.
+fn launch(
+    kernel: &Kernel,
+    device: &Device,
+    columns: &Batch,
+    rows: &[Vec<BigUint>],
+    planned: usize,
+) -> Result<Vec<Vec<BigUint>>, Error> {
+    let mut arrays = columns.arrays(rows);
+    let (results, operands) = arrays.split_at_mut(columns.results.len());
+    let operands = operands.iter().zip(&columns.shared);
+    let inputs = operands.map(|(bytes, &is_shared)| Input::new(Bytes::Host(bytes), is_shared));
+    let sinks = results.iter_mut().map(|bytes| Sink::Host(bytes));
+    let settings = Settings {
+        plan_for: Some(planned),
+        ..Settings::default()
+    };
+    kernel.run_untyped(device, inputs.collect(), sinks.collect(), &settings)?;
+    Ok(columns.answers(arrays, rows.len()))
 }
 
 fn batch<const N: usize>(seed: u64, rows: usize) -> Vec<[u32; N]> {

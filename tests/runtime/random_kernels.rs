@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::panic;
 
 use carry_chain::{Device, Error, Kernel};
-use carry_chain_runtime::untyped::{Bytes, Input, Settings, Sink};
 use carry_chain_testkit::Random;
 use carry_chain_testkit::sweep::{Case, any_schedule};
 use num_bigint::BigUint;
@@ -94,22 +93,7 @@ fn launch(case: &Case, planned: usize, device: &Device) -> Result<Answers, Error
     let mut batch = case.launch.clone();
     batch.misalignment = 0;
     let kernel = Kernel::new(&case.spec.text)?;
-    let mut arrays = batch.arrays(&case.rows);
-    let (results, operands) = arrays.split_at_mut(batch.results.len());
-    let inputs = operands
-        .iter()
-        .zip(&batch.shared)
-        .map(|(bytes, is_shared)| match is_shared {
-            true => Input::Shared(Bytes::Host(bytes)),
-            false => Input::Rows(Bytes::Host(bytes)),
-        });
-    let sinks = results.iter_mut().map(|bytes| Sink::Host(bytes));
-    let settings = Settings {
-        plan_for: Some(planned),
-        ..Settings::default()
-    };
-    kernel.run_untyped(device, inputs.collect(), sinks.collect(), &settings)?;
-    Ok(batch.answers(arrays, case.rows.len()))
+    crate::launch(&kernel, device, &batch, &case.rows, planned)
 }
 
 #[test]

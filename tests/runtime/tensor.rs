@@ -15,7 +15,7 @@ fn looped(passes: usize, modulus: &str, limbs: usize, form: &str) -> Kernel {
         format!("{{ let mut x = a; let mut y = b; for _ in 0..{passes} {{ {pass} }} (x, y) }}");
     let kernel = Kernel::new(&format!("{formula} mod {modulus} over {limbs} limbs{form}")).unwrap();
     let shared: &[&str] = if modulus == "m" { &["m"] } else { &[] };
-    let module = kernel.launcher_ptx(shared, Machine::new(90)).unwrap();
+    let module = kernel.launcher_ptx(shared, Machine::new(90), None).unwrap();
     assert!(module.contains("mma"), "{}", kernel.spec());
     kernel
 }
@@ -34,7 +34,11 @@ fn compare(device: &Device, kernel: &Kernel, m: &BigUint, limbs: usize, rows: us
         residues.collect::<Vec<u32>>().repeat(rows.div_ceil(period))[..rows * limbs].to_vec()
     });
     let [tensor, integer] = [device, &device.without_tensor_cores()].map(|device| {
-        let mut call = kernel.on(device).operand("a", &a).operand("b", &b);
+        let mut call = kernel
+            .on(device)
+            .plan_for(Some(1 << 30))
+            .operand("a", &a)
+            .operand("b", &b);
         if kernel.operands().any(|name| name == "m") {
             call = call.shared("m", &words(m));
         }
@@ -95,4 +99,18 @@ fn gpu_tensor_cores_agree_with_the_integer_path_on_a_billion_products() {
             });
         }
     });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_is_timed_where_the_estimates_are_not_its_own() {
+    let device = carry_chain_runtime::health::posing_as(&crate::gpu(), 80);
+    for (passes, limbs) in [(100, 16), (100, 64), (100_000, 16)] {
+        let kernel = looped(passes, "m", limbs, ", montgomery");
+        compare(&device, &kernel, &moduli(limbs)[2], limbs, 100);
+        println!(
+            "{passes} passes of {limbs} limbs: {:?}",
+            kernel.schedules_in_use(&device)
+        );
+    }
 }

@@ -25,6 +25,7 @@ const PIECE_BYTES: usize = 128 << 10;
 pub struct Job {
     pub kernel: Kernel,
     pub device: Device,
+    pub plan_for: Option<usize>,
     pub operands: Vec<Operand>,
     pub results: Vec<Column>,
     pub radix: Radix,
@@ -109,7 +110,7 @@ impl Job {
     }
 
     fn launch(&mut self, rows: usize) -> Result<(), Error> {
-        let mut call = self.kernel.on(&self.device);
+        let mut call = self.kernel.on(&self.device).plan_for(self.plan_for);
         for operand in &mut self.operands {
             let is_shared = operand.is_shared();
             let Operand { name, values, .. } = operand;

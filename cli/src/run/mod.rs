@@ -39,9 +39,12 @@ pub struct Arguments {
     /// How to print the numbers
     #[arg(long, value_enum, default_value_t = Radix::Hex)]
     format: Radix,
-    /// auto, cuda, cuda:N or emulator
+    /// auto, cuda, cuda:N, cuda:all, a list such as cuda:0,2, or emulator
     #[arg(long, default_value = "auto")]
     device: String,
+    /// Run the schedule that suits a batch of this many rows, whatever the input's length
+    #[arg(long, value_name = "ROWS", conflicts_with = "ptx", value_parser = crate::emit::rows)]
+    plan_for: Option<usize>,
     /// Run this kernel in place of the generated one: PTX like that of `emit ptx`, or the output of `emit cubin|fatbin`
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
@@ -67,6 +70,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let mut job = Job {
         kernel,
         device,
+        plan_for: arguments.plan_for,
         operands,
         results,
         radix: arguments.format,

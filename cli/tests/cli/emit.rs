@@ -68,6 +68,38 @@ fn targets_may_have_a_suffix() {
 }
 
 #[test]
+fn a_launcher_is_planned_for_a_count_of_rows() {
+    let spec = "a * a mod m over 64 limbs";
+    let schedule = |more: &[&str]| {
+        let module = finish(command(&["emit", "ptx", spec, "--launcher"]).args(more)).stdout;
+        module
+            .lines()
+            .find(|line| line.contains("schedule: "))
+            .map(str::to_owned)
+    };
+    assert_eq!(schedule(&[]), schedule(&["--plan-for", "1_000_000_000"]));
+    assert!(schedule(&["--plan-for", "256"]).is_some_and(|small| Some(small) != schedule(&[])));
+    assert_eq!(schedule(&["--plan-for", "0"]), None);
+    let ir = |rows| finish(&mut command(&["emit", "ir", spec, "--plan-for", rows])).stdout;
+    assert!(!ir("1").is_empty() && ir("1") != ir("1000000"));
+    assert_eq!(
+        finish(&mut command(&["emit", "ptx", spec, "--plan-for", "1"])).status,
+        2
+    );
+    for rows in ["1", "1000000"] {
+        let outcome = finish(&mut command(&[
+            "run",
+            spec,
+            "a=5",
+            "m=7",
+            "--plan-for",
+            rows,
+        ]));
+        assert_eq!(outcome.stdout, "0x4\n");
+    }
+}
+
+#[test]
 fn a_launchers_module_has_its_layout() {
     let emit = |more: &[&str]| finish(command(&["emit", "ptx", "a - b over 64 limbs"]).args(more));
     let [plain, launcher, shared] =

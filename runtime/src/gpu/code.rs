@@ -4,10 +4,10 @@ use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUresult};
+use cudarc::driver::sys::{self, CUfunction_attribute, CUjit_option, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 
-use super::driver::{explain, explain_load};
+use super::driver::{self, explain, explain_load};
 use crate::Error;
 use crate::plan::Grid;
 
@@ -169,9 +169,7 @@ impl Function {
             )
         };
         status.result().map_err(explain)?;
-        let multiprocessors =
-            context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-        Ok((each * multiprocessors.map_err(explain)?).max(1) as usize)
+        Ok(each.max(1) as usize * driver::multiprocessors(context)? as usize)
     }
 
     fn reserve(&self, shared_bytes: u32) -> Result<(), Error> {
@@ -185,13 +183,7 @@ impl Function {
 
     /// A kernel must ask if its static and dynamic shared memory together pass 48 KiB.
     fn allow_shared_memory(&self, dynamic: u32) -> Result<(), Error> {
-        let of_block = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        let limit = self
-            .code
-            .context
-            .attribute(of_block)
-            .map_err(explain)?
-            .max(48 << 10);
+        let limit = driver::most_shared_bytes(&self.code.context)?;
         let size = CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES;
         // SAFETY: the function's module is loaded.
         let fixed = unsafe { result::function::get_function_attribute(self.function, size) }

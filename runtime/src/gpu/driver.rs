@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use libloading::Library;
 
@@ -42,6 +42,17 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
         )));
     }
     CudaContext::new(ordinal).map_err(explain)
+}
+
+pub(crate) fn multiprocessors(context: &CudaContext) -> Result<u32, Error> {
+    let count = context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    Ok(count.map_err(explain)?.max(1) as u32)
+}
+
+/// The shared memory that a block can have if its kernel asks. Every GPU gives 48 KiB unasked.
+pub(crate) fn most_shared_bytes(context: &CudaContext) -> Result<i32, Error> {
+    let most = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+    Ok(context.attribute(most).map_err(explain)?.max(48 << 10))
 }
 
 /// The GPU whose memory `address` is in, and how many bytes follow it there. `None` for the host's.

@@ -1,14 +1,15 @@
 //! Memory that we allocate on a GPU. It is used, and freed, in the order of the stream that made it.
 
+use std::collections::BTreeMap;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::{self, CUmemPool_attribute, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 
 use super::driver::{KeepContext, explain};
-use crate::Error;
 use crate::known::Known;
+use crate::{Error, lock};
 
 /// The driver calls a larger size invalid, where a user expects to hear that it is too much.
 const ABSURD_SIZE: usize = 1 << 48;
@@ -79,10 +80,12 @@ impl Drop for Allocation {
 
 /// Scratch memory. The driver's own pool gives all its spare memory back whenever the host waits,
 /// and mapping it again would cost a small call many times its work.
+///
+/// A pool belongs to a GPU and not to a context. Each GPU gets one, for the life of the process.
+#[derive(Clone, Copy)]
 pub(super) struct Pool {
     /// Null if the GPU has no pools.
     handle: sys::CUmemoryPool,
-    context: Arc<CudaContext>,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and it does its own locking.
@@ -102,11 +105,21 @@ struct PoolProperties {
 }
 
 impl Pool {
-    pub fn new(context: &Arc<CudaContext>) -> Result<Self, DriverError> {
+    pub fn of(context: &CudaContext) -> Result<Self, DriverError> {
+        static POOLS: Mutex<BTreeMap<usize, Pool>> = Mutex::new(BTreeMap::new());
+        let mut pools = lock(&POOLS);
+        match pools.get(&context.ordinal()) {
+            Some(pool) => Ok(*pool),
+            None => Ok(*pools
+                .entry(context.ordinal())
+                .or_insert(Self::new(context)?)),
+        }
+    }
+
+    fn new(context: &CudaContext) -> Result<Self, DriverError> {
         const { assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>()) };
         let mut pool = Self {
             handle: ptr::null_mut(),
-            context: context.clone(),
         };
         if !context.has_async_alloc() {
             return Ok(pool);
@@ -137,15 +150,5 @@ impl Pool {
             // SAFETY: the pool and the stream are alive.
             unsafe { result::mem_pool::alloc_async(self.handle, size, stream.cu_stream()) }
         })
-    }
-}
-
-impl Drop for Pool {
-    fn drop(&mut self) {
-        if !self.handle.is_null() {
-            // SAFETY: the driver keeps a pool until the last of its memory is freed.
-            let destroyed = unsafe { result::mem_pool::destroy(self.handle) };
-            self.context.record_err(destroyed);
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod code;
 pub mod driver;
+mod least;
 mod memory;
 pub(crate) mod pipeline;
 mod recent;
@@ -31,10 +32,13 @@ pub(crate) struct Gpu {
     /// The compute capability, such as 90.
     pub arch: u32,
     pub multiprocessors: u32,
+    /// The most shared memory that a block can have.
+    pub shared_bytes: usize,
     pool: Pool,
     recent: Recent,
     /// Pinned memory is slow to allocate, so it is kept for the next call.
     idle_lanes: Mutex<Vec<pipeline::Lane>>,
+    idle_leasts: Mutex<Vec<least::Least>>,
 }
 
 /// Where a batch's arguments are on the GPU.
@@ -49,17 +53,16 @@ impl Gpu {
         let stream = driver::same_on_all_threads(stream);
         let context = stream.context();
         let (major, minor) = context.compute_capability().map_err(explain)?;
-        let multiprocessors = context.attribute(
-            cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-        );
-        let pool = Pool::new(context).map_err(explain)?;
+        let pool = Pool::of(context).map_err(explain)?;
         Ok(Self {
             name: context.name().map_err(explain)?,
             arch: (10 * major + minor) as u32,
-            multiprocessors: multiprocessors.map_err(explain)?.max(1) as u32,
+            multiprocessors: driver::multiprocessors(context)?,
+            shared_bytes: driver::most_shared_bytes(context)? as usize,
             recent: Recent::new(&pool, &stream)?,
             pool,
             idle_lanes: Mutex::default(),
+            idle_leasts: Mutex::default(),
             stream,
         })
     }

@@ -57,13 +57,21 @@ pub(crate) fn busy_gpus(rows: usize, gpus: usize) -> usize {
     rows.div_ceil(ALIGNMENT).min(gpus)
 }
 
+/// The most rows of `batch` that one GPU works on at once.
+pub(crate) fn rows_in_flight(batch: &Batch<'_>) -> usize {
+    let in_a_piece = LARGEST_PIECE.checked_div(batch.host_row_size());
+    in_a_piece.map_or(usize::MAX, |rows| MOST_LANES * rows.max(ALIGNMENT))
+}
+
 /// Runs `batch` and waits for it. Between pieces, the calling thread asks whether it `is_interrupted`.
+/// Pieces have the size that suits `rows_in_all`, of which other calls may be running the rest.
 ///
 /// # Safety
 /// Each program suits the batch. If any of that is on a GPU, there is one worker, which owns it.
 pub(crate) unsafe fn run(
     workers: &[Worker<'_>],
     mut batch: Batch<'_>,
+    rows_in_all: usize,
     is_interrupted: &dyn Fn() -> bool,
 ) -> Result<(), Error> {
     let _loans = lend(&batch, workers[0].stream)?;
@@ -73,7 +81,7 @@ pub(crate) unsafe fn run(
     let earlier = earlier.collect::<Result<Vec<_>, _>>().map_err(explain)?;
 
     let most_lanes = *LANES * workers.len();
-    let piece_rows = piece_rows(&batch, workers.len(), most_lanes);
+    let piece_rows = piece_rows(&batch, workers.len(), rows_in_all / most_lanes);
     let lane_size = lane_size(&batch, piece_rows);
     // Each lane is dealt its first piece, so that a small batch still reaches every GPU.
     let firsts = std::iter::from_fn(|| batch.next_piece(piece_rows));
@@ -109,9 +117,9 @@ pub(crate) unsafe fn run(
     })
 }
 
-fn piece_rows(batch: &Batch<'_>, gpus: usize, lanes: usize) -> usize {
+fn piece_rows(batch: &Batch<'_>, gpus: usize, rows_of_a_lane: usize) -> usize {
     let row_size = batch.host_row_size();
-    let size = (batch.rows * row_size / lanes).clamp(SMALLEST_PIECE, LARGEST_PIECE);
+    let size = (rows_of_a_lane * row_size).clamp(SMALLEST_PIECE, LARGEST_PIECE);
     let rows = (size / row_size / ALIGNMENT).max(1) * ALIGNMENT;
     rows.min(batch.rows.div_ceil(gpus).next_multiple_of(ALIGNMENT))
 }

@@ -5,9 +5,11 @@
 
 use std::fmt::Write;
 
+use super::probe::Question;
+
 /// Which operands the compiler can see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Operands {
+enum Operands {
     RunTime,
     SecondConstant,
     Constant,
@@ -174,9 +176,8 @@ impl Chain {
         instructions
     }
 
-    /// Reads three numbers from row `row` of the input, and writes one to that row of the output.
-    fn write(&self, row: usize, operands: Operands, ptx: &mut String) -> std::fmt::Result {
-        writeln!(ptx, "    // {}", self.name)?;
+    /// Reads three numbers at `%in`, and writes one at `%out`.
+    fn write(&self, operands: Operands, ptx: &mut String) -> std::fmt::Result {
         let is_product = matches!(self.form, Form::MultiplyAdd | Form::WideMultiplyAdd);
         let (count, limbs) = if is_product { (3, 2) } else { (2, self.limbs) };
         for (index, name) in ['a', 'b', 'c'].into_iter().enumerate().take(count) {
@@ -193,7 +194,7 @@ impl Chain {
                     writeln!(
                         ptx,
                         "    ld.global.u32 %{name}{limb}, [%in+{}];",
-                        48 * row + 16 * index + 4 * limb
+                        16 * index + 4 * limb
                     )?;
                 }
             }
@@ -206,13 +207,8 @@ impl Chain {
         } else {
             0
         };
-        (lowest..self.limbs).try_for_each(|limb| {
-            writeln!(
-                ptx,
-                "    st.global.u32 [%out+{}], %r{limb};",
-                16 * row + 4 * limb
-            )
-        })
+        (lowest..self.limbs)
+            .try_for_each(|limb| writeln!(ptx, "    st.global.u32 [%out+{}], %r{limb};", 4 * limb))
     }
 }
 
@@ -239,32 +235,30 @@ const WIDE_MULTIPLY_ADD: [&str; 7] = [
     "mov.b64 {%r2, %r3}, %w4",
 ];
 
-pub(super) const ENTRY: &str = "known_answers";
-
-/// A kernel for one thread. It takes a zeroed `[u128]` for results and a `[[u128; 3]]` of operands.
-pub(super) fn module(rows: &[(&Chain, Operands)]) -> String {
-    let mut ptx = format!(
-        "\
-.version 4.3
-.target sm_50
-.address_size 64
-
-.visible .entry {ENTRY}(.param .u64 results, .param .u64 operands, .param .u64 count)
-{{
-    .reg .b32 %a<4>, %b<4>, %c<2>, %r<4>, %t<2>;
-    .reg .b64 %in, %out, %w<5>;
-    ld.param.u64 %out, [results];
-    ld.param.u64 %in, [operands];
-    cvta.to.global.u64 %out, %out;
-    cvta.to.global.u64 %in, %in;
-"
-    );
-    for (row, (chain, operands)) in rows.iter().enumerate() {
-        chain
-            .write(row, *operands, &mut ptx)
-            .expect("a string takes any text");
+/// Each of `chains` with each kind of operands, and its instructions.
+pub(super) fn rows(chains: &[Chain]) -> Vec<(Question, String)> {
+    let kinds = [
+        (Operands::RunTime, "run-time"),
+        (Operands::SecondConstant, "one constant"),
+        (Operands::Constant, "constants"),
+    ];
+    let mut rows = Vec::new();
+    for (operands, group) in kinds {
+        for chain in chains {
+            let question = Question {
+                group,
+                name: chain.name.into(),
+                operands: chain.operands,
+                answer: chain.answer(),
+            };
+            let mut ptx = String::new();
+            chain
+                .write(operands, &mut ptx)
+                .expect("a string takes any text");
+            rows.push((question, ptx));
+        }
     }
-    ptx + "    ret;\n}\n"
+    rows
 }
 
 #[cfg(test)]

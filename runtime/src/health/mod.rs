@@ -1,39 +1,35 @@
-//! Checks this machine's compilers on carry chains with known answers: in short before the first
-//! JIT on each GPU, and in full for `carry-chain doctor`. The tensor cores are checked before their first use.
+//! Checks this machine's compilers on carry chains with known answers: in full for `carry-chain doctor`,
+//! and in short before a GPU first loads PTX that is not ours. Our own kernels are each tested instead.
 
 mod chains;
 mod negation;
 mod probe;
-mod tensor;
+mod rig;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use carry_chain_ptx::ast::StatementKind;
 pub use carry_chain_ptx::emulator::Fault;
-use carry_chain_ptx::emulator::Options;
 pub use probe::{Answer, Probe};
+pub use rig::{Tamper, faulty_emulator, posing_as, tampered};
 
 use crate::processor::{Backend, Processor};
-use crate::{Device, Error, binary, lock, say};
+use crate::{Device, Error, binary, lock};
 
 /// What the self-check found. A fault has the message that reports it.
-pub(crate) enum Health {
+#[derive(Clone)]
+enum Health {
     Sound,
     OnlyFlagFree(String),
     Broken(String),
 }
 
-/// What has been found of one GPU, or of one emulator.
+/// What has been found of one GPU, or of one emulator, if its self-check has been able to run.
 #[derive(Default)]
-pub(crate) struct Findings {
-    chains: OnceLock<Health>,
-    tensor_cores_work: OnceLock<bool>,
-    /// Held during a check, so that each runs and warns once.
-    checking: Mutex<()>,
-}
+pub(crate) struct Findings(Mutex<Option<Health>>);
 
 impl Findings {
     /// All devices on one GPU share theirs.
@@ -44,79 +40,13 @@ impl Findings {
             Backend::Emulator(_) => Arc::default(),
         }
     }
-
-    /// A check that could not run is tried again the next time.
-    fn once<'a, T>(
-        &self,
-        found: &'a OnceLock<T>,
-        check: impl FnOnce() -> Result<T, Error>,
-    ) -> Result<&'a T, Error> {
-        let _checking = found.get().is_none().then(|| lock(&self.checking));
-        match found.get() {
-            Some(found) => Ok(found),
-            None => check().map(|result| found.get_or_init(|| result)),
-        }
-    }
 }
 
 impl Processor {
-    /// Runs the self-check, once for each GPU in the process.
-    pub(crate) fn health(&self) -> Result<&Health, Error> {
-        let findings = &self.findings;
-        findings.once(&findings.chains, || self.self_check())
-    }
-
-    /// The same for the tensor cores, with a warning if they cannot be used.
-    pub(crate) fn tensor_cores_work(&self) -> Result<bool, Error> {
-        let findings = &self.findings;
-        let check = || {
-            for probe in Probe::tensor_on(self) {
-                let fault = match self.first_fault(&probe) {
-                    Ok(None) => continue,
-                    Ok(Some(answer)) => answer.to_string(),
-                    Err(Error::Load(refusal)) => refusal,
-                    Err(error) => return Err(error),
-                };
-                say(format_args!(
-                    "the tensor cores of {self} fail their self-check: {fault}. Kernels will use the slower integer multiplier. Update the driver, or set CARRY_CHAIN_TENSOR_CORES=off."
-                ));
-                return Ok(false);
-            }
-            Ok(true)
-        };
-        findings.once(&findings.tensor_cores_work, check).copied()
-    }
-
-    fn first_fault(&self, probe: &Probe) -> Result<Option<Answer>, Error> {
-        let answers = Compiler::Driver(None).run_on(self, probe)?;
-        Ok(answers.into_iter().find(|answer| !answer.is_right()))
-    }
-
-    fn self_check(&self) -> Result<Health, Error> {
-        let Some(fault) =
-            self.first_fault(&Probe::written(&chains::CHAINS[..chains::SHORT_LIST]))?
-        else {
-            return Ok(Health::Sound);
-        };
-        let report = format!("the compiler of {self} gets carry chains wrong: {fault}");
-        let advice = "Update the driver, or run `carry-chain doctor` to see whether code built ahead of time is right";
-        Ok(match self.first_fault(&Probe::generated("flag_free")?)? {
-            None => {
-                say(format_args!(
-                    "{report}. Generated kernels will use slower `flag_free` code, which passes. {advice}."
-                ));
-                Health::OnlyFlagFree(report)
-            }
-            Some(fault) => Health::Broken(format!(
-                "{report}. It fails without the flag too: {fault}. {advice}"
-            )),
-        })
-    }
-
-    /// Refuses foreign PTX that the compiler may get wrong, since it cannot be generated again.
+    /// Refuses foreign PTX that the compiler may get wrong, since there is no spec to test it against.
     pub(crate) fn admit(&self, ptx: &str) -> Result<(), Error> {
         match self.health()? {
-            Health::Broken(message) => Err(Error::FaultyCompiler(message.clone())),
+            Health::Broken(message) => Err(Error::FaultyCompiler(message)),
             Health::OnlyFlagFree(report) if may_use_the_flag(ptx) => {
                 Err(Error::FaultyCompiler(format!(
                     "{report}. This PTX uses the carry flag: build it with `flag_free`, or update the driver"
@@ -124,6 +54,34 @@ impl Processor {
             }
             _ => Ok(()),
         }
+    }
+
+    fn health(&self) -> Result<Health, Error> {
+        let mut found = lock(&self.findings.0);
+        match &*found {
+            Some(health) => Ok(health.clone()),
+            None => Ok(found.insert(self.self_check()?).clone()),
+        }
+    }
+
+    fn first_fault(&self, probe: &Probe) -> Result<Option<String>, Error> {
+        let answers = Compiler::Driver(None).run_on(self, probe)?;
+        Ok(answers.into_iter().find_map(|answer| answer.fault))
+    }
+
+    fn self_check(&self) -> Result<Health, Error> {
+        let chains = Probe::chains(&chains::CHAINS[..chains::SHORT_LIST]);
+        let Some(fault) = self.first_fault(&chains)? else {
+            return Ok(Health::Sound);
+        };
+        let report = format!("the compiler of {self} gets carry chains wrong: {fault}");
+        Ok(match self.first_fault(&Probe::plain("flag_free"))? {
+            None => Health::OnlyFlagFree(report),
+            Some(fault) => Health::Broken(format!(
+                "{report}. It fails without the flag too: {fault}. Update the driver, \
+                 or run `carry-chain doctor` to see whether code built ahead of time is right"
+            )),
+        })
     }
 }
 
@@ -157,13 +115,13 @@ impl Compiler {
 
     fn run_on(self, processor: &Processor, probe: &Probe) -> Result<Vec<Answer>, Error> {
         let code = match self {
-            Self::Driver(level) => processor.compile(&probe.ptx, level)?,
+            Self::Driver(level) => processor.compile(probe.ptx(), level)?,
             Self::Ptxas(level) => {
                 // Code for one architecture alone must be assembled for that.
                 let own = format!("sm_{}", processor.machine.arch);
                 let specific = Some(format!("{own}a"))
-                    .filter(|name| probe.ptx.contains(&format!(".target {name}")));
-                let cubin = binary::cubin_at_level(&probe.ptx, &specific.unwrap_or(own), level)?;
+                    .filter(|name| probe.ptx().contains(&format!(".target {name}")));
+                let cubin = binary::cubin_at_level(probe.ptx(), &specific.unwrap_or(own), level)?;
                 // SAFETY: ptxas has just written it.
                 unsafe { processor.load_binary(&cubin) }?
             }
@@ -201,12 +159,4 @@ pub fn target(device: &Device) -> Result<String, Error> {
         .gpu()
         .ok_or_else(|| Error::Argument("the emulator has no target".into()))?;
     Ok(format!("sm_{}", gpu.arch))
-}
-
-/// An emulator that stands for a faulty compiler in tests.
-pub fn faulty_emulator(fault: Fault) -> Device {
-    Device::new(Backend::Emulator(Options {
-        fault: Some(fault),
-        ..Options::default()
-    }))
 }

@@ -1,44 +1,62 @@
 //! A module whose right answers are known, and how to run it.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use std::time::Duration;
 
-use super::chains::{self, CHAINS, Chain, Operands};
+use carry_chain_compiler::kernel as generate;
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::{Engine, candidates};
+use carry_chain_syntax::Spec;
+
+use super::chains::{self, CHAINS, Chain};
 use super::negation;
-use super::tensor::Product;
 use crate::batch::{Batch, Bytes, Input, Sink};
-use crate::kernel::Geometry;
-use crate::plan::{Parameter, Plan, Step};
+use crate::kernel::{Layout, Program, Trial};
+use crate::plan::{Grid, Parameter, Plan, Step};
 use crate::processor::{Code, Processor};
-use crate::{Error, Kernel};
-
-/// A module with known answers.
-pub struct Probe {
-    /// The module's text.
-    pub ptx: String,
-    pub(super) kind: Kind,
-}
-
-pub(super) enum Kind {
-    Written(Vec<(&'static Chain, Operands)>),
-    /// The generator's code for [`FORMULA`], with these items, on the operands of every chain.
-    Generated(&'static str, Geometry),
-    Tensor(Box<Product>),
-    Negation,
-}
+use crate::{Device, Error};
 
 const FORMULA: &str = "(a + b, a - b, a * b) over 4 limbs";
 
-/// One chain's result.
+/// Each way to use the tensor cores: the instruction, the lanes of a row, and its limbs.
+const TENSOR_WAYS: [(Engine, u32, u32); 2] = [(Engine::Block, 1, 12), (Engine::Warp, 2, 24)];
+
+/// Ample for every row of a trial.
+const BUDGET: Duration = Duration::from_secs(60);
+
+/// The name of every probe's kernel.
+pub(super) const ENTRY: &str = "known_answers";
+
+/// A module with known answers.
+pub struct Probe(Kind);
+
+enum Kind {
+    /// Written without the generator, as a kernel for one thread.
+    Written {
+        ptx: String,
+        questions: Vec<Question>,
+    },
+    Generated {
+        group: &'static str,
+        kernel: Box<generate::Kernel>,
+        trial: Box<Trial>,
+    },
+}
+
+/// A row of a written probe. Its kernel reads three `u128`s for each, and writes one.
+pub(super) struct Question {
+    pub group: &'static str,
+    pub name: String,
+    pub operands: [u128; 3],
+    pub answer: u128,
+}
+
+/// What became of one row.
 #[derive(Clone, Debug)]
 pub struct Answer {
     /// The kind of code, which is a column of the table of `doctor`.
     pub group: &'static str,
-    /// The chain.
-    pub chain: String,
-    /// What the device gave.
-    pub got: u128,
-    /// What is right.
-    pub want: u128,
+    /// What was wrong, in words.
+    pub fault: Option<String>,
 }
 
 impl Answer {
@@ -46,204 +64,149 @@ impl Answer {
     pub fn is_avoided(&self) -> bool {
         self.group == negation::AVOIDED
     }
-
-    /// Whether the device was right.
-    pub fn is_right(&self) -> bool {
-        self.got == self.want
-    }
-}
-
-impl std::fmt::Display for Answer {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self {
-            group,
-            chain,
-            got,
-            want,
-        } = self;
-        write!(
-            formatter,
-            "{chain}, {group}, gave {got:#x} and not {want:#x}"
-        )
-    }
 }
 
 impl Probe {
-    /// Every probe of carry chains.
-    pub fn all() -> Result<Vec<Self>, Error> {
-        let generated = ["generated", "split 1", "flag_free"]
-            .into_iter()
-            .map(Self::generated);
-        std::iter::once(Ok(Self::written(&CHAINS)))
-            .chain(generated)
-            .collect()
+    /// Every probe that `device` can run.
+    pub fn all(device: &Device) -> Vec<Self> {
+        let mut probes = vec![Self::chains(&CHAINS)];
+        probes.extend(["generated", "split 1", "flag_free"].map(Self::plain));
+        probes.push(Self::written(negation::rows()));
+        let machine = device.first().machine;
+        probes.extend(
+            TENSOR_WAYS
+                .into_iter()
+                .filter_map(|way| Self::tensor(machine, way)),
+        );
+        probes
     }
 
-    pub(super) fn written(chains: &'static [Chain]) -> Self {
-        let kinds = [
-            Operands::RunTime,
-            Operands::SecondConstant,
-            Operands::Constant,
-        ];
-        let rows: Vec<_> = kinds
-            .into_iter()
-            .flat_map(|kind| chains.iter().map(move |chain| (chain, kind)))
-            .collect();
-        Self {
-            ptx: chains::module(&rows),
-            kind: Kind::Written(rows),
+    /// The module's text.
+    pub fn ptx(&self) -> &str {
+        match &self.0 {
+            Kind::Written { ptx, .. } => ptx,
+            Kind::Generated { kernel, .. } => &kernel.ptx,
         }
     }
 
-    /// `group` is `generated`, or an item of the language.
-    pub(super) fn generated(group: &'static str) -> Result<Self, Error> {
-        let spec = if group == "generated" {
-            FORMULA.into()
-        } else {
-            format!("{FORMULA}, {group}")
+    pub(super) fn chains(list: &[Chain]) -> Self {
+        Self::written(chains::rows(list))
+    }
+
+    /// Each row has its instructions, which read from `%in` and write to `%out`, with any of these registers.
+    fn written(rows: Vec<(Question, String)>) -> Self {
+        let mut ptx = format!(
+            "\
+.version 4.3
+.target sm_50
+.address_size 64
+
+.visible .entry {ENTRY}(.param .u64 results, .param .u64 operands)
+{{
+    .reg .b32 %a<4>, %b<4>, %c<2>, %r<4>, %t<2>;
+    .reg .b64 %in, %out, %w<5>;
+    ld.param.u64 %out, [results];
+    ld.param.u64 %in, [operands];
+    cvta.to.global.u64 %out, %out;
+    cvta.to.global.u64 %in, %in;
+"
+        );
+        let mut questions = Vec::new();
+        for (question, instructions) in rows {
+            ptx += &format!("    // {}\n{instructions}", question.name);
+            ptx += "    add.u64 %in, %in, 48;\n    add.u64 %out, %out, 16;\n";
+            questions.push(question);
+        }
+        ptx += "    ret;\n}\n";
+        Self(Kind::Written { ptx, questions })
+    }
+
+    /// Sums, differences and products. `group` is `generated`, or an item of the language.
+    pub(super) fn plain(group: &'static str) -> Self {
+        let spec = match group {
+            "generated" => parse(FORMULA),
+            item => parse(&format!("{FORMULA}, {item}")),
         };
-        let generated = Kernel::named(&spec, chains::ENTRY)?.plain()?;
-        let kind = Kind::Generated(group, Geometry::of(&generated));
-        Ok(Self {
-            ptx: generated.ptx,
-            kind,
-        })
+        let kernel = generate::plain(&spec, ENTRY, None).expect("the formula compiles");
+        Self::generated(group, &spec, kernel)
     }
 
-    /// A negation followed by a shift or an xor, in the spelling that ptxas gets wrong and in ours.
-    pub fn negation() -> Self {
-        Self {
-            ptx: negation::module(),
-            kind: Kind::Negation,
-        }
+    /// A product in this way, if `machine` has it.
+    fn tensor(machine: Machine, (engine, lanes, limbs): (Engine, u32, u32)) -> Option<Self> {
+        let modulus = format!("((1 << {}) / 7 | 1)", 32 * limbs + 2);
+        let spec = parse(&format!(
+            "a * b mod {modulus} over {limbs} limbs, montgomery"
+        ));
+        let batch = Layout::unshared(&spec).on(machine);
+        let schedule = candidates(&spec, &batch).ok()?.folded(engine, lanes).ok()?;
+        let kernel = generate::map(&spec, ENTRY, &batch, schedule).ok()?;
+        Some(Self::generated("tensor cores", &spec, kernel))
+    }
+
+    fn generated(group: &'static str, spec: &Spec, kernel: generate::Kernel) -> Self {
+        let trial = Trial::new(spec, &Layout::unshared(spec), BUDGET).expect("it has no loops");
+        Self(Kind::Generated {
+            group,
+            kernel: Box::new(kernel),
+            trial: Box::new(trial),
+        })
     }
 
     /// `code` is this probe's PTX, however it was compiled.
     pub(super) fn run(&self, processor: &Processor, code: &Code) -> Result<Vec<Answer>, Error> {
-        let loaded = Loaded { processor, code };
-        match self.kind {
-            Kind::Written(ref rows) => run_written(loaded, rows),
-            Kind::Generated(group, geometry) => run_generated(loaded, group, geometry),
-            Kind::Tensor(ref product) => product.run(loaded),
-            Kind::Negation => negation::run(loaded),
+        match &self.0 {
+            Kind::Written { questions, .. } => ask(processor, code, questions),
+            Kind::Generated {
+                group,
+                kernel,
+                trial,
+            } => {
+                let program = Program::generated(
+                    code,
+                    kernel,
+                    trial.spec(),
+                    &Layout::unshared(trial.spec()),
+                )?;
+                // SAFETY: the kernel and the trial were made from one spec, for this layout.
+                let faults = unsafe { trial.faults(processor, &program) }?;
+                Ok(faults
+                    .into_iter()
+                    .map(|fault| Answer { group, fault })
+                    .collect())
+            }
         }
     }
 }
 
-/// A probe that has been compiled.
-#[derive(Clone, Copy)]
-pub(super) struct Loaded<'a> {
-    processor: &'a Processor,
-    code: &'a Code,
+fn parse(text: &str) -> Spec {
+    carry_chain_syntax::parse(text).expect("a valid spec")
 }
 
-impl Loaded<'_> {
-    /// Launches a kernel with a batch's parameters: the results, the operands and a count of `rows`.
-    ///
-    /// # Safety
-    /// It has those parameters, and each array has as many rows as it reads or writes.
-    pub unsafe fn launch(
-        self,
-        entry: &str,
-        geometry: Geometry,
-        rows: usize,
-        results: Vec<&mut [u8]>,
-        operands: &[&[u8]],
-    ) -> Result<(), Error> {
-        let parameters = (0..results.len())
-            .map(Parameter::Result)
-            .chain((0..operands.len()).map(Parameter::Operand))
-            .chain([Parameter::Number(rows as u64)]);
-        let entry = self.code.entry(entry)?;
-        let plan = Plan::of(Step {
-            entry: &entry,
-            grid: geometry.grid(rows.div_ceil(geometry.rows_per_block as usize))?,
-            parameters: parameters.collect(),
-        });
-        let mut batch = Batch {
-            rows,
-            operands: operands
-                .iter()
-                .map(|bytes| Input::Rows(Bytes::Host(bytes)))
-                .collect(),
-            results: results.into_iter().map(Sink::Host).collect(),
-        };
-        // SAFETY: the caller's promise.
-        unsafe { self.processor.queue().run(&plan, &mut batch) }
-    }
-
-    /// The same with one thread, one result and one operand.
-    pub unsafe fn launch_once(
-        self,
-        entry: &str,
-        result: &mut [u8],
-        operand: &[u8],
-    ) -> Result<(), Error> {
-        let geometry = Geometry::plain(1, 1);
-        // SAFETY: the caller's promise.
-        unsafe { self.launch(entry, geometry, 1, vec![result], &[operand]) }
-    }
-}
-
-fn run_written(loaded: Loaded<'_>, rows: &[(&Chain, Operands)]) -> Result<Vec<Answer>, Error> {
-    let operands: Vec<_> = rows.iter().map(|(chain, _)| chain.operands).collect();
-    let mut results = vec![0u128; rows.len()];
-    // SAFETY: these are the parameters and the lengths that `chains::module` was written for.
-    unsafe {
-        loaded.launch_once(
-            chains::ENTRY,
-            cast_slice_mut(&mut results),
-            cast_slice(&operands),
-        )
-    }?;
-    let answer = |(&(chain, operands), got): (&(&Chain, Operands), u128)| {
-        let group = match operands {
-            Operands::RunTime => "run-time",
-            Operands::SecondConstant => "one constant",
-            Operands::Constant => "constants",
-        };
-        Answer {
-            group,
-            chain: chain.name.into(),
-            got,
-            want: chain.answer(),
-        }
+fn ask(processor: &Processor, code: &Code, questions: &[Question]) -> Result<Vec<Answer>, Error> {
+    let entry = code.entry(ENTRY)?;
+    let plan = Plan::of(Step {
+        entry: &entry,
+        grid: Grid::linear(1, 1)?,
+        parameters: vec![Parameter::Result(0), Parameter::Operand(0)],
+    });
+    let operands = Vec::from_iter(questions.iter().map(|question| question.operands));
+    let mut results = vec![0u128; questions.len()];
+    let mut batch = Batch {
+        rows: questions.len(),
+        operands: vec![Input::Rows(Bytes::Host(bytemuck::cast_slice(&operands)))],
+        results: vec![Sink::Host(bytemuck::cast_slice_mut(&mut results))],
     };
-    Ok(rows.iter().zip(results).map(answer).collect())
-}
-
-fn run_generated(
-    loaded: Loaded<'_>,
-    group: &'static str,
-    geometry: Geometry,
-) -> Result<Vec<Answer>, Error> {
-    let [a, b] = [0, 1].map(|index| CHAINS.map(|chain| chain.operands[index]));
-    let [mut sums, mut differences, mut products] = [[0u128; CHAINS.len()]; 3];
-    let results = [&mut sums, &mut differences, &mut products].map(|each| cast_slice_mut(each));
-    let operands = [cast_slice(&a), cast_slice(&b)];
-    // SAFETY: these are the parameters of the kernel of `FORMULA`, and all have the stated length.
-    unsafe {
-        loaded.launch(
-            chains::ENTRY,
-            geometry,
-            CHAINS.len(),
-            results.into(),
-            &operands,
-        )
-    }?;
-    let answers = |row: usize| {
-        let (a, b) = (a[row], b[row]);
-        [
-            ('+', sums[row], a.wrapping_add(b)),
-            ('-', differences[row], a.wrapping_sub(b)),
-            ('*', products[row], a.wrapping_mul(b)),
-        ]
-        .map(|(sign, got, want)| Answer {
+    // SAFETY: these are the parameters and the lengths that the module was written for.
+    unsafe { processor.queue().run(&plan, &mut batch) }?;
+    let answer = |(question, got): (&Question, u128)| {
+        let Question {
             group,
-            chain: format!("{a:#x} {sign} {b:#x}"),
-            got,
-            want,
-        })
+            name,
+            answer,
+            ..
+        } = question;
+        let fault = (got != *answer).then(|| format!("{name} gave {got:#x} and not {answer:#x}"));
+        Answer { group, fault }
     };
-    Ok((0..CHAINS.len()).flat_map(answers).collect())
+    Ok(questions.iter().zip(results).map(answer).collect())
 }

@@ -2,12 +2,16 @@
 
 mod cache;
 mod call;
+mod label;
+mod menu;
 mod prebuilt;
 mod program;
+mod race;
 mod range;
 mod raw;
 mod results;
 mod run;
+mod trial;
 
 use std::fmt;
 use std::sync::Arc;
@@ -19,11 +23,12 @@ use num_bigint::BigUint;
 pub(crate) use cache::Cache;
 pub use call::Call;
 use call::UsualType;
-pub(crate) use program::{Geometry, Program};
+pub(crate) use program::{Layout, Program};
 use range::Rules;
 pub use raw::{Location, Pointer, RawOperand};
 pub use results::Results;
 pub use run::Settings;
+pub(crate) use trial::Trial;
 
 use crate::row::bytes_of;
 use crate::{Device, Error, Packed};

@@ -1,72 +1,77 @@
 //! Code that takes the place of a kernel's generated code: built ahead of time, or written by hand.
-//!
-//! Machine code carries a label, as a global array of text, that says which spec it computes and
-//! how to launch it. So the wrong file is refused, and a file outlives the version that built it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use carry_chain_compiler::kernel as generate;
 use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule::Choices;
 use carry_chain_ptx::ast::Function;
 use carry_chain_ptx::emulator::{Notice, Options};
 use carry_chain_syntax::{Binary, Modulus, Op, Unary};
 
 use super::Kernel;
+use super::label::Label;
 use super::program::{Geometry, Layout, Program};
+use super::trial::Trial;
 use crate::batch::{Batch, Input};
 use crate::module::DEFAULT_BLOCK;
 use crate::processor::{Backend, Code, Processor, Queue};
 use crate::row::zeroed;
 use crate::{Device, Error, binary, lock, say};
 
-/// After this come lines with the format, the entry, the threads and the rows of a block, a digit for
-/// each operand that says whether it is shared, and the spec. Format 2 has two more: the dynamic shared
-/// memory and the scratch memory of a block, in bytes.
-const LABEL_START: &str = "carry-chain kernel, format ";
-
 /// About a second of the emulator.
 const LEAST_STEP_LIMIT: u64 = 1 << 25;
-
-struct Label {
-    entry: String,
-    geometry: Geometry,
-    shared: Vec<bool>,
-    spec: String,
-}
 
 impl Kernel {
     /// PTX in the fastest layout, for [`binary::cubin`] or [`binary::fatbin`] and then
     /// [`Self::use_binary`]. The operands named in `shared` will be one value for the whole batch.
     pub fn ptx_for_binary(&self, shared: &[&str]) -> Result<String, Error> {
         let layout = self.sharing(shared)?;
-        Ok(self.labelled(self.generate(&layout, Machine::default())?, layout))
+        Ok(self.labelled(self.fastest(&layout, Machine::default(), None)?, layout))
     }
 
-    /// The module that a call would run on `machine`, if a shared modulus is odd.
+    /// The module that a call would run on `machine`, if a shared modulus is odd. By default the batch is large.
     #[doc(hidden)]
-    pub fn launcher_ptx(&self, shared: &[&str], machine: Machine) -> Result<String, Error> {
-        let mut layout = self.sharing(shared)?;
-        layout.odd_modulus =
-            matches!(self.0.spec.modulus, Some(Modulus::Operand(index)) if layout.shared[index]);
-        Ok(self.generate(&layout, machine)?.ptx)
+    pub fn launcher_ptx(
+        &self,
+        shared: &[&str],
+        machine: Machine,
+        rows: Option<usize>,
+    ) -> Result<String, Error> {
+        Ok(self.fastest(&self.launched(shared)?, machine, rows)?.ptx)
+    }
+
+    /// The IR from which that module is printed.
+    #[doc(hidden)]
+    pub fn launcher_ir(
+        &self,
+        shared: &[&str],
+        machine: Machine,
+        rows: Option<usize>,
+    ) -> Result<String, Error> {
+        let spec = &self.0.spec;
+        let batch = self.launched(shared)?.on(machine);
+        let best = generate::choices(spec, &batch).map(|choices| choices.best(or_many(rows)));
+        let text = best.and_then(|schedule| generate::map_ir(spec, &batch, schedule));
+        text.map_err(|error| self.draw(error))
     }
 
     /// As [`Self::ptx_for_binary`], with the layout of [`Self::ptx`], which others can launch too.
     #[doc(hidden)]
     pub fn plain_ptx_for_binary(&self) -> Result<String, Error> {
-        Ok(self.labelled(self.plain()?, self.unshared()))
+        Ok(self.labelled(self.plain()?, Layout::unshared(&self.0.spec)))
     }
 
     /// Makes this kernel's calls on `device` run machine code that was built ahead of time, with no
     /// JIT. It comes from [`Self::ptx_for_binary`] or `carry-chain emit cubin|fatbin`, for the same spec.
+    /// It is tested on a few rows, and refused if one is wrong.
     ///
     /// # Safety
     /// `image` is unaltered. One for another spec, or cut short, is refused.
     pub unsafe fn use_binary(&self, device: &Device, image: &[u8]) -> Result<(), Error> {
         binary::check_whole(image)?;
-        let label = Label::find(image).ok_or_else(|| {
-            Error::Load("this machine code has no label: build it with `carry-chain emit` or `ptx_for_binary`".into())
-        })?;
+        let label = Label::find(image)?;
         if label.spec != self.spec() || label.shared.len() != self.0.operands.len() {
             return Err(Error::Load(format!(
                 "this machine code was built for another spec: {}",
@@ -75,11 +80,23 @@ impl Kernel {
         }
         let layout = Layout {
             shared: label.shared,
-            ..self.unshared()
+            ..Layout::unshared(&self.0.spec)
         };
-        // SAFETY: the caller's promise.
-        let load = |processor: &Processor| unsafe { processor.load_binary(image) };
-        self.supply(device, load, &label.entry, label.geometry, &layout)
+        let spec = &self.0.spec;
+        let trial = Trial::new(spec, &layout, Trial::budget(Duration::ZERO));
+        self.supply(device, |processor| {
+            // SAFETY: the caller's promise.
+            let entry = unsafe { processor.load_binary(image) }?.entry(&label.entry)?;
+            let program = Program::new(entry, label.geometry, spec, &layout)?;
+            // SAFETY: by its label, the code is for this spec and layout.
+            match trial.as_ref().map(|trial| unsafe { trial.run(processor, &program) }) {
+                Some(Err(Error::FaultyCompiler(fault))) => Err(Error::FaultyCompiler(format!(
+                    "this machine code is wrong on {processor}: {fault}. Build it again with this version of carry-chain"
+                ))),
+                Some(Err(error)) => Err(error),
+                Some(Ok(())) | None => Ok(program),
+            }
+        })
     }
 
     /// Makes this kernel's calls on `device` run other PTX, with the parameters of [`Self::ptx`].
@@ -124,7 +141,15 @@ impl Kernel {
                 Code::emulated(ptx, watched)
             }
         };
-        self.supply(device, load, &entry.name, geometry, &self.unshared())
+        let spec = &self.0.spec;
+        self.supply(device, |processor| {
+            Program::new(
+                load(processor)?.entry(&entry.name)?,
+                geometry,
+                spec,
+                &Layout::unshared(spec),
+            )
+        })
     }
 
     /// Far more instructions than a thread needs for this spec, even if it works a bit at a time.
@@ -173,21 +198,10 @@ impl Kernel {
     fn supply(
         &self,
         device: &Device,
-        load: impl Fn(&Processor) -> Result<Code, Error>,
-        entry: &str,
-        geometry: Geometry,
-        layout: &Layout,
+        load: impl Fn(&Processor) -> Result<Program, Error>,
     ) -> Result<(), Error> {
-        let mut programs = Vec::new();
-        for processor in device.processors() {
-            let entry = load(processor)?.entry(entry)?;
-            programs.push(Program::new(
-                entry,
-                geometry,
-                layout.clone(),
-                self.0.results.len(),
-            )?);
-        }
+        let programs = device.processors().iter().map(|processor| load(processor));
+        let programs = programs.collect::<Result<Vec<_>, _>>()?;
         for (processor, program) in device.processors().iter().zip(programs) {
             lock(&self.loaded(processor)).supplied = Some(Arc::new(program));
         }
@@ -231,69 +245,48 @@ impl Kernel {
     }
 
     fn sharing(&self, names: &[&str]) -> Result<Layout, Error> {
-        let mut layout = self.unshared();
+        let mut layout = Layout::unshared(&self.0.spec);
         for name in names {
             layout.shared[self.position(name)?] = true;
         }
         Ok(layout)
     }
 
-    fn labelled(&self, generated: generate::Kernel, layout: Layout) -> String {
-        let generate::Kernel {
-            ptx,
-            name,
-            block,
-            rows_per_block,
-            shared_bytes,
-            scratch_bytes_per_block,
-            ..
-        } = generated;
-        let shared: String = layout
-            .shared
-            .iter()
-            .map(|&shared| if shared { '1' } else { '0' })
-            .collect();
-        let label = format!(
-            "{LABEL_START}2\n{name}\n{block}\n{rows_per_block}\n{shared}\n{}\n{shared_bytes}\n{scratch_bytes_per_block}\0",
-            self.spec()
+    /// As [`Self::sharing`], where a shared modulus is odd.
+    fn launched(&self, names: &[&str]) -> Result<Layout, Error> {
+        let mut layout = self.sharing(names)?;
+        layout.odd_modulus =
+            matches!(self.0.spec.modulus, Some(Modulus::Operand(index)) if layout.shared[index]);
+        Ok(layout)
+    }
+
+    /// The fastest code for `rows` rows of `layout` on `machine`.
+    fn fastest(
+        &self,
+        layout: &Layout,
+        machine: Machine,
+        rows: Option<usize>,
+    ) -> Result<generate::Kernel, Error> {
+        let generated = generate::launcher(
+            &self.0.spec,
+            &self.0.name,
+            &layout.on(machine),
+            or_many(rows),
         );
-        let bytes: Vec<_> = label.bytes().map(|byte| byte.to_string()).collect();
-        format!(
-            "{ptx}\n.visible .global .b8 {name}$label[{}] = {{{}}};\n",
-            bytes.len(),
-            bytes.join(",")
-        )
+        generated.map_err(|error| self.draw(error))
+    }
+
+    fn labelled(&self, generated: generate::Kernel, layout: Layout) -> String {
+        let label = Label {
+            geometry: Geometry::of(&generated),
+            entry: generated.name,
+            shared: layout.shared,
+            spec: self.spec().into(),
+        };
+        label.attach(&generated.ptx)
     }
 }
 
-impl Label {
-    fn find(image: &[u8]) -> Option<Self> {
-        let start = image
-            .windows(LABEL_START.len())
-            .position(|window| window == LABEL_START.as_bytes())?;
-        let text = image[start + LABEL_START.len()..]
-            .split(|&byte| byte == 0)
-            .next()?;
-        let mut lines = str::from_utf8(text).ok()?.split('\n');
-        let format = lines.next()?;
-        let entry = lines.next()?.to_owned();
-        let mut count = || lines.next()?.parse().ok().filter(|&count| count > 0);
-        let mut geometry = Geometry::plain(count()?, count()?);
-        let shared = lines.next()?.chars().map(|flag| flag == '1').collect();
-        let spec = lines.next()?.to_owned();
-        match format {
-            "1" => {}
-            "2" => {
-                geometry.shared_bytes = lines.next()?.parse().ok()?;
-                geometry.scratch_bytes_per_block = lines.next()?.parse().ok()?;
-            }
-            _ => return None,
-        }
-        Some(Self {
-            entry,
-            geometry,
-            shared,
-            spec,
-        })
-    }
+fn or_many(rows: Option<usize>) -> u64 {
+    rows.map_or(Choices::LARGE_BATCH, |rows| rows as u64)
 }

@@ -1,18 +1,21 @@
 //! A kernel's code once it is loaded, what that may assume of a batch, and its plan for one.
 
 use carry_chain_compiler::kernel as generate;
-use carry_chain_syntax::Modulus;
+use carry_chain_compiler::machine::Machine;
+use carry_chain_compiler::schedule;
+use carry_chain_syntax::{Modulus, Spec};
 
 use super::Kernel;
 use crate::Error;
 use crate::batch::{Batch, Bytes, Input};
 use crate::plan::{Entry, Grid, Parameter, Plan, Step};
+use crate::processor::Code;
 
 /// The most blocks with scratch memory that the emulator is given at once.
 const EMULATED_BLOCKS: usize = 16;
 
 /// What code may assume of its arguments.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     /// For each operand, whether one value stands for the whole batch.
     pub shared: Vec<bool>,
@@ -23,7 +26,7 @@ pub(crate) struct Layout {
 }
 
 /// How rows are dealt to blocks.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Geometry {
     pub block: u32,
     pub rows_per_block: u32,
@@ -41,8 +44,31 @@ pub(crate) struct Program {
     pub layout: Layout,
     /// How many results the kernel has.
     results: usize,
-    /// How many blocks are worth their scratch memory.
-    most_blocks: usize,
+    /// How many blocks the processor holds at once.
+    pub resident_blocks: usize,
+    /// How it runs, in words.
+    pub description: String,
+}
+
+impl Layout {
+    /// Every operand has aligned rows of its own.
+    pub fn unshared(spec: &Spec) -> Self {
+        Self {
+            shared: vec![false; spec.operands.len()],
+            aligned: true,
+            odd_modulus: false,
+        }
+    }
+
+    /// What the compiler is told.
+    pub fn on(&self, machine: Machine) -> schedule::Batch {
+        schedule::Batch {
+            shared: self.shared.clone(),
+            aligned: self.aligned,
+            odd_modulus: self.odd_modulus,
+            machine,
+        }
+    }
 }
 
 impl Geometry {
@@ -65,6 +91,11 @@ impl Geometry {
         }
     }
 
+    /// How many blocks cover `rows` rows, if each takes one turn.
+    pub fn blocks(&self, rows: usize) -> usize {
+        rows.div_ceil(self.rows_per_block as usize)
+    }
+
     /// The launch of `blocks` blocks.
     pub fn grid(&self, blocks: usize) -> Result<Grid, Error> {
         Ok(Grid {
@@ -78,11 +109,10 @@ impl Program {
     pub fn new(
         entry: Entry,
         geometry: Geometry,
-        layout: Layout,
-        results: usize,
+        spec: &Spec,
+        layout: &Layout,
     ) -> Result<Self, Error> {
-        let most_blocks = match &entry {
-            _ if geometry.scratch_bytes_per_block == 0 => usize::MAX,
+        let resident_blocks = match &entry {
             Entry::Gpu(function) => {
                 function.resident_blocks(geometry.block, geometry.shared_bytes)?
             }
@@ -91,16 +121,34 @@ impl Program {
         Ok(Self {
             entry,
             geometry,
-            layout,
-            results,
-            most_blocks,
+            layout: layout.clone(),
+            results: spec.result_shapes().len(),
+            resident_blocks,
+            description: String::new(),
+        })
+    }
+
+    /// `code` is the module of `generated`.
+    pub fn generated(
+        code: &Code,
+        generated: &generate::Kernel,
+        spec: &Spec,
+        layout: &Layout,
+    ) -> Result<Self, Error> {
+        let entry = code.entry(&generated.name)?;
+        Ok(Self {
+            description: generated.schedule.to_string(),
+            ..Self::new(entry, Geometry::of(generated), spec, layout)?
         })
     }
 
     /// The launches for a batch of `rows`, or for a piece of one.
     pub fn plan(&self, rows: usize) -> Result<Plan<'_>, Error> {
-        let blocks = rows.div_ceil(self.geometry.rows_per_block as usize);
-        let blocks = blocks.min(self.most_blocks);
+        let mut blocks = self.geometry.blocks(rows);
+        if self.geometry.scratch_bytes_per_block > 0 {
+            // More blocks would only take more scratch memory.
+            blocks = blocks.min(self.resident_blocks);
+        }
         let results = (0..self.results).map(Parameter::Result);
         let operands = (0..self.layout.shared.len()).map(Parameter::Operand);
         let count = Parameter::Number(rows as u64);
@@ -144,14 +192,5 @@ impl Kernel {
             aligned,
             odd_modulus,
         })
-    }
-
-    /// Every operand has rows of its own.
-    pub(crate) fn unshared(&self) -> Layout {
-        Layout {
-            shared: vec![false; self.0.operands.len()],
-            aligned: true,
-            odd_modulus: false,
-        }
     }
 }

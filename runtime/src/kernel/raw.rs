@@ -128,11 +128,7 @@ impl Kernel {
                     None => Bytes::Host(slice::from_raw_parts(pointer.on_the_host(), pointer.size)),
                 }
             };
-            inputs.push(if *is_shared {
-                Input::Shared(bytes)
-            } else {
-                Input::Rows(bytes)
-            });
+            inputs.push(Input::new(bytes, *is_shared));
         }
         let mut sinks = Vec::new();
         for (index, pointer) in results.iter().enumerate() {

@@ -7,6 +7,7 @@ use carry_chain_syntax::{Column, Value, catalogue};
 use rayon::prelude::*;
 
 use super::Kernel;
+use super::menu::Rows;
 use super::program::Program;
 use super::range::Check;
 use crate::batch::{Batch, Bytes, Input, Sink};
@@ -78,8 +79,7 @@ impl Kernel {
         let mut promises = Vec::new();
         if !settings.is_unchecked {
             let check = Check::of(self, &batch);
-            // Whoever supplies machine code wants no JIT, not even for a comparison.
-            check.run(&queue, !self.is_supplied(queue.processor))?;
+            check.run(&queue, &layout)?;
             promises = check.facts_of_results();
         }
 
@@ -87,9 +87,11 @@ impl Kernel {
             .rows_in_all
             .unwrap_or(rows)
             .div_ceil(processors.len());
-        let plan_for = settings.plan_for;
-        let program =
-            |processor: &Arc<Processor>| self.program(processor, &layout, share, plan_for);
+        let at_once = share.min(pipeline::rows_in_flight(&batch));
+        let wanted = settings
+            .plan_for
+            .map_or(Rows::Actual(at_once), Rows::PlannedFor);
+        let program = |processor: &Arc<Processor>| self.program(processor, &layout, wanted);
         let programs = match processors {
             [processor] => vec![program(processor)?],
             _ => processors
@@ -298,8 +300,9 @@ unsafe fn dispatch(
                 program,
             }));
             workers[0].stream = first_stream;
+            let rows = settings.rows_in_all.unwrap_or(batch.rows);
             // SAFETY: the caller's promise.
-            unsafe { pipeline::run(&workers, batch, is_interrupted.unwrap_or(&|| false)) }
+            unsafe { pipeline::run(&workers, batch, rows, is_interrupted.unwrap_or(&|| false)) }
         }
         (None, Some(is_interrupted)) => {
             emulator::run_in_pieces(&programs[0], batch, is_interrupted)

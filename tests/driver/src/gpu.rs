@@ -248,7 +248,11 @@ impl Gpus {
         } else {
             ("multiplier", 1.0)
         };
-        self.time += milliseconds;
+        let count = parameters
+            .iter()
+            .zip(function.kernel.parameters())
+            .find(|(_, declared)| declared.name.ends_with("count"));
+        self.time += milliseconds * count.map_or(1.0, |((_, rows, ..), _)| *rows as f32);
         let name = format!(
             "launch {} on the {engine} of GPU {}",
             function.name, stream.ordinal

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `STAND_IN_ARCH=80` | another architecture |
 //! | `STAND_IN_REFUSES=mma` | refuse PTX that has these words |
-//! | `STAND_IN_TENSOR_TIME=2` | say that a kernel on the tensor cores takes so many times as long as another |
+//! | `STAND_IN_TENSOR_TIME=2` | say that a row on the tensor cores takes so many times as long as on the multiplier |
 
 mod gpu;
 mod order;

@@ -1,79 +1,171 @@
-//! Range checks on a GPU.
+//! Range checks on a GPU, by a kernel that is generated for the operands that need one.
 
-use super::{Check, Rule, Test};
-use crate::Error;
-use crate::batch::{Batch, Bytes, Input, Sink};
-use crate::plan::{Grid, Parameter, Plan, Step};
-use crate::processor::Queue;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::sync::Arc;
 
-const BLOCK: u32 = 256;
+use carry_chain_compiler::kernel as generate;
+use num_bigint::BigUint;
 
-impl<'c> Check<'c, '_> {
-    /// The first row that breaks one of `rules`. Only the answer is copied.
-    pub(super) fn first_bad_on_device(
+use super::{Bound, Check, Rule, Test};
+use crate::batch::{Batch, Input};
+use crate::kernel::Kernel;
+use crate::kernel::program::{Geometry, Layout};
+use crate::kernel::trial::{Draw, Packed};
+use crate::plan::{Entry, Parameter, Plan, Step};
+use crate::processor::{Processor, Queue};
+use crate::{Error, lock, say};
+
+/// The rows on which a comparison is tested.
+const TRIAL_ROWS: usize = 12;
+
+/// By the layout, and whether each operand is checked. One that failed its test is `None`.
+pub(in crate::kernel) type Comparisons = HashMap<(Layout, Vec<bool>), Option<Arc<Comparison>>>;
+
+/// Code that finds the first bad row.
+pub(in crate::kernel) struct Comparison {
+    entry: Entry,
+    geometry: Geometry,
+    /// For each operand.
+    is_checked: Vec<bool>,
+}
+
+impl Kernel {
+    /// The comparison of these operands, unless the host must do it.
+    pub(super) fn comparison(
+        &self,
+        processor: &Processor,
+        layout: &Layout,
+        is_checked: Vec<bool>,
+    ) -> Result<Option<Arc<Comparison>>, Error> {
+        let loaded = self.loaded(processor);
+        let mut loaded = lock(&loaded);
+        // Whoever supplies machine code wants no JIT, not even for a comparison.
+        if loaded.supplied.is_some() {
+            return Ok(None);
+        }
+        let place = match loaded.comparisons.entry((layout.clone(), is_checked)) {
+            Occupied(known) => return Ok(known.get().clone()),
+            Vacant(place) => place,
+        };
+        let is_checked = place.key().1.clone();
+        let name = format!("{}_ranges", self.0.name);
+        let generated = generate::range_check(
+            &self.0.spec,
+            &name,
+            &layout.on(processor.machine),
+            &is_checked,
+        );
+        let generated = generated.map_err(|error| self.draw(error))?;
+        let comparison = Comparison {
+            entry: processor.compile(&generated.ptx, None)?.entry(&name)?,
+            geometry: Geometry::of(&generated),
+            is_checked,
+        };
+        let is_right = self.agrees_with_the_host(&processor.queue(), layout, &comparison)?;
+        if !is_right {
+            say(format_args!(
+                "{processor} gets the range check of `{:.200}` wrong, so the host will do it, which is slow. \
+                 Update the driver, or run `carry-chain doctor`.",
+                self.spec()
+            ));
+        }
+        Ok(place.insert(is_right.then(|| Arc::new(comparison))).clone())
+    }
+
+    /// Tries awkward rows that are valid, and then with the least fault of each kind among them.
+    fn agrees_with_the_host(
         &self,
         queue: &Queue<'_>,
-        rules: &[&'c Rule],
-    ) -> Result<Option<usize>, Error> {
-        let processor = queue.processor;
-        let entry = match processor.first_bad.get() {
-            Some(entry) => entry,
-            None => {
-                let code = processor.compile(include_str!("first_bad.ptx"), None)?;
-                let entry = code.entry("first_bad")?;
-                processor.first_bad.get_or_init(|| entry)
+        layout: &Layout,
+        comparison: &Comparison,
+    ) -> Result<bool, Error> {
+        let spec = &self.0.spec;
+        let valid = Draw::new(spec, layout, u32::MAX - 1).group(TRIAL_ROWS);
+        let rules = self.0.rules.of_operands.iter();
+        let rules = Vec::from_iter(rules.filter(|rule| comparison.is_checked[rule.operand]));
+        let spoilt = rules.iter().enumerate().map(|(index, rule)| {
+            let mut rows = valid.clone();
+            let row = if layout.shared[rule.operand] {
+                0
+            } else {
+                index % TRIAL_ROWS
+            };
+            rows[row][rule.operand] = self.breaking(rule, &rows[row]);
+            rows
+        });
+        for rows in [valid.clone()].into_iter().chain(spoilt) {
+            let packed = Packed::new(spec, &layout.shared, rows.iter().map(Vec::as_slice));
+            let batch = packed.batch(Vec::new());
+            let check = Check::of(self, &batch);
+            if comparison.first_bad(queue, &check)?
+                != check.first_bad_on_host(queue, &rules, batch.rows)?
+            {
+                return Ok(false);
             }
-        };
-        let mut operands = Vec::new();
-        let mut steps = Vec::new();
-        for &rule in rules {
-            let [mut numbers, moduli] = self.sides(rule);
-            let odd = usize::from(rule.test == Test::Odd);
-            if matches!(rule.test, Test::Odd | Test::NonZero) {
-                // A modulus is valid if zero is below it.
-                numbers.bytes = Bytes::Host(&[0; 4]);
-                numbers.size = 4;
-                numbers.width = 4;
-                numbers.is_shared = true;
-            }
-            let per_row = numbers.width / numbers.size;
-            let count = self.batch.rows * per_row;
-            let mut parameters = vec![
-                Parameter::Result(0),
-                Parameter::Operand(operands.len()),
-                Parameter::Operand(operands.len() + 1),
-                Parameter::Number(count as u64),
-            ];
-            let sizes = [
-                per_row,
-                numbers.size,
-                numbers.stride(),
-                moduli.size,
-                moduli.stride(),
-            ];
-            let words = sizes.into_iter().chain([numbers.is_lazy.into(), odd]);
-            parameters
-                .extend(words.map(|word| Parameter::Bytes((word as u32).to_le_bytes().into())));
-            operands.extend([numbers.bytes, moduli.bytes].map(Input::Shared));
-            steps.push(Step {
-                entry,
-                grid: Grid::linear(count.div_ceil(BLOCK as usize), BLOCK)?,
-                parameters,
-            });
         }
-        let mut first = u64::MAX.to_le_bytes();
-        let mut batch = Batch {
-            rows: 1,
+        Ok(true)
+    }
+
+    /// A value of the operand of `rule` that only just breaks it in `row`, if there is one that fits.
+    fn breaking(&self, rule: &Rule, row: &[BigUint]) -> BigUint {
+        let column = &self.0.operands[rule.operand];
+        let bound = match &rule.bound {
+            Bound::Constant(bytes) => BigUint::from_bytes_le(bytes),
+            Bound::Operand(index) => row[*index].clone(),
+        };
+        let scalar = match rule.test {
+            Test::NonZero => BigUint::ZERO,
+            Test::Odd => bound - 1u32,
+            Test::Reduced => bound << u8::from(column.value.lazy),
+            Test::Narrow(_) => bound,
+        };
+        // In an array it is the last. One that does not fit is cut short when it is packed.
+        scalar << (column.value.bits * (column.count() - 1))
+    }
+}
+
+impl Comparison {
+    /// The first row of the batch that has a fault in an operand that this checks. Only that is copied.
+    pub(super) fn first_bad(
+        &self,
+        queue: &Queue<'_>,
+        check: &Check<'_, '_>,
+    ) -> Result<Option<usize>, Error> {
+        let mut is_read = self.is_checked.clone();
+        for rule in &check.kernel.0.rules.of_operands {
+            if let Bound::Operand(index) = rule.bound {
+                is_read[index] |= self.is_checked[rule.operand];
+            }
+        }
+        let mut operands = Vec::new();
+        let mut parameters = vec![Parameter::Result(0)];
+        for (index, is_read) in is_read.into_iter().enumerate() {
+            if is_read {
+                let numbers = check.operand(index);
+                parameters.push(Parameter::Operand(operands.len()));
+                operands.push(Input::new(numbers.bytes, numbers.is_shared));
+            } else {
+                parameters.push(Parameter::Number(0));
+            }
+        }
+        let rows = check.batch.rows;
+        parameters.push(Parameter::Number(rows as u64));
+        let plan = Plan::of(Step {
+            entry: &self.entry,
+            grid: self.geometry.grid(self.geometry.blocks(rows))?,
+            parameters,
+        });
+        let batch = Batch {
+            rows,
             operands,
-            results: vec![Sink::Host(&mut first)],
+            results: Vec::new(),
         };
-        let plan = Plan {
-            scratch: Vec::new(),
-            steps,
-        };
-        // SAFETY: these are the kernel's parameters, and the memory has those sizes and strides.
-        unsafe { queue.run(&plan, &mut batch) }?;
-        let first = u64::from_le_bytes(first);
-        Ok((first != u64::MAX).then_some(first as usize))
+        let (gpu, stream) = queue
+            .on_gpu()
+            .expect("only a GPU has rows that the host cannot read");
+        // SAFETY: these are the kernel's parameters, for the batch's layout, and it reads no other operand.
+        let first = unsafe { gpu.run_for_least(stream, &plan, batch) }?;
+        Ok(first.map(|row| row as usize))
     }
 }

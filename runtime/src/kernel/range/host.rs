@@ -14,8 +14,24 @@ const ROWS_PER_THREAD: usize = 1 << 14;
 const BYTES_PER_STEP: usize = 1 << 25;
 
 impl<'c> Check<'c, '_> {
-    /// The first of `rows` that breaks `rule`.
+    /// The first of the first `rows` rows that breaks one of `rules`.
     pub(super) fn first_bad_on_host(
+        &self,
+        queue: &Queue<'_>,
+        rules: &[&'c Rule],
+        rows: usize,
+    ) -> Result<Option<usize>, Error> {
+        let mut first = None;
+        for rule in rules {
+            first = self
+                .first_breach(queue, rule, 0..first.unwrap_or(rows))?
+                .or(first);
+        }
+        Ok(first)
+    }
+
+    /// The first of `rows` that breaks `rule`.
+    pub(super) fn first_breach(
         &self,
         queue: &Queue<'_>,
         rule: &'c Rule,

@@ -12,7 +12,10 @@ use std::ops::Range;
 use carry_chain_syntax::{Column, Kind, Modulus, Spec};
 use num_bigint::BigUint;
 
+pub(super) use device::Comparisons;
+
 use super::Kernel;
+use super::program::Layout;
 use crate::Error;
 use crate::batch::{Batch, Bytes};
 use crate::gpu::Region;
@@ -193,31 +196,34 @@ impl<'c, 'a> Check<'c, 'a> {
         Self { kernel, batch }
     }
 
-    /// Unless it `may_compile`, rows on a GPU are fetched and checked on the host.
-    pub fn run(&self, queue: &Queue<'_>, may_compile: bool) -> Result<(), Error> {
-        let mut on_device = Vec::new();
+    pub fn run(&self, queue: &Queue<'_>, layout: &Layout) -> Result<(), Error> {
+        let mut open = Vec::new();
         let mut learnt = Vec::new();
-        let mut first_bad = None;
         for rule in &self.kernel.0.rules.of_operands {
             let fact = self.fact_of(rule);
-            if fact
+            if !fact
                 .as_ref()
                 .is_some_and(|(known, fact)| known.implies(fact))
             {
-                continue;
-            }
-            learnt.extend(fact);
-            if may_compile && self.suits_the_device(rule) {
-                on_device.push(rule);
-            } else {
-                let rows = 0..first_bad.unwrap_or(self.batch.rows);
-                first_bad = self.first_bad_on_host(queue, rule, rows)?.or(first_bad);
+                open.push(rule);
+                learnt.extend(fact);
             }
         }
-        if !on_device.is_empty() {
-            let found = self.first_bad_on_device(queue, &on_device)?;
-            first_bad = first_bad.into_iter().chain(found).min();
+        let mut on_device = vec![false; self.batch.operands.len()];
+        for rule in &open {
+            on_device[rule.operand] = self.suits_the_device(rule.operand);
         }
+        let mut first_bad = None;
+        if on_device.contains(&true)
+            && let Some(comparison) =
+                self.kernel
+                    .comparison(queue.processor, layout, on_device.clone())?
+        {
+            first_bad = comparison.first_bad(queue, self)?;
+            open.retain(|rule| !on_device[rule.operand]);
+        }
+        let rows = first_bad.unwrap_or(self.batch.rows);
+        let first_bad = self.first_bad_on_host(queue, &open, rows)?.or(first_bad);
         if let Some(row) = first_bad {
             return Err(self.fault_in(queue, row)?);
         }
@@ -285,19 +291,21 @@ impl<'c, 'a> Check<'c, 'a> {
         }
     }
 
-    /// Whether `rule` reads memory on a GPU, and no rows on the host.
-    fn suits_the_device(&self, rule: &'c Rule) -> bool {
-        let read = self.sides(rule);
-        read.iter().any(|numbers| numbers.bytes.region().is_some())
-            && !read.iter().any(Numbers::has_rows_on_the_host)
-            && read[1].size >= 4
+    /// Whether the rules of `operand` read memory on a GPU, and no rows on the host.
+    fn suits_the_device(&self, operand: usize) -> bool {
+        let rules = self.kernel.0.rules.of_operands.iter();
+        let mut read = rules
+            .filter(|rule| rule.operand == operand)
+            .flat_map(|rule| self.sides(rule));
+        read.clone().any(|numbers| numbers.bytes.region().is_some())
+            && !read.any(|numbers| numbers.has_rows_on_the_host())
     }
 
     /// The error for `row`, which was found to be bad.
     fn fault_in(&self, queue: &Queue<'_>, row: usize) -> Result<Error, Error> {
         let rows = row..row + 1;
         for rule in &self.kernel.0.rules.of_operands {
-            if self.first_bad_on_host(queue, rule, rows.clone())?.is_none() {
+            if self.first_breach(queue, rule, rows.clone())?.is_none() {
                 continue;
             }
             let operand = self.kernel.0.spec.operands[rule.operand].name.clone();

@@ -24,6 +24,7 @@ mod faults;
 mod groups;
 mod ordering;
 mod ranges;
+mod sweep;
 mod tensor;
 
 use std::env;

@@ -1,6 +1,7 @@
 //! What a buffer remembers of its range checks, and when it forgets.
 
 use carry_chain::{Buffer, Device, Error, InPlace, Shared, kernel};
+use carry_chain_runtime::health::tampered;
 
 use crate::{marked, part, with_stand_in};
 
@@ -53,6 +54,20 @@ fn buffers_that_were_checked_or_written_need_no_wait() {
             "{again}"
         );
         assert_eq!(again.trim().lines().count(), 8, "{again}");
+    });
+}
+
+#[test]
+fn a_comparison_that_is_miscompiled_gives_way_to_the_host() {
+    let work = || {
+        let device = tampered(&Device::cuda(0).unwrap(), |ptx, _| {
+            ptx.replace("global.min", "global.max")
+        });
+        let rows = upload(&device, &[1, 97]);
+        assert_refused(add97(&device, &rows, &rows), "in row 1");
+    };
+    with_stand_in(work, |log| {
+        assert!(log.contains("so the host will do it"), "{log}")
     });
 }
 

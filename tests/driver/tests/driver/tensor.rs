@@ -43,3 +43,21 @@ fn a_refused_kernel_gives_way_to_the_multiplier() {
         assert_eq!(log.matches("carry-chain: ").count(), 1, "{log}");
     });
 }
+
+#[test]
+fn another_gpu_uses_them_if_they_are_timed_as_clearly_faster() {
+    let settings = [("ARCH", "80"), ("TENSOR_TIME", "0.8")];
+    with_settings(&settings, raise, |log| assert_runs_on("tensor cores", log));
+}
+
+#[test]
+fn another_gpu_passes_over_them_if_they_only_tie() {
+    let settings = [("ARCH", "80"), ("TENSOR_TIME", "0.97")];
+    with_settings(&settings, raise, |log| {
+        assert_runs_on("multiplier", log);
+        assert!(
+            log.contains("on the tensor cores") && !log.contains("carry-chain: "),
+            "{log}"
+        );
+    });
+}
