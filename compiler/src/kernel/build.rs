@@ -6,7 +6,7 @@ use super::frame::{Failure, Frame, Job};
 use super::{Hints, Kernel, direct, tiles, together};
 use crate::function::{builder, rules};
 use crate::ir::{Builder, Entry, LongOp, Parameter, Program, Scope, Special, Word};
-use crate::machine::tuned::{rows, tensor};
+use crate::machine::tuned::tensor;
 use crate::machine::{Arch, BLOCK, Cost, Estimate, Grid, Machine, WARP};
 use crate::passes::{self, Rules};
 use crate::print::ptx;
@@ -214,23 +214,42 @@ impl Design<'_> {
     }
 
     fn estimate(&self, program: &Program) -> Estimate {
-        // The words that one thread moves in a row, with no other's between them.
-        let adjacent = |column: &Column| match (self.schedule.holder, self.schedule.staging) {
-            (Holder::Lanes { words, .. }, _) => words.min(column.words),
-            (_, Staging::Direct { .. }) => column.row_words(),
-            (_, Staging::Tiles { .. }) => 1,
+        let requests = |columns: &[Column]| {
+            columns
+                .iter()
+                .map(|column| requests(column, &self.schedule))
+                .sum()
         };
-        let bytes = |column: &Column| {
-            let excess = adjacent(column).saturating_sub(rows::NARROW) as f64;
-            let wideness = (excess / (32 - rows::NARROW) as f64).min(1.0);
-            column.stride() as f64 / (1.0 - wideness * (1.0 - rows::WIDE_SHARE))
-        };
+        let columns = self.results.iter().chain(&self.operands);
         let grid = Grid {
             rows_per_block: self.rows_per_block(),
-            bytes_per_row: self.results.iter().chain(&self.operands).map(bytes).sum(),
+            bytes_per_row: columns.map(Column::stride).sum(),
+            loads_per_row: requests(&self.operands),
+            stores_per_row: requests(&self.results),
         };
         Estimate::new(program, grid, self.machine)
     }
+}
+
+/// What a row of `column` asks of memory: one request for each cache line that each access touches.
+fn requests(column: &Column, schedule: &Schedule) -> f64 {
+    const LINE: f64 = 128.0;
+    let stride = column.stride() as f64;
+    let (lanes, part) = match (schedule.holder, schedule.staging) {
+        (Holder::Lanes { count, words }, _) => (count as usize, words),
+        (_, Staging::Direct { .. }) => (1, column.row_words()),
+        (_, Staging::Tiles { .. }) => return stride / LINE,
+    };
+    let unit = column.unit(&[column.row_words(), part]);
+    let accesses = column.row_words().div_ceil(lanes * part) * part / unit;
+    let span = (4 * part * (lanes - 1)) as f64;
+    // A row that is not a whole number of lines may start anywhere in one.
+    let lines = if stride % LINE == 0.0 {
+        (span / LINE).floor() + 1.0
+    } else {
+        span / LINE + 1.0
+    };
+    accesses as f64 * lines.min(stride / LINE)
 }
 
 /// The program that `b` has so far, without its dead code, and with its true arrays.

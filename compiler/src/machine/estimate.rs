@@ -25,8 +25,12 @@ const MOST_WARPS: usize = 16;
 pub struct Grid {
     /// The rows of one block.
     pub rows_per_block: u32,
-    /// The bytes that a row moves, over the share of memory's speed that its accesses reach.
-    pub bytes_per_row: f64,
+    /// The bytes that a row moves.
+    pub bytes_per_row: usize,
+    /// The cache lines that its loads touch, counted again for each load.
+    pub loads_per_row: f64,
+    /// The same for its stores.
+    pub stores_per_row: f64,
 }
 
 /// Straight-line code. Times are in clock cycles.
@@ -146,9 +150,28 @@ impl Estimate {
         let waves = each / self.resident as u64;
         let rest = (each % self.resident as u64) as usize;
         let cycles = waves as f64 * self.cycles(self.resident) + self.cycles(rest);
-        let moving = rows as f64 * self.grid.bytes_per_row
-            / (pipes::BYTES_PER_CYCLE * f64::from(self.multiprocessors));
-        pipes::LAUNCH_SECONDS + overlapped(cycles, moving) / pipes::CLOCK
+        let moving = self.moving(rows, each);
+        // With so few warps, there is often none that computes while another waits for its row.
+        let cycles = if self.resident <= 2 {
+            cycles.hypot(moving)
+        } else {
+            overlapped(cycles, moving)
+        };
+        pipes::LAUNCH_SECONDS + cycles / pipes::CLOCK
+    }
+
+    /// The cycles that memory needs for `rows` rows, of which a multiprocessor has up to `blocks` blocks.
+    fn moving(&self, rows: u64, blocks: u64) -> f64 {
+        let grid = self.grid;
+        let for_bytes = grid.bytes_per_row as f64 / pipes::BYTES_PER_CYCLE;
+        let in_all = overlapped(for_bytes, grid.stores_per_row * pipes::CYCLES_PER_FAR_STORE);
+        let in_one = grid.loads_per_row * pipes::CYCLES_PER_LOAD
+            + grid.stores_per_row * pipes::CYCLES_PER_STORE;
+        let rows_of_one = (blocks * u64::from(grid.rows_per_block)).min(rows);
+        overlapped(
+            in_all * rows as f64 / f64::from(self.multiprocessors),
+            in_one * rows_of_one as f64,
+        )
     }
 
     /// Whether the kernel would take longer on the multiplier than on the adder.

@@ -7,8 +7,14 @@ pub(crate) mod pipes {
     pub const CLOCK: f64 = 1.98e9;
     /// What global memory gives each multiprocessor, reads and writes together.
     pub const BYTES_PER_CYCLE: f64 = 11.5;
+    /// The cycles of a multiprocessor for each cache line that a load touches.
+    pub const CYCLES_PER_LOAD: f64 = 0.5;
+    /// The same for a store.
+    pub const CYCLES_PER_STORE: f64 = 1.4;
+    /// The same when all of them store at once, and the second cache cannot keep up.
+    pub const CYCLES_PER_FAR_STORE: f64 = 4.7;
     /// The time of a launch that does nothing.
-    pub const LAUNCH_SECONDS: f64 = 4e-6;
+    pub const LAUNCH_SECONDS: f64 = 3e-6;
     /// From an addition or a product to an instruction that reads it.
     pub const ARITHMETIC: f64 = 5.0;
     /// The same for a shuffle.
@@ -42,8 +48,6 @@ pub(crate) mod pipes {
 pub(crate) mod rows {
     /// Up to this many adjacent words, threads that load their own reach the memory's speed.
     pub const NARROW: usize = 6;
-    /// The share of that speed that is left from 32 words up.
-    pub const WIDE_SHARE: f64 = 0.6;
     /// A thread that moves fewer bytes than this leaves memory idle, and so takes several rows.
     pub const FEWEST_BYTES: usize = 36;
     /// A formula of more steps than this keeps a thread busy with one row.
@@ -127,6 +131,8 @@ pub(crate) mod lanes {
     pub const WIDEST_EVER_ALONE: usize = 64;
     /// A formula that does neither is faster in one thread up to this many.
     pub const WIDEST_SUMS_ALONE: usize = 32;
+    /// Past that it takes tiles, or at least this many lanes.
+    pub const FEWEST_FOR_SUMS: u32 = 8;
     /// The most words of one number that a lane holds, in all of its blocks.
     pub const MOST_OWN_WORDS: usize = 128;
 }
@@ -135,6 +141,8 @@ pub(crate) mod lanes {
 pub(crate) mod theory {
     /// A long division is written out up to this many products, past which a loop is as fast.
     pub const MOST_UNROLLED_DIVISION: usize = 200;
+    /// The same for a divisor of one or two words. Memory bounds that, and a loop could not use tiles.
+    pub const MOST_UNROLLED_SHORT_DIVISION: usize = 1800;
     /// The same for a division by a constant, whose reciprocal makes written-out code much faster.
     pub const MOST_UNROLLED_RECIPROCAL: usize = 2500;
     /// From this many words, a divisor is long: a step finds several words of the quotient, and the

@@ -4,8 +4,7 @@
 //! kilobytes here are gigabytes there.
 
 use crate::ir::{Array, ArrayId, Program, Statement, walk, walk_mut};
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Renames each temporary to an earlier one that is free, which grows if it must.
 pub fn share(program: &mut Program) {
@@ -38,24 +37,28 @@ pub fn share(program: &mut Program) {
     });
 }
 
-/// Lengthens the temporaries that ptxas would keep in registers, and read at a run-time position by a
-/// move for every word. It does that to a short array that is written only at constant positions.
+/// Lengthens the temporaries that ptxas would keep in registers, and so reach at a run-time position by
+/// a move for every word.
 pub fn keep_in_memory(program: &mut Program) {
-    /// The lengths at which those moves cost more than a load, up to the first that it leaves alone.
-    const PROMOTED: Range<u32> = 9..64;
-    let is_promoted = |array: &ArrayId| {
-        let is_run_time_store = |statement: &Statement| matches!(statement, Statement::Store(to, at, _) if to == array && at.constant().is_none());
-        PROMOTED.contains(&length(program, *array))
-            && !program.bodies().flat_map(walk).any(is_run_time_store)
+    /// For so few words, those moves cost no more than a load.
+    const HARMLESS: u32 = 4;
+    /// The least length that it leaves alone, if some store has a run-time position, and if none has.
+    const LEAST_WRITTEN: u32 = 24;
+    const LEAST_READ: u32 = 64;
+    let written = |statement: &Statement| match statement {
+        Statement::Store(array, at, _) if at.constant().is_none() => Some(*array),
+        _ => None,
     };
-    let in_use = program.arrays_in_use();
-    let temporaries = program
-        .temporaries
-        .iter()
-        .copied()
-        .filter(|array| in_use.contains(array));
-    for array in Vec::from_iter(temporaries.filter(is_promoted)) {
-        program.arrays[array.0 as usize] = Array::Scratch((PROMOTED.end as usize).into());
+    let written = BTreeSet::from_iter(program.bodies().flat_map(walk).filter_map(written));
+    for array in program.temporaries.clone() {
+        let least = if written.contains(&array) {
+            LEAST_WRITTEN
+        } else {
+            LEAST_READ
+        };
+        if (HARMLESS + 1..least).contains(&length(program, array)) {
+            program.arrays[array.0 as usize] = Array::Scratch((least as usize).into());
+        }
     }
 }
 

@@ -151,6 +151,8 @@ impl Candidates<'_> {
             let refusal = |reason| Err(Refusal::new(format!("{count} lanes"), reason));
             if count as usize * words >= 2 * if is_linear { work.widest } else { size } {
                 return refusal("half of them would have no words".to_owned());
+            } else if is_linear && count < lanes::FEWEST_FOR_SUMS {
+                return refusal("their accesses would fill no cache line".to_owned());
             } else if words > largest && count < 32 {
                 return refusal(format!("parts of {words} words would not fit in registers"));
             }

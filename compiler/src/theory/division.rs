@@ -10,7 +10,8 @@ use crate::ir::{Builder, Op, Word};
 use crate::limbs::bits::at_least_one;
 use crate::limbs::{Integer, Limbs, Parts, Whole};
 use crate::machine::tuned::theory::{
-    LONG_DIVISOR, MOST_UNROLLED_DIVISION, QUOTIENT_IN_REGISTERS, WIDEST_QUOTIENT_DIGIT,
+    LONG_DIVISOR, MOST_UNROLLED_DIVISION, MOST_UNROLLED_SHORT_DIVISION, QUOTIENT_IN_REGISTERS,
+    WIDEST_QUOTIENT_DIGIT,
 };
 use num_traits::Zero;
 
@@ -139,6 +140,7 @@ impl<L: Parts> Divisor<L> {
             return self.in_a_queue(b, high, low);
         };
         let is_short = match self.width().known() {
+            Some(words @ ..=2) => count * (words + ESTIMATE) <= MOST_UNROLLED_SHORT_DIVISION,
             Some(words) => count * (words + ESTIMATE) <= MOST_UNROLLED_DIVISION,
             None => false,
         };
