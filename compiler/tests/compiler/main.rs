@@ -11,6 +11,7 @@ mod machine_code;
 mod moduli;
 mod oracle;
 mod rust;
+mod secret_exponents;
 mod sharing;
 mod symbolic;
 mod tensor;
