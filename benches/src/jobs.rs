@@ -55,14 +55,14 @@ const JOBS: [Job; 5] = [
     },
     Job {
         name: "power.1024",
-        spec: "a.pow(b) mod m over 16 u64 limbs",
+        spec: "a.pow(b) mod m over 16 u64 limbs, b: public",
         function: Function::Power,
         literal: None,
         rows: [1 << 18, 1 << 12],
     },
     Job {
         name: "power.2048",
-        spec: "a.pow(b) mod m over 32 u64 limbs",
+        spec: "a.pow(b) mod m over 32 u64 limbs, b: public",
         function: Function::Power,
         literal: None,
         rows: [1 << 16, 1 << 10],

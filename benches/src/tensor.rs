@@ -215,7 +215,7 @@ fn first_call(bits: usize, device: &Device) -> Result<Cell> {
     let expected = pack([&a.modpow(&e, &m)], limbs);
     let [a, e, m] = [a, e, m].map(|number| pack([&number], limbs));
     let start = Instant::now();
-    let kernel = Kernel::new(&format!("a.pow(e) mod m over {limbs} limbs"))?;
+    let kernel = Kernel::new(&format!("a.pow(e) mod m over {limbs} limbs, e: public"))?;
     let call = kernel.on(device).operand("a", &a).operand("e", &e);
     match call.shared("m", &m).run::<Vec<u32>>()? == expected {
         true => Ok(Cell::Number(start.elapsed().as_secs_f64(), 2)),

@@ -243,7 +243,8 @@ impl Device {
             Self::WarpProduct(product) => product.right.len(),
             Self::WarpgroupProducts(products) => {
                 let tiles = |product: &WarpgroupProduct| {
-                    let (depth, columns) = (32 * product.slices.len(), 2 * product.sums.len());
+                    let depth = 32 * product.slices.len();
+                    let columns = 2 * product.sums.len();
                     (depth / 16) * (columns / 8)
                 };
                 products.iter().map(tiles).sum()

@@ -144,7 +144,8 @@ fn write_body(f: &mut Formatter<'_>, body: &[Statement], depth: usize) -> fmt::R
                 format!("if{rarely} {} < {} {{", branch.x, branch.y)
             }
             Statement::Call(call) => {
-                let (results, arguments) = (list(&call.results), list(&call.arguments));
+                let results = list(&call.results);
+                let arguments = list(&call.arguments);
                 format!("{results} = routine{}({arguments})", call.routine.0)
             }
             Statement::Device(device) => device.to_string(),

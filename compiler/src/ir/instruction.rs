@@ -282,7 +282,8 @@ impl Instruction {
     }
 
     pub fn flag_out(&self) -> Option<Flag> {
-        let (source, family) = (self.top(), self.op.family()?);
+        let source = self.top();
+        let family = self.op.family()?;
         self.sets_flag.then_some(Flag { source, family })
     }
 

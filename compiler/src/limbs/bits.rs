@@ -47,7 +47,8 @@ pub(super) fn count_ones(b: &Builder, x: &impl Local) -> Word {
 pub(super) fn trailing_zeros(b: &Builder, x: &impl Local) -> Word {
     let none = [Word::ONE, Word::ZERO];
     let [lowest, start] = x.fold(b, true, none, |[lowest, start], position, word| {
-        let (is_zero, own) = (b.equal(word, Word::ZERO), b.shift_left(position, 5));
+        let is_zero = b.equal(word, Word::ZERO);
+        let own = b.shift_left(position, 5);
         [(lowest, word), (start, own)].map(|(old, new)| b.select(is_zero, old, new))
     });
     let reversed = b.emit(Op::ReverseBits, &[lowest], u32::MAX);

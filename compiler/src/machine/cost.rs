@@ -34,7 +34,8 @@ pub struct Crowd {
 impl Cost {
     /// Counts the instructions and the registers of `program`.
     pub fn of(program: &Program) -> Self {
-        let (mut is_alive, mut count) = (vec![false; program.value_count as usize], 0);
+        let mut is_alive = vec![false; program.value_count as usize];
+        let mut count = 0;
         let mut mark = |value: Value, alive: bool| {
             let was = std::mem::replace(&mut is_alive[value.0 as usize], alive);
             count = count + usize::from(alive) - usize::from(was);
@@ -121,7 +122,9 @@ impl Cost {
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (wide, narrow, other) = (self.wide, self.narrow, self.carries + self.other);
+        let wide = self.wide;
+        let narrow = self.narrow;
+        let other = self.carries + self.other;
         let products = format!("{wide} wide multiplies, {narrow} narrow");
         write!(f, "{products}, {other} other instructions")
     }

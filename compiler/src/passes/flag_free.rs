@@ -30,7 +30,8 @@ pub fn rewrite(run: &mut Vec<Instruction>, masks: &mut [Option<Value>], program:
         }
         steps.extend(mask_in.map(|mask| (inverse, mask)));
 
-        let (mut before, mut mask_out) = (x, None);
+        let mut before = x;
+        let mut mask_out = None;
         for (index, &(step, term)) in steps.iter().enumerate() {
             let destination = (index + 1 == steps.len()).then_some(line.destination);
             let after = emit(step, &[before, term], destination);

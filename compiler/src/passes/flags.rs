@@ -83,7 +83,8 @@ fn cut(body: &mut Vec<Statement>, limit: usize) {
             body.push(statement);
             continue;
         };
-        let (mut piece, mut links) = (Vec::new(), 0);
+        let mut piece = Vec::new();
+        let mut links = 0;
         let read = run.iter().flat_map(Instruction::reads);
         let read: HashSet<Word> = read.copied().collect();
         for line in run {

@@ -83,7 +83,8 @@ impl Verifier {
             if let Statement::Call(call) = statement {
                 self.read(self.captures[call.routine.0].iter().copied())?;
             }
-            let (mut inner, is_loop) = (Vec::new(), matches!(statement, Statement::Loop(_)));
+            let mut inner = Vec::new();
+            let is_loop = matches!(statement, Statement::Loop(_));
             let scope = if is_loop { &mut inner } else { &mut *defined };
             self.define(statement.defines(), scope)?;
             self.body(statement.body(), &mut inner)?;
@@ -225,7 +226,8 @@ mod tests {
             verify(&chain, rules).err()
         };
         assert_eq!(broken(None, false, false), None);
-        let (split, free) = (broken(Some(2), false, false), broken(None, true, false));
+        let split = broken(Some(2), false, false);
+        let free = broken(None, true, false);
         assert!(matches!(split, Some(Fault::PastTheSplit(_))));
         assert!(matches!(free, Some(Fault::FlagForbidden(_))));
         // A kernel that does not load its operands.

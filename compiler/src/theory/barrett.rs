@@ -27,7 +27,8 @@ impl<N: Integer> Reciprocal<'_, N> {
         width: &Width,
     ) -> (N, N::Limbs) {
         b.step("estimate the quotient");
-        let (own, whole) = (self.limbs.width(), top.width().plus(self.limbs.width()));
+        let own = self.limbs.width();
+        let whole = top.width().plus(self.limbs.width());
         // The longer factor goes along the rows.
         let (long, short) = match top.width().is_at_most(&own) {
             true => (self.limbs, top),

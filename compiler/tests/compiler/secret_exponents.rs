@@ -95,7 +95,7 @@ fn only_a_public_exponent_shows_in_the_trace() {
             ..Batch::on(Machine::new(90))
         };
         for (spec, is_hidden) in [(&secret, true), (&public, false)] {
- let draws = if is_hidden { 5 } else { 1 };
+            let draws = if is_hidden { 5 } else { 1 };
             let candidates = candidates(spec, &batch).unwrap();
             let mut schedules = vec![candidates.in_one_thread()];
             schedules.extend((0..draws).map(|_| any_schedule(&candidates, random)));

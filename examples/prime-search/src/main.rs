@@ -10,6 +10,8 @@ carry_chain! { struct U1024 over 32 limbs }
 
 kernel! {
     /// Whether the odd number `n` is a strong probable prime to `base`. Each row is its own modulus.
+    ///
+    /// For the primes of a key, leave out `n: public`, so that the exponent does not show.
     fn miller_rabin(n, base) = {
         let mut x = base.pow((n ^ 1) >> (n ^ 1).trailing_zeros());
         let mut passes = x == 1;
@@ -18,7 +20,7 @@ kernel! {
             x = x * x;
         }
         passes
-    } mod n over 32 limbs, base: u32;
+    } mod n over 32 limbs, base: u32, n: public;
 }
 
 const BASES: [u32; 4] = [2, 3, 5, 7];

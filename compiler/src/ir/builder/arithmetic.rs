@@ -142,7 +142,8 @@ impl Builder {
         }
         let mut line = Instruction::new(op, low, arguments.as_flattened(), self.step.get());
         (line.high, line.flag_in, line.sets_flag) = (Some(source), carry, high_max > WORD_MAX);
-        let (flag, family) = (self.append(line), Family::Carry);
+        let flag = self.append(line);
+        let family = Family::Carry;
         // Even with no carry out, the one between the halves replaces the flag.
         self.last_flag.set(Some(Flag { source, family }));
         ([low, source].map(Word::Value), flag)

@@ -74,7 +74,8 @@ impl Builder {
 
     /// Adds a line to the header, unless it is there.
     pub fn note(&self, line: impl Into<String>) {
-        let (header, line) = (&mut self.program.borrow_mut().header, line.into());
+        let header = &mut self.program.borrow_mut().header;
+        let line = line.into();
         header.extend((!header.contains(&line)).then_some(line));
     }
 
@@ -92,7 +93,9 @@ impl Builder {
 
     /// Tells the prover that `limbs` are one number, between `low` and `high`.
     pub fn hint(&self, limbs: &[Word], low: &BigInt, high: &BigInt) {
-        let (limbs, low, high) = (limbs.to_vec(), low.clone(), high.clone());
+        let limbs = limbs.to_vec();
+        let low = low.clone();
+        let high = high.clone();
         (self.program.borrow_mut().hints).push(Hint { limbs, low, high });
     }
 

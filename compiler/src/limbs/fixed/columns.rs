@@ -124,7 +124,8 @@ impl Columns {
     }
 
     fn product_chain(&mut self, b: &Builder, chain: &[Product]) {
-        let (start, end) = (chain[0].0, chain[chain.len() - 1].0 + 2);
+        let start = chain[0].0;
+        let end = chain[chain.len() - 1].0 + 2;
         let parity = start % 2;
         let addends = Vec::from_iter((start..end).map(|at| self.addend(b, at, parity, at > start)));
         let mut carry = self.columns[start].carries.pop();

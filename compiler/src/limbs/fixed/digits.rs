@@ -33,14 +33,16 @@ impl Digits {
         let mut rest = constant.clone();
         while !rest.is_zero() {
             let position = digits.dense.len();
-            let (limb, next) = (words_of(&rest, 2)[0], words_of(&rest, 2)[1]);
+            let limb = words_of(&rest, 2)[0];
+            let next = words_of(&rest, 2)[1];
             // A negative constant ends in ones for ever, unless they are taken as -1.
             let shifts = may_shift(position) || rest == BigInt::from(-1);
             let positive = shifts && limb.is_power_of_two();
             // Borrowing from the next limb clears it if it is all ones.
             let negative =
                 shifts && limb.wrapping_neg().is_power_of_two() && (!positive || next == u32::MAX);
-            let (bits, is_power) = (limb.trailing_zeros(), positive || negative);
+            let bits = limb.trailing_zeros();
+            let is_power = positive || negative;
             digits.powers.extend(is_power.then_some(Power {
                 position,
                 bits,

@@ -1,6 +1,7 @@
 //! Products that are too large to write out: loops over blocks of words in arrays.
 //!
-//! The product is scanned a column of blocks at a time, so that each of its words is stored once.
+//! The product is scanned a column of blocks at a time, as in Comba's method (1990), so that each of its
+//! words is stored once.
 //! Every loop bound and address depends on the widths alone.
 
 use super::product::{Method, add_product, row, whole};
@@ -19,7 +20,8 @@ pub fn pays(x: &[Word], y: &[Word], positions: Range<usize>) -> bool {
     if x.len() * y.len() <= MOST_UNROLLED_PRODUCTS {
         return false;
     }
-    let (x, y) = (live(x), live(y));
+    let x = live(x);
+    let y = live(y);
     let below = |end: usize, at: usize| y.partition_point(|other| at + other < end);
     let in_row = |&at: &usize| below(positions.end, at) - below(positions.start, at);
     x.len().min(y.len()) > SMALLEST_BLOCK
@@ -82,10 +84,8 @@ impl Accumulator {
     pub fn add_column(&self, b: &Builder, [x, y]: [Blocks; 2], column: &Index, end: &Index) {
         let first = (column + 1).max(y.count) - y.count;
         b.repeat(end.min(x.count).max(&first) - &first, |pass| {
-            let (left, right) = (
-                x.load(b, &first + pass),
-                y.load(b, column - (&first + pass)),
-            );
+            let left = x.load(b, &first + pass);
+            let right = y.load(b, column - (&first + pass));
             let mut columns = Columns::new(self.0.len());
             columns.add(0, &Vec::read(b, &self.0), false);
             add_product(b, &mut columns, &left, &right, Method::for_limbs(x.size));
@@ -129,7 +129,8 @@ pub fn product(b: &Builder, x: &[Word], y: &[Word], positions: Range<usize>) -> 
     // A square has each product of two different blocks twice.
     let times = 1 + usize::from(is_square);
     let count = (words.div_ceil(size) - first).next_multiple_of(times);
-    let (total, sum) = (Blocks::empty(b, count, size), Accumulator::new(b, size));
+    let total = Blocks::empty(b, count, size);
+    let sum = Accumulator::new(b, size);
     b.repeat(count, |pass| {
         let column = Index::from(pass) + first;
         sum.add_column(b, [left, right], &column, &((&column + 1) / times));
@@ -145,7 +146,8 @@ pub fn product(b: &Builder, x: &[Word], y: &[Word], positions: Range<usize>) -> 
 
 /// Turns the sum of the products of different blocks of `x` into the square of `x`.
 fn double_and_add_squares(b: &Builder, total: Blocks, x: Blocks) {
-    let (carry, width) = (b.variable(Word::ZERO), 2 * x.size);
+    let carry = b.variable(Word::ZERO);
+    let width = 2 * x.size;
     b.repeat(total.count / 2, |pass| {
         let block = x.load(b, pass);
         let square = whole(b, &block, &block, Method::default());

@@ -1,5 +1,6 @@
-//! Montgomery's reduction in registers: word by word, add the multiple of the modulus that clears
-//! the lowest word, and drop that word. Constant and run-time moduli differ only in their [`Step`]s.
+//! Montgomery's reduction (REDC, 1985) in registers: word by word, add the multiple of the modulus
+//! that clears the lowest word, and drop that word. Constant and run-time moduli differ only in their
+//! [`Step`]s.
 
 use super::columns::{Columns, Product};
 use super::looped::{self, Accumulator, Blocks};
@@ -22,7 +23,8 @@ pub struct Step {
 impl Step {
     /// A step that multiplies by every limb.
     pub fn dense(limbs: &[Word], factor: Word) -> Self {
-        let (dense, powers) = (limbs.to_vec(), Vec::new());
+        let dense = limbs.to_vec();
+        let powers = Vec::new();
         Self {
             digits: Digits { dense, powers },
             factor,
@@ -49,7 +51,8 @@ pub fn clear_words(
     steps: &[&Step],
     words: usize,
 ) -> Vec<Word> {
-    let (mut added, mut factors) = (0, Vec::new());
+    let mut added = 0;
+    let mut factors = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         // A step that reaches a word higher than the rows follows the next row, to end beside it.
         let is_longer = (step.digits.dense.iter().skip(words)).any(|&x| x != Word::ZERO);
@@ -101,9 +104,11 @@ pub fn by_any(
     x: &[Word],
     y: Option<&[Word]>,
 ) -> Vec<Word> {
-    let (count, step) = (modulus.len(), Step::dense(modulus, factor));
+    let count = modulus.len();
+    let step = Step::dense(modulus, factor);
     if let Some(y) = y {
-        let (rows, mut columns) = (product_rows(b, x, y), Columns::new(2 * count + 1));
+        let rows = product_rows(b, x, y);
+        let mut columns = Columns::new(2 * count + 1);
         clear_words(b, &mut columns, &[rows], &vec![&step; count], count);
         return columns.finish(b, count);
     }
@@ -136,7 +141,8 @@ fn by_blocks(b: &Builder, modulus: &[Word], factor: Word, x: &[Word]) -> Vec<Wor
     // The factors take the places of the words that they clear.
     let total = Blocks::empty(b, 2 * count, size);
     total.store(b, 0, &padded(&shifted, 2 * count * size));
-    let (factors, sum) = (Blocks { count, ..total }, Accumulator::new(b, size));
+    let factors = Blocks { count, ..total };
+    let sum = Accumulator::new(b, size);
     b.repeat(2 * count, |pass| {
         sum.add_column(b, [factors, modulus], &pass.into(), &pass.into());
         let (after, _) = b.add_limbs(&Vec::read(b, &sum.0), &total.load(b, pass), None);

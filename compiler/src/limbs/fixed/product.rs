@@ -2,7 +2,6 @@
 
 use super::columns::{Columns, Product};
 use super::{Digits, looped, shifted_left};
-use crate::analysis::Range;
 use crate::ir::{Builder, Word};
 use crate::limbs::Limbs;
 use crate::machine::tuned::limbs::{KARATSUBA_FROM, SMALLEST_SQUARED_HALF};
@@ -99,16 +98,18 @@ pub fn add_multiple(b: &Builder, columns: &mut Columns, x: &[Word], constant: &B
     add_product(b, columns, x, &digits.dense, Method::default());
 }
 
-/// With B = 2^(32 `half`): `x y = low + ((x0 + x1)(y0 + y1) - low - high) B + high B^2`.
+/// Karatsuba and Ofman's method (1962). With B = 2^(32 `half`): `x y = low + ((x0 + x1)(y0 + y1) - low - high) B + high B^2`.
 fn karatsuba(b: &Builder, x: &[Word], y: &[Word], half: usize, mut method: Method) -> Vec<Word> {
     method.karatsuba -= 1;
-    let ((x0, x1), (y0, y1)) = (x.split_at(half), y.split_at(half));
+    let (x0, x1) = x.split_at(half);
+    let (y0, y1) = y.split_at(half);
     let add = |low: &[Word], high: &[Word]| low.to_vec().add(b, &high.to_vec(), Word::ZERO);
     let first = add(x0, x1);
     let (y_sum, y_bit) = if x == y { first.clone() } else { add(y0, y1) };
     let (x_sum, x_bit) = first;
-    hint_unsigned(b, &x_sum);
-    hint_unsigned(b, &y_sum);
+    // The hints let the prover take each level by itself.
+    x_sum.hint(b);
+    y_sum.hint(b);
     let low = whole(b, x0, y0, method);
     let high = whole(b, x1, y1, method);
     let mut middle = whole(b, &x_sum, &y_sum, method);
@@ -121,17 +122,11 @@ fn karatsuba(b: &Builder, x: &[Word], y: &[Word], half: usize, mut method: Metho
     // What is left is x0 y1 + x1 y0, so nothing is borrowed from above.
     let (middle, _) = b.subtract_limbs(&middle, &low, None);
     let (middle, _) = b.subtract_limbs(&middle, &high, None);
-    hint_unsigned(b, &middle);
+    middle.hint(b);
     let mut product = [low, high].concat();
     let (upper, _) = b.add_limbs(&product[half..], &middle, None);
     product.truncate(half);
     product.extend(&upper[..x.len() + y.len() - half]);
-    hint_unsigned(b, &product);
+    product.hint(b);
     product
-}
-
-/// Lets the prover take each level of Karatsuba by itself.
-fn hint_unsigned(b: &Builder, limbs: &[Word]) {
-    let range = Range::of_bits(32 * limbs.len());
-    b.hint(limbs, &range.low, &range.high);
 }

@@ -10,7 +10,8 @@ use crate::machine::tuned::limbs::MOST_SELECTS;
 
 /// `limbs << (bits % 32)`, one word longer.
 pub fn shifted_left(b: &Builder, limbs: &[Word], bits: impl Into<Word>) -> Vec<Word> {
-    let (bits, padded) = (bits.into(), [&[Word::ZERO], limbs, &[Word::ZERO]].concat());
+    let bits = bits.into();
+    let padded = [&[Word::ZERO], limbs, &[Word::ZERO]].concat();
     let shift = |pair: &[Word]| b.funnel_left(pair[0], pair[1], bits);
     padded.windows(2).map(shift).collect()
 }
@@ -28,7 +29,8 @@ pub fn reversed(mut limbs: Vec<Word>) -> Vec<Word> {
 
 /// Moves `limbs` towards index 0 by `count / 32` places, with zeros coming in behind.
 pub fn moved_down(b: &Builder, limbs: Vec<Word>, count: Word) -> Vec<Word> {
-    let (length, furthest) = (limbs.len(), b.max(count) as usize / 32);
+    let length = limbs.len();
+    let furthest = b.max(count) as usize / 32;
     let stages = usize::BITS - furthest.leading_zeros();
     if count.constant().is_some() {
         return padded(&limbs[furthest.min(length)..], length);
@@ -45,7 +47,8 @@ pub fn moved_down(b: &Builder, limbs: Vec<Word>, count: Word) -> Vec<Word> {
 
 /// The same for a count of any size, with `fill` behind. No address and no branch depends on it.
 fn moved_any(b: &Builder, limbs: Vec<Word>, count: &Number, fill: Word) -> Vec<Word> {
-    let (stages, mut beyond) = (limbs.len().next_power_of_two().ilog2(), count.limbs.clone());
+    let stages = limbs.len().next_power_of_two().ilog2();
+    let mut beyond = count.limbs.clone();
     let live = (count.range.magnitude_bits().saturating_sub(5) as u32).min(stages);
     // The shortest move goes first, so that words of padding stay known for longest.
     let limbs = (0..live).fold(limbs, |x, stage| moved_if(b, x, beyond[0], stage, fill));
@@ -103,10 +106,8 @@ impl Number {
         if let Some(bits) = count.range.constant() {
             return self.right_by(b, capped(bits), words);
         }
-        let (range, sign) = (
-            self.range.shift_right_by(&count.range).clip(words),
-            self.sign(b),
-        );
+        let range = self.range.shift_right_by(&count.range).clip(words);
+        let sign = self.sign(b);
         let mut moved = moved_any(b, self.limbs.clone(), count, sign);
         moved.resize(range.words() + 1, sign);
         Self::new(b, &shifted_right(b, &moved, count.limbs[0]), range)

@@ -36,7 +36,8 @@ impl Sum {
         let range = self.range().clip(words);
         let count = range.words();
         // The multiplier only adds, so what it must subtract is summed apart.
-        let mut sides = [Columns::new(count), Columns::new(count)];
+        let mut total = Columns::new(count);
+        let mut subtracted = Columns::new(count);
         let mut constant = BigInt::zero();
         let mut multiples = self.multiples.clone();
         multiples.extend(self.products.iter().filter_map(Product::as_multiple));
@@ -53,9 +54,9 @@ impl Sum {
             }
             let limbs = words_of(x);
             if factor.is_negative() && factor.magnitude().count_ones() > 1 {
-                add_multiple(b, &mut sides[1], &limbs, &-factor);
+                add_multiple(b, &mut subtracted, &limbs, &-factor);
             } else {
-                add_multiple(b, &mut sides[0], &limbs, factor);
+                add_multiple(b, &mut total, &limbs, factor);
             }
         }
         // In two's complement, a negative constant can ride along in a chain of additions.
@@ -63,16 +64,20 @@ impl Sum {
         let magnitude = Number::constant(constant.abs()).limbs;
         let used = |words: &[Word]| words.iter().filter(|&&word| word != Word::ZERO).count();
         if used(&wrapped) <= used(&magnitude) && self.terms() > 2 {
-            sides[0].add(0, &wrapped, false);
+            total.add(0, &wrapped, false);
         } else {
-            sides[0].add(0, &magnitude, constant.is_negative());
+            total.add(0, &magnitude, constant.is_negative());
         }
         for product in self.products.iter().filter(|x| x.as_multiple().is_none()) {
             let [x, y] = product.factors(words_of);
             let method = method.unwrap_or(Method::for_limbs(x.len().min(y.len())));
-            add_product(b, &mut sides[usize::from(product.sign < 0)], &x, &y, method);
+            let side = if product.sign < 0 {
+                &mut subtracted
+            } else {
+                &mut total
+            };
+            add_product(b, side, &x, &y, method);
         }
-        let [mut total, subtracted] = sides;
         total.add(0, &subtracted.finish(b, 0), true);
         Number::new(b, &total.finish(b, 0), range)
     }

@@ -229,7 +229,8 @@ impl Parts for Row {
 
     fn join(b: &Builder, part: &Vec<Word>, width: &Width) -> Self {
         let group = b.group();
-        let (low, top) = (&part[..group.words], part[group.words]);
+        let low = &part[..group.words];
+        let top = part[group.words];
         let row = |words: Vec<Word>, above: Word| Self {
             width: group.capacity() + 1,
             blocks: vec![padded(&words, group.words)],

@@ -46,7 +46,8 @@ pub fn chain(b: &Builder, family: Family, x: &Row, y: &Row, extra: Word) -> (Row
     }
     let [x, y] = x.aligned(b, y);
     let count = x.width().index();
-    let (array, carry) = (b.array(Array::Scratch(count.clone())), b.variable(extra));
+    let array = b.array(Array::Scratch(count.clone()));
+    let carry = b.variable(extra);
     chunks(b, [&count; 2], 1, |start, size| {
         let [x, y] = [&x, &y].map(|x| x.part(b, start.clone(), &size.into()).words(b, size));
         let (words, after) = link(&x, &y, b.read(carry));

@@ -25,7 +25,8 @@ impl From<Row> for Number {
             Some(0) => Row::zero(&1.into()),
             _ => row,
         };
-        let (top, tops) = (Word::ZERO, (0, 0));
+        let top = Word::ZERO;
+        let tops = (0, 0);
         Self { row, top, tops }
     }
 }
@@ -59,8 +60,10 @@ impl Number {
 
     /// In `width` words, which are at least as many as it has.
     fn widened(&self, b: &Builder, width: &Width) -> Self {
-        let (row, sign) = (self.wrapped(b, width), self.is_negative(b));
-        let (mut top, tops) = (self.top, self.tops);
+        let row = self.wrapped(b, width);
+        let sign = self.is_negative(b);
+        let mut top = self.top;
+        let tops = self.tops;
         if self.row.width() != *width && top != sign {
             let variable = b.variable(top);
             let grows = || b.write(variable, sign);
@@ -126,7 +129,8 @@ impl Number {
     /// A count of bits as one word, which is all ones if the count is too large for it.
     fn count(&self, b: &Builder) -> Word {
         let row = self.unsigned_limbs(b);
-        let (lowest, above) = (row.lowest(b), row.shifted_down(b, Word::Constant(32)));
+        let lowest = row.lowest(b);
+        let above = row.shifted_down(b, Word::Constant(32));
         b.select(above.all_zero(b), lowest, Word::ONES)
     }
 }
@@ -189,10 +193,8 @@ impl Integer for Number {
 
     fn equals(&self, b: &Builder, other: &Self) -> Word {
         let [x, y] = Self::aligned(b, [self.clone(), other.clone()]);
-        let (differences, tops) = (
-            x.row.zip(b, &y.row, |x, y| b.xor(x, y)),
-            b.xor(x.top, y.top),
-        );
+        let differences = x.row.zip(b, &y.row, |x, y| b.xor(x, y));
+        let tops = b.xor(x.top, y.top);
         let [any] = differences.fold(b, false, [tops], |[any], _, x| [b.or(any, x)]);
         b.equal(any, Word::ZERO)
     }
@@ -218,7 +220,11 @@ impl Integer for Number {
             let is_carry = |other: &(bool, Self)| other.0 == negative && bit(&other.1).is_some();
             let carry = terms.iter().position(is_carry).map(|at| terms.remove(at).1);
             let extra = carry.and_then(|x| bit(&x)).unwrap_or(Word::ZERO);
-            let family = [Family::Carry, Family::Borrow][usize::from(negative)];
+            let family = if negative {
+                Family::Borrow
+            } else {
+                Family::Carry
+            };
             let pair = [total.fitted(b, needed), term.fitted(b, needed)];
             total = Self::link(b, family, pair, extra);
         }
@@ -245,7 +251,8 @@ impl Integer for Number {
     }
 
     fn shift_left(&self, b: &Builder, count: &Self, needed: Needed) -> Self {
-        let (bits, sign) = (count.count(b), self.is_negative(b));
+        let bits = count.count(b);
+        let sign = self.is_negative(b);
         if let Some(width) = needed {
             return self.wrapped(b, width).shifted_up(b, bits, width).into();
         }

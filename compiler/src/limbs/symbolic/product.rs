@@ -84,7 +84,8 @@ pub fn multiples(b: &Builder, rows: &[(&Row, Word)], width: &Width) -> Row {
 /// `x * y` modulo 2^(32 `width`).
 pub fn wrapping(b: &Builder, x: &Row, y: &Row, width: &Width) -> Row {
     let [x, y] = [x, y].map(|x| x.indexable(b));
-    let (end, is_whole) = (width.index(), x.width().plus(y.width()).is_at_most(width));
+    let end = width.index();
+    let is_whole = x.width().plus(y.width()).is_at_most(width);
     let sums = Sums::new(b, end.clone() + 1);
     let at_most = |count: &Width, limit: Index, fits: bool| match fits {
         true => count.index(),
@@ -106,8 +107,10 @@ pub fn montgomery(
     x: &Row,
     y: Option<&Row>,
 ) -> (Row, Word) {
-    let (modulus, width) = (modulus.indexable(b), modulus.width());
-    let (words, low) = (width.index(), x.resized(b, &width).indexable(b));
+    let width = modulus.width();
+    let modulus = modulus.indexable(b);
+    let words = width.index();
+    let low = x.resized(b, &width).indexable(b);
     let y = y.map(|y| y.resized(b, &width).indexable(b));
     let sums = Sums::new(b, &words * 2);
     if y.is_none() {
@@ -120,7 +123,8 @@ pub fn montgomery(
         if let Some(y) = &y {
             sums.add_row(b, &row.into(), &low, &words, y.word(b, row.into()));
         }
-        let ([even, odd], before) = (sums.column(b, row.into()), b.read(carry));
+        let [even, odd] = sums.column(b, row.into());
+        let before = b.read(carry);
         let lowest = b.wrapping_subtract(b.wrapping_add(even, odd), before);
         let multiple = b.wrapping_multiply(lowest, factor);
         sums.add_row(b, &row.into(), &modulus, &words, multiple);
@@ -128,7 +132,8 @@ pub fn montgomery(
         let any = b.any(&sums.column(b, row.into()));
         b.write(carry, b.less(Word::ZERO, any));
     });
-    let ([even, odd], carry) = (sums.column(b, &words * 2), b.read(carry));
+    let [even, odd] = sums.column(b, &words * 2);
+    let carry = b.read(carry);
     let (total, carry) = sums.total(b, words.clone(), &width, carry);
     let top = b.wrapping_add(b.wrapping_add(even, odd), carry);
     match y.is_some() || x.width().is_at_most(&width) {

@@ -35,12 +35,14 @@ impl From<Vec<Word>> for Row {
 impl Row {
     /// The first `width` words of `array`.
     pub fn of(array: ArrayId, width: &Width) -> Self {
-        let (source, width) = (Source::Array(array, 0.into()), width.clone());
+        let source = Source::Array(array, 0.into());
+        let width = width.clone();
         Self { source, width }
     }
 
     pub fn zero(width: &Width) -> Self {
-        let (source, width) = (Source::Words(Vec::new()), width.clone());
+        let source = Source::Words(Vec::new());
+        let width = width.clone();
         Self { source, width }
     }
 
@@ -93,7 +95,8 @@ impl Row {
             }
             _ => {}
         }
-        let (x, end) = (self.indexable(b), self.width.index());
+        let x = self.indexable(b);
+        let end = self.width.index();
         let array = b.array(Array::Scratch(width.index()));
         b.unrolled(width.index(), |at| {
             b.store(array, at, fill);
@@ -290,13 +293,15 @@ impl Local for Row {
         if let Some(words) = self.known() {
             return words.fold(b, down, state, step);
         }
-        let (state, count) = (state.map(|word| b.variable(word)), self.width.index());
+        let state = state.map(|word| b.variable(word));
+        let count = self.width.index();
         // An instruction cannot read an index, so the positions are counted out first.
         let positions = b.array(Array::Scratch(count.clone()));
         b.unrolled(count.clone(), |pass| b.store(positions, pass, pass));
         b.unrolled(&count, |pass| {
             let place = if down { &count - 1 - pass } else { pass.into() };
-            let (position, word) = (b.load(positions, &place), self.word(b, place));
+            let position = b.load(positions, &place);
+            let word = self.word(b, place);
             let after = step(state.map(|variable| b.read(variable)), position, word);
             after.to_vec().write(b, &state.to_vec());
         });

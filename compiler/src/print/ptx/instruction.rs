@@ -61,7 +61,11 @@ fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
             return format!("{{ .reg .u64 both; {product} mov.b64 {{{d}, {high}}}, both; }}");
         }
         Op::MultiplyLow | Op::MultiplyHigh | Op::MultiplyHighSigned => {
-            let half = ["hi", "lo"][usize::from(line.op == Op::MultiplyLow)];
+            let half = if line.op == Op::MultiplyLow {
+                "lo"
+            } else {
+                "hi"
+            };
             return match (c, cc, line.arguments[2]) {
                 ("", "", Word::ZERO) => format!("mul.{half}.{sign}32 {d}, {x}, {y};"),
                 _ => format!("mad{c}.{half}{cc}.{sign}32 {d}, {x}, {y}, {z};"),

@@ -86,7 +86,8 @@ impl Chain {
     fn from_tree(exponent: usize) -> Self {
         let mut chain = Self::empty();
         for pair in power_tree(exponent).windows(2) {
-            let (before, added) = (pair[0].into(), (pair[1] - pair[0]).into());
+            let before = BigUint::from(pair[0]);
+            let added = BigUint::from(pair[1] - pair[0]);
             match before == added {
                 true => chain.learn(&before, 1, None),
                 false => chain.learn(&before, 0, Some(&added)),
@@ -129,10 +130,12 @@ impl Chain {
         }
         wanted.into_iter().for_each(|odd| chain.reach(odd));
 
-        let (mut source, mut position) = (chain.known[&pieces[0].0], pieces[0].1);
+        let mut source = chain.known[&pieces[0].0];
+        let mut position = pieces[0].1;
         let factors = (pieces[1..].iter()).map(|(piece, at)| (chain.known.get(piece), *at));
         for (factor, at) in factors.chain([(None, 0)]) {
-            let (squares, factor) = ((position - at) as usize, factor.copied());
+            let squares = (position - at) as usize;
+            let factor = factor.copied();
             if squares > 0 {
                 chain.steps.push(Step {
                     source,
