@@ -154,6 +154,8 @@ pub(crate) mod theory {
     /// From this many words in a thread, division steps gather in entries of two words, which halves
     /// the additions beside the products.
     pub const LONG_MATRICES_FROM: usize = 12;
+    /// Up to this many words of a square root, each lane is faster by itself than all are together.
+    pub const LONGEST_COMMON_ROOT: usize = 16;
     /// A quotient of up to this many words is rotated through registers, not local memory.
     pub const QUOTIENT_IN_REGISTERS: usize = 32;
     /// An addition chain is written out up to this many word products, to fit the instruction cache.
@@ -168,6 +170,8 @@ pub(crate) mod theory {
     pub const WIDEST_WORD_WINDOW: usize = 2;
     /// A secret window reads its whole table. An entry takes as long as this many rows of a product.
     pub const ROWS_PER_ENTRY: usize = 2;
+    /// From this many bits in a prime, Jacobi's symbol takes fewer instructions than Euler's power.
+    pub const SYMBOL_FROM_BITS: u64 = 129;
     /// The most bits of a square root's logarithm that are found at once, each by a scan of 2^bits.
     pub const WIDEST_DIGIT: usize = 4;
 }

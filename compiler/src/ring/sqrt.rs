@@ -11,13 +11,25 @@ use super::{Reduced, Ring};
 use crate::analysis::limits::LARGEST_ROOT_TABLE;
 use crate::analysis::secrets::Secrecy;
 use crate::ir::{Builder, Index, Word};
-use crate::limbs::{Integer, Sum};
-use crate::machine::tuned::theory::WIDEST_DIGIT;
+use crate::limbs::{Integer, Number, Sum, Whole};
+use crate::machine::tuned::theory::{SYMBOL_FROM_BITS, WIDEST_DIGIT};
+use crate::theory::divsteps::has_positive_symbol;
 use carry_chain_syntax::modular;
 use num_bigint::BigUint;
 
-/// Euler's criterion, and true for 0, as a mask. The `secrecy` is that of the modulus.
+/// Whether `x` is a square, as a mask. The `secrecy` is that of the modulus.
 pub fn is_square<N: Integer>(b: &Builder, ring: &dyn Ring<N>, x: &N, secrecy: Secrecy) -> Word {
+    let is_zero = ring.equal(b, x, &N::literal(0));
+    // A constant is known to be prime. For any other modulus the meaning is Euler's criterion.
+    let prime = ring
+        .modulus()
+        .value(b)
+        .filter(|prime| prime.bits() >= SYMBOL_FROM_BITS);
+    // A stored form is the plain value times an even power of two, which is a square.
+    if let Some((prime, stored)) = prime.zip(ring.leave(b, x, &ring.width()).known()) {
+        let prime = Number::constant(prime).limbs;
+        return b.or(has_positive_symbol(b, &stored, &prime), is_zero);
+    }
     let one = N::literal(1);
     let even = N::sum(b, &Sum::difference(&ring.modulus(), &one), None);
     // Only an invalid modulus is 0.
@@ -27,7 +39,6 @@ pub fn is_square<N: Integer>(b: &Builder, ring: &dyn Ring<N>, x: &N, secrecy: Se
     };
     let exponent = even.shift_right(b, &one, None);
     let symbol = power(b, Residues::of(ring), x, &exponent, secrecy);
-    let is_zero = ring.equal(b, x, &N::literal(0));
     b.or(ring.equal(b, &symbol, &ring.one(b)), is_zero)
 }
 

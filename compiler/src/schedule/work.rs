@@ -71,7 +71,7 @@ impl Work {
             match node.op {
                 Op::Binary(Binary::Multiply, x, y) => work.multiplies(words(x).min(words(y))),
                 Op::Binary(Binary::Divide | Binary::Remainder, _, y) => work.multiplies(words(y)),
-                Op::Unary(Unary::Isqrt, x) => work.multiplies(words(x).div_ceil(2)),
+                Op::Unary(Unary::Isqrt, x) => work.multiplies(words(x).div_ceil(2).div_ceil(2)),
                 Op::Binary(Binary::Gcd, x, y) => {
                     let wider = words(x).max(words(y));
                     work.in_one_block = work.in_one_block.max(wider);

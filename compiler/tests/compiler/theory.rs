@@ -1,6 +1,8 @@
 //! Division, greatest common divisors, integer roots and counts of bits.
 
 use crate::oracle::{assert_no_value_steers, batch, check, check_rows, parse, ptx};
+use carry_chain_compiler::schedule::{Batch, candidates};
+use carry_chain_testkit::sweep::Case;
 use carry_chain_testkit::{Random, formula};
 use num_bigint::BigUint;
 
@@ -62,6 +64,44 @@ fn division_corrects_estimates_at_both_edges() {
             &format!("(a / b, a % b) over {long} limbs, b: {short}"),
             &rows,
         );
+    }
+}
+
+/// Runs `text` on `rows` in one thread, and across each of these counts of lanes and words.
+fn check_each_holder(text: &str, shapes: &[(u32, usize)], rows: &[Vec<BigUint>]) {
+    let spec = parse(text);
+    let batch = Batch::default();
+    let candidates = candidates(&spec, &batch).unwrap();
+    let across = shapes
+        .iter()
+        .map(|&(lanes, words)| candidates.across_lanes(lanes, words).unwrap());
+    for schedule in across.chain([candidates.in_one_thread()]) {
+        Case::new(spec.clone(), &batch, schedule, rows.to_vec()).check_on_the_emulator();
+    }
+}
+
+/// Each step rounds to the nearest, so its edges are remainders near 0, half the divisor and all of it.
+#[test]
+fn a_long_divisor_is_right_where_a_remainder_changes_sign() {
+    let random = &mut Random::new(45);
+    for (long, short, items) in [(40, 16, ""), (48, 23, ", constant_time"), (64, 32, "")] {
+        let mut rows = Vec::new();
+        for _ in 0..256 {
+            // Whole warps have divisors of full length, so that they take the short way.
+            let missing = if rows.len() < 128 {
+                0
+            } else {
+                random.pick(&[0, 1, 31, 32, 200])
+            };
+            let divisor = of_bits(random, 32 * short - missing);
+            let edge =
+                random.pick(&[BigUint::ZERO, &divisor >> 1, &divisor - 2u32]) + random.below(2);
+            let below = random.below(long - short);
+            let top = random.number(long - short - below) * &divisor + edge;
+            rows.push(vec![(top << (32 * below)) + random.number(below), divisor]);
+        }
+        let text = format!("(a / b, a % b) over {long} limbs, b: {short}{items}");
+        check_each_holder(&text, &[(2, 16), (4, 10), (8, 4), (8, 6), (16, 2)], &rows);
     }
 }
 
@@ -129,13 +169,19 @@ fn isqrt_on_both_sides_of_squares() {
         ("a.isqrt() over 2 limbs", 64),
         ("a.isqrt() over 5 limbs", 160),
         ("a.isqrt() over 32 limbs", 1024),
+        ("a.isqrt() over 133 limbs", 4256),
     ] {
         let mut rows = vec![vec![power_of_two(bits) - 1u32]];
-        for length in (1..=bits / 2).cycle().take(512) {
+        for length in (1..=bits / 2)
+            .rev()
+            .step_by(1 + bits / 1024 * 4)
+            .cycle()
+            .take(128)
+        {
             let square = of_bits(random, length).pow(2);
             rows.extend([&square - 1u32, &square + 1u32, square].map(|x| vec![x]));
         }
-        check_on(text, &rows);
+        check_each_holder(text, &[(8, 6)], &rows);
     }
 }
 

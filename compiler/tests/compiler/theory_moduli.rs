@@ -175,6 +175,26 @@ fn roots_in_the_catalogue() {
 }
 
 #[test]
+fn squares_are_told_from_the_rest_modulo_primes_of_each_kind() {
+    let random = &mut Random::new(58);
+    // They are 1, 3, 5 and 7 modulo 8.
+    for (prime, limbs) in [
+        ("bn254::Fr", 8),
+        ("bls12_381::Fq", 12),
+        ("(1 << 255) - 19", 8),
+        ("(1 << 521) - 1", 18),
+    ] {
+        for form in FORMS {
+            check(
+                &format!("a.is_square() mod {prime} over {limbs} limbs{form}"),
+                256,
+                random,
+            );
+        }
+    }
+}
+
+#[test]
 fn roots_of_everything_modulo_small_primes() {
     for prime in [2u32, 3, 5, 7, 13, 17, 41, 97, 193, 257, 641, 7681] {
         let rows: Vec<_> = (0..prime).map(|x| vec![x.into()]).collect();

@@ -7,6 +7,9 @@
 
 mod matrix;
 mod pair;
+mod symbol;
+
+pub use symbol::has_positive_symbol;
 
 use super::division::{Divisor, divide};
 use crate::analysis::Width;
@@ -29,15 +32,17 @@ struct Passes {
 impl Passes {
     /// Those that bring g to 0 from any f and g as long as `rows`, with delta starting at 1/2.
     fn for_rows<L: Parts>(b: &Builder, rows: [&L; 2]) -> Self {
+        let width = rows[0].width().max(&rows[1].width());
+        let is_long = L::own_width(b, &width).known() >= Some(LONG_MATRICES_FROM);
+        Self::with_entries(b, rows, if is_long { 2 } else { 1 })
+    }
+
+    /// The same, with `entry` words in each entry.
+    fn with_entries<L: Parts>(b: &Builder, rows: [&L; 2], entry: usize) -> Self {
         let bits = most_bits(b, rows[0]).max(most_bits(b, rows[1]));
         // (45907 bits + 30179) / 19929, in a way that does not overflow. The bound is proved in
         // Wuille's safegcd-bounds.
         let steps = bits.clone() * 2 + (bits * 6049 + 30179) / 19929;
-        let width = rows[0].width().max(&rows[1].width());
-        let entry = match L::own_width(b, &width).known() {
-            Some(LONG_MATRICES_FROM..) => 2,
-            _ => 1,
-        };
         let each = STEPS_PER_WORD as usize * entry;
         let count = (steps + (each - 1)) / each;
         if let Some(count) = count.constant() {
@@ -211,14 +216,6 @@ fn run<L: Parts>(
         b.write(zeta, state);
         matrix
     };
-    let apply = |matrix: &Matrix| {
-        b.step("apply the matrix to f and g");
-        let [f, g] = pair.read(b);
-        let (sum, _) = f.add(b, &g, Word::ZERO);
-        for (index, [u, v]) in matrix.iter().enumerate() {
-            pair.set(b, index, &[(&f, u.clone()), (&g, v.clone())], &sum);
-        }
-    };
     if L::IS_SHARED || passes.entry > 1 {
         // The steps are one long chain, and few warps fit beside these numbers to hide it. So each pass
         // finds the next matrix, which needs only the first of its products, while it does the rest.
@@ -227,7 +224,7 @@ fn run<L: Parts>(
             let matrix = cells
                 .each_ref()
                 .map(|row| row.each_ref().map(|cell| Vec::read(b, cell)));
-            apply(&matrix);
+            pair.apply(b, &matrix);
             for (entry, cell) in next_matrix()
                 .as_flattened()
                 .iter()
@@ -240,7 +237,7 @@ fn run<L: Parts>(
     } else {
         b.repeat(&passes.count, |_| {
             let matrix = next_matrix();
-            apply(&matrix);
+            pair.apply(b, &matrix);
             follow(&matrix);
         });
     }

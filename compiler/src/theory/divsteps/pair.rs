@@ -4,7 +4,7 @@
 //! alone. The bits that the division drops belong to the part below, and are all that a pass hands from
 //! lane to lane: no carry crosses until the end. A part then grows by at most its own size in a pass.
 
-use super::matrix::{Entry, STEPS_PER_WORD, sign_extended};
+use super::matrix::{Entry, Matrix, STEPS_PER_WORD, sign_extended};
 use crate::analysis::Width;
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::shifted_left;
@@ -44,6 +44,16 @@ impl<L: Parts> Pair<L> {
     pub fn lowest(&self, b: &Builder, part: &L::Own) -> Entry {
         let words = part.words(b, self.entry).into_iter();
         words.map(|word| L::of_first(b, word)).collect()
+    }
+
+    /// Applies `matrix` to the two numbers.
+    pub fn apply(&self, b: &Builder, matrix: &Matrix) {
+        b.step("apply the matrix to f and g");
+        let [f, g] = self.read(b);
+        let (sum, _) = f.add(b, &g, Word::ZERO);
+        for (index, [u, v]) in matrix.iter().enumerate() {
+            self.set(b, index, &[(&f, u.clone()), (&g, v.clone())], &sum);
+        }
     }
 
     /// Makes the number at `index` the sum of `terms` over 2^S, for the S steps of a pass. Each term is
