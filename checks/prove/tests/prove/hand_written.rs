@@ -74,6 +74,14 @@ fn memory_is_part_of_the_proof() {
 }
 
 #[test]
+fn a_pointer_to_scratch_memory_is_not_the_count() {
+    let text = "a - b over 2 limbs";
+    let ptx = emitted(text).replacen("k_count", "k_count, .param .u64 k_scratch", 1);
+    let left = obligation(text, &ptx.replace("[k_count]", "[k_scratch]"));
+    assert!(left.reason.contains("scratch memory"), "{left:?}");
+}
+
+#[test]
 fn a_warp_wide_kernel_is_left_open() {
     let text = "a - b over 64 limbs";
     let kernel = kernel::launcher(&parse(text), "k", &Default::default(), 1 << 30).unwrap();

@@ -1,6 +1,7 @@
 //! Secrets that pass between threads.
 
-use crate::{BRANCH_ON_D, carries, is_clean, leaks, leaks_with};
+use crate::{BRANCH_ON_D, carries, is_clean, judge, leaks, leaks_with};
+use carry_chain_prove::Timing;
 
 const MEMBERS: &str = "the choice of threads";
 const MMA: &str = "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {c, d}";
@@ -30,10 +31,7 @@ fn a_warpgroups_product_reads_shared_memory() {
     let product = format!("{WGMMA}, {{open, open, open, open}}, x, 0;");
     leaks(&format!("cvt.u64.u32 x, $;\n{product}"), "this descriptor");
     let body = format!("st.shared.u32 [tile], key; mov.u64 x, 0; {product} {BRANCH_ON_D}");
-    assert!(matches!(
-        crate::judge("", &body),
-        carry_chain_prove::Timing::Leaks(_)
-    ));
+    assert!(matches!(judge("", &body), Timing::Leaks(_)));
 }
 
 #[test]
@@ -88,6 +86,30 @@ fn exchanges_meet_across_branches() {
     let function = format!(".func give(.reg .u32 v) {{ {} ret; }}", shuffle("v", "v"));
     let body = format!("@low call give, ($); {takes} {BRANCH_ON_D}");
     leaks_with(&function, &body, "this branch");
+}
+
+#[test]
+fn exchanges_in_functions_meet_if_only_some_lanes_call() {
+    let takes = format!("{} {BRANCH_ON_D}", shuffle("d", "lane"));
+    let functions = format!(
+        ".func give(.reg .u32 v) {{ {gives} ret; }} \
+         .func pass_on(.reg .u32 v) {{ call give, (v); ret; }} \
+         .func unless_low(.reg .u32 v) {{ .reg .pred p; setp.lt.u32 p, %laneid, 16; @p ret; {gives} ret; }}",
+        gives = shuffle("v", "v")
+    );
+    for calls in [
+        "@low call pass_on, ($);",
+        "@low bra on; call give, ($); on:",
+        "@low bra on; call pass_on, ($); on:",
+        "call unless_low, ($);",
+        "mov.u32 i, 0; top: call give, ($); add.u32 i, i, 1; setp.lt.u32 p, i, lane; @p bra top;",
+    ] {
+        leaks_with(&functions, &format!("{calls} {takes}"), "this branch");
+    }
+    for calls in ["call give, (key);", "@low ret; call pass_on, (key);"] {
+        let found = judge(&functions, &format!("{calls} {takes}"));
+        assert_eq!(found, Timing::Constant, "{calls}");
+    }
 }
 
 #[test]
