@@ -5,6 +5,7 @@
 
 use crate::algebra::{Dyadic, Interval, Poly, clock};
 use crate::core::Facts;
+use crate::counts::{Case, Counts};
 use crate::flow::Program;
 use crate::interface::Interface;
 use crate::kernel::{self, Landmarks, Walk};
@@ -34,8 +35,10 @@ struct Proof<'a> {
     spec: &'a Spec,
     interface: &'a Interface,
     program: &'a Program<'a>,
+    /// The counts of shifts that it is about.
+    case: Option<Case>,
     guides: Vec<Vec<BigUint>>,
-    line: Cell<u32>,
+    line: &'a Cell<u32>,
     /// Some bound was left unfinished, so more effort might prove more.
     gave_up: Cell<bool>,
     /// Operands on which the solver could not rule out that the code is wrong.
@@ -52,51 +55,86 @@ pub fn derive(
     deadline: Instant,
     mut is_refuted_by: impl FnMut(Vec<BigUint>) -> bool,
 ) -> Result<Launch, Obligation> {
-    let proof = Proof {
-        spec,
-        interface,
-        program,
-        guides: Inputs::new(interface, spec.montgomery).guides(GUIDES),
-        line: Cell::new(program.codes[0].function.line),
-        gave_up: Cell::new(false),
-        suspect: Cell::default(),
+    let line = Cell::new(program.codes[0].function.line);
+    let guides = Inputs::new(interface, spec.montgomery).guides(GUIDES);
+    let cases = match Counts::of(spec).map_err(|reason| Obligation::new(line.get(), reason))? {
+        Some(counts) => {
+            let limit = interface.operands[counts.operand].limit(&interface.greatest_modulus);
+            counts.cases(limit).map(Some).collect()
+        }
+        None => vec![None],
     };
-    let has_hints = kernel::has_hints(program);
-    // Most of a large effort goes into bounds that are false or not needed, so it starts small.
-    let (mut effort, mut retries) = (FIRST_EFFORT, 1..attempts.min(MAX_ATTEMPTS));
+    let mut prove = |case: Option<Case>| {
+        let mut guides = guides.clone();
+        if let Some(case) = case {
+            for guide in &mut guides {
+                guide[case.operand] = case.near(&guide[case.operand]);
+            }
+        }
+        let proof = Proof {
+            spec,
+            interface,
+            program,
+            case,
+            guides,
+            line: &line,
+            gave_up: Cell::new(false),
+            suspect: Cell::default(),
+        };
+        proof.persist(attempts, &mut is_refuted_by)
+    };
     let outcome = clock::until(deadline, || {
+        let launch = prove(cases[0])?;
+        for &case in &cases[1..] {
+            if prove(case)? != launch {
+                let reason = "the launches that are right depend on a shift's count";
+                return Err(Obligation::new(line.get(), reason.to_owned()));
+            }
+        }
+        Ok(launch)
+    });
+    outcome.unwrap_or_else(|| Err(Obligation::new(line.get(), OUT_OF_TIME.to_owned())))
+}
+
+impl Proof<'_> {
+    fn persist(
+        &self,
+        attempts: u32,
+        mut is_refuted_by: impl FnMut(Vec<BigUint>) -> bool,
+    ) -> Result<Launch, Obligation> {
+        let has_hints = kernel::has_hints(self.program);
+        // Most of a large effort goes into bounds that are false or not needed, so it starts small.
+        let mut effort = FIRST_EFFORT;
+        let mut retries = 1..attempts.min(MAX_ATTEMPTS);
         loop {
-            let outcome = proof
+            let outcome = self
                 .attempt(effort, 0, !has_hints)
-                .or_else(|left| proof.attempt(effort, 0, has_hints).map_err(|_| left))
+                .or_else(|_| self.attempt(effort, 0, has_hints))
                 .or_else(|_| {
-                    proof.attempt(
+                    self.attempt(
                         FIRST_EFFORT,
                         effort.saturating_mul(SOLVER_SHARE),
                         !has_hints,
                     )
                 });
             if outcome.is_ok()
-                || is_refuted_by(proof.suspect.take())
-                || !proof.gave_up.take()
+                || is_refuted_by(self.suspect.take())
+                || !self.gave_up.take()
                 || retries.next().is_none()
             {
                 return outcome;
             }
             effort = effort.saturating_mul(8);
         }
-    });
-    outcome.unwrap_or_else(|| Err(Obligation::new(proof.line.get(), OUT_OF_TIME.to_owned())))
-}
+    }
 
-impl Proof<'_> {
     fn attempt(
         &self,
         effort: usize,
         solver_effort: usize,
         finds_landmarks: bool,
     ) -> Result<Launch, Obligation> {
-        let mut walk = Walk::new(self.program, self.interface, &self.line);
+        let mut walk = Walk::new(self.program, self.interface, self.line);
         loop {
             let mut facts = Facts::new(self.guides.len(), effort, solver_effort);
             let (cells, numbers) = self.operands(&mut facts);
@@ -149,8 +187,12 @@ impl Proof<'_> {
                         samples.collect(),
                     )
                 };
-                let words: Vec<Poly> = (0..column.bits().div_ceil(32) as i64).map(word).collect();
+                let mut words: Vec<Poly> =
+                    (0..column.bits().div_ceil(32) as i64).map(word).collect();
                 own_numbers.push(match column.bytes {
+                    _ if let Some(case) = self.case.filter(|case| case.operand == index) => {
+                        case.number(facts, &mut words, greatest.clone())
+                    }
                     1 => words[0].clone(),
                     _ if interface.modulus_operand == Some(index) => {
                         facts.input_modulus(&words, greatest.clone(), interface.is_modulus_odd)

@@ -1,5 +1,6 @@
 //! What can be told of a spec before any code is read.
 
+use crate::counts::Counts;
 use crate::interface::Interface;
 use crate::kernel::Landmarks;
 use carry_chain_syntax::{Binary, Kind, NodeId, Op, Spec, Unary};
@@ -8,7 +9,7 @@ use num_bigint::BigUint;
 /// The reference is not asked for a step that may be wider.
 const MAX_EVALUATED_BITS: u64 = 1 << 20;
 
-const TRY_TESTING: &str = "test it with `run`, or prove the straight-line steps around it";
+pub const TRY_TESTING: &str = "test it with `run`, or prove the straight-line steps around it";
 
 /// `spec` with its loops written out, or what keeps every proof of it out of reach.
 pub fn straight(spec: &Spec) -> Result<Spec, String> {
@@ -32,9 +33,6 @@ pub fn straight(spec: &Spec) -> Result<Spec, String> {
             }
             Op::Binary(_, _, y) if is_literal(y) => continue,
             Op::Binary(Binary::Divide | Binary::Remainder, ..) => "division by a run-time value is",
-            Op::Binary(Binary::ShiftLeft | Binary::ShiftRight, ..) => {
-                "shifts by a run-time count are"
-            }
             Op::Binary(Binary::Power, ..) => "powers with a run-time exponent are",
             _ => continue,
         };
@@ -43,6 +41,7 @@ pub fn straight(spec: &Spec) -> Result<Spec, String> {
     let spec = spec.multiplied_out().map_err(|cause| {
         format!("the products in the extension are too many to write out ({cause}); {TRY_TESTING}")
     })?;
+    Counts::of(&spec)?;
     match widths(&spec)
         .into_iter()
         .all(|bits| bits <= MAX_EVALUATED_BITS)
@@ -63,7 +62,7 @@ pub fn count(spec: &Spec, id: NodeId) -> Option<i64> {
 }
 
 /// For each node, a count of bits that it cannot exceed.
-fn widths(spec: &Spec) -> Vec<u64> {
+pub fn widths(spec: &Spec) -> Vec<u64> {
     let words = spec
         .operands
         .iter()
@@ -83,6 +82,10 @@ fn widths(spec: &Spec) -> Vec<u64> {
             Op::Unary(Unary::Wrap, _) => stored,
             Op::Binary(Binary::Multiply, x, y) => widths[x.0].saturating_add(widths[y.0]),
             Op::Binary(Binary::Power, x, y) => widths[x.0].saturating_mul(literal(y)),
+            // It goes only where it wraps.
+            Op::Binary(Binary::ShiftLeft, _, y) if !matches!(spec.node(y).op, Op::Literal(_)) => {
+                stored
+            }
             Op::Binary(Binary::ShiftLeft, x, y) => widths[x.0].saturating_add(literal(y)),
             _ => widest.map_or(stored, |widest| widest.saturating_add(1)),
         });

@@ -7,6 +7,7 @@
 mod algebra;
 mod claim;
 mod core;
+mod counts;
 mod derive;
 mod flow;
 mod formula;

@@ -195,7 +195,7 @@ impl Claim<'_> {
         })
     }
 
-    fn numbers(&self) -> impl Iterator<Item = Poly> {
+    pub(super) fn numbers(&self) -> impl Iterator<Item = Poly> {
         self.facts.numbers().iter().map(|number| number.var.into())
     }
 

@@ -2,6 +2,7 @@
 
 mod counterparts;
 mod needs;
+mod plain;
 mod steps;
 mod words;
 mod zero;

@@ -55,7 +55,7 @@ impl Claim<'_> {
     }
 
     /// The value of `id`, which from now on is one number if the code holds it as one.
-    fn held(&mut self, id: NodeId) -> Poly {
+    pub(super) fn held(&mut self, id: NodeId) -> Poly {
         let value = self.of(id);
         let is_single = value.degree() < 2 && value.terms().len() < 2;
         if !is_single && self.looked_for.insert(id) {
@@ -104,6 +104,7 @@ impl Claim<'_> {
             Unary::Wrap if need <= self.bits => x,
             Unary::Wrap if self.spec.signed => self.signed_remainder(&x),
             Unary::Wrap => self.remainder(&x, &Dyadic::power(self.bits)),
+            Unary::Integer => self.plain_value(id),
             Unary::Half => x.shifted(-1),
             Unary::ToMontgomery => x.shifted(self.bits),
             Unary::FromMontgomery => x.shifted(-self.bits),
@@ -134,7 +135,16 @@ impl Claim<'_> {
                 "the operation {op:?} is covered only with a constant up to {most}"
             ))
         };
+        let least = self.facts.range(&y).low;
+        let Interval { low, high } = self.facts.range(&x);
+        let width = low.bits().max(high.bits());
         Ok(match op {
+            Binary::ShiftLeft if y.as_constant().is_none() && least >= need.into() => {
+                Poly::default()
+            }
+            Binary::ShiftRight if y.as_constant().is_none() && least >= width.into() => {
+                self.shift_right(&x, width)
+            }
             Binary::Power => (0..at_most(MAX_DEGREE as i64)?)
                 .try_fold(Poly::constant(1), |power, _| product(&power, &x))?,
             Binary::ShiftLeft => x.shifted(at_most(MAX_BITS)?),

@@ -272,6 +272,12 @@ impl Facts {
         (0..self.sample_count).map(sample).collect()
     }
 
+    /// The first variable that has these samples.
+    pub fn with_samples(&self, samples: &[Dyadic]) -> Option<Poly> {
+        let found = self.variables.iter().find(|each| each.samples == samples)?;
+        Some(found.var.into())
+    }
+
     /// The bits that choose between values or are signs of numbers, in order.
     pub fn selectors(&self) -> Vec<Poly> {
         let selectors = self.variables.iter().filter(|variable| {

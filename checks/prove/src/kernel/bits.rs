@@ -1,9 +1,12 @@
 //! What logic, shifts, fields and moves do to data.
 
+use super::registers::as_small;
 use super::{Step, Thread, Type, Value, modifiers, not_covered};
 use crate::algebra::{Dyadic, Interval, Poly};
 use crate::core::BitOp;
 use carry_chain_ptx::ast::{Instruction, Operand};
+
+const COUNT: &str = "a shift's count";
 
 pub(super) fn bit_op(name: &str) -> Option<BitOp> {
     match name {
@@ -35,20 +38,18 @@ impl Thread<'_> {
                     .bitwise(bit_op(opcode).ok_or_else(refused)?, &x, &y, bits)
             }
             ("shl", [], [x, count]) => {
-                let shifted = self.read(x, bits)?.shifted(self.count(count)?.min(bits));
+                let shifted = self.read(x, bits)?.shifted(self.clamped(count, bits)?);
                 self.wrap(&shifted, bits)
             }
             ("shr", [], [x, count]) => {
-                self.shift_right(&self.read(x, bits)?, self.count(count)?, ty)
+                self.shift_right(&self.read(x, bits)?, self.clamped(count, bits)?, ty)
             }
             ("shf", [way @ ("l" | "r"), mode @ ("wrap" | "clamp")], [low, high, count])
                 if bits == 32 =>
             {
-                let count = self.count(count)?;
-                let count = if *mode == "wrap" {
-                    count % 32
-                } else {
-                    count.min(32)
+                let count = match *mode {
+                    "wrap" => self.wrapped(count)?,
+                    _ => self.clamped(count, 32)?,
                 };
                 let right = if *way == "r" { count } else { 32 - count };
                 let (low, high) = (self.read(low, 32)?, self.read(high, 32)?);
@@ -124,8 +125,19 @@ impl Thread<'_> {
         self.facts.name(field, Interval::unsigned(length))
     }
 
-    fn count(&self, operand: &Operand) -> Step<i64> {
-        self.constant(operand, "a shift's count")
+    /// A shift's count, or `most` if it is more.
+    fn clamped(&self, count: &Operand, most: i64) -> Step<i64> {
+        let count = self.read(count, 32)?;
+        match self.facts.range(&count).low >= most.into() {
+            true => Ok(most),
+            false => as_small(&count, COUNT),
+        }
+    }
+
+    /// The low five bits of a shift's count.
+    fn wrapped(&mut self, count: &Operand) -> Step<i64> {
+        let (_, low_bits) = self.facts.divide(&self.read(count, 32)?, 5);
+        as_small(&low_bits, COUNT)
     }
 
     /// A field that is not empty, and lies inside a word of `bits` bits.

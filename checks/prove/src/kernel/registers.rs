@@ -198,11 +198,7 @@ impl Thread<'_> {
 
     /// An operand that must not depend on the data. `what` names it.
     pub(super) fn constant(&self, operand: &Operand, what: &str) -> Step<i64> {
-        let value = self.read(operand, 32)?.as_constant();
-        let value = value.and_then(|value| value.integer().try_into().ok());
-        value.ok_or_else(|| {
-            format!("{what} that depends on the operands is not covered; make it a constant")
-        })
+        as_small(&self.read(operand, 32)?, what)
     }
 
     pub(super) fn write(&mut self, operand: &Operand, bits: i64, value: Value) -> Step<()> {
@@ -242,6 +238,16 @@ impl Thread<'_> {
         });
         self.slots.set(slot, value);
     }
+}
+
+/// A word that must not depend on the data. `what` names it.
+pub fn as_small(word: &Poly, what: &str) -> Step<i64> {
+    let value = word
+        .as_constant()
+        .and_then(|value| value.integer().try_into().ok());
+    value.ok_or_else(|| {
+        format!("{what} that depends on the operands is not covered; make it a constant")
+    })
 }
 
 /// Whether `name` is a whole scalar register, in the only spelling that it has.

@@ -3,7 +3,7 @@
 use crate::{emitted, is_proved, judge, parse};
 use carry_chain_compiler::kernel;
 use carry_chain_prove::{Options, Verdict, prove};
-use carry_chain_syntax::catalogue;
+use carry_chain_syntax::{Binary, Node, Op, catalogue};
 use carry_chain_testkit::{Random, formula};
 use rayon::prelude::*;
 
@@ -107,6 +107,38 @@ fn long_division_and_truncated_quotients() {
 }
 
 #[test]
+fn shifts_by_every_count() {
+    assert_proved([
+        "(a << i, a >> i, a.bit(i)) over 2 limbs, i: u32",
+        "a >> i over 3 limbs, signed, i: u32",
+        "a >> (i & 63) over 2 limbs, i: u32",
+        "a >> b over 1 u64 limb",
+        "(a >> 16 * w) & 0xffff over 8 limbs, w: u32",
+    ]);
+}
+
+#[test]
+fn plain_values_whole_and_in_part() {
+    assert_proved([
+        "integer(a * b) mod babybear::Fq over 1 limb, montgomery",
+        "integer(a) < integer(b) mod bn254::Fq over 8 limbs, lazy",
+        "integer(a - b).bit(0) mod secp256k1::Fq over 8 limbs",
+        "(integer(s) >> 64) & 0xffff mod bn254::Fr over 8 limbs, montgomery",
+        "if integer(y).bit(0) { -y } else { y } mod bn254::Fq over 8 limbs, montgomery",
+        "integer(a) mod m over 4 limbs, montgomery",
+    ]);
+}
+
+#[test]
+fn operands_with_few_bits() {
+    assert_proved([
+        "(a + b, a - b) mod m over 2 limbs, m: 63 bits",
+        "a * b mod m over 4 limbs, montgomery, m: 40 bits",
+        "a * b + c over 4 limbs, a: 60 bits, b: 50 bits, carry_out",
+    ]);
+}
+
+#[test]
 fn a_modulus_that_is_an_operand() {
     assert_proved(
         [1, 2, 3, 8, 12].map(|limbs| format!("a * b mod m over {limbs} limbs, montgomery")),
@@ -148,24 +180,24 @@ fn fewer_than_one_random_spec_in_a_hundred_is_undecided() {
         let writer = [formula::chains, formula::products, formula::modular][seed as usize % 3];
         let text = writer(&mut Random::new(seed));
         let spec = parse(&text);
-        let ptx = kernel::plain(&spec, "k", None).ok()?.ptx;
-        match prove(
-            &spec,
-            &ptx,
-            Options {
-                search_batches: 0,
-                attempts: 2,
-                ..Options::default()
-            },
-        )
-        .unwrap()
-        .verdict
-        {
-            Verdict::Undecided(left) if left.reason.starts_with("shifts by a run-time count") => {
-                None
+        // A shift by a run-time count takes hundreds of proofs, and has a test of its own.
+        let shifts = |node: &Node| match node.op {
+            Op::Binary(Binary::ShiftLeft | Binary::ShiftRight, _, count) => {
+                !matches!(spec.node(count).op, Op::Literal(_))
             }
-            verdict => Some((!is_proved(&verdict)).then_some(text)),
+            _ => false,
+        };
+        if spec.nodes.iter().any(shifts) {
+            return None;
         }
+        let ptx = kernel::plain(&spec, "k", None).ok()?.ptx;
+        let options = Options {
+            search_batches: 0,
+            attempts: 2,
+            ..Options::default()
+        };
+        let verdict = prove(&spec, &ptx, options).unwrap().verdict;
+        Some((!is_proved(&verdict)).then_some(text))
     };
     let outcomes: Vec<Option<String>> = (0..SEEDS).into_par_iter().filter_map(outcome).collect();
     let open = Vec::from_iter(outcomes.iter().flatten());
@@ -179,7 +211,10 @@ fn fewer_than_one_random_spec_in_a_hundred_is_undecided() {
 #[test]
 fn what_is_not_covered_is_named() {
     for (text, named) in [
-        ("a << k over 4 limbs, k: u32", "shifts by a run-time count"),
+        (
+            "(a >> j, a >> k) over 4 limbs, j: u32, k: u32",
+            "shifts by a run-time count",
+        ),
         ("a / b over 2 limbs", "division by a run-time value"),
         ("a.inv() mod 13 over 1 limb", "inverses"),
         (
