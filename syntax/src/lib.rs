@@ -1,14 +1,17 @@
 //! Internal to carry-chain: parses and checks a spec. Nothing here is a stable interface.
 //!
-//! A spec passes through three stages, which `parse` and `check` join:
+//! A spec passes through four stages, which `parse` and `check` join:
 //!
 //! 1. `read` turns tokens into a small tree, and knows nothing of what names mean.
 //! 2. `expand` runs the tree. Variables, arrays and functions vanish, and a graph of steps is left.
-//! 3. `emit` finds which steps are integers and which residues, and writes each as a typed node.
+//! 3. `kinds` finds which steps are integers, which residues, and which members of an extension.
+//! 4. `emit` writes each step as a typed node, through the builder in `nodes`.
 //!
-//! `operations` lists what the steps can be, and `evaluate` gives a [`Spec`] its reference meaning.
-//! `tower` does the same for extensions, and `rewrite` makes a checked spec into a simpler one.
+//! `operations` lists what the steps can be, and `evaluate` gives a [`Spec`] its reference meaning,
+//! with `tower` for extensions. `across` describes a spec whose results take in many rows, and
+//! `rewrite` makes a checked spec into a simpler one.
 
+mod across;
 pub mod catalogue;
 mod check;
 mod column;
@@ -16,6 +19,8 @@ mod emit;
 mod error;
 mod evaluate;
 mod expand;
+mod facts;
+mod kinds;
 mod limits;
 pub mod modular;
 mod node;
@@ -31,8 +36,10 @@ mod statement;
 mod tower;
 mod types;
 
+pub use across::{Across, Reach};
 pub use column::{Column, Value};
 pub use error::{Error, Span};
+pub use evaluate::batch::{Batch, Fault};
 use limits::MAX_STEPS;
 pub use limits::{MAX_DEGREE, MAX_DEPTH, MAX_ENTRIES, MAX_LIMBS, MAX_ROW_LIMBS};
 pub use node::*;

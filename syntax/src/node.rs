@@ -50,6 +50,18 @@ pub enum Op {
     Operand(usize),
     /// A scalar of an operand that has [`Operand::dimensions`], by its place in storage.
     Element(usize, usize),
+    /// A scalar of an entry of an operand for which [`Operand::is_table`] holds. An index that has no
+    /// entry is a fault of the row. Where the formula would not take this read, its index is 0.
+    Entry {
+        /// An index into [`Spec::operands`].
+        table: usize,
+        /// Any integer, which may be negative or wide.
+        index: NodeId,
+        /// As for [`Self::Element`], and 0 if an entry is one scalar.
+        place: usize,
+    },
+    /// The integer that counts the entries of such an operand.
+    Length(usize),
     /// A constant of any kind: 0 or 1 for a `bool`, and not yet reduced for a residue.
     Literal(BigInt),
     /// The member with these residues as its lowest coefficients, and 0 for the rest.
@@ -80,6 +92,15 @@ impl Op {
             Self::Member(ref coefficients) => {
                 Self::Member(coefficients.iter().copied().map(change).collect())
             }
+            Self::Entry {
+                table,
+                index,
+                place,
+            } => Self::Entry {
+                table,
+                index: change(index),
+                place,
+            },
             Self::Coefficient(x, place) => Self::Coefficient(change(x), place),
             Self::Unary(op, x) => Self::Unary(op, change(x)),
             Self::Binary(op, x, y) => Self::Binary(op, change(x), change(y)),
@@ -89,11 +110,23 @@ impl Op {
         }
     }
 
+    /// The operand that it reads, if it reads one.
+    pub fn operand(&self) -> Option<usize> {
+        match *self {
+            Self::Operand(operand) | Self::Element(operand, _) | Self::Length(operand) => {
+                Some(operand)
+            }
+            Self::Entry { table, .. } => Some(table),
+            _ => None,
+        }
+    }
+
     /// The nodes that it names.
     pub(crate) fn arguments(&self) -> Vec<NodeId> {
         match *self {
             Self::Member(ref coefficients) => coefficients.clone(),
             Self::Unary(_, x) | Self::Lookup(_, x) | Self::Coefficient(x, _) => vec![x],
+            Self::Entry { index, .. } => vec![index],
             Self::Binary(_, x, y) => vec![x, y],
             Self::Select(condition, x, y) => vec![condition, x, y],
             _ => vec![],
@@ -112,6 +145,9 @@ pub enum Unary {
     FromBool,
     /// An integer modulo 2^(bits of N limbs), as in `let mut`: two's complement if [`Spec::signed`].
     Wrap,
+    /// `rare(c)`, which has the value of `c`. Only selects read it, as their condition, and their
+    /// first sides are to be computed in a branch.
+    Rare,
     /// `.bit_len()`
     BitLen,
     /// `.count_ones()`

@@ -81,7 +81,7 @@ const fn row(action: Action, name: &'static str, takes: Takes, meaning: Meaning)
 
 /// Every operation, in the order of [`Action::place`].
 #[rustfmt::skip]
-pub(crate) static OPERATIONS: [Operation; 34] = {
+pub(crate) static OPERATIONS: [Operation; 35] = {
     use {Binary::*, Takes::*, Unary::*};
     [
         two(Add, "`+`", Numbers, |_, x, y| x + y),
@@ -104,6 +104,7 @@ pub(crate) static OPERATIONS: [Operation; 34] = {
         one(Not, "`!` on a number", Bits, |_, x, _| !x),
         one(FromBool, "a `bool`", Numbers, |_, x, _| x.clone()),
         one(Wrap, "`let mut`", Numbers, |s, x, _| wrap(x, s.bits, s.signed)),
+        one(Rare, "`rare()`", Bits, |_, x, _| x.clone()),
         one(BitLen, "`.bit_len()`", Naturals, |_, x, _| x.bits().into()),
         one(CountOnes, "`.count_ones()`", Naturals, |_, x, _| x.magnitude().count_ones().into()),
         one(TrailingZeros, "`.trailing_zeros()`", Naturals, |_, x, _| x.trailing_zeros().unwrap_or(0).into()),

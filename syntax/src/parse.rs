@@ -88,6 +88,11 @@ impl<'a> Tree<'a> {
         })
     }
 
+    /// Whether all its numbers are, by `signed` or by `over i128`.
+    pub fn is_signed(&self) -> bool {
+        self.items.signed.is_some() || self.clauses.native.is_some_and(|(_, is_signed)| is_signed)
+    }
+
     /// The spec on one line, with the declarations of the names for which `is_operand` holds.
     pub fn spell(&self, is_operand: impl Fn(&str) -> bool) -> String {
         let front = match &self.spelled {

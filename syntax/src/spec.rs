@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use num_bigint::{BigInt, BigUint};
 
-use crate::{Kind, Loop, LoopId, Node, NodeId, Op, Span, Unary};
+use crate::{Across, Kind, Loop, LoopId, Node, NodeId, Op, Span, Unary};
 
 /// A formula, with everything that says how to compile it.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ pub struct Spec {
     pub native: bool,
     /// What each `adjoin` adds, in order.
     pub tower: Vec<Generator>,
-    /// In order of first use; a modulus counts where it is written.
+    /// In order of first use; a modulus and a key count where they are written.
     pub operands: Vec<Operand>,
     /// Only what the results need, each distinct operation once, arguments before their users.
     pub nodes: Vec<Node>,
@@ -55,6 +55,8 @@ pub struct Spec {
     pub results: Vec<NodeId>,
     /// How `results` are grouped into what the user gets.
     pub outputs: Vec<Output>,
+    /// Set if a result takes in other rows. The formula above is then what a batch of one row gives.
+    pub across: Option<Box<Across>>,
 }
 
 /// `adjoin name.pow(degree) = value`
@@ -78,8 +80,9 @@ pub struct Output {
     pub dimensions: Vec<usize>,
     /// As [`Operand::in_extension`].
     pub in_extension: bool,
-    /// It counts bits, and is stored as one word.
-    pub(crate) is_count: bool,
+    /// How each scalar is stored, if not in N limbs: a count of bits is one word, and a sum across
+    /// rows may need more.
+    pub(crate) own_shape: Option<Shape>,
 }
 
 /// A count of limbs.
@@ -112,6 +115,9 @@ pub struct Operand {
     /// An array's lengths, outermost first, and empty for a scalar. An array has literal lengths,
     /// and its elements have limbs.
     pub dimensions: Vec<usize>,
+    /// From `t: [_]`: it is any number of entries, which all rows share. Everything else here
+    /// describes one entry.
+    pub is_table: bool,
     /// The last dimension counts the coefficients of a member of [`Spec::tower`].
     pub in_extension: bool,
     /// Each element is two's complement.
@@ -182,9 +188,8 @@ impl Spec {
 
     /// Whether the modulus must be odd, since something divides by 2 or by R.
     pub fn needs_odd_modulus(&self) -> bool {
-        let halves =
-            |node: &Node| matches!(node.op, Op::Unary(Unary::Half | Unary::FromMontgomery, _));
-        self.montgomery || self.nodes.iter().any(halves)
+        let halves = |op: &Op| matches!(op, Op::Unary(Unary::Half | Unary::FromMontgomery, _));
+        self.montgomery || self.all_operations().any(halves)
     }
 
     /// The count of 32-bit words in `length` limbs, unless it is symbolic.
@@ -253,8 +258,10 @@ impl Spec {
     pub fn scalar_shape(&self, output: &Output) -> Shape {
         match self.node(self.results[output.results.start]).kind {
             Kind::Bool => Shape::Bool,
-            _ if output.is_count => Shape::Word,
-            _ => Shape::Limbs(self.limbs.clone()),
+            _ => output
+                .own_shape
+                .clone()
+                .unwrap_or(Shape::Limbs(self.limbs.clone())),
         }
     }
 

@@ -114,3 +114,11 @@ fn a_residue_out_of_range_fails_a_debug_assertion() {
 fn halving_under_an_even_modulus_fails_a_debug_assertion() {
     let _ = carry_chain!(a.half() mod m over 1 limb, a = [3], m = [10]);
 }
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic = "`b` is not below 2^33"]
+fn an_operand_with_too_many_bits_fails_a_debug_assertion() {
+    let (a, b) = ([u32::MAX, 1], [0, 2]);
+    let _ = carry_chain!(a + b over 2 limbs, a: 33 bits, b: 33 bits);
+}

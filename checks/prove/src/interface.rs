@@ -77,6 +77,7 @@ impl Interface {
             Shape::Prepared => Err(Error::Prepared),
         };
         spec.words(&spec.limbs).ok_or(Error::Symbolic)?;
+        spec.check_inline().map_err(|_| Error::AcrossRows)?;
         let shapes = spec.result_shapes();
         let results = shapes.iter().enumerate().map(|(index, shape)| {
             let scalars = spec

@@ -138,6 +138,11 @@ pub enum Error {
     /// The spec describes no one kernel.
     #[error("a proof needs literal lengths")]
     Symbolic,
+    /// A result depends on more than its own row.
+    #[error(
+        "a proof is of one row, with no table: prove the formula of a row, or the `fn` that joins two"
+    )]
+    AcrossRows,
     /// The spec has a value whose layout is opaque.
     #[error("a prepared modulus is opaque, so there is nothing to prove about it")]
     Prepared,

@@ -3,7 +3,7 @@
 use super::range::capped;
 use super::width::Width;
 use super::{Analysis, WIDEST_OWN_RANGE, WIDEST_STEP, too_wide};
-use carry_chain_syntax::{Binary, Error, Kind, NodeId, Op, Unary};
+use carry_chain_syntax::{Binary, Error, Kind, NodeId, Op, Shape, Unary};
 
 /// A count of words, or `None` for all of them.
 type Demand = Option<Width>;
@@ -19,8 +19,14 @@ fn either(first: &Demand, second: Demand) -> Demand {
 impl Analysis<'_> {
     pub(super) fn find_demands(&mut self) -> Result<(), Error> {
         let spec = self.spec;
-        for result in &spec.results {
-            self.needed[result.0] = (!spec.carry_out).then(|| self.width.clone());
+        for output in &spec.outputs {
+            let stored = match spec.scalar_shape(output) {
+                Shape::Limbs(length) => Width::of(spec, &length),
+                _ => self.width.clone(),
+            };
+            for result in &spec.results[output.results.clone()] {
+                self.needed[result.0] = (!spec.carry_out).then(|| stored.clone());
+            }
         }
         let mut backwards = (0..spec.nodes.len()).rev();
         backwards.try_for_each(|index| self.pass_demand(NodeId(index)))

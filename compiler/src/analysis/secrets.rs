@@ -3,7 +3,7 @@
 //! A power hides the bits of such an exponent. Under `constant_time` it hides its length too, and no
 //! loop may have such a count.
 
-use carry_chain_syntax::{Binary, Error, Kind, Modulus, NodeId, Op, Spec};
+use carry_chain_syntax::{Binary, Error, Kind, Modulus, Op, Spec};
 
 /// What a power may not show of its exponent, by its branches or its addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,25 +63,11 @@ fn is_secret(spec: &Spec, operand: usize) -> bool {
 
 /// For each node, whether it depends on an operand that is not `public`.
 fn dependents(spec: &Spec) -> Vec<bool> {
-    let mut secret = vec![false; spec.nodes.len()];
-    let mut grew = true;
-    // A loop's variable can become secret in a later pass.
-    while std::mem::take(&mut grew) {
-        for (index, node) in spec.nodes.iter().enumerate() {
-            let from_operands = match node.op {
-                Op::Operand(operand) | Op::Element(operand, _) => is_secret(spec, operand),
-                Op::InLoop(looped, slot) | Op::AfterLoop(looped, slot) => {
-                    let looped = &spec.loops[looped.0];
-                    let variable = looped.variables[slot];
-                    [variable.initial, variable.next, looped.count]
-                        .iter()
-                        .any(|x| secret[x.0])
-                }
-                _ => spec.arguments(NodeId(index)).iter().any(|x| secret[x.0]),
-            };
-            let is = from_operands || (node.kind == Kind::Residue && has_secret_modulus(spec));
-            grew |= is && !std::mem::replace(&mut secret[index], true);
-        }
-    }
-    secret
+    spec.dependents(|node| {
+        let reads_secret = node
+            .op
+            .operand()
+            .is_some_and(|operand| is_secret(spec, operand));
+        reads_secret || (node.kind == Kind::Residue && has_secret_modulus(spec))
+    })
 }

@@ -88,8 +88,8 @@ impl<'a, N: Integer> Formula<'a, N> {
             let scalar = |&id: &NodeId| match (spec.node(id).kind, spec.scalar_shape(output)) {
                 (Kind::Bool, _) => vec![self.truth(id).bit].into(),
                 (Kind::Residue, _) => self.ring().leave(b, self.number(id), width),
-                (_, Shape::Word) => self.number(id).wrapped(b, &1.into()),
-                _ => self.number(id).wrapped(b, width),
+                (_, Shape::Limbs(length)) => self.number(id).wrapped(b, &Width::of(spec, &length)),
+                _ => self.number(id).wrapped(b, &1.into()),
             };
             results.push(
                 spec.results[output.results.clone()]

@@ -25,6 +25,7 @@ pub fn lower(spec: &Spec) -> Result<Program, Error> {
 
 /// [`lower`], with some choices forced.
 pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
+    spec.check_inline()?;
     let spec = &*in_coefficients(spec)?;
     let schedule = Schedule::plain(spec, tuning)?;
     let b = builder(spec);

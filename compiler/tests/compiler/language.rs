@@ -1,9 +1,10 @@
 //! Random specs with signs, arrays and extensions, on the emulator.
 
+use carry_chain_compiler::kernel;
 use carry_chain_testkit::{Random, formula};
 use num_bigint::BigUint;
 
-use crate::oracle::{check, wide_products};
+use crate::oracle::{batch, check, check_rows, parse, row, wide_products};
 
 fn check_many(write: fn(&mut Random) -> String, count: usize) {
     let random = &mut Random::new(21);
@@ -81,4 +82,29 @@ fn plain_values_and_bits() {
         40,
         random,
     );
+}
+
+#[test]
+fn the_formulas_of_a_state_compile_as_any_other() {
+    let random = &mut Random::new(24);
+    for text in [
+        "sum(a * b - c) over 2 limbs, carry_out",
+        "running_sum(a) over i128, carry_out",
+        "(sum([a, b * b]), product(a + 1), sum(integer(b))) mod m over 2 limbs, montgomery, by k",
+        "(running_product(a * k), a) mod babybear::Fq over 1 limb, adjoin u.pow(4) = 11, k: base",
+        "{ fn join(x, y) = (x.0.max(y.0), x.1 && y.1); reduce((a / 3, a < b), join, (0, true)) } over 3 limbs",
+    ] {
+        let across = parse(text).across.unwrap();
+        for formula in [
+            across.identity,
+            across.start,
+            across.absorb,
+            across.combine,
+            across.finish,
+        ] {
+            let rows = Vec::from_iter((0..12).map(|_| row(&formula, random)));
+            let ptx = kernel::plain(&formula, "k", None).unwrap().ptx;
+            check_rows(&formula, &ptx, &batch(&formula), &rows);
+        }
+    }
 }

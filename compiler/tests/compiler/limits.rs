@@ -1,7 +1,7 @@
 //! Specs that parse, but that interval arithmetic refuses.
 
 use crate::oracle::{check, parse};
-use carry_chain_compiler::lower;
+use carry_chain_compiler::{kernel, lower};
 use carry_chain_testkit::Random;
 
 #[test]
@@ -41,6 +41,29 @@ fn each_refusal_names_its_token_and_its_cause() {
         let error = lower(&parse(text)).expect_err(text);
         assert_eq!(&text[error.span.start..error.span.end], token, "{text}");
         assert!(error.message.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn inline_code_has_one_row() {
+    for text in ["sum(a) over 2 limbs", "t[i] over 2 limbs, t: [_]"] {
+        let error = lower(&parse(text)).expect_err(text);
+        assert!(
+            error.message.contains("needs a launcher"),
+            "{text}: {error}"
+        );
+    }
+}
+
+#[test]
+fn what_has_no_kernel_is_refused() {
+    for text in [
+        "sum(a) over 2 limbs",
+        "t[i] over 2 limbs, t: [_]",
+        "if rare(a == 0) { 1 } else { a } over 2 limbs",
+    ] {
+        let error = kernel::plain(&parse(text), "k", None).expect_err(text);
+        assert!(error.message.contains("makes no code"), "{text}: {error}");
     }
 }
 

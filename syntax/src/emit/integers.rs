@@ -21,12 +21,18 @@ impl Signs {
             let of = |id: NodeId| self.negative[id.0];
             self.negative.push(match node.op {
                 _ if node.kind != Kind::Integer => false,
-                Op::Operand(index) | Op::Element(index, _) => spec.operands[index].signed,
+                Op::Operand(index) | Op::Element(index, _) | Op::Entry { table: index, .. } => {
+                    spec.operands[index].signed
+                }
                 Op::Literal(ref value) => value.is_negative(),
                 Op::Lookup(table, _) => nodes.tables[table].iter().any(Signed::is_negative),
                 Op::Unary(Wrap, _) | Op::InLoop(..) | Op::AfterLoop(..) => spec.signed,
                 Op::Unary(Negate | Not, _) | Op::Binary(Subtract, ..) => true,
-                Op::Unary(..) | Op::LoopIndex(_) | Op::Member(_) | Op::Coefficient(..) => false,
+                Op::Unary(..)
+                | Op::LoopIndex(_)
+                | Op::Length(_)
+                | Op::Member(_)
+                | Op::Coefficient(..) => false,
                 Op::Binary(And | Max, x, y) => of(x) && of(y),
                 Op::Binary(_, x, y) | Op::Select(_, x, y) => of(x) || of(y),
             });

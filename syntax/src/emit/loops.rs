@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Emitter;
-use super::kinds::{self, Demand, Domain};
 use crate::expand::graph::{Form, Graph};
+use crate::kinds::{self, Demand, Domain};
 use crate::{Kind, LoopId, LoopVariable, Op};
 
 /// For each variable that is needed, by its loop, its slot in the graph and how it is wanted.

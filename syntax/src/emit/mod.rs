@@ -2,18 +2,18 @@
 
 mod adjoin;
 mod integers;
-mod kinds;
 mod loops;
+mod operands;
 mod rules;
 
 use std::collections::{HashMap, HashSet};
 
 use crate::expand::graph::{Form, Graph};
+use crate::kinds::{self, Demand, Domain, Way};
 use crate::operations::{Action, MAX_CONSTANT_BITS, Takes, fits};
 use crate::read::items::Adjoin;
 use crate::{Binary, Error, Kind, MAX_STEPS, NodeId, Nodes, Op, Spec, Unary};
 use integers::Signs;
-use kinds::{Demand, Domain, Way};
 use loops::Slots;
 use rules::Rules;
 
@@ -22,21 +22,25 @@ pub(crate) struct Roots<'a> {
     pub adjoined: &'a [Adjoin<'a>],
     /// The [`Form::Adjoin`] of each.
     pub generators: &'a [NodeId],
-    /// The scalars of each result.
-    pub results: &'a [&'a [NodeId]],
+    /// The results of each formula.
+    pub formulas: &'a [Vec<Demand>],
+    /// What is checked, though no result may need it.
+    pub others: Vec<Demand>,
 }
 
-/// Fills in the nodes, loops, tables, tower and results of `spec`, and says which operands are
-/// residues. With a tower, a result that is a residue becomes all its coefficients.
-pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), Error> {
-    let results = Vec::from_iter(
-        roots
-            .results
-            .iter()
-            .flat_map(|leaves| kinds::of_result(graph, leaves)),
-    );
-    let generators = roots.generators.iter().map(|&id| (id, Domain::Residues));
-    let demands = kinds::demands(graph, generators.chain(results.clone()).collect());
+/// The nodes of some formulas, which share what they can.
+pub(crate) struct Emitted {
+    pub nodes: Nodes,
+    /// The scalars that each formula gives. With a tower, a residue is all its coefficients.
+    pub results: Vec<Vec<NodeId>>,
+}
+
+/// Also gives `spec` its tower, and says which of its operands are residues.
+pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<Emitted, Error> {
+    let mut wanted = roots.others;
+    wanted.extend(roots.generators.iter().map(|&id| (id, Domain::Residues)));
+    wanted.extend(roots.formulas.iter().flatten());
+    let demands = kinds::demands(graph, wanted);
 
     let most_nodes = MAX_STEPS + 2 * graph.steps.len();
     let mut emitter = Emitter {
@@ -63,17 +67,20 @@ pub(crate) fn emit(graph: &Graph, roots: Roots, spec: &mut Spec) -> Result<(), E
     }
     rules::check_bits(graph, &demands, &emitter.nodes)?;
 
-    let scalars = Vec::from_iter(
-        results
-            .into_iter()
-            .flat_map(|demand| emitter.scalars(demand)),
-    );
     emitter.mark_residues();
-    emitter.nodes.finish(&scalars, emitter.spec);
-    check_constants(spec)
+    let scalars = |formula: &Vec<Demand>| {
+        formula
+            .iter()
+            .flat_map(|&demand| emitter.scalars(demand))
+            .collect()
+    };
+    let results = roots.formulas.iter().map(scalars).collect();
+    let nodes = emitter.nodes;
+    Ok(Emitted { nodes, results })
 }
 
-fn check_constants(spec: &Spec) -> Result<(), Error> {
+/// Refuses an integer constant that is too wide, if a result needs it.
+pub(crate) fn check_constants(spec: &Spec) -> Result<(), Error> {
     let mut integers = spec.nodes.iter().filter(|node| node.kind == Kind::Integer);
     let too_wide = integers.find(|node| match node.op {
         Op::Literal(ref value) => !fits(value),
@@ -131,17 +138,6 @@ impl Emitter<'_> {
         (0..self.spec.degree()).map(coefficient).collect()
     }
 
-    fn mark_residues(&mut self) {
-        let integers = kinds::written_as_integers(self.graph);
-        for index in 0..self.spec.operands.len() {
-            // An operand that no result needs is what it would be if one did.
-            self.spec.operands[index].is_residue = match self.rules.operand_domains.get(&index) {
-                Some(&domain) => domain == Domain::Residues,
-                None => !integers.contains(&index) && rules::can_be_residue(self.spec, index),
-            };
-        }
-    }
-
     fn step(&mut self, demand: Demand) -> Result<NodeId, String> {
         let step = &self.graph[demand.0];
         let kind = self.kind(demand);
@@ -174,6 +170,21 @@ impl Emitter<'_> {
             Form::Apply(action) => return self.apply(action, &arguments, demand),
             Form::Select => self.nodes.select(arguments[0], arguments[1], arguments[2]),
             Form::Lookup(table) => self.nodes.push(Op::Lookup(table, arguments[0]), kind),
+            Form::Entry {
+                table,
+                place,
+                guard,
+            } => {
+                let index = self.guarded(arguments[0], guard);
+                return self.entry(table, index, place, demand);
+            }
+            Form::Table(table) => {
+                let name = &self.spec.operands[table].name;
+                return Err(format!(
+                    "`{name}` is a table: read an entry with `{name}[i]`, or take `{name}.len()`"
+                ));
+            }
+            Form::State | Form::Across(_) => return Err(rules::ONLY_A_RESULT.into()),
             _ if kind == Kind::Integer => return Err(rules::RESIDUE_AS_INTEGER.into()),
             Form::Generator(level) => self.generator(level),
             Form::Adjoin => self.close_level(arguments[0])?,
@@ -191,31 +202,11 @@ impl Emitter<'_> {
                 self.close_loop(id);
                 Op::AfterLoop(id, self.slots.number(id, slot, demand.1))
             }
-            Op::Operand(index) => self.operand(op, index, 0, demand)?,
-            Op::Element(index, place) => self.operand(op, index, place, demand)?,
+            Op::Operand(index) => return self.operand(index, None, demand),
+            Op::Element(index, place) => return self.operand(index, Some(place), demand),
             _ => op.clone(),
         };
         Ok(self.nodes.push(op, self.kind(demand)))
-    }
-
-    /// `op`, which reads the value at `place` in an operand, or the member that is stored there.
-    fn operand(
-        &mut self,
-        op: &Op,
-        index: usize,
-        place: usize,
-        demand: Demand,
-    ) -> Result<Op, String> {
-        self.rules.operand(self.spec, index, demand.1)?;
-        if self.kind(demand) != Kind::Member {
-            return Ok(op.clone());
-        }
-        let degree = self.spec.degree();
-        let element = |offset| {
-            self.nodes
-                .push(Op::Element(index, place * degree + offset), Kind::Residue)
-        };
-        Ok(Op::Member((0..degree).map(element).collect()))
     }
 
     fn apply(

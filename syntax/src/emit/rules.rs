@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::kinds::{Demand, Domain};
 use crate::expand::graph::{Form, Graph, Step};
+use crate::kinds::{Demand, Domain};
 use crate::operations::{Action, Operation, Takes};
 use crate::{Binary, Error, Kind, Modulus, Nodes, Operand, Shape, Spec, Tower, Unary, modular};
 
@@ -15,6 +15,9 @@ const WIDEST_EXTENDED_PRIME: u64 = 1024;
 
 pub(super) const RESIDUE_AS_INTEGER: &str = "this is a residue, but an exponent, a count or the \
     inside of `residue(..)` is an integer: move it out, or take its plain value with `integer(..)`";
+
+pub(super) const ONLY_A_RESULT: &str = "this works across rows, so it stands only as a whole \
+    result: move the rest of the formula inside it, or into a second spec";
 
 /// What has been found out so far. Errors are messages for the step at hand.
 #[derive(Default)]
@@ -186,9 +189,7 @@ pub(super) fn check_bits(graph: &Graph, demands: &[Demand], nodes: &Nodes) -> Re
 
 /// Whether the declaration of an operand lets it be a residue.
 pub(super) fn can_be_residue(spec: &Spec, index: usize) -> bool {
-    spec.modulus.is_some()
-        && spec.operands[index].shape != Shape::Bool
-        && fault_as_residue(spec, index).is_none()
+    spec.operands[index].shape != Shape::Bool && fault_as_residue(spec, index).is_none()
 }
 
 /// Why an operand that is a number cannot be a residue, if it cannot.

@@ -10,8 +10,7 @@ use crate::read::expression::BIND_IT;
 use crate::read::tree::{Expression, Index};
 use crate::{Binary, Error, MAX_DEPTH, MAX_ENTRIES, NodeId, Span, Token};
 
-const INDEX: &str =
-    "an index is a constant or is made of loop indices: choose at run time with `if`";
+const INDEX: &str = "an index is a constant or is made of loop indices: choose at run time with `if`, or declare a table, as in `t: [_]`";
 
 impl<'a> Expander<'a> {
     pub(super) fn array(&mut self, elements: &'a [Expression<'a>], span: Span) -> Outcome {
@@ -130,7 +129,7 @@ impl<'a> Expander<'a> {
         Ok((part, start))
     }
 
-    fn scalar(&mut self, expression: &'a Expression<'a>, rule: &str) -> Outcome<NodeId> {
+    pub(super) fn scalar(&mut self, expression: &'a Expression<'a>, rule: &str) -> Outcome<NodeId> {
         match self.expression(expression)? {
             Value::One(id) => Ok(self.graph.number(id)),
             _ => Err(Error::new(expression.span, rule).into()),

@@ -6,20 +6,23 @@ use num_traits::{ToPrimitive, Zero};
 
 use super::graph::Source;
 use super::scope::Binding;
+use super::tables::Guard;
 use super::value::Value;
 use super::{Expander, MAKE_A_BOOL, Outcome, Stop};
-use crate::read::tree::{Block, For, If};
-use crate::{Binary, Error, Loop, LoopId, LoopVariable, NodeId, Op, Span};
+use crate::read::tree::{Block, Expression, For, If, Primary};
+use crate::{Binary, Error, Loop, LoopId, LoopVariable, NodeId, Op, Span, Token, Unary};
 
 const BOUNDS: &str =
     "this loop's index picks from an array, so its bounds must be constants or earlier indices";
 
 impl<'a> Expander<'a> {
     pub(super) fn conditional(&mut self, choice: &'a If<'a>) -> Outcome {
-        let condition = self.expression(&choice.condition)?.single(choice.keyword)?;
+        let rare = self.rare(&choice.condition)?;
+        let written = rare.map_or(&choice.condition, |(_, inside)| inside);
+        let condition = self.expression(written)?.single(choice.keyword)?;
         if !self.graph[condition].is_bool {
             let message = format!("`if` needs a `bool`: {MAKE_A_BOOL}");
-            return Err(Error::new(choice.condition.span, message).into());
+            return Err(Error::new(written.span, message).into());
         }
         let condition = self.settle(condition)?;
         let step = &self.graph[condition];
@@ -32,12 +35,21 @@ impl<'a> Expander<'a> {
 
         let assigned = self.scope.variables(&choice.assigned);
         let before = self.scope.values(&assigned);
+        let position = self.position;
+        self.enter(Guard::Holds(condition));
         let if_true = self.branch(Some(&choice.if_true), is_false == Some(true))?;
+        self.position = position;
         let after_true = self.scope.values(&assigned);
         self.scope.set(&assigned, before);
+        self.enter(Guard::Fails(condition));
         let if_false = self.branch(choice.if_false.as_ref(), is_false == Some(false))?;
+        self.position = position;
         let after_false = self.scope.values(&assigned);
 
+        let condition = match rare {
+            Some((name, _)) => self.graph.unary(Unary::Rare, condition, name.span),
+            None => condition,
+        };
         let span = choice.keyword.span;
         for (place, (x, y)) in assigned
             .into_iter()
@@ -66,6 +78,24 @@ impl<'a> Expander<'a> {
                 format!("both branches of this `if` must give the same number of values{found}");
             Error::new(span, message).into()
         })
+    }
+
+    /// The name and the argument of `rare(..)`, if that is the whole `condition`.
+    fn rare(
+        &self,
+        condition: &'a Expression<'a>,
+    ) -> Result<Option<(&'a Token, &'a Expression<'a>)>, Error> {
+        let Primary::Call(name, _, arguments) = &condition.primary else {
+            return Ok(None);
+        };
+        let is_hidden = matches!(self.scope.find(name), Some(Binding::Function(_)));
+        if !name.is("rare") || is_hidden || !condition.is_bare() {
+            return Ok(None);
+        }
+        match &arguments[..] {
+            [inside] => Ok(Some((name, inside))),
+            _ => Err(name.error("`rare` takes one argument: write `if rare(c)`")),
+        }
     }
 
     fn branch(&mut self, block: Option<&'a Block<'a>>, is_dead: bool) -> Outcome {
@@ -138,6 +168,7 @@ impl<'a> Expander<'a> {
             .loops
             .push((Loop { count, variables }, position.current_loop));
         self.position.current_loop = Some(id);
+        self.enter(Guard::Repeats(count));
 
         let assigned = self.scope.variables(&written.assigned);
         let before = self.scope.values(&assigned);

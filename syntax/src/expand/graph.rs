@@ -3,6 +3,8 @@
 use num_bigint::BigInt;
 use num_traits::Zero;
 
+use super::folds::Fold;
+use super::tables::Guard;
 use crate::operations::{Action, Takes};
 use crate::{Binary, Loop, LoopId, LoopVariable, NodeId, Op, Span, Unary};
 
@@ -21,6 +23,18 @@ pub(crate) enum Form {
     Generator(usize),
     /// A coefficient of a member of the tower.
     Coefficient(usize),
+    /// An operand that is a table. It has entries and a length, but no value.
+    Table(usize),
+    /// A scalar of the entry of a table that its argument picks, read under one of [`Graph::guards`].
+    Entry {
+        table: usize,
+        place: usize,
+        guard: Option<usize>,
+    },
+    /// A value of the state of a fold. It becomes an operand if a result needs that fold.
+    State,
+    /// What one of [`Graph::folds`] gives.
+    Across(usize),
 }
 
 /// What a value is made from.
@@ -42,6 +56,8 @@ pub(crate) struct Step {
     pub is_bool: bool,
     /// It is an integer even under a modulus, since it is made from `integer(..)`.
     pub is_integer: bool,
+    /// It is `==` or `<`, and its sides are integers even under a modulus.
+    pub compares_integers: bool,
     pub span: Span,
     pub source: Source,
     /// Its value as an integer, if no operand affects that.
@@ -54,6 +70,11 @@ pub(crate) struct Graph {
     /// Each loop, with the one around it.
     pub loops: Vec<(Loop, Option<LoopId>)>,
     pub tables: Vec<Vec<BigInt>>,
+    /// Each guard, with the one around it.
+    pub guards: Vec<(Guard, Option<usize>)>,
+    pub folds: Vec<Fold>,
+    /// The operands from this one on are the values of states.
+    pub first_state_operand: Option<usize>,
     pub has_modulus: bool,
     /// Something is signed, so `/` and `%` take negative values.
     pub truncates: bool,
@@ -77,6 +98,7 @@ impl Graph {
             arguments: arguments.to_vec(),
             is_bool,
             is_integer: false,
+            compares_integers: false,
             span,
             constant: None,
         };
@@ -148,41 +170,6 @@ impl Graph {
                 .get(usize::try_from(of(index)?).ok()?)
                 .cloned(),
             _ => None,
-        }
-    }
-
-    /// Sets [`Step::is_integer`]. That must wait for the end, since a loop's variable is an integer
-    /// if it becomes one in any pass.
-    pub fn mark_integers(&mut self) {
-        let mut users = vec![vec![]; self.steps.len()];
-        let mut pending = vec![];
-        for (index, step) in self.steps.iter().enumerate() {
-            if matches!(step.form, Form::Apply(Action::Unary(Unary::Integer))) {
-                pending.push(index);
-            }
-            for argument in self.alike(step) {
-                users[argument.0].push(index);
-            }
-        }
-        while let Some(index) = pending.pop() {
-            self.steps[index].is_integer = true;
-            pending.append(&mut users[index]);
-        }
-    }
-
-    /// The steps that are integers or residues as `step` is.
-    fn alike(&self, step: &Step) -> Vec<NodeId> {
-        match step.form {
-            _ if step.is_bool => vec![],
-            Form::Apply(Action::Binary(Binary::Power)) => vec![step.arguments[0]],
-            Form::Apply(action) if !action.operation().takes.needs_modulus() => {
-                step.arguments.clone()
-            }
-            Form::Select => step.arguments[1..].to_vec(),
-            _ => match self.variable(step) {
-                Some((_, variable)) => vec![variable.initial, variable.next],
-                None => vec![],
-            },
         }
     }
 
@@ -271,6 +258,15 @@ impl Step {
             self.form,
             Form::Apply(Action::Unary(BitLen | CountOnes | TrailingZeros))
         )
+    }
+
+    /// The operand whose value it reads, if it reads one.
+    pub fn operand(&self) -> Option<usize> {
+        match self.form {
+            Form::Leaf(Op::Operand(index) | Op::Element(index, _)) => Some(index),
+            Form::Entry { table, .. } => Some(table),
+            _ => None,
+        }
     }
 
     pub fn is_wrap(&self) -> bool {

@@ -5,10 +5,13 @@
 mod adjoin;
 mod arrays;
 mod control;
+pub(crate) mod folds;
+mod functions;
 pub(crate) mod graph;
 mod indices;
 mod scope;
 mod statements;
+pub(crate) mod tables;
 pub(crate) mod value;
 
 use std::collections::{HashMap, HashSet};
@@ -24,6 +27,7 @@ use crate::read::tree::{Definition, Expression, Primary, Suffix};
 use crate::{Binary, Error, LoopId, MAX_DEPTH, MAX_ENTRIES, NodeId, Op, Shape, Span, Token, Unary};
 use graph::{Form, Graph};
 use scope::{Binding, Scope};
+use tables::Guard;
 use value::Value;
 
 const MAX_TUPLE: usize = 1024;
@@ -55,6 +59,8 @@ struct Position {
     is_dead: bool,
     /// The outermost loop or call that is being written out.
     repeated: Option<Span>,
+    /// The innermost of [`Graph::guards`] around it.
+    guard: Option<usize>,
 }
 
 pub(crate) struct Expander<'a> {
@@ -155,11 +161,24 @@ impl<'a> Expander<'a> {
         }
         for (token, right) in &expression.operators {
             let (_, op) = infix(&token.text).expect("it was read as an operator");
-            let right = self.expression(right)?;
+            let right = self.right_side(&value, token, right)?;
             value = Value::One(self.operator(token, op, &value, &right)?);
         }
         self.position = position;
         Ok(value)
+    }
+
+    /// What follows `operator`. After `&&` and `||` it counts only if `left` leaves the outcome open.
+    fn right_side(&mut self, left: &Value, operator: &Token, right: &'a Expression<'a>) -> Outcome {
+        let position = self.position;
+        match (left, &*operator.text) {
+            (&Value::One(id), "&&") => self.enter(Guard::Holds(id)),
+            (&Value::One(id), "||") => self.enter(Guard::Fails(id)),
+            _ => {}
+        }
+        let value = self.expression(right);
+        self.position = position;
+        value
     }
 
     /// The one number that `user` needs `expression` to give.
@@ -230,6 +249,9 @@ impl<'a> Expander<'a> {
         let (index, graph) = (self.operand(token), &mut self.graph);
         let declared = self.declarations.get(token.name());
         match declared.and_then(|declared| declared.layout.as_ref()) {
+            Some(layout) if layout.is_table => {
+                Value::One(graph.push(Form::Table(index), &[], false, token.span))
+            }
             Some(layout) if !layout.dimensions.is_empty() => {
                 let element = |place| graph.leaf(Op::Element(index, place), false, token.span);
                 let elements = (0..layout.dimensions.iter().product()).map(element);
@@ -273,6 +295,12 @@ impl<'a> Expander<'a> {
 
     fn suffix(&mut self, value: Value, suffix: &'a Suffix<'a>) -> Outcome {
         match (suffix, &value) {
+            (Suffix::Index(index), _) if let Some(table) = self.table(&value) => {
+                self.entry(table, index)
+            }
+            (Suffix::Length(token), _) if let Some(table) = self.table(&value) => {
+                Ok(Value::One(self.length(table, token.span)))
+            }
             (Suffix::Index(index), _) => self.element(&value, index),
             (Suffix::Field(token), _) => Ok(field(value, token)?),
             (Suffix::Length(token), Value::Array(dimensions, _)) => Ok(Value::One(

@@ -1,16 +1,12 @@
-//! Blocks, `let`, assignments, constants and functions.
+//! Blocks, `let` and assignments.
 
 use std::rc::Rc;
 
-use super::scope::{Binding, Scope};
-use super::value::{Value, describe};
+use super::scope::Binding;
+use super::value::Value;
 use super::{Expander, Outcome};
-use crate::read::expression::BIND_IT;
-use crate::read::tree::{Block, Definition, Expression, Index, Pattern, Statement};
+use crate::read::tree::{Block, Index, Pattern, Statement};
 use crate::{Error, Span, Token, Unary};
-
-const IN_FUNCTION: &str = "a `fn` sees only its parameters and earlier `fn`s and `const`s";
-const IN_CONSTANT: &str = "a `const` sees only earlier `fn`s and `const`s, so use `let`";
 
 /// A name in a pattern, with its part of the value.
 struct Match<'a> {
@@ -102,7 +98,7 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn declare(&mut self, pattern: &'a Pattern<'a>, value: Value) -> Outcome<()> {
+    pub(super) fn declare(&mut self, pattern: &'a Pattern<'a>, value: Value) -> Outcome<()> {
         let mut found = vec![];
         matches(pattern, value, &mut found)?;
         for Match {
@@ -145,10 +141,7 @@ impl<'a> Expander<'a> {
             if let Some(op) = operator.compound() {
                 value = Value::One(self.operator(operator, op, &old, &value)?);
             }
-            let stored = old.zip(&value, &mut |old, new| match self.graph[old].is_bool {
-                true => self.graph[new].is_bool.then_some(new),
-                false => Some(self.graph.unary(Unary::Wrap, new, operator.span)),
-            });
+            let stored = self.stored_like(&old, &value, operator.span);
             let stored = stored.ok_or_else(|| changed_type(token, &old, &value))?;
             match (self.scope.value_mut(variable), stored.as_array()) {
                 (Value::Array(_, leaves), Some((_, new))) if !indices.is_empty() => {
@@ -160,116 +153,16 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    /// Runs `expand` where only `scope` is seen.
-    fn within(&mut self, scope: Scope<'a>, expand: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        let outer = std::mem::replace(&mut self.scope, scope);
-        let value = expand(self);
-        self.scope = outer;
-        value
-    }
-
-    fn define_constant(&mut self, definition: &'a Definition<'a>) -> Outcome<()> {
-        let scope = self.scope.capture(definition.tokens, IN_CONSTANT);
-        let value = self.within(scope, |this| this.expression(&definition.body))?;
-        self.scope
-            .declare(definition.name, Binding::Constant(value));
-        Ok(())
-    }
-
-    fn define_function(&mut self, definition: &'a Definition<'a>) -> Outcome<()> {
-        let Definition { name, tokens, .. } = definition;
-        self.spend(tokens.len() / 16, name.span)?;
-        let scope = self.scope.capture(tokens, IN_FUNCTION);
-        let calls_itself = |&at: &usize| {
-            let is_call = tokens[at].name() == name.name() && tokens[at + 1].is("(");
-            is_call && !(at > 0 && tokens[at - 1].is("."))
-        };
-        if let Some(at) = (0..tokens.len() - 1).find(calls_itself) {
-            let message = format!("`{}` cannot call itself: write a `for` loop", name.name());
-            return Err(tokens[at].error(message).into());
-        }
-        self.scope
-            .declare(name, Binding::Function(self.functions.len()));
-        self.functions.push((definition, scope));
-        Ok(())
-    }
-
-    pub(super) fn call(
-        &mut self,
-        name: &Token,
-        parenthesis: Span,
-        arguments: &'a [Expression<'a>],
-    ) -> Outcome {
-        let Some(&Binding::Function(place)) = self.scope.find(name) else {
-            return self.call_built_in(name, parenthesis, arguments);
-        };
-        let (definition, scope) = self.functions[place].clone();
-        self.spend(scope.height(), name.span)?;
-        let values = self.all(arguments)?;
-        check_arguments(name, definition, arguments, &values)?;
-        self.position.repeated.get_or_insert(name.span);
-        self.within(scope, |this| {
-            for (parameter, value) in definition.parameters.iter().zip(values) {
-                this.declare(&parameter.pattern, value)?;
+    /// `value` as a variable that holds `old` would keep it, unless it has another type.
+    pub(super) fn stored_like(&mut self, old: &Value, value: &Value, span: Span) -> Option<Value> {
+        old.zip(value, &mut |old, new| {
+            if self.graph[old].is_bool {
+                self.graph[new].is_bool.then_some(new)
+            } else {
+                Some(self.graph.unary(Unary::Wrap, new, span))
             }
-            this.expression(&definition.body)
         })
     }
-
-    fn call_built_in(
-        &mut self,
-        name: &Token,
-        parenthesis: Span,
-        arguments: &'a [Expression<'a>],
-    ) -> Outcome {
-        let message = match (&*name.text, arguments, self.scope.closed) {
-            ("residue", [argument], _) => {
-                let x = self.number(argument, name)?;
-                return Ok(Value::One(self.graph.unary(Unary::Residue, x, name.span)));
-            }
-            ("integer", [argument], _) => {
-                let x = self.number(argument, name)?;
-                return Ok(Value::One(self.graph.unary(Unary::Integer, x, name.span)));
-            }
-            (name @ ("residue" | "integer"), ..) => {
-                format!("`{name}` takes one argument: write `{name}(x)`")
-            }
-            (name, _, Some(_)) => format!(
-                "there is no earlier `fn {name}`, and functions cannot call each other in a circle: define it first"
-            ),
-            (name, ..) => format!("there is no earlier `fn {name}`: define it, or {BIND_IT}"),
-        };
-        Err(Error::new(name.span.to(parenthesis), message).into())
-    }
-}
-
-fn check_arguments(
-    name: &Token,
-    function: &Definition,
-    arguments: &[Expression],
-    values: &[Value],
-) -> Result<(), Error> {
-    let (wanted, given) = (function.parameters.len(), values.len());
-    if wanted != given {
-        let noun = if wanted == 1 { "argument" } else { "arguments" };
-        return Err(name.error(format!(
-            "`{}` takes {wanted} {noun}, not {given}",
-            name.name()
-        )));
-    }
-    for ((parameter, argument), value) in function.parameters.iter().zip(arguments).zip(values) {
-        let fits = value
-            .as_array()
-            .is_some_and(|array| array.0 == parameter.dimensions);
-        if !parameter.declaration.is_empty() && !fits {
-            let (wanted, found) = (describe(&parameter.dimensions), value.describe());
-            return Err(Error::new(
-                argument.span,
-                format!("`{}` takes {wanted} here, not {found}", name.name()),
-            ));
-        }
-    }
-    Ok(())
 }
 
 fn changed_type(token: &Token, old: &Value, new: &Value) -> Error {

@@ -1,4 +1,4 @@
-//! Reads what follows an operand's `:`, such as `8`, `signed 4`, `63 bits`, `lazy` or `[_; 16]`.
+//! Reads what follows an operand's `:`, such as `8`, `signed 4`, `63 bits`, `lazy`, `[_; 16]` or `[_]`.
 
 use num_traits::ToPrimitive;
 
@@ -20,6 +20,8 @@ pub(crate) struct Layout {
     /// Of one element, unless that has N limbs.
     pub shape: Option<Shape>,
     pub dimensions: Vec<usize>,
+    /// It is any number of entries, each as the rest says.
+    pub is_table: bool,
     /// Each element is below 2 to this power.
     pub bits: Option<u32>,
     /// Unless it is as the spec says.
@@ -59,48 +61,88 @@ fn count_of_bits(width: Cursor<'_>) -> Option<Cursor<'_>> {
     (has_count && (unit.is("bits") || unit.is("bit"))).then(|| Cursor::new(count, unit.span))
 }
 
-/// Takes the qualifiers and the brackets of arrays, and leaves an element's width.
-fn peel<'a>(width: &mut Cursor<'a>) -> Result<(Vec<&'a Token>, Vec<usize>), Error> {
-    let (mut qualifiers, mut lengths, mut entries) = (vec![], vec![], 1);
-    loop {
-        if let Some((element, count)) = array(*width) {
-            let length = literal_count(count)?.and_then(|count| count.to_usize());
-            let length = length.filter(|length| (1..=MAX_ENTRIES / entries).contains(length));
-            let length = length.ok_or_else(|| {
-                count.error(format!(
-                    "an array holds 1 to {MAX_ENTRIES} values, and its length is a literal"
-                ))
-            })?;
-            lengths.push(length);
-            (*width, entries) = (element, entries * length);
-            continue;
+/// What stands around the width of an element.
+#[derive(Default)]
+struct Wrapping<'a> {
+    qualifiers: Vec<&'a Token>,
+    is_table: bool,
+    /// Of its arrays, outermost first.
+    lengths: Vec<usize>,
+}
+
+impl<'a> Wrapping<'a> {
+    /// Takes it off `width`.
+    fn take(width: &mut Cursor<'a>) -> Result<Self, Error> {
+        let mut wrapping = Self::default();
+        let mut entries = 1;
+        loop {
+            if let Some(word) = take_qualifier(width) {
+                wrapping.qualifiers.push(word);
+                continue;
+            }
+            let Some(mut inside) = bracketed(*width) else {
+                return Ok(wrapping);
+            };
+            let all = inside;
+            let element = inside.take_until(|at| all.has(at, ";"));
+            if inside.take().is_some() {
+                let length = array_length(inside, MAX_ENTRIES / entries)?;
+                wrapping.lengths.push(length);
+                entries *= length;
+            } else if wrapping.is_table || !wrapping.lengths.is_empty() {
+                return Err(width.error(
+                    "only the outermost brackets may have no length: write one, as in `[_; 2]`",
+                ));
+            } else {
+                wrapping.is_table = true;
+            }
+            *width = element;
         }
-        let mut rest = *width;
-        let word = rest.take().filter(|word| QUALIFIERS.contains(&&*word.text));
-        let starts_width = match rest.peek() {
-            Some(next) if next.is_name() => !next.is("as"),
-            Some(next) => next.kind == TokenKind::Number || array(rest).is_some(),
-            None => true,
-        };
-        match word.filter(|_| starts_width) {
-            Some(word) => qualifiers.push(word),
-            None => return Ok((qualifiers, lengths)),
-        }
-        *width = rest;
     }
 }
 
-/// The two sides of `[ELEMENT; COUNT]`.
-fn array(mut width: Cursor<'_>) -> Option<(Cursor<'_>, Cursor<'_>)> {
-    let inside = width.group("[").filter(|_| width.is_empty())?;
-    let mut count = inside;
-    let element = count.take_until(|at| inside.has(at, ";"));
-    count.take().map(|_| (element, count))
+/// Takes a word such as `signed`, unless it starts an expression of the host's, as in `base::N`.
+fn take_qualifier<'a>(width: &mut Cursor<'a>) -> Option<&'a Token> {
+    let mut rest = *width;
+    let word = rest
+        .take()
+        .filter(|word| QUALIFIERS.contains(&&*word.text))?;
+    let starts_width = match rest.peek() {
+        Some(next) if next.is_name() => !next.is("as"),
+        Some(next) => next.kind == TokenKind::Number || bracketed(rest).is_some(),
+        None => true,
+    };
+    if !starts_width {
+        return None;
+    }
+    *width = rest;
+    Some(word)
 }
 
-/// The lengths of the array that `width` declares, if it declares one.
+/// The inside of `width`, if all of it is in square brackets.
+fn bracketed(mut width: Cursor<'_>) -> Option<Cursor<'_>> {
+    width.group("[").filter(|_| width.is_empty())
+}
+
+fn array_length(count: Cursor, most: usize) -> Result<usize, Error> {
+    let length = literal_count(count)?.and_then(|count| count.to_usize());
+    length
+        .filter(|length| (1..=most).contains(length))
+        .ok_or_else(|| {
+            count.error(format!(
+                "an array holds 1 to {MAX_ENTRIES} values, and its length is a literal"
+            ))
+        })
+}
+
+/// The lengths of the array that `width` declares, if it declares one. A table has none.
 pub(crate) fn dimensions(mut width: Cursor) -> Result<Vec<usize>, Error> {
-    Ok(peel(&mut width)?.1)
+    let wrapping = Wrapping::take(&mut width)?;
+    Ok(if wrapping.is_table {
+        vec![]
+    } else {
+        wrapping.lengths
+    })
 }
 
 impl Layout {
@@ -110,8 +152,13 @@ impl Layout {
             ..Self::default()
         };
         let mut width = whole;
-        let (qualifiers, dimensions) = peel(&mut width)?;
-        layout.dimensions = dimensions;
+        let Wrapping {
+            qualifiers,
+            is_table,
+            lengths,
+        } = Wrapping::take(&mut width)?;
+        layout.is_table = is_table;
+        layout.dimensions = lengths;
         let is_blank = matches!(width.tokens, [word] if word.is("_"));
         if let Some(count) = count_of_bits(width) {
             layout.bits = Some(context.bits(count)?);

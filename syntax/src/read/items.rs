@@ -10,17 +10,27 @@ use super::expression;
 use super::text::spell;
 use super::token::Cursor;
 use super::tree::Expression;
-use crate::{Error, Length, MAX_DEGREE, MAX_LIMBS, Span, Token};
+use crate::{Error, Length, MAX_DEGREE, MAX_LIMBS, Shape, Span, Token};
 
 const KEYWORDS: [&str; 4] = ["carry_out", "flag_free", "montgomery", "split"];
 const KNOWN: &str = "`carry_out`, `split K`, `flag_free`, `montgomery`, `signed`, `lazy`, \
-    `constant_time`, `adjoin NAME.pow(K) = VALUE`, `NAME: WIDTH` and `NAME = VALUE`";
+    `constant_time`, `adjoin NAME.pow(K) = VALUE`, `by KEY`, `NAME: WIDTH` and `NAME = VALUE`";
 
 /// What the items say of one name.
 pub(crate) struct Declaration {
     pub span: Span,
     pub layout: Option<Layout>,
     pub binding: Option<Span>,
+}
+
+impl Declaration {
+    fn of(name: &Token) -> Self {
+        Self {
+            span: name.span,
+            layout: None,
+            binding: None,
+        }
+    }
 }
 
 pub(crate) type Declarations<'a> = HashMap<&'a str, Declaration>;
@@ -43,6 +53,8 @@ pub(crate) struct Items<'a> {
     pub constant_time: Option<Span>,
     pub split: Option<u32>,
     pub tower: Vec<Adjoin<'a>>,
+    /// The name after `by`.
+    pub key: Option<&'a Token>,
     /// Each item without its binding, and the name that it declares.
     pub spelled: Vec<(Option<&'a str>, String)>,
 }
@@ -75,11 +87,37 @@ impl<'a> Items<'a> {
             _ => items.keyword(item),
         });
         let errors: Vec<_> = read.filter_map(Result::err).collect();
-        if errors.is_empty() {
-            Ok(items)
-        } else {
-            Err(errors)
+        if !errors.is_empty() {
+            return Err(errors);
         }
+        items.declare_key()?;
+        Ok(items)
+    }
+
+    /// How the operand `name` is declared, if it is.
+    pub fn layout(&self, name: &str) -> Option<&Layout> {
+        self.declarations.get(name)?.layout.as_ref()
+    }
+
+    /// Makes the key a `u32`, unless it is declared as something else.
+    fn declare_key(&mut self) -> Result<(), Error> {
+        let Some(key) = self.key else {
+            return Ok(());
+        };
+        let declaration = self
+            .declarations
+            .entry(key.name())
+            .or_insert(Declaration::of(key));
+        let layout = declaration.layout.get_or_insert_default();
+        let has_limbs =
+            layout.bits.is_some() || layout.signed.is_some() || !layout.dimensions.is_empty();
+        if *layout.shape.get_or_insert(Shape::Word) != Shape::Word || has_limbs || layout.is_table {
+            return Err(Error::new(
+                layout.span,
+                "the key after `by` is a `u32`: declare it so, or not at all",
+            ));
+        }
+        Ok(())
     }
 
     /// How many coefficients a member of the tower has.
@@ -102,6 +140,14 @@ impl<'a> Items<'a> {
             "lazy" => set(&mut self.lazy),
             "constant_time" => set(&mut self.constant_time),
             "adjoin" => return self.adjoin(item),
+            "by" => {
+                let missing = item.expected("the name of a `u32` operand after `by`");
+                let key = item
+                    .take()
+                    .filter(|key| key.is_free_name())
+                    .ok_or(missing)?;
+                self.key.replace(key).is_some()
+            }
             "split" => {
                 let count = literal_count(item)?.filter(Signed::is_positive);
                 let count = count.ok_or_else(|| {
@@ -173,11 +219,10 @@ impl<'a> Items<'a> {
     ) -> Result<(), Error> {
         let name = token.name();
         let twice = |what| token.error(format!("`{name}` is {what} twice: remove one"));
-        let declaration = self.declarations.entry(name).or_insert(Declaration {
-            span: token.span,
-            layout: None,
-            binding: None,
-        });
+        let declaration = self
+            .declarations
+            .entry(name)
+            .or_insert(Declaration::of(token));
         item.take();
         if item.eat(":").is_some() {
             let rest = item;

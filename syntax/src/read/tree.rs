@@ -122,6 +122,11 @@ impl<'a> Expression<'a> {
         }
     }
 
+    /// Whether it is its primary and nothing more.
+    pub fn is_bare(&self) -> bool {
+        self.suffixes.is_empty() && self.operators.is_empty()
+    }
+
     /// Whether it is a statement, such as `if c { x = y; }`, which ends at its brace.
     pub fn gives_nothing(&self) -> bool {
         match &self.primary {

@@ -1,5 +1,6 @@
 //! Tests of the language.
 
+mod across;
 mod arrays;
 mod meaning;
 mod refusals;

@@ -4,7 +4,7 @@ use carry_chain_syntax::{MAX_DEPTH, Span, parse, parse_any, parse_statement, ren
 
 /// `marked` has `«` and `»` around what must be blamed.
 #[track_caller]
-fn refused(marked: &str, cause: &str) {
+pub fn refused(marked: &str, cause: &str) {
     let text = marked.replace(['«', '»'], "");
     let Err(errors) = parse_any(&text) else {
         panic!("`{text}` was accepted");

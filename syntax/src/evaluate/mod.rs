@@ -1,11 +1,13 @@
 //! The reference: what a spec means, on unbounded integers.
 
+pub(crate) mod batch;
+
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 use num_traits::{One, ToPrimitive};
 
 use crate::operations::{Action, Setting, wrap};
-use crate::{Kind, LoopId, Modulus, Node, NodeId, Op, Output, Spec, Tower, Unary};
+use crate::{Kind, LoopId, Modulus, Node, NodeId, Op, Output, Shape, Spec, Tower, Unary};
 
 impl Spec {
     /// A number for each of [`Self::result_shapes`], from one for each operand. Each is all that is
@@ -13,7 +15,8 @@ impl Spec {
     /// prepared value is its modulus. Residues come out fully reduced, even under `lazy`.
     ///
     /// # Panics
-    /// If N is symbolic, or the count of operands is wrong.
+    /// If N is symbolic, or the count of operands is wrong. A spec that reads a table needs
+    /// [`Self::evaluate_batch`].
     pub fn evaluate(&self, operands: &[BigUint]) -> Vec<BigUint> {
         let results = self.evaluate_while(operands, &mut || true);
         results.expect("nothing stops it")
@@ -25,6 +28,16 @@ impl Spec {
         operands: &[BigUint],
         go_on: &mut dyn FnMut() -> bool,
     ) -> Option<Vec<BigUint>> {
+        self.evaluate_row(operands, &[], go_on).ok()
+    }
+
+    /// `tables` has the entries of each operand that is one.
+    fn evaluate_row(
+        &self,
+        operands: &[BigUint],
+        tables: &[Vec<BigUint>],
+        go_on: &mut dyn FnMut() -> bool,
+    ) -> Result<Vec<BigUint>, Stop> {
         let text = &self.text;
         assert_eq!(operands.len(), self.operands.len(), "operands of `{text}`");
         let modulus = match &self.modulus {
@@ -33,7 +46,7 @@ impl Spec {
             None => BigUint::one(),
         };
         if self.is_prepare() {
-            return Some(vec![modulus]);
+            return Ok(vec![modulus]);
         }
         let setting = Setting {
             tower: Tower {
@@ -47,6 +60,7 @@ impl Spec {
         let mut machine = Machine {
             spec: self,
             operands,
+            tables,
             setting,
             go_on,
             values: vec![vec![]; self.nodes.len()],
@@ -54,8 +68,15 @@ impl Spec {
             passes: vec![BigInt::ZERO; self.loops.len()],
         };
         machine.run(None)?;
-        Some(machine.results())
+        Ok(machine.results())
     }
+}
+
+/// Why a row has no results.
+enum Stop {
+    GivenUp,
+    /// It reads this table at an index that has no entry.
+    Outside(usize),
 }
 
 /// One scalar, or the coefficients of a member.
@@ -64,6 +85,7 @@ type Value = Vec<BigInt>;
 struct Machine<'a> {
     spec: &'a Spec,
     operands: &'a [BigUint],
+    tables: &'a [Vec<BigUint>],
     setting: Setting,
     go_on: &'a mut dyn FnMut() -> bool,
     /// The latest value of each node.
@@ -75,7 +97,7 @@ struct Machine<'a> {
 
 impl Machine<'_> {
     /// Evaluates the nodes of `scope` once, unless it is told to give up.
-    fn run(&mut self, scope: Option<LoopId>) -> Option<()> {
+    fn run(&mut self, scope: Option<LoopId>) -> Result<(), Stop> {
         let mut finished = None;
         for (index, node) in self.spec.nodes.iter().enumerate() {
             if node.scope != scope {
@@ -86,7 +108,7 @@ impl Machine<'_> {
             {
                 self.repeat(id)?;
             }
-            let value = self.value(node);
+            let value = self.value(node)?;
             self.values[index] = match node.kind {
                 Kind::Bool => vec![value[0].is_odd().into()],
                 Kind::Integer => value,
@@ -94,10 +116,10 @@ impl Machine<'_> {
                 Kind::Member => self.setting.tower.reduced(&value),
             };
         }
-        Some(())
+        Ok(())
     }
 
-    fn repeat(&mut self, id: LoopId) -> Option<()> {
+    fn repeat(&mut self, id: LoopId) -> Result<(), Stop> {
         let written = &self.spec.loops[id.0];
         let initial = written
             .variables
@@ -107,7 +129,7 @@ impl Machine<'_> {
         self.passes[id.0] = BigInt::ZERO;
         while self.passes[id.0] < *self.scalar(written.count) {
             if !(self.go_on)() {
-                return None;
+                return Err(Stop::GivenUp);
             }
             self.run(Some(id))?;
             let next = written
@@ -117,7 +139,7 @@ impl Machine<'_> {
             self.variables[id.0] = next.collect();
             self.passes[id.0] += 1;
         }
-        Some(())
+        Ok(())
     }
 
     fn scalar(&self, id: NodeId) -> &BigInt {
@@ -125,10 +147,21 @@ impl Machine<'_> {
     }
 
     /// The value of `node`, not yet reduced.
-    fn value(&self, node: &Node) -> Value {
-        match node.op {
-            Op::Operand(index) => vec![self.element(index, 0, node.kind)],
-            Op::Element(index, place) => vec![self.element(index, place, node.kind)],
+    fn value(&self, node: &Node) -> Result<Value, Stop> {
+        let read = |operand, row, place| vec![self.element(operand, row, place, node.kind)];
+        Ok(match node.op {
+            Op::Operand(index) => read(index, &self.operands[index], 0),
+            Op::Element(index, place) => read(index, &self.operands[index], place),
+            Op::Entry {
+                table,
+                index,
+                place,
+            } => {
+                let index = self.scalar(index).to_usize();
+                let entry = index.and_then(|index| self.tables[table].get(index));
+                read(table, entry.ok_or(Stop::Outside(table))?, place)
+            }
+            Op::Length(table) => vec![self.tables[table].len().into()],
             Op::Literal(ref value) => vec![value.clone()],
             Op::Member(ref coefficients) => coefficients
                 .iter()
@@ -151,7 +184,7 @@ impl Machine<'_> {
                 let place = self.scalar(index).to_usize().expect("it is in range");
                 vec![self.spec.tables[table][place].clone()]
             }
-        }
+        })
     }
 
     fn apply(&self, action: Action, x: NodeId, y: NodeId) -> Value {
@@ -166,9 +199,10 @@ impl Machine<'_> {
         ]
     }
 
-    fn element(&self, index: usize, place: usize, kind: Kind) -> BigInt {
+    /// The scalar at `place` in a `row` of an operand.
+    fn element(&self, index: usize, row: &BigUint, place: usize, kind: Kind) -> BigInt {
         let operand = &self.spec.operands[index];
-        let mut stored = BigInt::from(self.operands[index].clone());
+        let mut stored = BigInt::from(row.clone());
         if let Some(words) = self.spec.shape_words(&operand.element_shape()) {
             let bits = 32 * words;
             stored = wrap(&(stored >> (bits * place)), bits, operand.signed);
@@ -182,11 +216,7 @@ impl Machine<'_> {
 
     fn results(&self) -> Vec<BigUint> {
         let Setting { bits, signed, .. } = self.setting;
-        let row = |output: &Output| {
-            let scalars = self.spec.results[output.results.clone()].iter().rev();
-            scalars.fold(BigUint::ZERO, |row, &id| row << bits | self.stored(id))
-        };
-        let mut results = Vec::from_iter(self.spec.outputs.iter().map(row));
+        let mut results = Vec::from_iter(self.spec.outputs.iter().map(|output| self.row(output)));
         if self.spec.carry_out {
             let exact = self.scalar(self.spec.results[0]);
             results.push((wrap(exact, bits, signed) != *exact).into());
@@ -194,13 +224,21 @@ impl Machine<'_> {
         results
     }
 
-    fn stored(&self, id: NodeId) -> BigUint {
-        let value = self.scalar(id);
-        let bits = self.setting.bits;
-        let stored = match self.spec.node(id).kind {
-            Kind::Residue if self.spec.montgomery => (value << bits) % self.setting.modulus(),
-            _ => wrap(value, bits, false),
+    /// All that is stored for `output`.
+    fn row(&self, output: &Output) -> BigUint {
+        let bits = match self.spec.scalar_shape(output) {
+            Shape::Limbs(length) => 32 * self.spec.words(&length).expect("a literal length"),
+            _ => self.setting.bits,
         };
-        stored.into_parts().1
+        let mut row = BigInt::ZERO;
+        for &id in self.spec.results[output.results.clone()].iter().rev() {
+            let value = self.scalar(id);
+            let stored = match self.spec.node(id).kind {
+                Kind::Residue if self.spec.montgomery => (value << bits) % self.setting.modulus(),
+                _ => wrap(value, bits, false),
+            };
+            row = row << bits | stored;
+        }
+        row.into_parts().1
     }
 }

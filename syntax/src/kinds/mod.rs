@@ -4,32 +4,35 @@
 //! both. So demands travel from the results down to the operands. Only `integer(..)` works the other
 //! way: what is made from it is an integer wherever it stands. Nothing here recurses.
 
+mod marks;
+
 use std::collections::{HashMap, HashSet};
 
 use num_bigint::BigInt;
 
 use crate::expand::graph::{Form, Graph, Source};
 use crate::operations::{Action, Takes};
-use crate::{Binary, NodeId, Op, Operand, Unary};
+use crate::{Binary, NodeId, Operand, Unary};
+pub(crate) use marks::mark;
 
 /// What the numbers of an expression are. A `bool` hands this on to what it compares.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Domain {
+pub(crate) enum Domain {
     Integers,
     Residues,
 }
 
-pub(super) type Demand = (NodeId, Domain);
+pub(crate) type Demand = (NodeId, Domain);
 
 /// How a demand is met.
-pub(super) enum Way<'a> {
+pub(crate) enum Way<'a> {
     Constant(&'a BigInt),
     /// It is made of loop indices, so it is the residue of its value as an integer.
     FromInteger,
     AsWritten,
 }
 
-pub(super) fn way(graph: &Graph, (id, domain): Demand) -> Way<'_> {
+pub(crate) fn way(graph: &Graph, (id, domain): Demand) -> Way<'_> {
     let step = &graph[id];
     let is_integer = domain == Domain::Integers;
     let is_same_on_residues = match step.form {
@@ -48,15 +51,10 @@ pub(super) fn way(graph: &Graph, (id, domain): Demand) -> Way<'_> {
 }
 
 /// What the numbers of a step are, or for a `bool` what it compares.
-pub(super) fn own_domain(graph: &Graph, (id, domain): Demand) -> Domain {
+pub(crate) fn own_domain(graph: &Graph, (id, domain): Demand) -> Domain {
     let step = &graph[id];
-    let is_integer = match step.form {
-        Form::Apply(Action::Bit) => true,
-        Form::Apply(Action::Binary(Binary::Equal | Binary::Less)) => {
-            step.arguments.iter().any(|&id| graph[id].is_integer)
-        }
-        _ => step.is_integer,
-    };
+    let is_integer =
+        step.is_integer || step.compares_integers || matches!(step.form, Form::Apply(Action::Bit));
     if is_integer { Domain::Integers } else { domain }
 }
 
@@ -70,24 +68,29 @@ fn as_integer(graph: &Graph, id: NodeId, around: Domain) -> Demand {
     }
 }
 
+/// The demand for `id` in a result or a state, where it must be what the step `model` is.
+pub(crate) fn beside(graph: &Graph, id: NodeId, model: NodeId) -> Demand {
+    if !graph.has_modulus {
+        (id, Domain::Integers)
+    } else if graph[model].is_integer {
+        as_integer(graph, id, Domain::Residues)
+    } else {
+        (id, Domain::Residues)
+    }
+}
+
 /// The demands for the `leaves` of one result. One integer makes integers of a whole array.
-pub(super) fn of_result(graph: &Graph, leaves: &[NodeId]) -> Vec<Demand> {
-    let are_integers = leaves.iter().any(|&id| graph[id].is_integer);
-    let demand = |&id: &NodeId| {
-        if !graph.has_modulus {
-            (id, Domain::Integers)
-        } else if are_integers {
-            as_integer(graph, id, Domain::Residues)
-        } else {
-            (id, Domain::Residues)
-        }
-    };
-    leaves.iter().map(demand).collect()
+pub(crate) fn of_result(graph: &Graph, leaves: &[NodeId]) -> Vec<Demand> {
+    let model = leaves
+        .iter()
+        .find(|&&id| graph[id].is_integer)
+        .unwrap_or(&leaves[0]);
+    leaves.iter().map(|&id| beside(graph, id, *model)).collect()
 }
 
 /// What a step reads, in the order of its arguments. A loop's variable reads its first value, its
 /// next value and the count.
-pub(super) fn needs(graph: &Graph, demand: Demand) -> Vec<Demand> {
+pub(crate) fn needs(graph: &Graph, demand: Demand) -> Vec<Demand> {
     let (id, domain) = demand;
     let step = &graph[id];
     let alike = |argument| match own_domain(graph, demand) {
@@ -105,7 +108,7 @@ pub(super) fn needs(graph: &Graph, demand: Demand) -> Vec<Demand> {
     }
     let arguments = &step.arguments;
     match step.form {
-        Form::Apply(Action::Unary(Unary::Residue)) | Form::Lookup(_) => {
+        Form::Apply(Action::Unary(Unary::Residue)) | Form::Lookup(_) | Form::Entry { .. } => {
             vec![(arguments[0], Domain::Integers)]
         }
         Form::Apply(Action::Unary(Unary::Integer)) => {
@@ -119,7 +122,7 @@ pub(super) fn needs(graph: &Graph, demand: Demand) -> Vec<Demand> {
 }
 
 /// Everything that `roots` need, with arguments before their users.
-pub(super) fn demands(graph: &Graph, mut roots: Vec<Demand>) -> Vec<Demand> {
+pub(crate) fn demands(graph: &Graph, mut roots: Vec<Demand>) -> Vec<Demand> {
     let mut wanted = vec![[false; 2]; graph.steps.len()];
     while let Some((id, domain)) = roots.pop() {
         if !std::mem::replace(&mut wanted[id.0][domain as usize], true) {
@@ -133,7 +136,7 @@ pub(super) fn demands(graph: &Graph, mut roots: Vec<Demand>) -> Vec<Demand> {
 }
 
 /// The operands that are written where only an integer can be, even if no result needs that.
-pub(super) fn written_as_integers(graph: &Graph) -> HashSet<usize> {
+pub(crate) fn written_as_integers(graph: &Graph) -> HashSet<usize> {
     let mut roots = vec![];
     for (index, step) in graph.steps.iter().enumerate() {
         let takes_integers = match step.form {
@@ -155,39 +158,42 @@ pub(super) fn written_as_integers(graph: &Graph) -> HashSet<usize> {
             .iter()
             .map(|(written, _)| (written.count, Domain::Integers)),
     );
-    let operand = |(id, _): Demand| match graph[id].form {
-        Form::Leaf(Op::Operand(index) | Op::Element(index, _)) => Some(index),
-        _ => None,
-    };
-    demands(graph, roots)
+    operands_under(graph, roots)
+}
+
+/// The operands that `roots` need as integers.
+fn operands_under(graph: &Graph, roots: Vec<Demand>) -> HashSet<usize> {
+    let integers = demands(graph, roots)
         .into_iter()
-        .filter_map(operand)
-        .collect()
+        .filter(|&(_, domain)| domain == Domain::Integers);
+    integers.filter_map(|(id, _)| graph[id].operand()).collect()
 }
 
 /// The residues that can lie outside the prime field.
-pub(super) fn members(graph: &Graph, demands: &[Demand], operands: &[Operand]) -> HashSet<Demand> {
-    let (mut users, mut pending) = (HashMap::<_, Vec<_>>::new(), vec![]);
+pub(crate) fn members(graph: &Graph, demands: &[Demand], operands: &[Operand]) -> HashSet<Demand> {
+    let mut users: HashMap<Demand, Vec<Demand>> = HashMap::new();
+    let mut pending = vec![];
     for &demand in demands {
         let step = &graph[demand.0];
+        let reads_member = step
+            .operand()
+            .is_some_and(|index| operands[index].in_extension);
         match step.form {
             _ if step.is_bool || own_domain(graph, demand) == Domain::Integers => {}
             Form::Coefficient(_) => {}
             Form::Generator(_) => pending.push(demand),
-            Form::Leaf(Op::Operand(index) | Op::Element(index, _))
-                if operands[index].in_extension =>
-            {
-                pending.push(demand);
+            _ if reads_member => pending.push(demand),
+            _ => {
+                for need in needs(graph, demand) {
+                    users.entry(need).or_default().push(demand);
+                }
             }
-            _ => needs(graph, demand)
-                .into_iter()
-                .for_each(|need| users.entry(need).or_default().push(demand)),
         }
     }
-    let mut extended = HashSet::new();
+    let mut members = HashSet::new();
     while let Some(demand) = pending.pop() {
-        extended.insert(demand);
+        members.insert(demand);
         pending.extend(users.remove(&demand).into_iter().flatten());
     }
-    extended
+    members
 }
