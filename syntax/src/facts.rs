@@ -80,6 +80,7 @@ impl Spec {
                     .max()
                     .unwrap_or(0),
                 Op::Unary(Unary::Wrap, _) => stored,
+                Op::Binary(Binary::WrappingPower, ..) => u64::MAX,
                 Op::Binary(Binary::Multiply, x, y) => of(x).saturating_add(of(y)).saturating_add(1),
                 Op::Binary(Binary::ShiftLeft, x, y) => {
                     of(x).saturating_add(literal(y).unwrap_or(u64::MAX))

@@ -44,6 +44,7 @@ use limits::MAX_STEPS;
 pub use limits::{MAX_DEGREE, MAX_DEPTH, MAX_ENTRIES, MAX_LIMBS, MAX_ROW_LIMBS};
 pub use node::*;
 pub use nodes::Nodes;
+pub use operations::square_and_multiply;
 pub use parse::{parse, parse_tokens};
 pub use read::lex::Lexer;
 pub use read::token::{Token, TokenKind};

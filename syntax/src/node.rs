@@ -207,6 +207,8 @@ pub enum Binary {
     Max,
     /// `.gcd()`
     Gcd,
+    /// `.pow()` of an integer by a run-time exponent, wrapped to N limbs as by [`Unary::Wrap`].
+    WrappingPower,
     /// `.pow()`: a residue or a member to the power of an integer.
     Power,
 }

@@ -1,6 +1,6 @@
 //! The table of operations: how each is spelled, what it takes, and what it means.
 
-use num_bigint::BigInt;
+use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
@@ -81,7 +81,7 @@ const fn row(action: Action, name: &'static str, takes: Takes, meaning: Meaning)
 
 /// Every operation, in the order of [`Action::place`].
 #[rustfmt::skip]
-pub(crate) static OPERATIONS: [Operation; 35] = {
+pub(crate) static OPERATIONS: [Operation; 36] = {
     use {Binary::*, Takes::*, Unary::*};
     [
         two(Add, "`+`", Numbers, |_, x, y| x + y),
@@ -99,6 +99,7 @@ pub(crate) static OPERATIONS: [Operation; 35] = {
         two(Min, "`.min()`", Integers, |_, x, y| x.min(y).clone()),
         two(Max, "`.max()`", Integers, |_, x, y| x.max(y).clone()),
         two(Gcd, "`.gcd()`", Naturals, |_, x, y| x.gcd(y)),
+        two(WrappingPower, "a power", Integers, |s, x, y| s.wrapping_power(x, y)),
         two(Power, "`.pow()`", Numbers, |s, x, y| s.power(x, y)),
         one(Negate, "`-`", Numbers, |_, x, _| -x),
         one(Not, "`!` on a number", Bits, |_, x, _| !x),
@@ -166,7 +167,7 @@ impl Action {
         let bits = match self {
             _ if takes.needs_modulus() => return None,
             _ if *takes == Takes::Naturals && (x.is_negative() || y.is_negative()) => return None,
-            Self::Unary(Unary::Wrap) => return None,
+            Self::Unary(Unary::Wrap) | Self::Binary(Binary::WrappingPower) => return None,
             Self::Binary(Binary::ShiftRight) | Self::Bit if y.is_negative() => return None,
             Self::Binary(Binary::ShiftLeft) => x.bits() + u64::from(y.to_u32()?),
             Self::Binary(Binary::Power) => x.bits() * u64::from(y.to_u32()?),
@@ -228,6 +229,11 @@ impl Setting {
         inverse.unwrap_or_default()
     }
 
+    fn wrapping_power(&self, x: &BigInt, exponent: &BigInt) -> BigInt {
+        let low = x.modpow(&exponent.abs(), &(BigInt::one() << self.bits));
+        wrap(&low, self.bits, self.signed)
+    }
+
     fn power(&self, x: &BigInt, exponent: &BigInt) -> BigInt {
         if self.modulus().is_zero() {
             x.pow(exponent.to_u32().unwrap_or(0))
@@ -235,6 +241,24 @@ impl Setting {
             x.modpow(&exponent.abs(), self.modulus())
         }
     }
+}
+
+/// `x` to the power of `exponent`, by squaring and multiplying from its top bit down. It is `None`
+/// for the power 0.
+pub fn square_and_multiply<T: Clone>(
+    x: &T,
+    exponent: &BigUint,
+    mut multiply: impl FnMut(&T, &T) -> T,
+) -> Option<T> {
+    let top = exponent.bits().checked_sub(1)?;
+    let mut power = x.clone();
+    for bit in (0..top).rev() {
+        power = multiply(&power, &power);
+        if exponent.bit(bit) {
+            power = multiply(&power, x);
+        }
+    }
+    Some(power)
 }
 
 /// Whether `x` and its sign fit in [`MAX_CONSTANT_BITS`].

@@ -33,7 +33,8 @@ impl Spec {
         self.rewritten(&unrolls, None)
     }
 
-    /// This spec with no [`Kind::Member`], since `method` has written their operations out.
+    /// This spec with its members taken apart, and their operations as `method` writes them. The
+    /// formulas of [`Self::across`] stay as they are.
     pub fn in_coefficients(&self, method: &mut dyn Method) -> Result<Self, Error> {
         self.rewritten(&|_| false, Some(method))
     }

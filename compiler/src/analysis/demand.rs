@@ -55,6 +55,7 @@ impl Analysis<'_> {
             _ if node.kind != Kind::Integer => vec![],
             Op::Unary(Unary::Negate | Unary::Not, x) => vec![(x, passed)],
             Op::Unary(Unary::Wrap, x) => vec![(x, either(&Some(self.width.clone()), passed))],
+            Op::Binary(WrappingPower, x, y) => vec![(x, Some(self.wrapped_width(id))), (y, None)],
             Op::Binary(And, x, y) => vec![(x, masked(y)), (y, masked(x))],
             Op::Select(_, x, y) | Op::Binary(Add | Subtract | Multiply | Or | Xor, x, y) => {
                 vec![(x, passed.clone()), (y, passed)]

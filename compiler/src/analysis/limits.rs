@@ -46,6 +46,15 @@ pub fn check(analysis: &Analysis) -> Result<(), Error> {
     for node in &spec.nodes {
         let (name, what, width, widest) = match node.op {
             Op::Binary(Binary::Power, ..) => modulus("`.pow()`"),
+            Op::Binary(Binary::WrappingPower, ..) => {
+                let bits = 32 * spec.words(&spec.limbs).unwrap_or(0);
+                (
+                    "`.pow()` by a run-time exponent",
+                    "numbers",
+                    bits,
+                    WIDEST_MODULUS,
+                )
+            }
             Op::Unary(Unary::Inverse, _) => modulus("`.inv()`"),
             Op::Unary(Unary::Sqrt, _) => modulus("`.sqrt()`"),
             Op::Unary(Unary::IsSquare, _) => modulus("`.is_square()`"),

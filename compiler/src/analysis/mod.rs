@@ -32,8 +32,8 @@ enum Interval {
     Bounded(Range),
     /// Too wide to write down. Its low words can still be computed.
     Huge,
-    /// Comes from the run-time `<<` at this node.
-    Shifted(NodeId),
+    /// Comes from the `<<` or the power at this node, whose count is known only at run time.
+    Unbounded(NodeId),
     /// It is a `bool` or a residue.
     NoInteger,
 }
@@ -109,6 +109,14 @@ impl<'a> Analysis<'a> {
         self.needed[id.0].as_ref()
     }
 
+    /// How many words to compute of an integer that wraps to N limbs.
+    pub fn wrapped_width(&self, id: NodeId) -> Width {
+        let fewer = self
+            .needed(id)
+            .filter(|needed| needed.is_at_most(&self.width));
+        fewer.unwrap_or(&self.width).max(&1.into())
+    }
+
     /// The range of an integer whose width does not grow with a symbolic length.
     pub fn own_range(&self, id: NodeId) -> Option<&Range> {
         (self.range(id)).filter(|range| !self.is_symbolic || range.words() <= WIDEST_OWN_RANGE)
@@ -158,10 +166,14 @@ impl<'a> Analysis<'a> {
             Interval::Bounded(range) => Ok(range),
             Interval::Huge => Err(too_wide(self.spec, id)),
             Interval::NoInteger => unreachable!("{user} takes an integer"),
-            Interval::Shifted(shift) => {
+            Interval::Unbounded(source) => {
+                let what = match self.spec.node(*source).op {
+                    Op::Binary(Binary::ShiftLeft, ..) => "a run-time `<<`",
+                    _ => "a power by a run-time exponent",
+                };
                 let advice = "mask it with `&`, or wrap it to N limbs with `let mut`";
-                let message = format!("a run-time `<<` has no bound, so it cannot feed {user}");
-                Err(self.error(*shift, format!("{message}; {advice}")))
+                let message = format!("{what} has no bound, so it cannot feed {user}");
+                Err(self.error(*source, format!("{message}; {advice}")))
             }
         }
     }
@@ -211,8 +223,8 @@ impl<'a> Analysis<'a> {
     fn combine(&self, x: NodeId, y: NodeId, op: impl FnOnce(&Range, &Range) -> Range) -> Interval {
         match (&self.intervals[x.0], &self.intervals[y.0]) {
             (Interval::Bounded(x), Interval::Bounded(y)) => Interval::Bounded(op(x, y)),
-            (Interval::Shifted(shift), _) | (_, Interval::Shifted(shift)) => {
-                Interval::Shifted(*shift)
+            (Interval::Unbounded(source), _) | (_, Interval::Unbounded(source)) => {
+                Interval::Unbounded(*source)
             }
             _ => Interval::Huge,
         }
@@ -261,7 +273,7 @@ impl<'a> Analysis<'a> {
                 // Past this cap the range is `Huge` or 0, whatever the count.
                 let bits = (count()?.constant()).map(|bits| capped(bits).min(128 * WIDEST_STEP));
                 let shifted = |bits| self.combine(x, x, |x, _| x.shift_left(bits));
-                return Ok(bits.map_or(Interval::Shifted(id), shifted));
+                return Ok(bits.map_or(Interval::Unbounded(id), shifted));
             }
             Binary::ShiftRight => match (count()?.constant(), &self.intervals[x.0]) {
                 (Some(_), Interval::Huge) => return Ok(Interval::Huge),
@@ -276,6 +288,10 @@ impl<'a> Analysis<'a> {
             Binary::Divide => unsigned("`/`").map(|(x, y)| x.quotient(y))?,
             Binary::Remainder => unsigned("`%`").map(|(x, y)| x.remainder(y))?,
             Binary::Gcd => unsigned("`.gcd()`").map(|(x, y)| Range::new(0, x.union(y).high))?,
+            Binary::WrappingPower => {
+                self.unsigned(y, "an exponent")?;
+                return Ok(Interval::Unbounded(id));
+            }
             Binary::Power => self.unsigned(y, "an exponent")?.clone(),
         }))
     }

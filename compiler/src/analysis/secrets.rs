@@ -49,7 +49,7 @@ pub fn of_modulus(spec: &Spec) -> Secrecy {
 /// Whether `spec` has a value that must steer no branch and no address.
 pub fn has_secrets(spec: &Spec) -> bool {
     let secret = dependents(spec);
-    let is_secret_power = |op: &Op| matches!(*op, Op::Binary(Binary::Power, _, y) if secret[y.0]);
+    let is_secret_power = |op: &Op| matches!(*op, Op::Binary(Binary::Power | Binary::WrappingPower, _, y) if secret[y.0]);
     spec.constant_time || spec.nodes.iter().any(|node| is_secret_power(&node.op))
 }
 

@@ -3,6 +3,7 @@
 
 mod loops;
 mod operations;
+mod powers;
 mod truth;
 
 use crate::analysis::secrets::{Secrecy, secrets};
@@ -32,12 +33,20 @@ enum Lowered<N> {
     Number(N),
     /// Left for the sums that use it to finish.
     Pending(Sum<N>),
+    /// The coefficients of a member of an extension.
+    Member(Vec<N>),
+}
+
+enum Operands<'a, N: Integer> {
+    Stored(&'a [Scalars<N::Limbs>]),
+    /// The last operands are arrays of these residues, already in the ring. No other is read.
+    Residues(&'a [&'a [N]]),
 }
 
 struct Formula<'a, N: Integer> {
     b: &'a Builder,
     spec: &'a Spec,
-    operands: &'a [Scalars<N::Limbs>],
+    operands: Operands<'a, N>,
     ring: Option<&'a dyn Ring<N>>,
     analysis: Analysis<'a>,
     uses: Uses,
@@ -59,26 +68,37 @@ pub fn lower_formula<N: Integer>(
     operands: &[Scalars<N::Limbs>],
     ring: Option<&dyn Ring<N>>,
 ) -> Result<Vec<Scalars<N::Limbs>>, Error> {
-    let mut formula = Formula {
-        b,
-        spec,
-        operands,
-        ring,
-        analysis: Analysis::new(spec)?,
-        uses: Uses::new(spec, ring.map_or(Policy::Deferred, Ring::policy)),
-        secrets: secrets(spec)?,
-        lowered: spec.nodes.iter().map(|_| None).collect(),
-        loops: HashMap::new(),
-        integer_tables: HashMap::new(),
-        residue_tables: HashMap::new(),
-        divisions: HashMap::new(),
-    };
-    limits::check(&formula.analysis)?;
+    let mut formula = Formula::new(b, spec, Operands::Stored(operands), ring)?;
     formula.scope(None)?;
     Ok(formula.results())
 }
 
 impl<'a, N: Integer> Formula<'a, N> {
+    fn new(
+        b: &'a Builder,
+        spec: &'a Spec,
+        operands: Operands<'a, N>,
+        ring: Option<&'a dyn Ring<N>>,
+    ) -> Result<Self, Error> {
+        let analysis = Analysis::new(spec)?;
+        let secrets = secrets(spec)?;
+        limits::check(&analysis)?;
+        Ok(Self {
+            b,
+            spec,
+            operands,
+            ring,
+            analysis,
+            uses: Uses::new(spec, ring.map_or(Policy::Deferred, Ring::policy)),
+            secrets,
+            lowered: spec.nodes.iter().map(|_| None).collect(),
+            loops: HashMap::new(),
+            integer_tables: HashMap::new(),
+            residue_tables: HashMap::new(),
+            divisions: HashMap::new(),
+        })
+    }
+
     fn results(&self) -> Vec<Scalars<N::Limbs>> {
         let b = self.b;
         let spec = self.spec;
@@ -113,12 +133,7 @@ impl<'a, N: Integer> Formula<'a, N> {
     fn scope(&mut self, scope: Option<LoopId>) -> Result<(), Error> {
         let nodes = self.spec.nodes.iter().enumerate();
         for (index, node) in nodes.filter(|(_, node)| node.scope == scope) {
-            self.lowered[index] = Some(match self.node(NodeId(index))? {
-                Lowered::Number(x) if node.kind == Kind::Integer => {
-                    Lowered::Number(self.tighten(NodeId(index), x)?)
-                }
-                other => other,
-            });
+            self.lower(NodeId(index))?;
             if self.b.size() > MOST_INSTRUCTIONS {
                 let message = format!(
                     "the formula needs more than {MOST_INSTRUCTIONS} instructions by here; \
@@ -127,6 +142,16 @@ impl<'a, N: Integer> Formula<'a, N> {
                 return Err(Error::new(node.span, message));
             }
         }
+        Ok(())
+    }
+
+    fn lower(&mut self, id: NodeId) -> Result<(), Error> {
+        self.lowered[id.0] = Some(match self.node(id)? {
+            Lowered::Number(x) if self.spec.node(id).kind == Kind::Integer => {
+                Lowered::Number(self.tighten(id, x)?)
+            }
+            other => other,
+        });
         Ok(())
     }
 
@@ -162,6 +187,13 @@ impl<'a, N: Integer> Formula<'a, N> {
             Op::Binary(Binary::Add, x, y) => self.sum(x).join(self.sum(y)),
             Op::Binary(Binary::Subtract, x, y) => self.sum(x).join(self.sum(y).signed(-1)),
             Op::Binary(Binary::Multiply, x, y) => self.product(id, x, y),
+            Op::Member(ref coefficients) => {
+                let coefficients = coefficients.iter().map(|&id| self.number(id).clone());
+                return Ok(Lowered::Member(coefficients.collect()));
+            }
+            Op::Binary(Binary::Power, x, y) if node.kind == Kind::Member => {
+                return self.power_of_member(x, y).map(Lowered::Member);
+            }
             Op::Lookup(table, at) => return Ok(Lowered::Number(self.look_up(table, at, id))),
             _ if node.kind == Kind::Integer => return Ok(Lowered::Number(self.integer(id))),
             _ => return Ok(Lowered::Number(self.residue(id))),

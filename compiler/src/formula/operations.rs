@@ -1,6 +1,6 @@
 //! The operations that are not sums, by the kind of their result.
 
-use super::{Formula, Truth};
+use super::{Formula, Operands, Truth};
 use crate::analysis::secrets;
 use crate::analysis::uses::{Policy, Reduced, written_power};
 use crate::analysis::{Range, words_in};
@@ -87,6 +87,7 @@ impl<N: Integer> Formula<'_, N> {
             Op::Binary(Binary::ShiftRight, x, y) => number(x).shift_right(b, number(y), needed),
             Op::Binary(Binary::Min, x, y) => choose(number(x).is_less(b, number(y)), x, y),
             Op::Binary(Binary::Max, x, y) => choose(number(x).is_less(b, number(y)), y, x),
+            Op::Binary(Binary::WrappingPower, x, y) => self.wrapping_power(id, x, y),
             Op::Binary(Binary::Gcd, x, y) => divsteps::gcd(b, number(x), number(y)),
             _ => unreachable!("{op:?} is a sum, or gives no integer"),
         }
@@ -98,6 +99,10 @@ impl<N: Integer> Formula<'_, N> {
         let reduced = self.uses.reduced[id.0];
         let number = |x| self.number(x);
         match self.spec.node(id).op {
+            Op::Element(index, place) if let Operands::Residues(last) = self.operands => {
+                last[index + last.len() - self.spec.operands.len()][place].clone()
+            }
+            Op::Coefficient(x, place) => self.member(x)[place].clone(),
             Op::Operand(index) | Op::Element(index, _) => match self.spec.operands[index].lazy {
                 true => ring.enter_lazy(b, self.scalar(id), reduced),
                 false => ring.enter(b, self.scalar(id)),
@@ -144,10 +149,10 @@ impl<N: Integer> Formula<'_, N> {
 
     /// The words of an operand, or of an element of one.
     fn scalar(&self, id: NodeId) -> &N::Limbs {
-        match self.spec.node(id).op {
-            Op::Operand(index) => &self.operands[index][0],
-            Op::Element(index, place) => &self.operands[index][place],
-            ref op => unreachable!("{op:?} is no operand"),
+        match (&self.spec.node(id).op, &self.operands) {
+            (&Op::Operand(index), Operands::Stored(all)) => &all[index][0],
+            (&Op::Element(index, place), Operands::Stored(all)) => &all[index][place],
+            (op, _) => unreachable!("{op:?} is no stored operand"),
         }
     }
 

@@ -63,7 +63,7 @@ impl Work {
             (analysis.needed(id)).map_or(own, |needed| own.min(needed.typical()))
         };
         for (index, node) in spec.nodes.iter().enumerate() {
-            work.count_products(node);
+            work.count_products(node, spec.degree());
             if node.kind != Kind::Integer {
                 continue;
             }
@@ -72,6 +72,7 @@ impl Work {
                 Op::Binary(Binary::Multiply, x, y) => work.multiplies(words(x).min(words(y))),
                 Op::Binary(Binary::Divide | Binary::Remainder, _, y) => work.multiplies(words(y)),
                 Op::Unary(Unary::Isqrt, x) => work.multiplies(words(x).div_ceil(2).div_ceil(2)),
+                Op::Binary(Binary::WrappingPower, ..) => work.multiplies(words(NodeId(index))),
                 Op::Binary(Binary::Gcd, x, y) => {
                     let wider = words(x).max(words(y));
                     work.in_one_block = work.in_one_block.max(wider);
@@ -88,8 +89,11 @@ impl Work {
         self.is_only_gcd = false;
     }
 
-    fn count_products(&mut self, node: &Node) {
+    fn count_products(&mut self, node: &Node, degree: usize) {
         let (written, run) = match node.op {
+            Op::Binary(Binary::Power, ..) if node.kind == Kind::Member => {
+                (2 * degree.pow(2), MANY_PRODUCTS)
+            }
             Op::Binary(Binary::Power, ..) | Op::Unary(Unary::IsSquare | Unary::Sqrt, _) => {
                 (2, MANY_PRODUCTS)
             }
@@ -114,6 +118,7 @@ fn is_long(op: &Op) -> bool {
     is_root(op)
         || matches!(
             op,
-            Op::Binary(Power | Gcd | Divide | Remainder, ..) | Op::Unary(Inverse | Isqrt, _)
+            Op::Binary(Power | WrappingPower | Gcd | Divide | Remainder, ..)
+                | Op::Unary(Inverse | Isqrt, _)
         )
 }

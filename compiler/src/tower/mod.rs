@@ -20,7 +20,8 @@ use num_traits::Zero;
 use field::Field;
 use inverse::Frobenius;
 
-/// `spec` with only scalars in it, as everything else in the compiler needs.
+/// `spec` in scalars, as everything else in the compiler needs it. The only members left are the base
+/// and the value of each long power.
 pub fn in_coefficients(spec: &Spec) -> Result<Cow<'_, Spec>, Error> {
     if spec.nodes.iter().all(|node| node.kind != Kind::Member) {
         return Ok(Cow::Borrowed(spec));
@@ -156,7 +157,7 @@ impl Method for Levels<'_> {
         x: &[NodeId],
         exponent: NodeId,
     ) -> Result<Vec<NodeId>, String> {
-        let power = self.field(nodes).power(&self.held(x), exponent)?;
+        let power = self.field(nodes).power(&self.held(x), exponent);
         Ok(self.stored(&power))
     }
 }

@@ -1,95 +1,51 @@
-//! Powers, by squaring and multiplying.
+//! Powers of members. A short one is written out as products, which fold and share their sums with
+//! what is around them. Any other stays whole, for the one power of `ring/power`.
 
-use num_bigint::BigInt;
-use num_traits::Signed;
+use carry_chain_syntax::{Binary, Kind, NodeId, Op, square_and_multiply};
+use num_bigint::BigUint;
 
 use super::field::{Field, Member};
-use carry_chain_syntax::{Binary, Kind, NodeId, Op, Unary};
 
 /// A power by a constant is written out if it costs up to this, in the units of [`Field::plan`].
-const MOST_UNROLLED: usize = 20_000;
+const MOST_WRITTEN: usize = 20_000;
 
 /// A loop has a square and a product, so it saves no code on a power of this many.
 const FEWEST_LOOPED: usize = 3;
 
 impl Field<'_> {
-    pub fn power(&mut self, x: &[NodeId], exponent: NodeId) -> Result<Member, String> {
-        let length = x.len();
-        let x = self.trimmed(x);
-        let constant = self.nodes.constant(exponent);
-        if constant.as_ref().is_some_and(Signed::is_negative) {
-            return Err("an exponent cannot be negative: take a power of `.inv()`".into());
-        }
-        let is_short = |exponent: &&BigInt| {
-            let products = (exponent.bits() + exponent.magnitude().count_ones()).saturating_sub(2);
-            products as usize <= FEWEST_LOOPED.max(MOST_UNROLLED / self.plan(x.len(), false).cost)
-        };
-        let power = match (x, constant.as_ref().filter(is_short)) {
+    pub fn power(&mut self, x: &[NodeId], exponent: NodeId) -> Member {
+        let least = self.trimmed(x);
+        let constant = self
+            .nodes
+            .constant(exponent)
+            .and_then(|value| value.to_biguint());
+        let power = match (least, constant) {
             (&[x], _) => vec![self.nodes.binary(Binary::Power, x, exponent)],
-            (_, Some(exponent)) => self.unrolled_power(x, exponent),
-            (_, None) => self.looped_power(x, exponent),
-        };
-        Ok(self.padded(power, length))
-    }
-
-    fn unrolled_power(&mut self, x: &[NodeId], exponent: &BigInt) -> Member {
-        let mut power = self.one(x.len());
-        for bit in (0..exponent.bits()).rev() {
-            power = self.multiply(&power, &power);
-            if exponent.bit(bit) {
-                power = self.multiply(&power, x);
+            (_, Some(exponent)) if self.is_short(least.len(), &exponent) => {
+                let multiply = |x: &Member, y: &Member| self.multiply(x, y);
+                square_and_multiply(&least.to_vec(), &exponent, multiply)
+                    .unwrap_or_else(|| self.one(1))
             }
-        }
-        power
+            _ => self.whole_power(x, exponent),
+        };
+        self.padded(power, x.len())
     }
 
-    fn looped_power(&mut self, x: &[NodeId], exponent: NodeId) -> Member {
-        let (count, initial) = (self.bits(exponent), self.one(x.len()));
-        let outer = self.nodes.scope(&[x, &[exponent]].concat());
-        let (id, power) = self.nodes.open_loop(count, &initial, outer);
-        let square = self.multiply(&power, &power);
-        let product = self.multiply(&square, x);
-
-        let nodes = &mut *self.nodes;
-        let pass = nodes.push(Op::LoopIndex(id), Kind::Integer);
-        let [zero, one] = [0, 1].map(|value| nodes.literal(value, Kind::Integer));
-        let bit = if let Some(exponent) = nodes.constant(exponent) {
-            let bits = (0..exponent.bits())
-                .rev()
-                .map(|bit| exponent.bit(bit).into());
-            nodes.look_up(bits.collect(), pass)
-        } else {
-            let top = nodes.binary(Binary::Subtract, count, one);
-            let place = nodes.binary(Binary::Subtract, top, pass);
-            let place = nodes.binary(Binary::Max, place, zero);
-            let shifted = nodes.binary(Binary::ShiftRight, exponent, place);
-            nodes.binary(Binary::And, shifted, one)
-        };
-        let is_set = nodes.binary(Binary::Equal, bit, one);
-        let next: Vec<_> = product
-            .into_iter()
-            .zip(square)
-            .map(|(x, y)| nodes.select(is_set, x, y))
-            .collect();
-        nodes.close_loop(id, &next)
+    /// Whether to write out a power of a member of `length` coefficients.
+    fn is_short(&self, length: usize, exponent: &BigUint) -> bool {
+        let products = (exponent.bits() + exponent.count_ones()).saturating_sub(2);
+        products as usize <= FEWEST_LOOPED.max(MOST_WRITTEN / self.plan(length, false).cost)
     }
 
-    /// How many bits of `exponent` to go through. For a secret operand that is all of them.
-    fn bits(&mut self, exponent: NodeId) -> NodeId {
-        let spec = self.tower.spec;
-        let known = match self.nodes[exponent].op {
-            Op::Literal(ref value) => Some(value.bits() as usize),
-            Op::Operand(index) | Op::Element(index, _) => {
-                let operand = &spec.operands[index];
-                let is_secret = spec.constant_time && !operand.public && !operand.signed;
-                let words = spec.shape_words(&operand.shape).filter(|_| is_secret);
-                words.map(|words| 32 * words)
-            }
-            _ => None,
+    fn whole_power(&mut self, x: &[NodeId], exponent: NodeId) -> Member {
+        let base = self
+            .nodes
+            .push(Op::Member(self.tower.stored(x)), Kind::Member);
+        let power = self.nodes.binary(Binary::Power, base, exponent);
+        let coefficient = |&place: &usize| {
+            self.nodes
+                .push(Op::Coefficient(power, place), Kind::Residue)
         };
-        match known {
-            Some(bits) => self.nodes.literal(bits, Kind::Integer),
-            None => self.nodes.unary(Unary::BitLen, exponent),
-        }
+        self.tower.order.iter().map(coefficient).collect()
     }
 }

@@ -108,3 +108,20 @@ fn the_formulas_of_a_state_compile_as_any_other() {
         }
     }
 }
+
+#[test]
+fn wrapping_powers() {
+    let random = &mut Random::new(25);
+    for text in [
+        "a.pow(e) over 8 limbs",
+        "a.pow(e) over 1 limb, e: public",
+        "(a - b).pow(e) * 3 + 2.pow(e) over 3 limbs, a: 5, e: u32, constant_time",
+        "(a.pow(e) & (1 << 100) - 1) >> 50 over 2 limbs, signed, e: u32",
+        "(a.pow(e) & 0xff, a.pow(e + 1) << 64) over 2 limbs, e: 1",
+        "a.pow((1 << 70) + 3) over 40 limbs",
+        "{ let mut unit = 10.pow(k & 31); a / unit } over i128, k: u32",
+        "a.pow(integer(a).pow(k) & 0xffff) mod 1000003 over 1 limb, k: u32",
+    ] {
+        check(text, 8, random);
+    }
+}

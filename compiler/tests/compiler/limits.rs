@@ -10,6 +10,14 @@ fn each_refusal_names_its_token_and_its_cause() {
         ("(a - b) / 3 over 2 limbs", "-", "can be negative"),
         ("a >> (b - 1) over 2 limbs", "-", "can be negative"),
         ("(a - b).bit_len() over 2 limbs", "-", "can be negative"),
+        (
+            "a.pow(k) / 3 over 2 limbs",
+            "pow",
+            "run-time exponent has no bound",
+        ),
+        ("a.pow(k) over 2 limbs, carry_out", "pow", "`carry_out`"),
+        ("a.pow(k - 1) over 2 limbs", "-", "can be negative"),
+        ("a.pow(k) over 257 limbs", "pow", "up to 8192 bits"),
         ("(a << k) >> 1 over 2 limbs, k: u32", "<<", "run-time `<<`"),
         (
             "(a << k) + 1 < b over 2 limbs, k: u32",

@@ -51,12 +51,27 @@ fn powers_take_any_exponent() {
     for (formula, items) in [
         ("a.pow((1 << 400) * 48 + 7)", ""),
         ("a.pow(e)", ", e: u32"),
-        ("a.pow(e)", ", e: 2, constant_time"),
+        ("a.pow(e >> 1)", ", e: 2, constant_time"),
+        (
+            "(a.pow(0), (k + x).pow(e), k.pow(e))",
+            ", k: base, lazy, montgomery",
+        ),
         (
             "{ let mut y = a; for i in 0..3 { y = y.pow(e + i) + x.pow(e); } y }",
             ", e: public 1",
         ),
     ] {
         check(&format!("{formula} {field}{items}"), 6, random);
+    }
+    for field in [
+        "babybear::Fq over 1 limb, montgomery, adjoin u.pow(4) = 11",
+        "bn254::Fq over 8 limbs, montgomery, adjoin i.pow(2) = -1, adjoin v.pow(3) = 9 + i",
+        "m over 3 limbs, adjoin u.pow(2) = u - 3",
+    ] {
+        check(
+            &format!("(a.pow(e), a.pow(0xb7e1_5163_0001)) mod {field}, e: 2"),
+            4,
+            random,
+        );
     }
 }

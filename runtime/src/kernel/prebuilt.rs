@@ -161,7 +161,7 @@ impl Kernel {
             .map(|column| (column.value.bits * column.value.degree()) as u64)
             .fold(32, u64::max);
         let steps = spec.nodes.iter().map(|node| match node.op {
-            Op::Binary(Binary::Power | Binary::Gcd, ..)
+            Op::Binary(Binary::Power | Binary::WrappingPower | Binary::Gcd, ..)
             | Op::Unary(Unary::Inverse | Unary::Sqrt | Unary::IsSquare, _) => 2 * bits.pow(3),
             _ => bits.pow(2),
         });

@@ -57,7 +57,7 @@ pub(super) fn check(spec: &Spec, key: Option<usize>, first_state: usize) -> Resu
 fn secret_operands(spec: &Spec) -> Vec<bool> {
     let mut is_covered = vec![spec.constant_time; spec.operands.len()];
     let exponent = |op: &Op| match *op {
-        Op::Binary(Binary::Power, _, exponent) => Some(exponent),
+        Op::Binary(Binary::Power | Binary::WrappingPower, _, exponent) => Some(exponent),
         _ => None,
     };
     let mut pending: Vec<NodeId> = spec

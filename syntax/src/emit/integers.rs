@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use num_traits::{Signed, ToPrimitive};
 
-use crate::{Binary, Kind, NodeId, Nodes, Op, Spec, Unary};
+use crate::{Binary, Kind, NodeId, Nodes, Op, Spec, Unary, square_and_multiply};
 
 #[derive(Default)]
 pub(super) struct Signs {
@@ -26,7 +26,10 @@ impl Signs {
                 }
                 Op::Literal(ref value) => value.is_negative(),
                 Op::Lookup(table, _) => nodes.tables[table].iter().any(Signed::is_negative),
-                Op::Unary(Wrap, _) | Op::InLoop(..) | Op::AfterLoop(..) => spec.signed,
+                Op::Unary(Wrap, _)
+                | Op::Binary(WrappingPower, ..)
+                | Op::InLoop(..)
+                | Op::AfterLoop(..) => spec.signed,
                 Op::Unary(Negate | Not, _) | Op::Binary(Subtract, ..) => true,
                 Op::Unary(..)
                 | Op::LoopIndex(_)
@@ -90,22 +93,12 @@ pub(super) fn bit(nodes: &mut Nodes, x: NodeId, place: NodeId) -> NodeId {
     nodes.binary(Binary::Equal, lowest, one)
 }
 
-/// The exact power, by squaring and multiplying.
-pub(super) fn power(nodes: &mut Nodes, x: NodeId, exponent: NodeId) -> Result<NodeId, String> {
-    let exponent = nodes
-        .constant(exponent)
-        .and_then(|exponent| exponent.to_u32());
-    let exponent = exponent.ok_or(
-        "on integers `.pow()` takes a constant exponent, from 0 to 2^32 - 1; any other needs a modulus",
-    )?;
-    let Some(top) = exponent.checked_ilog2() else {
-        return Ok(nodes.literal(1, Kind::Integer));
+/// The exact power if the exponent is a constant of one word, and else the wrapping one.
+pub(super) fn power(nodes: &mut Nodes, x: NodeId, exponent: NodeId) -> NodeId {
+    let Some(small) = nodes.constant(exponent).and_then(|value| value.to_u32()) else {
+        return nodes.binary(Binary::WrappingPower, x, exponent);
     };
-    Ok((0..top).rev().fold(x, |power, bit| {
-        let square = nodes.binary(Binary::Multiply, power, power);
-        match exponent >> bit & 1 {
-            0 => square,
-            _ => nodes.binary(Binary::Multiply, square, x),
-        }
-    }))
+    let multiply = |x: &NodeId, y: &NodeId| nodes.binary(Binary::Multiply, *x, *y);
+    let power = square_and_multiply(&x, &small.into(), multiply);
+    power.unwrap_or_else(|| nodes.literal(1, Kind::Integer))
 }

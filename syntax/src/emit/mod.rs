@@ -231,7 +231,7 @@ impl Emitter<'_> {
             Action::Unary(Unary::Wrap) if kind != Kind::Integer => x,
             Action::Bit => integers::bit(nodes, x, y),
             Action::Abs => self.signs.split(nodes, self.spec, x).1,
-            Action::Binary(Binary::Power) if kind == Kind::Integer => integers::power(nodes, x, y)?,
+            Action::Binary(Binary::Power) if kind == Kind::Integer => integers::power(nodes, x, y),
             Action::Binary(op @ (Binary::Divide | Binary::Remainder)) if self.graph.truncates => {
                 self.signs.truncate(nodes, self.spec, op, [x, y])
             }

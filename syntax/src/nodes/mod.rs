@@ -114,12 +114,6 @@ impl Nodes {
         self.push(Op::Select(condition, x, y), self[x].kind)
     }
 
-    /// The integer at `index` among `entries`.
-    pub fn look_up(&mut self, entries: Vec<BigInt>, index: NodeId) -> NodeId {
-        self.tables.push(entries);
-        self.push(Op::Lookup(self.tables.len() - 1, index), Kind::Integer)
-    }
-
     /// A node with the value of `op`, which is an earlier one or a constant if that will do.
     pub fn push(&mut self, op: Op, kind: Kind) -> NodeId {
         self.fold(&op, kind).unwrap_or_else(|| self.add(op, kind))
@@ -153,12 +147,12 @@ impl Nodes {
     }
 
     /// The innermost loop in which one of `ids` can change.
-    pub fn scope(&self, ids: &[NodeId]) -> Option<LoopId> {
+    fn scope(&self, ids: &[NodeId]) -> Option<LoopId> {
         ids.iter().filter_map(|&id| self[id].scope).max()
     }
 
     /// Starts a loop inside `outer`, and gives its variables as they are at the start of a pass.
-    pub fn open_loop(
+    pub(crate) fn open_loop(
         &mut self,
         count: NodeId,
         initial: &[NodeId],
@@ -177,7 +171,7 @@ impl Nodes {
     }
 
     /// Ends a loop, and gives its variables as they are after the last pass.
-    pub fn close_loop(&mut self, id: LoopId, next: &[NodeId]) -> Vec<NodeId> {
+    pub(crate) fn close_loop(&mut self, id: LoopId, next: &[NodeId]) -> Vec<NodeId> {
         let last = |(slot, &next): (usize, &NodeId)| {
             self.loops[id.0].0.variables[slot].next = next;
             self.add(Op::AfterLoop(id, slot), self[next].kind)

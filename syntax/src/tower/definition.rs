@@ -3,7 +3,8 @@
 use num_traits::{One, Signed, Zero};
 
 use super::Tower;
-use crate::{Binary, Error, Kind, Method, NodeId, Nodes, Spec, Unary};
+use crate::limits::{self, MAX_STEPS};
+use crate::{Binary, Error, Kind, Method, NodeId, Nodes, Spec, Unary, square_and_multiply};
 
 impl Spec {
     /// This spec with only scalars, in which each product of members is multiplied out in full.
@@ -72,18 +73,14 @@ impl Method for Definition {
             .filter(|exponent| !exponent.is_negative());
         let exponent =
             exponent.ok_or("only a power by a constant from 0 up can be multiplied out")?;
-        let Some(top) = exponent.bits().checked_sub(1) else {
-            let one = self.0.basis(0).into_iter();
-            return Ok(one.map(|each| nodes.literal(each, Kind::Residue)).collect());
-        };
-        let mut power = x.to_vec();
-        for bit in (0..top).rev() {
-            power = self.multiply(nodes, &power, &power);
-            if exponent.bit(bit) {
-                power = self.multiply(nodes, &power, x);
-            }
-            nodes.check_size().map_err(|error| error.message)?;
+        if exponent.bits().saturating_mul(x.len().pow(2) as u64) > MAX_STEPS as u64 {
+            return Err(limits::too_many_steps(nodes.span).message);
         }
-        Ok(power)
+        let multiply = |x: &Vec<NodeId>, y: &Vec<NodeId>| self.multiply(nodes, x, y);
+        let power = square_and_multiply(&x.to_vec(), exponent.magnitude(), multiply);
+        Ok(power.unwrap_or_else(|| {
+            let one = self.0.basis(0).into_iter();
+            one.map(|each| nodes.literal(each, Kind::Residue)).collect()
+        }))
     }
 }

@@ -4,12 +4,13 @@
 
 mod definition;
 mod matrix;
+mod product;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Zero};
 
-use crate::{Generator, Modulus, Spec};
+use crate::{Generator, Modulus, Spec, square_and_multiply};
 
 /// The plain coefficients of a member, with the first generator varying fastest.
 type Member = Vec<BigInt>;
@@ -75,14 +76,9 @@ impl Tower {
     }
 
     pub(crate) fn power(&self, x: &[BigInt], exponent: &BigInt) -> Member {
-        let mut power = self.basis(0);
-        for bit in (0..exponent.bits()).rev() {
-            power = self.multiply(&power, &power);
-            if exponent.magnitude().bit(bit) {
-                power = self.multiply(&power, x);
-            }
-        }
-        power
+        let multiply = |x: &Member, y: &Member| self.multiply(x, y);
+        let power = square_and_multiply(&self.reduced(x), exponent.magnitude(), multiply);
+        power.unwrap_or_else(|| self.basis(0))
     }
 
     /// The `y` for which `x * y` is 1, or 0 if there is none. The modulus is a prime.

@@ -243,6 +243,21 @@ fn a_long_evaluation_can_be_given_up() {
 }
 
 #[test]
+fn a_power_by_a_run_time_exponent_wraps() {
+    let wrapped = |x: u32, exponent: u32| u128::from(x.wrapping_pow(exponent));
+    check(
+        "(a.pow(e), 0.pow(e)) over 1 limb",
+        &[7, 100],
+        &[wrapped(7, 100), 0],
+    );
+    check("a.pow(e) over 1 limb", &[0, 0], &[1]);
+    check("(-a).pow(e) + 1 over 1 limb", &[2, 3], &[MAX - 6]);
+    check("a.pow((1 << 40) + 5) over 1 limb", &[3], &[wrapped(3, 5)]);
+    let scaled = "{ let mut unit = 10.pow(k); a / unit } over i64, k: u32";
+    check(scaled, &[3, 123_456], &[123]);
+}
+
+#[test]
 fn a_bit_is_that_of_twos_complement() {
     let bits = "(a.bit(0), a.bit(i), (-a).bit(i), (a * a).bit(40)) over 1 limb, i: u32";
     check(bits, &[1 << 20, 20], &[0, 1, 1, 1]);

@@ -51,7 +51,6 @@ fn arrays_and_functions() {
         ("{ fn f(x) = x; «f» + s[0] }", "is a function"),
         ("{ const T = [1]; «T»[0] = 2; s }", "cannot be assigned"),
         ("{ let mut t = s; «for» i in 0..1 << 40 { t[i & 1] += 1; } t }", "more than 500000 steps"),
-        ("s[0].«pow»(s[1])", "constant exponent"),
     ];
     for (expression, cause) in cases {
         refused(&format!("{expression} over 1 limb, s: [_; 2]"), cause);

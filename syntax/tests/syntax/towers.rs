@@ -75,6 +75,7 @@ fn multiplied_out_a_spec_means_the_same() {
     let random = &mut Random::new(3);
     let power = "(a.pow(0), a.pow(21)) mod m over 1 limb, adjoin x.pow(3) = x * x - 5";
     let mut texts = Vec::from_iter((0..60).map(|_| formula::towers(random)));
+    texts.retain(|text| !text.contains(".pow(n)"));
     texts.push(power.to_owned());
     for text in texts {
         let whole = spec(&text);

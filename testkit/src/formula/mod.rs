@@ -85,6 +85,9 @@ pub fn towers(random: &mut Random) -> String {
     let modulus = modulus(random, words) | BigUint::from(1u32);
     let mut writer = Writer::new(random, Level::Products);
     writer.names.extend(["u", "a[1]"]);
+    if writer.one_in(4) {
+        writer.names.extend(["(a.pow(n))", "(a.pow(3))"]);
+    }
     let expression = writer.residues(true);
     let value = writer.literal();
     let tower = writer.random.pick(&[
@@ -102,7 +105,9 @@ pub fn towers(random: &mut Random) -> String {
         tower.replace('V', &value),
         writer.random.pick(&["", ", montgomery"]),
     );
-    let items = declarations(&expression, &[("c", "base"), ("b", "lazy"), ("f", "bool")]);
+    let exponent = writer.random.pick(&["u32", "public 2"]);
+    let declared = [("c", "base"), ("b", "lazy"), ("f", "bool"), ("n", exponent)];
+    let items = declarations(&expression, &declared);
     format!("{expression} mod {modulus:#x} over {words} limbs, adjoin {tower}{items}{form}")
 }
 

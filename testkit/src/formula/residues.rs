@@ -67,9 +67,13 @@ pub fn whole_language(random: &mut Random) -> String {
     let first = step(&mut writer, &modulus);
     writer.names.extend(["d"; 5]);
     let second = step(&mut writer, &modulus);
-    let last = writer
-        .random
-        .pick(&["d == a", "integer(d)", "[d, a * d]", "d * w", "d"]);
+    let last = writer.random.pick(&[
+        "d == a",
+        "integer(d)",
+        "[d, a * d]",
+        "d * w",
+        "integer(d).bit(k)",
+    ]);
     let expression = format!("{{ let d = a * {first}; ({second}, {last}) }}");
 
     let words = modulus.words;

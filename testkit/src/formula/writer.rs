@@ -74,6 +74,17 @@ impl<'a> Writer<'a> {
                     true,
                 )
             }
+            7 if self.level >= Level::NumberTheory => {
+                let exponent =
+                    self.random
+                        .pick(&["k", "k & 7", "k * k + 1", "b & 0xffff_ffff_ffff"]);
+                let place = self.random.pick(&["k", "k & 127", "0", "37"]);
+                let bit = format!("{}.bit({place})", self.integer(1));
+                (
+                    format!("({first}.pow({exponent}) - {}, {bit})", self.integer(1)),
+                    false,
+                )
+            }
             5 if self.level >= Level::NumberTheory => {
                 self.names.extend(["x", "x", "y", "y"]);
                 let count = self.random.pick(&["0", "1", "5", "k & 7"]);

@@ -65,7 +65,10 @@ impl Field {
         // The steps of a power keep no more alive than one product does.
         let is_power = |at: usize| matches!(spec.nodes[at].op, Op::Binary(Binary::Power, ..));
         let is_product = |&at: &usize| factors(spec, at).is_some() || is_power(at);
-        let products = (0..spec.nodes.len()).filter(is_product).count();
+        let mut products = (0..spec.nodes.len()).filter(is_product).count();
+        if spec.nodes.iter().any(|node| node.kind == Kind::Member) {
+            products += spec.degree().pow(2);
+        }
         let sums =
             (spec.nodes.iter()).filter(|node| node.kind == Kind::Residue && is_sum(&node.op));
         let wants_registers = shares_registers || products > ROOMY_PRODUCTS;

@@ -45,6 +45,8 @@ fn operations() -> Vec<Case> {
 fn number_theory() -> Vec<Case> {
     alternating([
         "(a / b, a % b) over 4 limbs, b: 2",
+        "a.pow(e) over 3 limbs, e: 2",
+        "a.pow(e) mod koalabear::Fq over 1 limb, e: 1, adjoin x.pow(5) = 1 - x.pow(2)",
         "(a.gcd(b), a.isqrt(), a.bit_len(), a.count_ones(), b.trailing_zeros()) over 2 limbs",
         "(a.pow(e), a.inv(), a.sqrt(), a.is_square()) mod 0xffff_ffff_0000_0001 over 2 limbs, e: 1",
         "{ let mut x = a; for _ in 0..k & 7 { x = x * x + b; } x } over 3 limbs, k: u32",

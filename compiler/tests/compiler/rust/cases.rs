@@ -53,7 +53,7 @@ pub fn type_of(spec: &Spec, shape: &Shape) -> String {
 }
 
 /// Each operation that a symbolic length allows, in each way that it is lowered.
-pub const GENERIC: [&str; 22] = [
+pub const GENERIC: [&str; 23] = [
     "a + b + c over N limbs, c: bool, carry_out",
     "a - b - c over N limbs, b: M, c: bool, carry_out, split 3",
     "a - b over N u64 limbs, a: M, carry_out, flag_free",
@@ -74,6 +74,7 @@ pub const GENERIC: [&str; 22] = [
     "a * b - 1 mod p over N u64 limbs, p: prepared, montgomery, flag_free",
     "a * b + 2 mod 0xffff_fffb over N limbs, montgomery, b: M",
     "a * b - 9 mod m over N limbs, m: u32, montgomery",
+    "(a - 1).pow(e) + a.pow(k) over N limbs, e: M, k: public u32",
     "(integer(a * b), integer(a).bit(k)) mod m over N limbs, k: u32, montgomery",
     "(integer(a) + e, e.bit(3)) mod 0xffff_fffb over N limbs, e: 31 bits, montgomery",
 ];
