@@ -146,7 +146,8 @@ impl Value {
 
 impl fmt::Display for Value {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (bits, lazy) = (self.bits, if self.lazy { "lazy " } else { "" });
+        let bits = self.bits;
+        let lazy = if self.lazy { "lazy " } else { "" };
         match &self.modulus {
             Some(modulus) => write!(formatter, "{lazy}{bits}-bit residues mod {modulus:#x}"),
             None if self.signed => write!(formatter, "signed {bits}-bit integers"),

@@ -21,7 +21,8 @@ pub struct Error {
 impl Span {
     /// The least span that holds this one and `last`.
     pub fn to(self, last: Self) -> Self {
-        let (start, end) = (self.start.min(last.start), self.end.max(last.end));
+        let start = self.start.min(last.start);
+        let end = self.end.max(last.end);
         Self { start, end }
     }
 }

@@ -32,7 +32,8 @@ fn passes_lucas(n: &BigUint) -> bool {
     let two = BigUint::from(2u32);
     let (odd, twos) = odd_part(&(n + 1u32));
     let double = |v: &BigUint| (v * v + n - 2u32) % n;
-    let (mut v, mut next) = (two.clone(), p.clone());
+    let mut v = two.clone();
+    let mut next = p.clone();
     for bit in (0..odd.bits()).rev() {
         let between = (&v * &next + n - &p) % n;
         (v, next) = if odd.bit(bit) {

@@ -274,8 +274,9 @@ fn count(x: &BigInt) -> u64 {
 pub(crate) fn wrap(x: &BigInt, bits: usize, signed: bool) -> BigInt {
     let radix = BigInt::one() << bits;
     let low = x.mod_floor(&radix);
-    match signed && low.bit(bits as u64 - 1) {
-        true => low - radix,
-        false => low,
+    if signed && low.bit(bits as u64 - 1) {
+        low - radix
+    } else {
+        low
     }
 }

@@ -70,7 +70,8 @@ impl<'a> Tree<'a> {
                 "this declares a type, where a formula such as `a * b over 4 limbs` is needed";
             return Err(Error::new(input.here(), message).into());
         }
-        let (clauses, mut symbols) = (Clauses::find(input)?, Symbols::default());
+        let clauses = Clauses::find(input)?;
+        let mut symbols = Symbols::default();
         let limbs = match clauses.native {
             Some((limbs, _)) => Length::Literal(limbs),
             None => symbols.length(clauses.limbs)?,

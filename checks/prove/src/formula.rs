@@ -31,6 +31,7 @@ pub fn straight(spec: &Spec) -> Result<Spec, String> {
             Op::Unary(Unary::Inverse, _) | Op::Binary(Binary::Gcd, ..) => {
                 "inverses and `.gcd()` are"
             }
+            Op::Binary(Binary::WrappingPower, ..) => "powers that wrap are",
             Op::Binary(_, _, y) if is_literal(y) => continue,
             Op::Binary(Binary::Divide | Binary::Remainder, ..) => "division by a run-time value is",
             Op::Binary(Binary::Power, ..) => "powers with a run-time exponent are",

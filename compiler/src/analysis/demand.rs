@@ -35,7 +35,9 @@ impl Analysis<'_> {
     /// Tells the arguments of `id` how much of them it reads.
     fn pass_demand(&mut self, id: NodeId) -> Result<(), Error> {
         use Binary::*;
-        let (spec, node, passed) = (self.spec, self.spec.node(id), self.needed[id.0].clone());
+        let spec = self.spec;
+        let node = self.spec.node(id);
+        let passed = self.needed[id.0].clone();
         let own = either(&passed, self.range(id).map(|range| range.words().into()));
         let is_too_wide = own.is_none_or(|width| width.at(1) > WIDEST_STEP);
         let count = |y| self.constant(y).map(capped);

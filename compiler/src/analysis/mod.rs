@@ -61,9 +61,10 @@ impl<'a> Analysis<'a> {
             is_symbolic: !spec.symbols.is_empty(),
         };
         // Room for eight factors of the greatest symbolic length.
-        let widest = match analysis.is_symbolic {
-            true => 8 * MAX_LIMBS as usize * (spec.limb_bits as usize / 32),
-            false => 2 * WIDEST_STEP,
+        let widest = if analysis.is_symbolic {
+            8 * MAX_LIMBS as usize * (spec.limb_bits as usize / 32)
+        } else {
+            2 * WIDEST_STEP
         };
         let mut range_words = 0;
         for (index, node) in spec.nodes.iter().enumerate() {
@@ -138,7 +139,8 @@ impl<'a> Analysis<'a> {
 
     /// The range of `x` wrapped to N limbs.
     fn wrap(&self, x: &Range, signed: bool) -> Range {
-        let (least, all) = (32 * self.width.at(1), Self::all_of(&self.width, signed));
+        let least = 32 * self.width.at(1);
+        let all = Self::all_of(&self.width, signed);
         let fits = x.magnitude_bits() + usize::from(signed) <= least && (signed || !x.is_signed());
         match self.width.known() {
             Some(_) if !signed => x.wrap(least),
@@ -190,7 +192,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn interval(&self, id: NodeId) -> Result<Interval, Error> {
-        let (spec, node) = (self.spec, self.spec.node(id));
+        let spec = self.spec;
+        let node = self.spec.node(id);
         let any = || Self::all_of(&self.width, spec.signed);
         Ok(Interval::Bounded(match node.op {
             Op::Unary(op, x) => return self.unary(op, x),
@@ -232,7 +235,8 @@ impl<'a> Analysis<'a> {
 
     fn unary(&self, op: Unary, x: NodeId) -> Result<Interval, Error> {
         let bits = |user| Ok(Range::new(0, self.unsigned(x, user)?.magnitude_bits()));
-        let (spec, any) = (self.spec, Self::all_of(&self.width, self.spec.signed));
+        let spec = self.spec;
+        let any = Self::all_of(&self.width, self.spec.signed);
         Ok(Interval::Bounded(match op {
             Unary::FromBool => Range::new(0, 1),
             Unary::Integer => Range::new(0, greatest_modulus(spec) - 1),

@@ -34,7 +34,8 @@ pub struct Range {
 
 impl Range {
     pub fn new(low: impl Into<BigInt>, high: impl Into<BigInt>) -> Self {
-        let (low, high) = (low.into(), high.into());
+        let low = low.into();
+        let high = high.into();
         Self { low, high }
     }
 
@@ -56,9 +57,10 @@ impl Range {
 
     /// Every number of `bits` bits, in two's complement if it is `signed`.
     pub fn of_integer(bits: usize, signed: bool) -> Self {
-        match signed {
-            true => Self::new(-power_of_two(bits - 1), power_of_two(bits - 1) - 1),
-            false => Self::of_bits(bits),
+        if signed {
+            Self::new(-power_of_two(bits - 1), power_of_two(bits - 1) - 1)
+        } else {
+            Self::of_bits(bits)
         }
     }
 

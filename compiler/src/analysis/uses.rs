@@ -44,8 +44,10 @@ pub struct Uses {
     pub joins_a_sum: Vec<bool>,
     /// For a residue, how far its users need it reduced.
     pub reduced: Vec<Reduced>,
-    /// For a product, what it shares, and whether its factors change places for that.
-    pub sharing: Vec<(Sharing, bool)>,
+    /// For a product, what it shares.
+    pub sharing: Vec<Sharing>,
+    /// Whether its factors change places for that.
+    pub swaps_factors: Vec<bool>,
     /// The node at which the sum that it is part of is computed.
     roots: Vec<usize>,
     /// For a node that only sums in its own loop use, the roots of those.
@@ -89,95 +91,155 @@ impl Uses {
         let mut uses = Self {
             joins_a_sum: vec![false; count],
             reduced: vec![Reduced::Loosely; count],
-            sharing: vec![(Sharing::Nothing, false); count],
+            sharing: vec![Sharing::Nothing; count],
+            swaps_factors: vec![false; count],
             roots: (0..count).collect(),
             sums: vec![Some(Vec::new()); count],
         };
-        // Each node's users, and the roots of those that are sums with a bound to meet.
-        let (mut users, mut bounded) = (vec![0; count], vec![Vec::new(); count]);
         for result in &spec.results {
             uses.sums[result.0] = None;
-            uses.reduced[result.0] = [Reduced::Fully, Reduced::Lazily][usize::from(spec.lazy)];
+            uses.reduced[result.0] = if spec.lazy {
+                Reduced::Lazily
+            } else {
+                Reduced::Fully
+            };
         }
+        uses.follow_back(spec, policy);
+        if policy == Policy::Planned {
+            let products = (0..count).filter_map(|at| {
+                Some(Product {
+                    at,
+                    factors: factors(spec, at)?,
+                })
+            });
+            let alone = uses.share_products(products.collect());
+            uses.share_factors(&alone);
+        }
+        uses
+    }
+
+    /// From the results back, tells each node's arguments how it uses them.
+    fn follow_back(&mut self, spec: &Spec, policy: Policy) {
+        let mut users = vec![0; spec.nodes.len()];
+        // For each node, up to two of the sums that it is in and that must be reduced.
+        let mut bounded_sums = vec![Vec::new(); spec.nodes.len()];
         for (index, node) in spec.nodes.iter().enumerate().rev() {
             if policy == Policy::Stepwise && node.kind == Kind::Residue {
-                uses.reduced[index] = Reduced::Fully;
-            } else if let (Some(roots), 1) = (&uses.sums[index], users[index]) {
-                (uses.joins_a_sum[index], uses.roots[index]) = (true, roots[0]);
+                self.reduced[index] = Reduced::Fully;
+            } else if let (Some(roots), 1) = (&self.sums[index], users[index]) {
+                self.joins_a_sum[index] = true;
+                self.roots[index] = roots[0];
             }
             // Reducing it once is cheaper than a further step in each of those sums.
-            if policy == Policy::Planned && bounded[index].len() > 1 {
-                uses.reduced[index] = Reduced::Fully;
+            if policy == Policy::Planned && bounded_sums[index].len() > 1 {
+                self.reduced[index] = Reduced::Fully;
             }
-            let wants = match node.op {
-                Op::Select(..) | Op::Unary(Unary::Half, _) => uses.reduced[index],
-                Op::Binary(Binary::Power, _, y) if written_power(spec, y, policy).is_some() => {
-                    Reduced::Loosely
-                }
-                Op::Binary(Binary::Multiply, ..)
-                | Op::Unary(Unary::ToMontgomery | Unary::FromMontgomery, _) => Reduced::Loosely,
-                ref op if is_sum(op) => Reduced::Loosely,
-                _ => Reduced::Fully,
-            };
-            let root = uses.roots[index];
+            let wanted = self.wanted_of_arguments(spec, index, policy);
+            let root = self.roots[index];
             for x in spec.arguments(NodeId(index)) {
                 users[x.0] += 1;
-                uses.reduced[x.0] = uses.reduced[x.0].max(wants);
-                match &mut uses.sums[x.0] {
+                self.reduced[x.0] = self.reduced[x.0].max(wanted);
+                match &mut self.sums[x.0] {
                     Some(roots) if is_sum(&node.op) && spec.node(x).scope == node.scope => {
                         roots.push(root)
                     }
                     other => *other = None,
                 }
-                let is_bounded = is_sum(&node.op) && uses.reduced[root] != Reduced::Loosely;
-                if is_bounded && bounded[x.0].len() < 2 && !bounded[x.0].contains(&root) {
-                    bounded[x.0].push(root);
+                let is_bounded = is_sum(&node.op) && self.reduced[root] != Reduced::Loosely;
+                let known = &mut bounded_sums[x.0];
+                if is_bounded && known.len() < 2 && !known.contains(&root) {
+                    known.push(root);
                 }
             }
         }
-        if policy == Policy::Planned {
-            uses.share(spec);
-        }
-        uses
     }
 
-    fn share(&mut self, spec: &Spec) {
-        let count = spec.nodes.len();
-        let products = Vec::from_iter((0..count).filter_map(|at| Some((at, factors(spec, at)?))));
-        // For each sum, the products that are its own, and those that it has with other sums.
-        let (mut own, mut common) = (vec![0; count], vec![0u32; count]);
-        for &(at, _) in &products {
-            match &self.sums[at] {
-                Some(roots) if roots.len() > 1 => roots.iter().for_each(|&root| common[root] += 1),
-                _ => own[self.roots[at]] += 1,
+    /// How far the node at `index` needs its arguments reduced.
+    fn wanted_of_arguments(&self, spec: &Spec, index: usize, policy: Policy) -> Reduced {
+        match spec.nodes[index].op {
+            Op::Select(..) | Op::Unary(Unary::Half, _) => self.reduced[index],
+            Op::Binary(Binary::Power, _, y) if written_power(spec, y, policy).is_some() => {
+                Reduced::Loosely
+            }
+            Op::Binary(Binary::Multiply, ..)
+            | Op::Unary(Unary::ToMontgomery | Unary::FromMontgomery, _) => Reduced::Loosely,
+            ref op if is_sum(op) => Reduced::Loosely,
+            _ => Reduced::Fully,
+        }
+    }
+
+    /// The sums that a product is in, if there are several and nothing else uses it.
+    fn several_sums(&self, product: &Product) -> Option<&[usize]> {
+        self.sums[product.at]
+            .as_deref()
+            .filter(|roots| roots.len() > 1)
+    }
+
+    /// Decides which products go into several sums unreduced, and gives those that are then still
+    /// reduced by themselves.
+    ///
+    /// Leaving a product unreduced saves its reduction. But a sum that has no product of its own would
+    /// have needed no reduction, and now needs one, whose cost its shared products divide among them.
+    /// A product is shared if its parts of those costs come to less than the one that it saves.
+    fn share_products(&mut self, products: Vec<Product>) -> Vec<Product> {
+        // For each sum, how many products are in it alone, and how many in other sums too.
+        let mut own = vec![0; self.roots.len()];
+        let mut common = vec![0u32; self.roots.len()];
+        for product in &products {
+            match self.several_sums(product) {
+                Some(roots) => roots.iter().for_each(|&root| common[root] += 1),
+                None => own[self.roots[product.at]] += 1,
             }
         }
-        // A common product saves its own reduction. It pays its part of one for each sum that had none.
-        let mut has_common = vec![false; count];
-        for &(at, _) in &products {
-            let Some(roots) = self.sums[at].as_ref().filter(|roots| roots.len() > 1) else {
+        let mut has_shared = vec![false; self.roots.len()];
+        for product in &products {
+            let Some(roots) = self.several_sums(product) else {
                 continue;
             };
-            let unpaid = roots.iter().filter(|&&root| own[root] == 0);
-            let shares = unpaid.map(|&root| 1.0 / f64::from(common[root]));
-            if shares.sum::<f64>() < 0.99 {
-                self.sharing[at].0 = Sharing::Whole;
-                roots.iter().for_each(|&root| has_common[root] = true);
+            let newly_reduced = roots.iter().filter(|&&root| own[root] == 0);
+            let cost: f64 = newly_reduced
+                .map(|&root| 1.0 / f64::from(common[root]))
+                .sum();
+            if cost < 0.99 {
+                roots.iter().for_each(|&root| has_shared[root] = true);
+                self.sharing[product.at] = Sharing::Whole;
             }
         }
-        let is_alone = |&(at, [x, y]): &(usize, [NodeId; 2])| {
-            let root = self.roots[at];
-            x != y && self.sharing[at].0 == Sharing::Nothing && own[root] <= 1 && !has_common[root]
+        let is_alone = |product: &Product| {
+            let root = self.roots[product.at];
+            self.sharing[product.at] == Sharing::Nothing && own[root] <= 1 && !has_shared[root]
         };
-        let alone = Vec::from_iter(products.into_iter().filter(is_alone));
-        let (mut offered, mut taken) = (vec![0; count], vec![0; count]);
-        (alone.iter().flat_map(|product| product.1)).for_each(|x| offered[x.0] += 1);
-        let most_used = |[x, y]: [NodeId; 2]| std::cmp::max_by_key(x, y, |x| (offered[x.0], *x));
-        (alone.iter()).for_each(|&(_, pair)| taken[most_used(pair).0] += 1);
-        for (at, pair) in alone {
-            if let users @ 2.. = taken[most_used(pair).0] {
-                self.sharing[at] = (Sharing::Factor(users), most_used(pair) == pair[0]);
+        products.into_iter().filter(is_alone).collect()
+    }
+
+    /// Finds the factors that several of `products` have, and puts each such factor second.
+    fn share_factors(&mut self, products: &[Product]) {
+        let is_no_square = |product: &&Product| product.factors[0] != product.factors[1];
+        let products = Vec::from_iter(products.iter().filter(is_no_square));
+        let mut uses = vec![0; self.roots.len()];
+        for factor in products.iter().flat_map(|product| product.factors) {
+            uses[factor.0] += 1;
+        }
+        let most_used = |product: &Product| {
+            let [x, y] = product.factors;
+            std::cmp::max_by_key(x, y, |factor| (uses[factor.0], *factor))
+        };
+        let mut chosen = vec![0; self.roots.len()];
+        for product in &products {
+            chosen[most_used(product).0] += 1;
+        }
+        for product in products {
+            let factor = most_used(product);
+            if chosen[factor.0] > 1 {
+                self.sharing[product.at] = Sharing::Factor(chosen[factor.0]);
+                self.swaps_factors[product.at] = factor == product.factors[0];
             }
         }
     }
+}
+
+/// A node that has [`factors`].
+struct Product {
+    at: usize,
+    factors: [NodeId; 2],
 }

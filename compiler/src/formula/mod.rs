@@ -198,7 +198,7 @@ impl<'a, N: Integer> Formula<'a, N> {
             _ if node.kind == Kind::Integer => return Ok(Lowered::Number(self.integer(id))),
             _ => return Ok(Lowered::Number(self.residue(id))),
         };
-        let waits = self.uses.joins_a_sum[id.0] || self.uses.sharing[id.0].0 == Sharing::Whole;
+        let waits = self.uses.joins_a_sum[id.0] || self.uses.sharing[id.0] == Sharing::Whole;
         Ok(if waits && sum.terms() < MOST_TERMS {
             Lowered::Pending(sum)
         } else if node.kind == Kind::Integer {
@@ -214,10 +214,10 @@ impl<'a, N: Integer> Formula<'a, N> {
         {
             return sum;
         }
-        let (sharing, swaps) = self.uses.sharing[id.0];
+        let swaps = self.uses.swaps_factors[id.0];
         let [x, y] = if swaps { [y, x] } else { [x, y] }.map(|id| self.number(id));
         let mut sum = Sum::product(x, y);
-        sum.products[0].sharing = sharing;
+        sum.products[0].sharing = self.uses.sharing[id.0];
         sum
     }
 

@@ -92,7 +92,7 @@ impl Work {
     fn count_products(&mut self, node: &Node, degree: usize) {
         let (written, run) = match node.op {
             Op::Binary(Binary::Power, ..) if node.kind == Kind::Member => {
-                (2 * degree.pow(2), MANY_PRODUCTS)
+                (3 * degree.pow(2), MANY_PRODUCTS)
             }
             Op::Binary(Binary::Power, ..) | Op::Unary(Unary::IsSquare | Unary::Sqrt, _) => {
                 (2, MANY_PRODUCTS)

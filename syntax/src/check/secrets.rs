@@ -25,9 +25,10 @@ pub(super) fn check(spec: &Spec, key: Option<usize>, first_state: usize) -> Resu
         ref op => op.operand().is_some_and(|index| operands[index]),
     });
 
-    let cause = match spec.constant_time {
-        true => "under `constant_time`",
-        false => "since exponents are secret",
+    let cause = if spec.constant_time {
+        "under `constant_time`"
+    } else {
+        "since exponents are secret"
     };
     let refuse = |span, what: &str| {
         let advice = "declare its operands like `k: public`";

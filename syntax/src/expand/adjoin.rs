@@ -27,7 +27,8 @@ impl<'a> Expander<'a> {
             let span = adjoin.value.span;
             let step = self.graph.push(Form::Adjoin, &[value], false, span);
             if self.degree_of(value, level) >= adjoin.degree {
-                let (name, degree) = (name.name(), adjoin.degree);
+                let name = name.name();
+                let degree = adjoin.degree;
                 let message = format!(
                     "this must be a polynomial in `{name}` of degree below {degree}: write it with `+ - *` and lower powers"
                 );

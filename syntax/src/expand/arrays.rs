@@ -23,7 +23,8 @@ impl<'a> Expander<'a> {
         for (value, element) in values.iter().zip(elements) {
             let Some((_, row)) = value.as_array().filter(|array| *array.0 == dimensions[1..])
             else {
-                let (found, wanted) = (value.describe(), first.describe());
+                let found = value.describe();
+                let wanted = first.describe();
                 let message =
                     format!("this is {found}, but the first element is {wanted}: make them alike");
                 return Err(Error::new(element.span, message).into());
@@ -44,7 +45,8 @@ impl<'a> Expander<'a> {
         count: &'a Expression<'a>,
     ) -> Outcome {
         const LENGTH: &str = "an array's length is a constant from 1 up";
-        let (value, id) = (self.expression(element)?, self.scalar(count, LENGTH)?);
+        let value = self.expression(element)?;
+        let id = self.scalar(count, LENGTH)?;
         let length = self.value_of(id, count.span, LENGTH)?;
         if length < BigInt::from(1) {
             return Err(Error::new(count.span, LENGTH).into());
@@ -62,11 +64,13 @@ impl<'a> Expander<'a> {
         left: &Value,
         right: &Value,
     ) -> Outcome<NodeId> {
-        let (graph, span) = (&mut self.graph, token.span);
+        let graph = &mut self.graph;
+        let span = token.span;
         let Some(each) = left.zip(right, &mut |x, y| {
             Some(graph.binary(Binary::Equal, x, y, span))
         }) else {
-            let (left, right) = (left.describe(), right.describe());
+            let left = left.describe();
+            let right = right.describe();
             return Err(token
                 .error(format!(
                     "this compares {left} with {right}: make them alike"
@@ -87,7 +91,8 @@ impl<'a> Expander<'a> {
             Value::Array(ref dimensions, ref leaves) => (dimensions, leaves),
             Value::One(x) if self.degree > 1 => {
                 let id = self.scalar(&index.index, INDEX)?;
-                let (place, x) = (self.checked(id, self.degree, span)?, self.graph.number(x));
+                let place = self.checked(id, self.degree, span)?;
+                let x = self.graph.number(x);
                 return Ok(Value::One(self.graph.push(
                     Form::Coefficient(place),
                     &[x],
@@ -115,7 +120,8 @@ impl<'a> Expander<'a> {
     ) -> Outcome<(Value, usize)> {
         let ids = indices.iter().map(|index| self.scalar(&index.index, INDEX));
         let ids = ids.collect::<Outcome<Vec<_>>>()?;
-        let (mut part, mut start) = (self.scope.value_mut(variable).clone(), 0);
+        let mut part = self.scope.value_mut(variable).clone();
+        let mut start = 0;
         for (index, id) in indices.iter().zip(ids) {
             let Value::Array(dimensions, leaves) = &part else {
                 return Err(not_an_array(&part, index).into());

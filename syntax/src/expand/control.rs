@@ -68,7 +68,8 @@ impl<'a> Expander<'a> {
         }
         let mut select = |x, y| Some(self.graph.select(condition, x, y, span));
         if_true.zip(&if_false, &mut select).ok_or_else(|| {
-            let (x, y) = (if_true.describe(), if_false.describe());
+            let x = if_true.describe();
+            let y = if_false.describe();
             let found = if x == y {
                 String::new()
             } else {
@@ -110,10 +111,8 @@ impl<'a> Expander<'a> {
         let start = self.number(&written.start, written.keyword)?;
         let end = self.number(&written.end, written.keyword)?;
         let mut pieces = vec![(start, self.passes(start, end, written))];
-        let (key, span) = (
-            std::ptr::from_ref(written.keyword),
-            written.start.span.to(written.end.span),
-        );
+        let key = std::ptr::from_ref(written.keyword);
+        let span = written.start.span.to(written.end.span);
         while let Some((start, count)) = pieces.pop() {
             let bounds = [start, count].map(|id| self.graph[id].constant.as_ref());
             let is_short = bounds[1]
@@ -141,7 +140,8 @@ impl<'a> Expander<'a> {
     }
 
     fn passes(&mut self, start: NodeId, mut end: NodeId, written: &For) -> NodeId {
-        let (graph, span) = (&mut self.graph, written.end.span);
+        let graph = &mut self.graph;
+        let span = written.end.span;
         if written.includes_end {
             let one = graph.literal(1, span);
             end = graph.binary(Binary::Add, end, one, span);
@@ -161,8 +161,10 @@ impl<'a> Expander<'a> {
         start: NodeId,
         count: NodeId,
     ) -> Outcome<Option<Stop>> {
-        let (id, span) = (LoopId(self.graph.loops.len()), written.keyword.span);
-        let (position, height) = (self.position, self.scope.height());
+        let id = LoopId(self.graph.loops.len());
+        let span = written.keyword.span;
+        let position = self.position;
+        let height = self.scope.height();
         let variables = vec![];
         self.graph
             .loops
@@ -202,10 +204,8 @@ impl<'a> Expander<'a> {
     }
 
     fn unroll(&mut self, written: &'a For<'a>, start: BigInt, count: BigInt) -> Outcome<()> {
-        let (name, height) = (
-            written.index.expect("only an index asks for this"),
-            self.scope.height(),
-        );
+        let name = written.index.expect("only an index asks for this");
+        let height = self.scope.height();
         let count = count.max(BigInt::ZERO).to_usize().unwrap_or(usize::MAX);
         self.position.repeated.get_or_insert(written.keyword.span);
         self.spend(count, name.span)?;

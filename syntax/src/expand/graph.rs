@@ -209,9 +209,10 @@ impl Graph {
     /// `x`, with a `bool` counted as 0 or 1.
     pub fn number(&mut self, x: NodeId) -> NodeId {
         let convert = Form::Apply(Action::Unary(Unary::FromBool));
-        match self[x].is_bool {
-            true => self.push(convert, &[x], false, self[x].span),
-            false => x,
+        if self[x].is_bool {
+            self.push(convert, &[x], false, self[x].span)
+        } else {
+            x
         }
     }
 

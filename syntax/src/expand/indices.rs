@@ -56,7 +56,8 @@ impl Expander<'_> {
     /// `condition`, as a constant if it is the same in every pass of its loop. If it changes only a
     /// few times, the loop is cut there, so that no pass computes a branch that it does not take.
     pub(super) fn settle(&mut self, condition: NodeId) -> Outcome<NodeId> {
-        let (source, span) = (self.graph[condition].source, self.graph[condition].span);
+        let source = self.graph[condition].source;
+        let span = self.graph[condition].span;
         let recipe = (source == Source::Indices)
             .then(|| self.recipe(&[condition]))
             .flatten();
@@ -89,8 +90,9 @@ impl Expander<'_> {
 
     /// How `roots` are made, unless more than loop indices and constants goes into them.
     pub(super) fn recipe(&mut self, roots: &[NodeId]) -> Option<Recipe> {
-        let (mut steps, mut loops, mut pending) =
-            (BTreeSet::new(), BTreeSet::new(), roots.to_vec());
+        let mut steps = BTreeSet::new();
+        let mut loops = BTreeSet::new();
+        let mut pending = roots.to_vec();
         while let Some(id) = pending.pop() {
             let step = &self.graph[id];
             match step.form {
@@ -181,7 +183,8 @@ impl Expander<'_> {
         counts: &[usize],
         mut pass: usize,
     ) -> HashMap<NodeId, BigInt> {
-        let (mut indices, mut values) = (HashMap::new(), HashMap::new());
+        let mut indices = HashMap::new();
+        let mut values = HashMap::new();
         for (id, count) in recipe.loops.iter().zip(counts).rev() {
             indices.insert(id, pass % count);
             pass /= count;
@@ -199,7 +202,8 @@ impl Expander<'_> {
 
     /// The step that numbers the passes as [`Self::follow`] does.
     fn pass_number(&mut self, recipe: &Recipe, counts: &[usize], span: Span) -> NodeId {
-        let (graph, mut pass) = (&mut self.graph, None);
+        let graph = &mut self.graph;
+        let mut pass = None;
         for (&id, &count) in recipe.loops.iter().zip(counts) {
             let index = graph.leaf(Op::LoopIndex(id), false, span);
             pass = Some(pass.map_or(index, |outer| {

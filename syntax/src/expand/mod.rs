@@ -246,7 +246,8 @@ impl<'a> Expander<'a> {
     }
 
     fn operand_value(&mut self, token: &'a Token) -> Value {
-        let (index, graph) = (self.operand(token), &mut self.graph);
+        let index = self.operand(token);
+        let graph = &mut self.graph;
         let declared = self.declarations.get(token.name());
         match declared.and_then(|declared| declared.layout.as_ref()) {
             Some(layout) if layout.is_table => {
@@ -276,7 +277,9 @@ impl<'a> Expander<'a> {
     }
 
     fn tuple(&mut self, parts: &'a [Expression<'a>], span: Span) -> Outcome {
-        let (mut values, mut size, mut entries) = (vec![], 0, 0);
+        let mut values = vec![];
+        let mut size = 0;
+        let mut entries = 0;
         for part in parts {
             let value = self.expression(part)?;
             let arrays = value.parts().into_iter().filter_map(Value::as_array);
@@ -334,7 +337,8 @@ impl<'a> Expander<'a> {
         left: &Value,
         right: &Value,
     ) -> Outcome<NodeId> {
-        let (text, span) = (&*token.text, token.span);
+        let text = &*token.text;
+        let span = token.span;
         let id = if op == Binary::Equal
             && [left, right]
                 .iter()
@@ -342,7 +346,8 @@ impl<'a> Expander<'a> {
         {
             self.arrays_equal(token, left, right)?
         } else {
-            let (x, y) = (left.single(token)?, right.single(token)?);
+            let x = left.single(token)?;
+            let y = right.single(token)?;
             if matches!(text, "&&" | "||") && !(self.graph[x].is_bool && self.graph[y].is_bool) {
                 let message = format!("`{text}` needs a `bool` on each side: {MAKE_A_BOOL}");
                 return Err(token.error(message).into());

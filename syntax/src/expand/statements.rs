@@ -57,7 +57,8 @@ fn matches<'a>(
             return Err(Error::new(*span, message));
         }
         (Pattern::Array(patterns, span), value) => {
-            let (length, found) = (patterns.len(), value.describe());
+            let length = patterns.len();
+            let found = value.describe();
             return Err(Error::new(
                 *span,
                 format!("this pattern needs an array of {length}, but has {found}"),
@@ -108,13 +109,17 @@ impl<'a> Expander<'a> {
             ..
         } in found
         {
-            let mut wrap = |id| match self.graph[id].is_bool {
-                true => id,
-                false => self.graph.unary(Unary::Wrap, id, token.span),
+            let mut wrap = |id| {
+                if self.graph[id].is_bool {
+                    id
+                } else {
+                    self.graph.unary(Unary::Wrap, id, token.span)
+                }
             };
-            let binding = match is_mutable {
-                true => Binding::Mutable(value.map(&mut wrap)),
-                false => Binding::Fixed(value),
+            let binding = if is_mutable {
+                Binding::Mutable(value.map(&mut wrap))
+            } else {
+                Binding::Fixed(value)
             };
             self.scope.declare(token, binding);
         }
@@ -166,9 +171,8 @@ impl<'a> Expander<'a> {
 }
 
 fn changed_type(token: &Token, old: &Value, new: &Value) -> Error {
-    let (name, old, new) = (token.name(), old.describe(), new.describe());
-    token.error(match old == new {
-        true => format!("`{name}` must keep its first type, be it a `bool`, a number or a tuple: use a new `let`"),
-        false => format!("`{name}` has {old} here, and cannot take {new}: use a new `let`"),
-    })
+    let name = token.name();
+    let old = old.describe();
+    let new = new.describe();
+    token.error(if old == new { format!("`{name}` must keep its first type, be it a `bool`, a number or a tuple: use a new `let`") } else { format!("`{name}` has {old} here, and cannot take {new}: use a new `let`") })
 }

@@ -103,9 +103,10 @@ impl<'a> Reader<'a> {
             expect_equals(&keyword.text, input)?;
         }
         let start = *input;
-        let body = match is_braced {
-            true => self.expression(&mut input.take_until(|at| at > 0))?,
-            false => self.expression(input)?,
+        let body = if is_braced {
+            self.expression(&mut input.take_until(|at| at > 0))?
+        } else {
+            self.expression(input)?
         };
         if !is_braced {
             expect_end(*input)?;
@@ -116,9 +117,10 @@ impl<'a> Reader<'a> {
             body,
             tokens: input.since(start).tokens,
         };
-        Ok(match is_function {
-            true => Statement::Function(definition),
-            false => Statement::Const(definition),
+        Ok(if is_function {
+            Statement::Function(definition)
+        } else {
+            Statement::Const(definition)
         })
     }
 
@@ -126,7 +128,8 @@ impl<'a> Reader<'a> {
         let mut parameters = vec![];
         while !inside.is_empty() {
             let pattern = self.pattern(&mut inside, false)?;
-            let (mut declaration, mut lengths) = (&[][..], vec![]);
+            let mut declaration = &[][..];
+            let mut lengths = vec![];
             if inside.eat(":").is_some() {
                 let rest = inside;
                 let width = inside.take_until(|at| rest.has(at, ","));
@@ -147,7 +150,8 @@ impl<'a> Reader<'a> {
     fn pattern(&mut self, input: &mut Cursor<'a>, assigns: bool) -> Result<Pattern<'a>, Error> {
         let is_array = input.has(0, "[");
         if let Some(mut inside) = input.group("(").or_else(|| input.group("[")) {
-            let (span, mut parts) = (inside.span(), vec![]);
+            let span = inside.span();
+            let mut parts = vec![];
             while !inside.is_empty() {
                 let part = self.pattern(&mut inside, assigns)?;
                 if !inside.is_empty() {

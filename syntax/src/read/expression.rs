@@ -52,9 +52,10 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn whole(&mut self, mut input: Cursor<'a>) -> Result<Expression<'a>, Error> {
         let expression = self.expression(&mut input)?;
-        match input.is_empty() {
-            true => Ok(expression),
-            false => Err(stray(input, "an operator")),
+        if input.is_empty() {
+            Ok(expression)
+        } else {
+            Err(stray(input, "an operator"))
         }
     }
 
@@ -97,7 +98,8 @@ impl<'a> Reader<'a> {
         input: &mut Cursor<'a>,
         floor: u8,
     ) -> Result<Vec<(&'a Token, Expression<'a>)>, Error> {
-        let (mut operators, mut previous) = (vec![], 0);
+        let mut operators = vec![];
+        let mut previous = 0;
         while let Some(token) = input.peek()
             && let Some((precedence, _)) = infix(&token.text)
             && precedence > floor
@@ -227,7 +229,8 @@ fn unknown_method(token: &Token) -> Error {
         .iter()
         .filter_map(|operation| operation.method())
         .collect();
-    let (name, names) = (&token.text, names.join("`, `"));
+    let name = &token.text;
+    let names = names.join("`, `");
     token.error(format!(
         "unknown method `{name}`: the methods are `{names}`, `len`"
     ))

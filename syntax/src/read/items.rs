@@ -66,7 +66,8 @@ impl<'a> Items<'a> {
         limbs: &Length,
         symbols: &mut Symbols,
     ) -> Result<Self, Vec<Error>> {
-        let (mut input, mut all) = (clauses.items, vec![]);
+        let mut input = clauses.items;
+        let mut all = vec![];
         while input.eat(",").is_some() && !input.is_empty() {
             all.push(take_item(&mut input));
         }
@@ -254,7 +255,8 @@ fn declares(item: Cursor) -> bool {
 
 /// Takes the tokens up to the next comma, unless that is one as in `f::<A, B>(x)`.
 fn take_item<'a>(input: &mut Cursor<'a>) -> Cursor<'a> {
-    let (rest, mut angles) = (*input, 0usize);
+    let rest = *input;
+    let mut angles = 0usize;
     input.take_until(|offset| {
         match &*rest.tokens[offset].text {
             "<" => angles += 1,

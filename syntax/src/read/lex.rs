@@ -25,7 +25,8 @@ impl Iterator for Lexer<'_> {
         while let Some(length) = blank(&self.source[self.position..]) {
             self.position += length;
         }
-        let (start, rest) = (self.position, &self.source[self.position..]);
+        let start = self.position;
+        let rest = &self.source[self.position..];
         let first = rest.chars().next()?;
         let (kind, length) = match first {
             '(' | '[' | '{' => (TokenKind::Open, 1),

@@ -220,7 +220,8 @@ impl<'a> Cursor<'a> {
 
     /// Takes the tokens before the first one outside brackets for whose offset `stop` holds, or all.
     pub fn take_until(&mut self, mut stop: impl FnMut(usize) -> bool) -> Self {
-        let (tokens, mut offset) = (self.tokens, 0);
+        let tokens = self.tokens;
+        let mut offset = 0;
         while offset < tokens.len() && !stop(offset) {
             offset += tokens[offset].extent;
         }

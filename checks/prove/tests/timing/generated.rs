@@ -67,6 +67,8 @@ fn secret_powers_pass() {
         "a.pow(e) mod m over 40 limbs, montgomery",
         "a.pow(e) mod bn254::Fr over 8 limbs, e: u32",
         "(a.pow(e) * b).pow(f) mod m over 4 limbs, montgomery, f: public",
+        "a.pow(e) over 4 limbs",
+        "a.pow(e >> 1) mod babybear::Fq over 1 limb, adjoin u.pow(4) = 11",
     ] {
         passes(text, plain);
     }
