@@ -43,10 +43,11 @@
 //!
 //! | Feature | Gives |
 //! |---|---|
-//! | none | [`carry_chain!`], [`Prepared`] and [`mod@slice`], all `no_std`: what a kernel crate needs |
+//! | none | [`carry_chain!`], the traits of its types, [`Prepared`] and [`mod@slice`], all `no_std`: what a kernel crate needs |
 //! | `runtime` (default) | `kernel!`, devices, launchers and `expand_cuda` |
 //! | `cuda-12000` (default) | cudarc's bindings for CUDA 12.0; leave it out to choose others |
-//! | `arkworks`, `ruint`, `num-bigint` | those crates' numbers as the rows of a kernel |
+//! | `arkworks`, `plonky3`, `ruint`, `num-bigint` | those crates' numbers as the rows of a kernel, and for the first three `From` to and from declared types |
+//! | `rand`, `serde`, `bytemuck` | those crates' traits for declared types, all `no_std` |
 //! | `build` | `build`, with which a build script compiles a kernel crate to PTX |
 
 #![no_std]
@@ -57,7 +58,7 @@
 pub mod __private;
 mod declared;
 mod expression;
-mod extras;
+mod features;
 pub mod kinds;
 #[cfg(target_arch = "nvptx64")]
 mod libc;
@@ -76,11 +77,3 @@ mod runtime;
 pub use carry_chain_compiler::cuda::{ExpandError, expand as expand_cuda};
 #[cfg(feature = "runtime")]
 pub use runtime::*;
-
-/// Without the runtime, a declared type has no kernel to be a row of.
-#[cfg(not(feature = "runtime"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __row {
-    ($($unused:tt)*) => {};
-}

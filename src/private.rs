@@ -6,6 +6,8 @@ pub mod library {
     pub use crate::library::*;
 }
 pub use crate::declared::*;
+#[allow(unused_imports, reason = "it is empty where every feature is off")]
+pub use crate::features::exports::*;
 pub use crate::operand::*;
 
 use crate::Prepared;

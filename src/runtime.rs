@@ -1,5 +1,6 @@
 //! `kernel!`, and the runtime's share of the public API.
 
+pub use carry_chain_macros::Row;
 #[cfg(feature = "build")]
 pub use carry_chain_runtime::build;
 pub use carry_chain_runtime::{
@@ -28,6 +29,24 @@ pub use carry_chain_runtime::{
 /// spec declares, or arrays of them. In place of limbs it takes any other [`Row`] that has the spec's
 /// modulus, length and form, and results of that kind then have the same type.
 ///
+/// After `over` there may be a type in place of the modulus, the width and the form: a declared one,
+/// or with their features one of arkworks, Plonky3 or ruint. It may be a type parameter.
+///
+/// ```
+/// use carry_chain::{Device, carry_chain, kernel};
+///
+/// carry_chain! { struct Fr mod bn254::Scalar over 8 limbs, montgomery }
+/// kernel! {
+///     fn axpy(a, x, y) = a * x + y over Fr;
+///     fn cube<F: Field>(x) = x * x * x over F;
+/// }
+///
+/// let device = Device::auto();
+/// let sums = axpy(&device, &[Fr::new(2)], &[Fr::new(3)], &[Fr::new(4)])?;
+/// assert_eq!(cube(&device, &sums)?, [Fr::new(1000)]);
+/// # Ok::<(), carry_chain::Error>(())
+/// ```
+///
 /// Beside the function is a module of the same name:
 ///
 /// | Item | Gives |
@@ -38,32 +57,13 @@ pub use carry_chain_runtime::{
 /// | `sub64::launch_unchecked(..)` | the same, without the checks of [`Call::unchecked`] |
 /// | `sub64::SPEC`, `sub64::PTX` | the spec, and the module that `carry-chain emit ptx` prints |
 /// | `sub64::kernel()` | the untyped [`Kernel`] |
+///
+/// A kernel over a type is compiled at its first call. It has no `SPEC` or `PTX`, and its `kernel()`
+/// is a `Result`.
 #[macro_export]
 macro_rules! kernel {
     ($($declarations:tt)*) => {
         $crate::__runtime::kernel! { $crate $($declarations)* }
-    };
-}
-
-/// Makes a declared type a row: of the kind that displays as `$kind`, and that `$marker` stands for.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __row {
-    ($name:ty, $kind:literal, [$($parameters:tt)*] $marker:ty) => {
-        // SAFETY: a declared type is its limbs, with no padding, and `from_raw` takes any.
-        unsafe impl $crate::Packed for $name {
-            type Family = $crate::__runtime::Arrays;
-            fn holds() -> $crate::__runtime::Holds {
-                $crate::__runtime::Holds::Values(::core::convert::From::from($kind))
-            }
-        }
-        // SAFETY: as above.
-        unsafe impl $crate::cudarc::driver::DeviceRepr for $name {}
-        // SAFETY: as above.
-        unsafe impl $crate::cudarc::driver::ValidAsZeroBits for $name {}
-
-        #[diagnostic::do_not_recommend]
-        impl<$($parameters)*> $crate::__runtime::Takes<$name> for $marker {}
     };
 }
 
@@ -73,8 +73,15 @@ pub mod __runtime {
     extern crate std;
 
     pub use carry_chain_macros::kernel;
-    pub use carry_chain_runtime::Holds;
-    pub use carry_chain_runtime::marker::*;
+    pub use carry_chain_runtime::row::marker::*;
+    pub use carry_chain_runtime::row::{Holds, Kernels, Over, OverField, OverInteger};
+    pub use std::borrow::Cow;
     pub use std::sync::OnceLock;
     pub use std::vec::Vec;
+
+    /// Carries the type after `over` into a kernel's module.
+    pub trait Named {
+        /// That type.
+        type Type: Over;
+    }
 }

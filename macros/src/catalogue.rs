@@ -17,9 +17,9 @@ pub fn modules() -> TokenStream {
         families.entry(family).or_default().extend(item);
     }
     let module = |(family, items): (&str, TokenStream)| {
-        let summary = format!("The moduli of `{family}`.");
         let family = format_ident!("{family}");
-        quote!(#[doc = #summary] pub mod #family { #items })
+        // rustc gives the whole path of a hidden item, and then shortens that of a user's `Fr`.
+        quote!(#[doc(hidden)] pub mod #family { #items })
     };
     families.into_iter().map(module).collect()
 }

@@ -3,7 +3,7 @@
 use carry_chain_compiler::kind::{Kind, Reduction};
 use carry_chain_compiler::rust::{self, Target, form_type, modulus_type};
 use carry_chain_syntax::{Span, TypeSpec};
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
@@ -38,7 +38,7 @@ pub fn expand(
     let rest = lex(&parts.rest, facade);
     let size_check = size_check(&name, &attributes);
     let kinds = kinds(facade, &name, declaration, &parts.kind);
-    let row = crate::row::implement(facade, &name, &declaration.value);
+    let features = features(facade, &name, declaration, &parts.kind);
     Ok(quote! {
         #(#conditions)*
         #visibility use #module::#name;
@@ -54,7 +54,7 @@ pub fn expand(
             #size_check
             impl #name { #members }
             #kinds
-            #row
+            #features
             #rest
         }
     })
@@ -111,6 +111,44 @@ fn kinds(
         ));
     }
     all
+}
+
+/// The calls that give the type what the facade's features add. Without its feature each is empty.
+fn features(
+    facade: &TokenStream,
+    name: &TokenStream,
+    declaration: &TypeSpec,
+    kind: &Kind,
+) -> TokenStream {
+    let value = declaration.value.result_columns().remove(0).value;
+    let shown = value.to_string();
+    let clauses = declaration.clauses();
+    let [bits, u64s] = [value.bits, value.bits.div_ceil(64)].map(Literal::usize_unsuffixed);
+    let (sort, over) = match kind.modulus {
+        Some(_) => (quote!(field), quote!(OverField)),
+        None => (quote!(integer), quote!(OverInteger)),
+    };
+    let shape = match kind.modulus {
+        None if value.signed => quote!(signed),
+        None => quote!(unsigned),
+        Some(_) if kind.tower.is_empty() => quote!(prime),
+        Some(_) => quote!(extension),
+    };
+    // Plonky3 has a type of its own for each of these.
+    let plonky3 = match kind.path() {
+        Some("mersenne31::Fq") if kind.tower.is_empty() => quote!(mersenne),
+        Some("goldilocks::Fq") if kind.tower.is_empty() => quote!(goldilocks),
+        _ => shape.clone(),
+    };
+    quote! {
+        #facade::__runtime_for!(#name: #over, #shown, #clauses, #bits, #u64s);
+        #facade::__arkworks_for!(#shape #name);
+        #facade::__plonky3_for!(#plonky3 #name);
+        #facade::__ruint_for!(#shape #name, #bits, #u64s);
+        #facade::__bytemuck_for!(#name);
+        #facade::__rand_for!(#sort #name);
+        #facade::__serde_for!(#sort #name);
+    }
 }
 
 /// What stands before a `struct`, a `const` or a `fn`.

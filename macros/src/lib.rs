@@ -25,3 +25,15 @@ pub fn kernel(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 pub fn catalogue(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
     catalogue::modules().into()
 }
+
+/// Makes a `#[repr(C)]` struct whose fields are rows a row itself, which a `Buffer` can hold.
+///
+/// If its fields are written with one type, a launcher takes it in place of an array of them: a
+/// `Point { x: Fq, y: Fq }` for `p: [_; 2]`. It may have no padding.
+#[proc_macro_derive(Row)]
+pub fn row(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let input = syn::parse_macro_input!(input as syn::DeriveInput);
+    row::derive(&input)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}

@@ -1,147 +1,138 @@
-//! The Rust types of a kernel's rows, and what lets a declared type be one.
-//!
-//! The runtime's `row::marker` explains the traits that are named here.
+//! `#[derive(Row)]`: a struct of rows as a row.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::{Data, DeriveInput, Error, Meta, Result, Token, Type, parse_quote};
 
-use carry_chain_syntax::{Column, Shape, Spec, Value};
-use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{format_ident, quote};
-
-/// The type parameters of one launcher: one for each kind of value that has limbs.
-#[derive(Clone)]
-pub struct Generics<'a> {
-    facade: &'a TokenStream,
-    spec: &'a Spec,
-    kinds: Vec<(Value, Ident)>,
-    bounds: Vec<TokenStream>,
-}
-
-impl<'a> Generics<'a> {
-    pub fn new(facade: &'a TokenStream, spec: &'a Spec) -> Self {
-        Self {
-            facade,
-            spec,
-            kinds: Vec::new(),
-            bounds: Vec::new(),
-        }
-    }
-
-    /// The type of a row that the caller passes. A new kind of value gets a parameter.
-    pub fn given(&mut self, column: &Column) -> TokenStream {
-        if self.fixed(column).is_none() && self.parameter(&column.value).is_none() {
-            let name = format_ident!("Row{}", self.kinds.len(), span = Span::mixed_site());
-            let (facade, marker) = (self.facade, self.marker(&column.value));
-            self.bounds
-                .push(quote!(#marker: #facade::__runtime::Takes<#name>, #name: #facade::Row));
-            self.kinds.push((column.value.clone(), name));
-        }
-        self.returned(column, "Row")
-    }
-
-    /// The type of a row that a launcher makes, with the trait `bound`. It follows from those given.
-    pub fn returned(&mut self, column: &Column, bound: &str) -> TokenStream {
-        if let Some(fixed) = self.fixed(column) {
-            return nest(fixed, &column.lengths);
-        }
-        let (facade, marker) = (self.facade, self.marker(&column.value));
-        let value = match (self.parameter(&column.value), self.kinds.first()) {
-            (Some(parameter), _) => quote!(#parameter),
-            (None, Some((_, first))) => {
-                let beside = quote!(#facade::__runtime::Beside<<#first as #facade::Row>::Family>);
-                self.bounds.push(quote!(#marker: #beside));
-                quote!(<#marker as #beside>::Row)
-            }
-            (None, None) => {
-                let (limb, count) = limbs(self.spec, &column.value);
-                let degree = (!column.value.tower.is_empty()).then(|| column.value.degree());
-                return nest(
-                    nest(quote!([#limb; #count]), degree.as_slice()),
-                    &column.lengths,
-                );
-            }
-        };
-        let (row, bound) = (nest(value, &column.lengths), format_ident!("{bound}"));
-        self.bounds.push(quote!(#row: #facade::#bound));
-        row
-    }
-
-    /// What follows a function's name, and its `where` clause.
-    pub fn split(&self) -> (TokenStream, TokenStream) {
-        let (names, bounds) = (self.kinds.iter().map(|kind| &kind.1), &self.bounds);
-        (quote!(<'a, #(#names),*>), quote!(where #(#bounds),*))
-    }
-
-    fn parameter(&self, value: &Value) -> Option<Ident> {
-        self.kinds
-            .iter()
-            .find(|kind| kind.0 == *value)
-            .map(|kind| kind.1.clone())
-    }
-
-    /// The type of a value that is one of Rust's own.
-    fn fixed(&self, column: &Column) -> Option<TokenStream> {
-        let name = match &column.scalar {
-            Shape::Bool => "bool",
-            Shape::Word => "u32",
-            limbs => self.spec.native_type(limbs, column.value.signed)?,
-        };
-        let degree = (!column.value.tower.is_empty()).then(|| column.value.degree());
-        let name = format_ident!("{name}");
-        Some(nest(quote!(::core::primitive::#name), degree.as_slice()))
-    }
-
-    fn marker(&self, value: &Value) -> TokenStream {
-        let (limb, count) = limbs(self.spec, value);
-        marker(self.facade, value, &quote!(#limb, #count))
-    }
-}
-
-fn limbs(spec: &Spec, value: &Value) -> (TokenStream, Literal) {
-    let limb = format_ident!("u{}", spec.limb_bits);
-    (
-        quote!(::core::primitive::#limb),
-        Literal::usize_unsuffixed(value.bits / spec.limb_bits as usize),
-    )
-}
-
-/// Arrays with these lengths, outermost first.
-fn nest(element: TokenStream, lengths: &[usize]) -> TokenStream {
-    let lengths = lengths
-        .iter()
-        .map(|&length| Literal::usize_unsuffixed(length));
-    lengths.rfold(element, |inner, length| quote!([#inner; #length]))
-}
-
-/// `limbs` is the type and the count of a scalar's limbs.
-fn marker(facade: &TokenStream, value: &Value, limbs: &TokenStream) -> TokenStream {
-    let (path, mut hasher) = (quote!(#facade::__runtime), DefaultHasher::new());
-    value.to_string().hash(&mut hasher);
-    let field = Literal::u64_unsuffixed(hasher.finish());
-    let [bits, u64s, degree] =
-        [value.bits, value.bits.div_ceil(64), value.degree()].map(Literal::usize_unsuffixed);
-    if !value.tower.is_empty() {
-        let base = marker(facade, &value.base(), limbs);
-        return quote!(#path::Tower<#base, #degree, #field>);
-    }
-    let form = match value {
-        Value { scale: 1.., .. } => quote!(Montgomery<#bits, #u64s, #field>),
-        Value {
-            modulus: Some(_), ..
-        }
-        | Value { lazy: true, .. } => quote!(Plain<#bits, #u64s, #field>),
-        Value { signed: true, .. } => quote!(Signed<#bits, #u64s>),
-        _ => quote!(Unsigned<#bits, #u64s>),
+pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let refuse = |message| Err(Error::new(input.ident.span(), message));
+    let Data::Struct(data) = &input.data else {
+        return refuse("only a struct can be a row");
     };
-    quote!(#path::Limbs<#limbs, #path::#form>)
+    let types = Vec::from_iter(data.fields.iter().map(|field| &field.ty));
+    let Some(&first) = types.first() else {
+        return refuse("a row needs at least one field");
+    };
+    let layouts = layouts(input)?;
+    let is_in_order = |layout: &Meta| {
+        ["C", "transparent"]
+            .iter()
+            .any(|x| layout.path().is_ident(x))
+    };
+    if !layouts.iter().any(is_in_order) {
+        return refuse("a row's fields must be in the order written: add `#[repr(C)]`");
+    }
+    let spelled = |kind: &Type| kind.to_token_stream().to_string();
+    let is_uniform = types.iter().all(|&each| spelled(each) == spelled(first));
+    // Padding is found by a constant, which a generic struct cannot have.
+    let is_generic = !input.generics.params.is_empty();
+    if is_generic && !(is_uniform && layouts.iter().all(is_in_order)) {
+        return refuse(
+            "a generic row has fields of one type, and no `repr` but `C`, so that it has no padding",
+        );
+    }
+
+    let count = types.len();
+    let like: Option<Type> = match count {
+        1 => Some(first.clone()),
+        _ => is_uniform.then(|| parse_quote!([#first; #count])),
+    };
+    let mut code = packed(input, &types, like.as_ref());
+    if !is_generic {
+        code.extend(checks(input, &types, is_uniform));
+    }
+    if let Some(like) = &like {
+        code.extend(stands_for(input, like));
+    }
+    Ok(code)
 }
 
-/// Makes the declared type `name`, whose formula `a` is `spec`, a row wherever there is a runtime.
-pub fn implement(facade: &TokenStream, name: &TokenStream, spec: &Spec) -> TokenStream {
-    let value = spec.result_columns().remove(0).value;
-    let (kind, marker) = (
-        value.to_string(),
-        marker(facade, &value, &quote!(__Limb, __N)),
+/// What is inside each `#[repr(..)]`.
+fn layouts(input: &DeriveInput) -> Result<Vec<Meta>> {
+    let mut layouts = Vec::new();
+    for attribute in input.attrs.iter().filter(|x| x.path().is_ident("repr")) {
+        layouts.extend(attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
+    }
+    Ok(layouts)
+}
+
+/// A struct whose fields are all alike holds what the type that it is `like` does.
+fn packed(input: &DeriveInput, types: &[&Type], like: Option<&Type>) -> TokenStream {
+    let name = &input.ident;
+    let mut generics = input.generics.clone();
+    let bounds = &mut generics.make_where_clause().predicates;
+    for kind in types {
+        bounds.push(parse_quote!(#kind: ::carry_chain::Packed));
+    }
+    bounds.push(parse_quote!(Self: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static));
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let like = like.cloned().unwrap_or(parse_quote!(::core::primitive::u8));
+    quote! {
+        // SAFETY: each field is `Packed`, and there is no padding between them.
+        unsafe impl #parameters ::carry_chain::Packed for #name #arguments #bounds {
+            type Family = <#like as ::carry_chain::Packed>::Family;
+            const IS_BOOL: ::core::primitive::bool = <#like as ::carry_chain::Packed>::IS_BOOL;
+            fn holds() -> ::carry_chain::__runtime::Holds {
+                <#like as ::carry_chain::Packed>::holds()
+            }
+        }
+        // SAFETY: as above.
+        unsafe impl #parameters ::carry_chain::cudarc::driver::DeviceRepr for #name #arguments #bounds {}
+        // SAFETY: as above.
+        unsafe impl #parameters ::carry_chain::cudarc::driver::ValidAsZeroBits for #name #arguments #bounds {}
+    }
+}
+
+fn checks(input: &DeriveInput, types: &[&Type], is_uniform: bool) -> TokenStream {
+    let name = &input.ident;
+    let has_no_padding =
+        quote!(::core::mem::size_of::<#name>() == 0 #(+ ::core::mem::size_of::<#types>())*);
+    let has_bools = quote!(false #(|| <#types as ::carry_chain::Packed>::IS_BOOL)*);
+    quote! {
+        const _: () = {
+            ::core::assert!(#has_no_padding, "a row cannot have padding: reorder its fields, or fill the gaps");
+            ::core::assert!(#is_uniform || !(#has_bools), "a row cannot mix `bool`s with other fields: use a `u32`");
+        };
+    }
+}
+
+/// A launcher takes the struct wherever it takes the type that it is `like`.
+fn stands_for(input: &DeriveInput, like: &Type) -> TokenStream {
+    let name = &input.ident;
+    let runtime = quote!(::carry_chain::__runtime);
+    let (_, arguments, _) = input.generics.split_for_impl();
+    let implement = |more: Punctuated<syn::GenericParam, Token![,]>,
+                     marker: TokenStream,
+                     of: &dyn Fn(TokenStream) -> TokenStream| {
+        let mut generics = input.generics.clone();
+        generics.params.extend(more);
+        let inner = of(quote!(#like));
+        let outer = of(quote!(#name #arguments));
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(Self: #inner));
+        let (parameters, _, bounds) = generics.split_for_impl();
+        quote!(#[doc(hidden)] impl #parameters #outer for #marker #bounds {})
+    };
+    let takes = |row| quote!(#runtime::Takes<#row>);
+    let array_of = |row| quote!(#runtime::ArrayOf<#row, __Value>);
+    let count = quote!(const __COUNT: ::core::primitive::usize);
+    let scalar = implement(
+        parse_quote!(__Limbs, __Width, __Modulus, __Form),
+        quote!(#runtime::Scalar<__Limbs, __Width, __Modulus, __Form>),
+        &takes,
     );
-    quote!(#facade::__row!(#name, #kind, [__Limb, const __N: ::core::primitive::usize] #marker);)
+    let tower = implement(
+        parse_quote!(__Base, #count, __Modulus),
+        quote!(#runtime::Tower<__Base, __COUNT, __Modulus>),
+        &takes,
+    );
+    let array = implement(
+        parse_quote!(__Value, #count, __Inner),
+        quote!(#runtime::Lengths<__COUNT, __Inner>),
+        &array_of,
+    );
+    quote!(#scalar #tower #array)
 }

@@ -1,6 +1,8 @@
 //! Hands a macro's input to the parser, and takes the parser's spans back to the user's tokens.
 
-use carry_chain_syntax::{self as syntax, MAX_DEPTH, Parsed, Span, Spec, Token, TokenKind};
+use carry_chain_syntax::{
+    self as syntax, MAX_DEPTH, OverType, Parsed, Span, Spec, Token, TokenKind,
+};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 /// A macro's input. A [`Span`] is a range of positions in it.
@@ -109,12 +111,17 @@ impl Tokens {
         syntax::parse_any_tokens(self.tokens.iter().cloned()).map_err(|errors| self.errors(&errors))
     }
 
+    /// The formula, if the tokens spell one that is over a type.
+    pub fn over_type(&self) -> Option<OverType> {
+        OverType::find(self.tokens.iter().cloned())
+    }
+
     /// Whether the macro stands for items, rather than for an expression.
     pub fn has_struct(&self) -> bool {
         self.tokens.iter().any(|token| token.text == "struct")
     }
 
-    fn errors(&self, errors: &[syntax::Error]) -> syn::Error {
+    pub fn errors(&self, errors: &[syntax::Error]) -> syn::Error {
         let mut all = self.error(&errors[0]);
         all.extend(errors[1..].iter().map(|error| self.error(error)));
         all

@@ -28,10 +28,12 @@ pub struct InPlace(pub usize);
     label = "this operand's rows are `{T}`",
     note = "pass `&[{T}]` or `&Buffer<{T}>`, or `Shared(value)` for one value in every row"
 )]
-pub trait Operand<'a, T: Row> {
-    /// As [`Row::encode`].
+pub trait Operand<'a, T> {
+    /// As [`Row::encode`]. The bound is here so that a type that is no row is reported as that.
     #[doc(hidden)]
-    fn source(self, size: usize) -> Result<Source<'a>, usize>;
+    fn source(self, size: usize) -> Result<Source<'a>, usize>
+    where
+        T: Row;
 }
 
 /// A batch of `T` that a kernel writes: a mutably borrowed slice, vector, array,
@@ -41,9 +43,11 @@ pub trait Operand<'a, T: Row> {
     label = "this result's rows are `{T}`",
     note = "pass `&mut [{T}]` or `&mut Buffer<{T}>`"
 )]
-pub trait Output<'a, T: Row> {
+pub trait Output<'a, T> {
     #[doc(hidden)]
-    fn place(self) -> Place<'a>;
+    fn place(self) -> Place<'a>
+    where
+        T: Row;
 }
 
 /// An operand, which may own its bytes.
@@ -87,8 +91,8 @@ impl<'a, T: Row> Operand<'a, T> for InPlace {
 macro_rules! on_the_host {
     ($($type:ty $(where $length:ident)?),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'a, T: Row $(, const $length: usize)?> Operand<'a, T> for &'a $type {
-            fn source(self, size: usize) -> Result<Source<'a>, usize> {
+        impl<'a, T $(, const $length: usize)?> Operand<'a, T> for &'a $type {
+            fn source(self, size: usize) -> Result<Source<'a>, usize> where T: Row {
                 Ok(match T::encode(self, size)? {
                     Cow::Borrowed(bytes) => Source::Borrowed(Input::Rows(Bytes::Host(bytes))),
                     Cow::Owned(bytes) => Source::Rows(bytes),
@@ -97,8 +101,8 @@ macro_rules! on_the_host {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<'a, T: Row $(, const $length: usize)?> Output<'a, T> for &'a mut $type {
-            fn place(self) -> Place<'a> {
+        impl<'a, T $(, const $length: usize)?> Output<'a, T> for &'a mut $type {
+            fn place(self) -> Place<'a> where T: Row {
                 T::place(self)
             }
         }

@@ -22,7 +22,8 @@ mod known;
 mod module;
 mod plan;
 mod processor;
-mod row;
+#[doc(hidden)]
+pub mod row;
 pub mod tools;
 
 use std::fmt;
@@ -37,7 +38,7 @@ pub use error::Error;
 pub use gpu::driver;
 pub use kernel::{Call, Kernel, Results};
 pub use module::{Launch, Module};
-pub use row::{Element, Holds, Packed, Row, marker};
+pub use row::{Element, Packed, Row};
 
 /// The arguments of [`Kernel::run_untyped`], on which Rust, C and Python all stand.
 pub mod untyped {

@@ -41,6 +41,14 @@ pub enum Fault {
 }
 
 impl<const N: usize> Values<N> {
+    /// The modulus, or no limbs for an integer.
+    pub const fn modulus(&self) -> &[u64] {
+        match self {
+            Self::Integers { .. } => &[],
+            Self::Plain { modulus } | Self::Montgomery { modulus, .. } => modulus,
+        }
+    }
+
     /// The stored coefficients of `value`, which is reduced. An integer's are not yet wrapped.
     #[inline(always)]
     pub const fn embed<const DEGREE: usize>(&self, value: u64) -> [[u64; N]; DEGREE] {

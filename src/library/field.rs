@@ -4,6 +4,7 @@ use ::core::cmp::Ordering;
 use ::core::fmt;
 use ::core::ops::{Div, DivAssign, Mul, MulAssign};
 
+use super::FieldExtras;
 use super::formulas::{FieldFormulas, Formulas};
 use super::limbs::{Array, repack};
 use super::number::{Number, reversed};
@@ -33,6 +34,7 @@ pub trait Field:
     + DivAssign
     + Mul<Factor<Self>, Output = Self>
     + MulAssign<Factor<Self>>
+    + FieldExtras
 {
     /// The limbs of the modulus, least significant first.
     const MODULUS: &'static [Self::Limb] = Self::Formulas::MODULUS;
@@ -114,7 +116,7 @@ pub trait Field:
 impl<T> Field for T
 where
     T: Number<Formulas: FieldFormulas<T>> + Div<Output = T> + DivAssign,
-    T: Mul<Factor<T>, Output = T> + MulAssign<Factor<T>>,
+    T: Mul<Factor<T>, Output = T> + MulAssign<Factor<T>> + FieldExtras,
 {
 }
 

@@ -3,6 +3,7 @@
 use ::core::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
 use ::core::ops::{Div, DivAssign, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign};
 
+use super::IntegerExtras;
 use super::formulas::{Formulas, IntegerFormulas};
 use super::limbs::{Array, from_words, repack, word, words_in};
 use super::number::{Number, reversed};
@@ -27,7 +28,7 @@ const WORD: f64 = 4_294_967_296.0;
     note = "declare one as in `carry_chain! {{ struct U256 over 8 limbs }}`"
 )]
 pub trait Integer:
-    Number<Formulas: IntegerFormulas<Self>> + From<u128> + From<i128> + Operators
+    Number<Formulas: IntegerFormulas<Self>> + From<u128> + From<i128> + Operators + IntegerExtras
 {
     /// The least value.
     const MIN: Self = Self::Formulas::MIN;
@@ -211,7 +212,7 @@ pub trait Integer:
 }
 
 impl<T> Integer for T where
-    T: Number<Formulas: IntegerFormulas<T>> + From<u128> + From<i128> + Operators
+    T: Number<Formulas: IntegerFormulas<T>> + From<u128> + From<i128> + Operators + IntegerExtras
 {
 }
 

@@ -92,7 +92,14 @@ pub fn word<L: Limb>(limbs: &[L], index: usize) -> u32 {
 #[inline(always)]
 pub fn from_words<L: Limb, A: Array<L>>(word: impl Fn(usize) -> u32) -> A {
     let mut array = A::ZERO;
-    for (index, limb) in array.flat_mut().iter_mut().enumerate() {
+    fill(array.flat_mut(), word);
+    array
+}
+
+/// Gives `limbs` these words.
+#[inline(always)]
+pub fn fill<L: Limb>(limbs: &mut [L], word: impl Fn(usize) -> u32) {
+    for (index, limb) in limbs.iter_mut().enumerate() {
         let bit = index * L::BITS;
         let mut value = u64::from(word(bit / 32) >> (bit % 32));
         if L::BITS == 64 {
@@ -100,7 +107,6 @@ pub fn from_words<L: Limb, A: Array<L>>(word: impl Fn(usize) -> u32) -> A {
         }
         *limb = L::wrapping_from(value);
     }
-    array
 }
 
 /// The same number in an array of another sort.

@@ -15,7 +15,7 @@ pub mod power;
 pub mod text;
 pub mod unroll;
 
-pub use crate::extras::Extras;
+pub use crate::features::{Extras, FieldExtras, IntegerExtras};
 
 /// Each file by the name of its module, for `emit rust`.
 pub const SOURCES: &[(&str, &str)] = &[

@@ -69,6 +69,14 @@ pub fn find(path: &str) -> Option<BigUint> {
     }
 }
 
+/// The path in [`ALL`] of `modulus`, if it is there.
+pub fn path_of(modulus: &BigUint) -> Option<&'static str> {
+    let digits = format!("{modulus:x}");
+    ALL.iter()
+        .find(|entry| entry.1 == digits)
+        .map(|entry| entry.0)
+}
+
 /// What to write in place of `path`, which is not in the catalogue: its family's paths, or else
 /// every family.
 pub fn choices(path: &str) -> String {

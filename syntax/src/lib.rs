@@ -53,4 +53,4 @@ pub use rewrite::Method;
 pub use spec::*;
 pub use statement::{Destination, Statement, parse_cuda, parse_statement, statement_end};
 pub use tower::Tower;
-pub use types::{Constant, Function, Parsed, TypeSpec, parse_any, parse_any_tokens};
+pub use types::{Constant, Function, OverType, Parsed, TypeSpec, parse_any, parse_any_tokens};

@@ -26,6 +26,7 @@ mod foreign;
 mod forms;
 mod large;
 mod moduli;
+mod over;
 mod own_cudarc;
 mod places;
 mod random_kernels;

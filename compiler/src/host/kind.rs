@@ -92,8 +92,6 @@ impl Kind {
 
     /// The modulus's path in the catalogue, if it is there.
     pub fn path(&self) -> Option<&'static str> {
-        let digits = format!("{:x}", self.modulus.as_ref()?);
-        let entry = catalogue::ALL.iter().find(|entry| entry.1 == digits)?;
-        Some(entry.0)
+        catalogue::path_of(self.modulus.as_ref()?)
     }
 }

@@ -6,103 +6,103 @@ use std::mem::offset_of;
 use carry_chain_syntax::Value;
 use num_bigint::BigUint;
 
-use super::marker::{Arrays, Limbs, Montgomery, Takes, Tower};
-use super::{Holds, Packed, bytes_of};
-
-fn number(limbs: &[u64]) -> BigUint {
-    BigUint::from_bytes_le(bytes_of(limbs))
-}
-
-macro_rules! packed {
-    ($([$($parameters:tt)*] $type:ty),*) => {$(
-        // SAFETY: it is `u64`s, with no padding, and safe code can give it any of them.
-        unsafe impl<$($parameters)*> Packed for $type {
-            type Family = Arrays;
-            fn holds() -> Holds {
-                Holds::Values(Self::value().to_string().into())
-            }
-        }
-    )*};
-}
+use super::bytes_of;
+use super::foreign::{Foreign, PrimeField, extended, rows};
+use super::marker::{Scalar, Suits, Takes, Tower, U64s, WidthOf, stored};
 
 /// To rustc each version of the crate has other types.
 macro_rules! version {
     ($module:ident: $library:ident) => {
-        mod $module {
-            use ::$library::{CubicExtConfig, CubicExtField, Field, Fp, MontBackend, MontConfig};
-            use ::$library::{PrimeField, QuadExtConfig, QuadExtField};
+        /// One version's types.
+        pub mod $module {
+            pub use ::$library::{CubicExtConfig, CubicExtField, QuadExtConfig, QuadExtField};
+            pub use ::$library::{Fp, MontBackend, MontConfig};
 
             use super::*;
 
-            /// A field that is the limbs of its coefficients and nothing else, lowest first.
-            pub trait Known: Field {
-                fn value() -> Value;
+            /// A prime field.
+            pub type Prime<Config, const N: usize> = Fp<MontBackend<Config, N>, N>;
+
+            impl<Config: MontConfig<N>, const N: usize> PrimeField for Prime<Config, N> {
+                const MODULUS: &'static [u64] = &Config::MODULUS.0;
+                type Words = [u64; N];
+
+                fn to_plain(self) -> impl AsRef<[u64]> {
+                    ::$library::PrimeField::into_bigint(self).0
+                }
+
+                fn from_plain(limb: impl Fn(usize) -> u64) -> Self {
+                    Self::from(::$library::BigInt(std::array::from_fn(limb)))
+                }
             }
 
-            type Prime<Config, const N: usize> = Fp<MontBackend<Config, N>, N>;
+            // SAFETY: it is its own one coefficient.
+            unsafe impl<Config: MontConfig<N>, const N: usize> Foreign for Prime<Config, N> {
+                type Prime = Self;
+                const DEGREE: usize = 1;
 
-            impl<Config: MontConfig<N>, const N: usize> Known for Prime<Config, N> {
                 fn value() -> Value {
                     const { assert!(size_of::<Self>() == 8 * N) };
                     Value {
                         bits: 64 * N,
-                        modulus: Some(number(&Config::MODULUS.0)),
+                        modulus: Some(BigUint::from_bytes_le(bytes_of(&Config::MODULUS.0))),
                         scale: 64 * N,
                         ..Value::default()
                     }
                 }
             }
 
-            impl<Config: QuadExtConfig<BaseField: Known>> Known for QuadExtField<Config> {
+            // SAFETY: Rust does not promise the order of the fields, so `DEGREE` checks it.
+            unsafe impl<Config: QuadExtConfig<BaseField: Foreign>> Foreign for QuadExtField<Config> {
+                type Prime = <Config::BaseField as Foreign>::Prime;
+                const DEGREE: usize = {
+                    assert!(size_of::<Self>() == 2 * offset_of!(Self, c1));
+                    2 * <Config::BaseField as Foreign>::DEGREE
+                };
+
                 fn value() -> Value {
-                    // Rust does not promise the order of the fields, so it is checked.
-                    const { assert!(size_of::<Self>() == 2 * offset_of!(Self, c1)) };
-                    extend(2, Config::NONRESIDUE)
+                    let _ = Self::DEGREE;
+                    extended(2, &[Config::NONRESIDUE])
                 }
             }
 
-            impl<Config: CubicExtConfig<BaseField: Known>> Known for CubicExtField<Config> {
+            // SAFETY: as above.
+            unsafe impl<Config: CubicExtConfig<BaseField: Foreign>> Foreign for CubicExtField<Config> {
+                type Prime = <Config::BaseField as Foreign>::Prime;
+                const DEGREE: usize = {
+                    assert!(offset_of!(Self, c0) == 0 && size_of::<Self>() == 3 * offset_of!(Self, c1));
+                    3 * <Config::BaseField as Foreign>::DEGREE
+                };
+
                 fn value() -> Value {
-                    const { assert!(offset_of!(Self, c0) == 0 && size_of::<Self>() == 3 * offset_of!(Self, c1)) };
-                    extend(3, Config::NONRESIDUE)
+                    let _ = Self::DEGREE;
+                    extended(3, &[Config::NONRESIDUE])
                 }
             }
 
-            fn extend<Base: Known>(degree: usize, power: Base) -> Value {
-                let coefficients = power.to_base_prime_field_elements();
-                let coefficients = coefficients.map(|coefficient| number(coefficient.into_bigint().as_ref()).into());
-                let mut value = Base::value();
-                value.tower.push((degree, coefficients.collect()));
-                value
-            }
-
-            packed!(
+            rows!(
                 [Config: MontConfig<N>, const N: usize] Prime<Config, N>,
-                [Config: QuadExtConfig<BaseField: Known>] QuadExtField<Config>,
-                [Config: CubicExtConfig<BaseField: Known>] CubicExtField<Config>
+                [Config: QuadExtConfig<BaseField: Foreign>] QuadExtField<Config>,
+                [Config: CubicExtConfig<BaseField: Foreign>] CubicExtField<Config>
             );
 
-            #[diagnostic::do_not_recommend]
-            impl<
-                Config: MontConfig<U64S>,
-                Limb,
-                const N: usize,
-                const BITS: usize,
-                const U64S: usize,
-                const FIELD: u64,
-            > Takes<Prime<Config, U64S>> for Limbs<Limb, N, Montgomery<BITS, U64S, FIELD>>
+            impl<Config: MontConfig<N>, const N: usize, Limbs, Width, Modulus, Form>
+                Takes<Prime<Config, N>> for Scalar<Limbs, Width, Modulus, Form>
+            where
+                Width: WidthOf<Prime<Config, N>, U64s<N>>,
+                Form: Suits<Prime<Config, N>, stored::Scaled>,
             {
             }
 
             #[diagnostic::do_not_recommend]
-            impl<Config: QuadExtConfig, Base, const DEGREE: usize, const FIELD: u64> Takes<QuadExtField<Config>>
-                for Tower<Base, DEGREE, FIELD>
+            impl<Config: QuadExtConfig, Base, const DEGREE: usize, Modulus>
+                Takes<QuadExtField<Config>> for Tower<Base, DEGREE, Modulus>
             {
             }
 
             #[diagnostic::do_not_recommend]
-            impl<Config: CubicExtConfig, Base, const DEGREE: usize, const FIELD: u64>
-                Takes<CubicExtField<Config>> for Tower<Base, DEGREE, FIELD>
+            impl<Config: CubicExtConfig, Base, const DEGREE: usize, Modulus>
+                Takes<CubicExtField<Config>> for Tower<Base, DEGREE, Modulus>
             {
             }
         }

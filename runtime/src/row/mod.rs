@@ -1,14 +1,19 @@
 //! The types that a batch can be made of, and whether one suits an operand or a result.
 
 #[cfg(feature = "arkworks")]
-mod arkworks;
+pub mod arkworks;
+#[cfg(any(feature = "arkworks", feature = "plonky3"))]
+pub mod foreign;
 pub mod marker;
 #[cfg(feature = "num-bigint")]
 mod num_bigint;
 mod numbers;
+mod over;
 mod packed;
+#[cfg(feature = "plonky3")]
+pub mod plonky3;
 #[cfg(feature = "ruint")]
-mod ruint;
+pub mod ruint;
 
 use std::any::type_name;
 use std::borrow::Cow;
@@ -17,6 +22,7 @@ use std::fmt::Display;
 use carry_chain_syntax::{Column, Shape, Value};
 
 pub(crate) use numbers::Numbers;
+pub use over::{Kernels, Over, OverField, OverInteger};
 pub use packed::{Element, Packed};
 pub(crate) use packed::{RawBytes, bytes_of, zeroed};
 
@@ -24,7 +30,11 @@ use crate::Error;
 use crate::argument::Place;
 
 /// What a batch is made of: any [`Element`], and with the features of the same names the fields of
-/// `arkworks`, the `Uint`s of `ruint` and the integers of `num-bigint`.
+/// `arkworks` and `plonky3`, the `Uint`s of `ruint` and the integers of `num-bigint`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a row of a batch",
+    note = "a row is limbs or a declared type; the features `arkworks`, `plonky3`, `ruint` and `num-bigint` add those crates' numbers, and `#[derive(Row)]` a struct"
+)]
 pub trait Row: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     type Family;
@@ -39,6 +49,7 @@ pub trait Row: Sized + Send + Sync + 'static {
     fn place(rows: &mut [Self]) -> Place<'_>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Packed> Row for T {
     type Family = <T as Packed>::Family;
 
@@ -69,6 +80,9 @@ pub enum Holds {
     Limb,
     /// Values of one kind, as [`Value`] displays it.
     Values(Cow<'static, str>),
+    /// Lazy values of one kind. They are usually reduced, so a spec that is not lazy takes them too,
+    /// and its range check refuses one that is not.
+    LazyOrNot(String),
     /// Unsigned integers of this many bits, which may stand for plain residues.
     Unsigned(usize),
     /// Integers of any size, which are converted.
@@ -86,28 +100,28 @@ pub(crate) fn count_in<T: Row>(
     is_operand: bool,
     what: impl Display,
 ) -> Result<usize, Error> {
-    let (value, size, holds) = (&column.value, column.size(), T::holds());
+    let value = &column.value;
+    let size = column.size();
+    let holds = T::holds();
     let is_bool = column.scalar == Shape::Bool;
     let is_plain = |signed| !is_bool && value.signed == signed && value.scale == 0;
-    let is_kind = |kind: &str| {
-        let is = |value: Value| {
-            // A reduced value can be a lazy operand, but cannot take a lazy result.
-            value.to_string() == kind
-                || is_operand
-                    && Value {
-                        lazy: false,
-                        ..value
-                    }
-                    .to_string()
-                        == kind
+    let is_kind = |kind: &str, lazy: bool| {
+        let whole = Value {
+            lazy,
+            ..value.clone()
         };
-        is(value.clone()) || is(value.base())
+        whole.to_string() == kind || whole.base().to_string() == kind
     };
     let (suits, own_size) = match &holds {
         Holds::Bools => (is_bool && size == size_of::<T>(), size),
         Holds::Bytes => (!is_bool && size == size_of::<T>(), size),
         Holds::Limb => (!is_bool, size_of::<T>()),
-        Holds::Values(kind) => (is_kind(kind), size_of::<T>()),
+        // A reduced value can be a lazy operand, but cannot take a lazy result.
+        Holds::Values(kind) => (
+            is_kind(kind, value.lazy) || (is_operand && is_kind(kind, false)),
+            size_of::<T>(),
+        ),
+        Holds::LazyOrNot(kind) => (is_kind(kind, true), size_of::<T>()),
         Holds::Unsigned(bits) => (
             is_plain(false) && value.bits == *bits && bits % 64 == 0,
             size_of::<T>(),
@@ -126,6 +140,7 @@ pub(crate) fn count_in<T: Row>(
     };
     let detail = match holds {
         Holds::Values(kind) => format!(", which holds {kind}"),
+        Holds::LazyOrNot(kind) => format!(", which holds {kind}"),
         Holds::Unsigned(bits) if bits % 64 != 0 => ", whose bits do not fill its limbs".into(),
         _ => String::new(),
     };

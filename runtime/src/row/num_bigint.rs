@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::marker::{Beside, Limbs, Montgomery, Plain, Signed, Takes, Unsigned};
+use super::marker::{Beside, Choice, Scalar, Suits, Takes, stored};
 use super::numbers::{self, Number};
 use super::packed::no_room;
 use super::{Holds, Row};
@@ -20,7 +20,13 @@ fn filled<T: Clone>(zero: T, len: usize) -> Result<Vec<T>, Error> {
 }
 
 macro_rules! rows {
-    ($type:ident, signed: $signed:literal) => {
+    ($type:ident, $stored:ty, signed: $signed:literal) => {
+        impl<Limbs, Width, Modulus, Form> Takes<$type> for Scalar<Limbs, Width, Modulus, Form> where
+            Form: Suits<$type, $stored>
+        {
+        }
+
+        #[diagnostic::do_not_recommend]
         impl Row for $type {
             type Family = BigIntegers;
 
@@ -44,6 +50,7 @@ macro_rules! rows {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<const N: usize> Row for [$type; N] {
             type Family = BigIntegers;
 
@@ -67,20 +74,6 @@ macro_rules! rows {
             }
         }
     };
-}
-
-macro_rules! forms {
-    ($($form:ident $($field:ident)?: $type:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<Limb, const N: usize, const BITS: usize, const U64S: usize $(, const $field: u64)?>
-            Takes<$type> for Limbs<Limb, N, $form<BITS, U64S $(, $field)?>> {}
-
-        impl<Limb, const N: usize, const BITS: usize, const U64S: usize $(, const $field: u64)?>
-            Beside<BigIntegers> for Limbs<Limb, N, $form<BITS, U64S $(, $field)?>>
-        {
-            type Row = $type;
-        }
-    )*};
 }
 
 /// To rustc each version of the crate has other types.
@@ -114,14 +107,13 @@ macro_rules! version {
                 }
             }
 
-            rows!(BigUint, signed: false);
-            rows!(BigInt, signed: true);
-            forms!(Unsigned: BigUint, Plain FIELD: BigUint, Signed: BigInt);
+            rows!(BigUint, stored::Natural, signed: false);
+            rows!(BigInt, stored::Signed, signed: true);
 
-            impl<Limb, const N: usize, const BITS: usize, const U64S: usize, const FIELD: u64>
-                Beside<BigIntegers> for Limbs<Limb, N, Montgomery<BITS, U64S, FIELD>>
+            impl<Limbs, Width, Modulus, Form: Choice> Beside<BigIntegers>
+                for Scalar<Limbs, Width, Modulus, Form>
             {
-                type Row = [Limb; N];
+                type Row = Form::Of<BigUint, BigInt, Limbs>;
             }
         }
     };

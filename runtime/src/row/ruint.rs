@@ -1,10 +1,13 @@
 //! ruint's `Uint` as a row: an unsigned integer or a plain residue of the same width.
 
-use ruint::Uint;
+use std::borrow::Cow;
 
-use super::marker::{Beside, Limbs, Montgomery, Plain, Signed, Takes, Unsigned};
-use super::{Holds, Packed};
+pub use ruint::Uint;
 
+use super::marker::{Beside, Bits, Choice, Scalar, Suits, Takes, WidthOf, stored};
+use super::{Holds, Over, OverInteger, Packed};
+
+/// The family of its rows.
 pub struct Uints;
 
 // SAFETY: it is `repr(transparent)` over its limbs. Where `BITS` does not fill them, the spare bits
@@ -16,24 +19,27 @@ unsafe impl<const BITS: usize, const U64S: usize> Packed for Uint<BITS, U64S> {
     }
 }
 
-macro_rules! forms {
-    (taken: $($taken:ident $($field:ident)?),*; others: $($other:ident $($other_field:ident)?),*) => {
-        $(#[diagnostic::do_not_recommend]
-        impl<Limb, const N: usize, const BITS: usize, const U64S: usize $(, const $field: u64)?>
-            Takes<Uint<BITS, U64S>> for Limbs<Limb, N, $taken<BITS, U64S $(, $field)?>> {}
-
-        impl<Limb, const N: usize, const BITS: usize, const U64S: usize $(, const $field: u64)?>
-            Beside<Uints> for Limbs<Limb, N, $taken<BITS, U64S $(, $field)?>>
-        {
-            type Row = Uint<BITS, U64S>;
-        })*
-
-        $(impl<Limb, const N: usize, const BITS: usize, const U64S: usize $(, const $other_field: u64)?>
-            Beside<Uints> for Limbs<Limb, N, $other<BITS, U64S $(, $other_field)?>>
-        {
-            type Row = [Limb; N];
-        })*
-    };
+#[diagnostic::do_not_recommend]
+impl<const BITS: usize, const U64S: usize> Over for Uint<BITS, U64S> {
+    type Words = [u64; U64S];
+    fn clauses() -> Cow<'static, str> {
+        format!("over {U64S} u64 limbs").into()
+    }
 }
 
-forms!(taken: Unsigned, Plain FIELD; others: Signed, Montgomery FIELD);
+#[diagnostic::do_not_recommend]
+impl<const BITS: usize, const U64S: usize> OverInteger for Uint<BITS, U64S> {}
+
+impl<Limbs, Width, Modulus, Form, const BITS: usize, const U64S: usize> Takes<Uint<BITS, U64S>>
+    for Scalar<Limbs, Width, Modulus, Form>
+where
+    Width: WidthOf<Uint<BITS, U64S>, Bits<BITS, U64S>>,
+    Form: Suits<Uint<BITS, U64S>, stored::Natural>,
+{
+}
+
+impl<Limbs, Modulus, Form: Choice, const BITS: usize, const U64S: usize> Beside<Uints>
+    for Scalar<Limbs, Bits<BITS, U64S>, Modulus, Form>
+{
+    type Row = Form::Of<Uint<BITS, U64S>, Limbs, Limbs>;
+}

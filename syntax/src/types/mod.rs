@@ -4,6 +4,7 @@
 //! followed by those of the type's clauses.
 
 mod body;
+mod over;
 
 use std::collections::HashSet;
 
@@ -14,6 +15,8 @@ use crate::read::text::spell;
 use crate::read::token::{Cursor, assemble};
 use crate::{Error, Modulus, Span, Spec, Token, parse_tokens};
 use body::Body;
+
+pub use over::OverType;
 
 /// What a macro or a command can be given.
 #[derive(Clone, Debug)]

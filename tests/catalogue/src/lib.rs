@@ -2,7 +2,11 @@
 //! so that the examples build without them.
 #![cfg(test)]
 
+#[cfg(feature = "rows")]
+mod features;
 mod language;
+#[cfg(feature = "rows")]
+mod plonky3;
 #[cfg(feature = "rows")]
 mod rows;
 

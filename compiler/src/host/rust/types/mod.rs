@@ -53,6 +53,7 @@ pub fn declaration(declaration: &TypeSpec, library: Library) -> Result<String, E
     code.open("pub mod library {");
     code.line("pub trait Extras {}");
     code.line("impl<T> Extras for T {}");
+    code.line("use self::{Extras as FieldExtras, Extras as IntegerExtras};");
     for (name, _) in library {
         code.line("#[macro_use]");
         code.append(module(library, name));
