@@ -16,6 +16,7 @@ mod report;
 mod rows;
 mod tensor;
 mod toolchain;
+mod types;
 mod wide;
 
 use std::fs;
@@ -96,6 +97,8 @@ enum SectionName {
     Fields,
     /// Small fields, extensions and hashes against sppark and plain C++
     Operations,
+    /// The operators of declared types, on the GPU and on the host
+    Types,
     /// sppark's own MSM and NTT, with its types and with ours
     Provers,
     /// Wide products, powers and inverses
@@ -173,6 +176,7 @@ impl Selection {
                 SectionName::Bandwidth => Box::new(bandwidth::Bandwidth::compile(plan)),
                 SectionName::Fields => Box::new(fields::Fields::compile(plan)?),
                 SectionName::Operations => Box::new(operations::Operations::compile(plan)),
+                SectionName::Types => Box::new(types::Types::compile(plan)),
                 SectionName::Provers => Box::new(provers::Provers::compile(plan)?),
                 SectionName::Wide => Box::new(wide::Wide::compile(plan)?),
                 SectionName::Breadth => Box::new(breadth::Breadth::compile(plan)?),

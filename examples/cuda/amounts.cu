@@ -17,14 +17,10 @@ const int PLACES = 18, DIGITS = 50, COUNT = 1 << 18;
 
 // Text such as "-12.5", with at most PLACES decimals.
 static I256 parse(const std::string& text) {
-    I256 units = 0;
-    for (const char c : text)
-        if (c != '-' && c != '.')
-            units = units * 10 + (c - '0');
     const size_t point = text.find('.');
-    for (size_t places = point == text.npos ? 0 : text.size() - point - 1; places < PLACES; places++)
-        units *= 10;
-    return text[0] == '-' ? -units : units;
+    std::string decimals = point == text.npos ? "" : text.substr(point + 1);
+    decimals.resize(PLACES, '0');
+    return I256::parse((text.substr(0, point) + decimals).c_str());
 }
 
 static std::string with_point(bool is_negative, std::string digits) {

@@ -1,6 +1,7 @@
 //! Makes a type's values in `const fn`s, where its formulas cannot run, since they are asm on a GPU.
 //!
-//! It is plain code on 64-bit limbs, so the compiler also folds a literal such as the 5 of `x + 5`.
+//! It is plain code on 64-bit limbs, so the compiler also folds a literal such as the 5 of `x + 5`, and
+//! the host's formulas use its product.
 
 /// What a type's values are, for coefficients of up to `N` 64-bit limbs.
 pub enum Values<const N: usize> {
@@ -46,6 +47,19 @@ impl<const N: usize> Values<N> {
         match self {
             Self::Integers { .. } => &[],
             Self::Plain { modulus } | Self::Montgomery { modulus, .. } => modulus,
+        }
+    }
+
+    /// The product of two residues in Montgomery's form, for an R of `N` limbs.
+    #[inline(always)]
+    pub const fn product(&self, x: &[u64; N], y: &[u64; N]) -> [u64; N] {
+        match self {
+            Self::Montgomery {
+                modulus,
+                negated_inverse,
+                ..
+            } => montgomery_product(x, y, modulus, *negated_inverse),
+            _ => panic!("only Montgomery's form has this product"),
         }
     }
 
@@ -249,6 +263,10 @@ const fn montgomery_product<const N: usize, const M: usize>(
             index += 1;
         }
         (sum[N - 1], top) = multiply_add(top, 1, product_carry, multiple_carry);
+        // The sum is below twice the modulus. Saying so spares the code for `top`.
+        if modulus[N - 1] >> 63 == 0 {
+            top = 0;
+        }
         row += 1;
     }
     let (mut reduced, borrowed) = subtract(&sum, modulus);

@@ -73,6 +73,7 @@ pub trait FieldFormulas<T: Number> {
     /// What a `Factor` holds.
     type Parts: Copy + Send + Sync + 'static;
 
+    const HAS_FACTOR: bool = false;
     const MODULUS: &'static [T::Limb];
     /// Under `montgomery`, the stored form of R.
     const RADIX: Option<Self::Coefficient>;

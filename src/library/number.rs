@@ -145,6 +145,16 @@ where
 {
 }
 
+/// `a * k`
+#[inline(always)]
+pub fn times_word<T: Number>(a: T, k: u32) -> T {
+    // Nothing can see into the formula on a GPU, so this is what makes `2 * x` a sum.
+    if !T::Formulas::IS_CONSTANT_TIME && k == 2 {
+        return a + a;
+    }
+    T::Formulas::mul_word(a, k)
+}
+
 /// With the bytes of each coefficient in the other order.
 #[inline(always)]
 pub fn reversed<T: Number>(mut bytes: T::Bytes) -> T::Bytes {

@@ -98,7 +98,7 @@ macro_rules! __operators {
     (@number $name:ident) => {
         __operators!(@arithmetic $name, Add::add, AddAssign::add_assign, |a, k| a + $name::from(k));
         __operators!(@arithmetic $name, Sub::sub, SubAssign::sub_assign, |a, k| a - $name::from(k));
-        __operators!(@arithmetic $name, Mul::mul, MulAssign::mul_assign, |a, k| formulas::All::mul_word(a, k));
+        __operators!(@arithmetic $name, Mul::mul, MulAssign::mul_assign, |a, k| library::number::times_word(a, k));
         __operators!(@word_first $name, Add::add, |k, a| a + k);
         __operators!(@word_first $name, Sub::sub, |k, a| $name::from(k) - a);
         __operators!(@word_first $name, Mul::mul, |k, a| a * k);

@@ -6,7 +6,7 @@ mod rings;
 mod shaped;
 
 pub use inline::{lower, lower_tuned};
-pub use shaped::plans;
+pub use shaped::{factor_weights, lower_by_factor, lower_for_host, plans};
 
 use crate::analysis::Width;
 use crate::analysis::secrets::has_secrets;

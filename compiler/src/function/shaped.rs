@@ -2,19 +2,20 @@
 
 use super::{Own, builder, inline, rules};
 use crate::formula::lower_formula;
-use crate::ir::{Builder, Program, Statement};
+use crate::ir::{Builder, Program, Statement, Storage};
 use crate::limbs::Number;
 use crate::machine::Cost;
 use crate::machine::tuned::field::LONGEST_COMPARED;
 use crate::machine::tuned::pipes::UNKNOWN_PASSES;
 use crate::machine::tuned::tensor::FEWEST_USES;
 use crate::passes;
-use crate::ring::field::{Field, Plan};
+use crate::ring::field::{Field, OnHost, Plan};
 use crate::ring::rescaled::Rescaled;
 use crate::ring::tensor::{Fold, Shape, Tensor};
 use crate::ring::word::OneWord;
-use crate::ring::{Policy, Ring};
+use crate::ring::{Policy, Reduced, Ring};
 use crate::schedule::Tuning;
+use crate::tower::in_coefficients;
 use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, Op, Spec};
 use num_bigint::BigInt;
 
@@ -71,14 +72,55 @@ pub fn cheapest(spec: &Spec, tuning: Tuning) -> Result<Box<dyn Ring>, Error> {
     Ok(Box::new(field.under(best.0)))
 }
 
-/// The program of `spec` by itself, in `field`.
-fn trial(spec: &Spec, field: &Field) -> Result<Program, Error> {
+/// The program of `spec` by itself, in `ring`.
+fn trial(spec: &Spec, ring: &dyn Ring) -> Result<Program, Error> {
     let b = builder(spec);
     let operands = inline::declare_operands(&b, spec);
-    let results = lower_formula::<Number>(&b, spec, &operands, Some(field))?;
+    let results = lower_formula::<Number>(&b, spec, &operands, Some(ring))?;
     let mut program = b.finish(inline::stored(results));
     passes::finish(&mut program, rules(spec));
     Ok(program)
+}
+
+/// The program of `spec` with each product as a call of its one routine, which the host can replace
+/// with 64-bit code. It is `None` if the field does not suit that, or nothing is multiplied.
+pub fn lower_for_host(spec: &Spec) -> Option<Program> {
+    // Lazy results must have the same limbs as on the GPU.
+    if spec.lazy || !matches!(spec.modulus, Some(Modulus::Constant(_))) {
+        return None;
+    }
+    let ring = OnHost::new(Field::new(modulus(spec), radix(spec), spec.montgomery))?;
+    let program = trial(&*in_coefficients(spec).ok()?, &ring).ok()?;
+    let routine = program.routines.first()?;
+    let is_whole = routine.parameters.len() == 2 * ring.words() && routine.results.len() == ring.words();
+    is_whole.then_some(program)
+}
+
+/// What a value of the field of `spec` is multiplied by to give each part of its `Factor`.
+pub fn factor_weights(spec: &Spec) -> [BigInt; 2] {
+    field(spec, radix(spec), Tuning::default()).factor_weights()
+}
+
+/// The product of the first operand of `spec` and the `Factor` whose parts are the second.
+pub fn lower_by_factor(spec: &Spec) -> Program {
+    let tuning = Tuning {
+        shares_registers: true,
+        ..Tuning::default()
+    };
+    let field = field(spec, radix(spec), tuning);
+    let b = builder(spec);
+    let operands = inline::declare_operands(&b, spec);
+    let (x, reduced) = match spec.lazy {
+        true => (field.enter_lazy(&b, &operands[0][0], Reduced::Loosely), Reduced::Lazily),
+        false => (field.enter(&b, &operands[0][0]), Reduced::Fully),
+    };
+    let low = field.enter(&b, &operands[1][0]);
+    let high = field.enter(&b, &operands[1][1]);
+    let product = field.times_factor(&b, &x, [&low, &high], reduced);
+    let limbs = product.words(&b, radix(spec));
+    let mut program = b.finish(vec![Storage::Words(limbs)]);
+    passes::finish(&mut program, rules(spec));
+    program
 }
 
 /// The ring whose products are reduced on the tensor cores. Those of the `fixed` operands that are

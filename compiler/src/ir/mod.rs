@@ -144,7 +144,7 @@ pub enum Statement {
     Store(ArrayId, Index, Word),
     Loop(Loop),
     Branch(Branch),
-    /// Occurs only in whole kernels.
+    /// Occurs only in whole kernels, and in a declared type's code for the host.
     Call(Call),
     /// Occurs only in whole kernels.
     Device(Device),

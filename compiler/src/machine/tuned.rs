@@ -220,9 +220,10 @@ pub(crate) mod field {
     /// Literals up to this size are multiplied in as they are, with no reduction of their own.
     pub const SMALL_FACTOR: u32 = 16;
     /// Below this many moduli, conditional subtractions are cheaper than an estimated quotient: they
-    /// leave the multiplier free, and are no more than the doublings that could have led there. The
-    /// second is for a modulus that folds cheaply: near a power of two, or by additions alone.
-    pub const FEW_MODULI: [u32; 2] = [8, 4];
+    /// leave the multiplier free, and are no more than the doublings that could have led there.
+    pub const FEW_MODULI: u32 = 8;
+    /// The same for a modulus that folds cheaply: near a power of two, or by additions alone.
+    pub const FEW_MODULI_IF_FOLDING: u32 = 4;
     /// Where fewer moduli than this fit in its words, a loose value in Montgomery's form costs its
     /// users more than the subtraction that it saves.
     pub const LOOSE_MODULI: u32 = 3;
@@ -240,6 +241,8 @@ pub(crate) mod field {
     /// A formula of up to this many steps is built under other policies too, in case one is cheaper.
     /// Longer ones would take three times as long to compile, and gain more than they lose.
     pub const LONGEST_COMPARED: usize = 64;
+    /// A type's `Factor` has two parts if a product then takes at most this percentage of the time.
+    pub const DEAREST_FACTOR: u128 = 90;
     /// The greatest exponent of the S-boxes of hashes, for which squaring and multiplying is shortest.
     pub const LONGEST_WRITTEN_POWER: u32 = 11;
     /// The most bits of a modulus for which such a power fits the instruction cache.

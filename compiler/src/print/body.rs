@@ -139,8 +139,10 @@ impl<'a, B: Backend> Printer<'a, B> {
         let scope = self.scope;
         match statement {
             Statement::Run(run) => self.run(run),
-            Statement::Device(_) | Statement::Call(_) => {
-                unreachable!("only whole kernels have these")
+            Statement::Device(_) => unreachable!("only whole kernels have these"),
+            Statement::Call(call) => {
+                let name = &scope.program.routines[call.routine.0].name;
+                self.call(&format!("_{name}"), &call.results, &call.arguments);
             }
             Statement::Read(value, variable) => self.define(*value, scope.variable(*variable)),
             Statement::Load(value, array, at) => self.define(*value, scope.element(*array, at)),
@@ -268,14 +270,19 @@ impl<'a, B: Backend> Printer<'a, B> {
             self.routines().names_by_shape.insert(shape.clone(), name);
         }
         let name = self.routines().names_by_shape[&shape].clone();
-        let argument = |&value| self.scope.word(Word::Value(value));
-        let arguments = Vec::from_iter(piece.inputs.iter().map(argument));
+        let arguments = Vec::from_iter(piece.inputs.iter().copied().map(Word::Value));
+        self.call(&name, &piece.outputs, &arguments);
+    }
+
+    /// Calls a function on words. If that is a routine of the program, the host's code defines it.
+    fn call(&mut self, name: &str, outputs: &[Value], arguments: &[Word]) {
+        let arguments = Vec::from_iter(arguments.iter().map(|&word| self.scope.word(word)));
         let routine = Routine {
-            name: &name,
-            outputs,
+            name,
+            outputs: &self.scope.names(outputs),
             inputs: &Vec::from_iter(arguments.iter().map(String::as_str)),
         };
-        self.declare_values(piece.outputs.iter().copied());
+        self.declare_values(outputs.iter().copied());
         self.backend.call(&routine, &mut self.code);
     }
 

@@ -101,6 +101,11 @@ impl<'a> Namer<'a> {
                     Some(operand) => self.define(*value, operand, "_", offset(index)),
                     None => self.label(*value, "word"),
                 },
+                Statement::Call(call) => {
+                    for &value in &call.results {
+                        self.label(value, "result");
+                    }
+                }
                 Statement::Loop(looped) => self.inner_block(Some(looped.counter), &looped.body),
                 Statement::Branch(branch) => self.inner_block(None, &branch.body),
                 _ => {}

@@ -55,7 +55,7 @@ fn run(device: &Device, count: usize) -> Result<(), Error> {
     }
 
     let tree = build(device, &compress, &leaves)?.to_vec()?;
-    let ark = |node: usize| ark_bn254::Fr::new(ark_ff::BigInt(tree[node].to_limbs()));
+    let ark = |node: usize| ark_bn254::Fr::from(tree[node]);
     for leaf in (0..count).step_by((count / CHECKED) | 1) {
         assert_eq!(ark(count + leaf), (leaf as u64).into());
         for parent in (1..=count.ilog2()).map(|height| (count + leaf) >> height) {

@@ -1,15 +1,12 @@
 //! Adds points of BN254 in one kernel, and checks every sum against arkworks.
 //!
-//! Our `Fq` has the same bytes as arkworks' own, which the feature `arkworks` takes as they are.
+//! The kernel is over arkworks' own field, whose values it takes as they are.
 
 use std::time::Instant;
 
-use ark_bn254::{G1Affine, G1Projective};
+use ark_bn254::{Fq, G1Affine, G1Projective};
 use ark_ec::{AdditiveGroup, AffineRepr, CurveGroup};
-use ark_ff::BigInt;
-use carry_chain::{Device, Error, carry_chain, kernel};
-
-carry_chain! { struct Fq mod bn254::Base over 4 u64 limbs, montgomery }
+use carry_chain::{Device, Error, kernel};
 
 /// Projective coordinates: the point is (x/z, y/z).
 type Point = [Fq; 3];
@@ -28,7 +25,7 @@ kernel! {
         let minus = yy - 9 * zz;
         let plus = yy + 9 * zz;
         [xy * minus - yz * xz, plus * minus + 3 * xx * xz, yz * plus + 3 * xx * xy]
-    } mod bn254::Base over 4 u64 limbs, montgomery, p: [_; 3], q: [_; 3];
+    } over Fq, p: [_; 3], q: [_; 3];
 }
 
 fn main() -> Result<(), Error> {
@@ -61,13 +58,8 @@ fn run(device: &Device, count: usize) -> Result<(), Error> {
 
     for (row, &[x, y, z]) in sums.iter().enumerate() {
         // arkworks divides by z^2 and z^3 where the kernel divides by z.
-        let [x, y, z] = [x * z, y * z.square(), z]
-            .map(|value| ark_bn254::Fq::new_unchecked(BigInt(value.raw())));
-        assert_eq!(
-            G1Projective::new_unchecked(x, y, z),
-            left[row] + right[row],
-            "row {row}"
-        );
+        let sum = G1Projective::new_unchecked(x * z, y * z * z, z);
+        assert_eq!(sum, left[row] + right[row], "row {row}");
     }
     println!("all agree with arkworks");
     Ok(())
@@ -75,8 +67,8 @@ fn run(device: &Device, count: usize) -> Result<(), Error> {
 
 fn projective(point: &G1Affine) -> Point {
     match point.xy() {
-        Some((x, y)) => [Fq::from_raw(x.0.0), Fq::from_raw(y.0.0), Fq::ONE],
-        None => [Fq::ZERO, Fq::ONE, Fq::ZERO],
+        Some((x, y)) => [x, y, 1.into()],
+        None => [0, 1, 0].map(Fq::from),
     }
 }
 

@@ -13,6 +13,8 @@ carry_chain! { struct Fr mod bn254::Scalar over 8 limbs, montgomery }
 carry_chain! { struct Full mod (1 << 128) - 159 over 2 u64 limbs, montgomery }
 carry_chain! { struct Dense mod 0xc2b2_ae3d_27d4_eb4f_1656_6753 over 3 limbs }
 carry_chain! { struct Roomy mod 0x1_0000_000f over 3 limbs, montgomery, lazy }
+carry_chain! { struct LazyBear mod babybear::Fq over 1 limb, montgomery, lazy }
+carry_chain! { struct LazyFull mod (1 << 128) - 159 over 4 limbs, montgomery, lazy }
 carry_chain! { struct Secret mod (1 << 89) - 1 over 3 limbs, montgomery, constant_time }
 carry_chain! { struct Two mod 2 over 1 limb }
 carry_chain! { struct Even mod 1 << 40 over 2 limbs }
@@ -51,6 +53,8 @@ fn ring_laws<F: Field>(a: F, b: F) {
     assert_eq!(F::from_be_bytes(a.to_be_bytes()), Some(a));
     assert!(modulus.to_string().parse::<F>().is_err());
     assert_eq!(a * b.factor(), a * b);
+    // In a lazy type these need not be reduced.
+    assert_eq!((a + a - b) * (b + b).factor(), (a + a - b) * (b + b));
     assert_eq!(format!("{:?}", b.factor()), format!("Factor({b})"));
 }
 
@@ -89,6 +93,7 @@ fn fields_of_one_limb() {
     prime_field::<Bear>();
     prime_field::<Mersenne>();
     prime_field::<Gold>();
+    prime_field::<LazyBear>();
 }
 
 #[test]
@@ -97,6 +102,7 @@ fn fields_of_several_limbs() {
     prime_field::<Full>();
     prime_field::<Dense>();
     prime_field::<Roomy>();
+    prime_field::<LazyFull>();
     prime_field::<Secret>();
 }
 

@@ -10,6 +10,7 @@ use super::function::Function;
 use crate::host::interface::Interface;
 use crate::host::kind::{Kind, Reduction};
 use crate::host::types::{Formula, Type};
+use crate::ir::Program;
 use crate::print::body::Routines;
 use crate::print::code::Code;
 use crate::print::cuda::{Cpp, PRELUDE};
@@ -20,7 +21,7 @@ use num_bigint::BigUint;
 const MACROS: &str = include_str!("library/macros.cuh");
 const WORDS: &str = include_str!("library/words.cuh");
 const NUMBER: &str = include_str!("library/number.cuh");
-const FIELD: &str = include_str!("library/field.cuh");
+const FIELD: &str = concat!(include_str!("library/wide.cuh"), "\n", include_str!("library/field.cuh"));
 const INTEGER: &str = include_str!("library/integer.cuh");
 
 /// A header that declares the type.
@@ -76,7 +77,11 @@ pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
         "struct {name}_formulas : {name}_library::absent_formulas {{"
     ));
     facts(this, &mut code);
-    let mut routines = Routines::default();
+    let mut formulas = Formulas {
+        cpp,
+        routines: Routines::default(),
+        calls_product: false,
+    };
     for formula in &this.builtins {
         if formula.is_optional {
             code.line(format!(
@@ -84,14 +89,17 @@ pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
                 formula.name
             ));
         }
-        code.append(define_formula(formula, &formula.name, cpp, &mut routines));
+        code.append(formulas.define(formula, &formula.name));
     }
     for formula in &this.functions {
         let name = format!("fn_{}", formula.name);
-        code.append(define_formula(formula, &name, cpp, &mut routines));
+        code.append(formulas.define(formula, &name));
     }
     code.line("typedef unsigned word;");
-    code.append(routines.code);
+    code.append(formulas.routines.code);
+    if formulas.calls_product {
+        code.append(product(this, name));
+    }
     code.close("};");
 
     let sort = if this.modulus().is_some() {
@@ -165,12 +173,12 @@ fn facts(this: &Type, code: &mut Code) {
     if let Some(modulus) = this.modulus() {
         let root = this.root_of_unity.as_ref();
         let two_adicity = root.map_or(0, |root| root.log_order);
-        let negated_inverse = this.negated_inverse().unwrap_or(0) as u32;
+        let negated_inverse = this.negated_inverse().unwrap_or(0);
         code.line(format!(
             "static constexpr unsigned two_adicity = {two_adicity};"
         ));
         code.line(format!(
-            "static constexpr unsigned negated_inverse = {negated_inverse:#x};"
+            "static constexpr unsigned long long negated_inverse = {negated_inverse:#x};"
         ));
         numbers.push(("modulus", modulus.clone()));
         numbers.push(("stored_2_64", this.stored_power_of_two(64)));
@@ -199,22 +207,62 @@ fn words(numbers: &[BigUint], count: usize) -> String {
     literal + "\""
 }
 
-/// A formula that is kept small: it has short names, and checks nothing.
-fn define_formula(formula: &Formula, name: &str, cpp: Cpp, routines: &mut Routines) -> Code {
-    let mut interface = Interface::new(&formula.spec, &formula.program, Language::Cpp, "");
-    interface.scope.shorten_names();
-    let function = Function::new(&interface, "");
-    let mut code = Code::default();
-    for line in &formula.program.header {
-        code.line(format!("// {line}"));
+/// What the formulas of one type share.
+struct Formulas {
+    cpp: Cpp,
+    routines: Routines,
+    /// Whether one of them calls `_product`.
+    calls_product: bool,
+}
+
+impl Formulas {
+    /// A function that is kept small: it has short names, and checks nothing.
+    fn define(&mut self, formula: &Formula, name: &str) -> Code {
+        let mut code = Code::default();
+        for line in &formula.program.header {
+            code.line(format!("// {line}"));
+        }
+        let interface = brief_interface(formula, &formula.program);
+        let function = Function::new(&interface, "");
+        function.open("CARRY_CHAIN_INLINE static", &format!("void {name}"), "", &mut code);
+        let body = function.body(self.cpp, Some(&mut self.routines));
+        if let Some(program) = formula.host_program() {
+            self.calls_product = true;
+            let interface = brief_interface(formula, &program);
+            code.open("if (CARRY_CHAIN_HOST(true) CARRY_CHAIN_DEVICE(false)) {");
+            code.append(Function::new(&interface, "").body(self.cpp, Some(&mut self.routines)));
+            code.close("}");
+            code.open("else {");
+            code.append(body);
+            code.close("}");
+        } else {
+            code.append(body);
+        }
+        code.close("}");
+        code
     }
-    function.open(
-        "CARRY_CHAIN_INLINE static",
-        &format!("void {name}"),
-        "",
-        &mut code,
-    );
-    code.append(function.body(cpp, Some(routines)));
+}
+
+fn brief_interface<'a>(formula: &'a Formula, program: &'a Program) -> Interface<'a> {
+    let mut interface = Interface::new(&formula.spec, program, Language::Cpp, "");
+    interface.scope.shorten_names();
+    interface
+}
+
+/// Defines `_product`, which hands words to the library's product.
+fn product(this: &Type, own: &str) -> Code {
+    let count = this.width() / 32;
+    let names = |stem: &'static str| (0..count).map(move |at| format!("{stem}{at}"));
+    let outputs = names("z").map(|name| format!("word& {name}"));
+    let inputs = names("x").chain(names("y")).map(|name| format!("word {name}"));
+    let words = format!("const {own}_library::words<{count}>");
+    let mut code = Code::default();
+    code.list("CARRY_CHAIN_FORCE_INLINE static void _product(", outputs.chain(inputs), ")");
+    code.open("{");
+    code.list(&format!("{words} x = {{{{"), names("x"), "}};");
+    code.list(&format!("{words} y = {{{{"), names("y"), "}};");
+    code.line(format!("{words} z = {own}_library::residues<{own}_formulas>::host_product(x, y);"));
+    code.list("", (0..count).map(|at| format!("z{at} = z[{at}]")), ";");
     code.close("}");
     code
 }

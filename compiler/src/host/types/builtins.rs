@@ -4,9 +4,9 @@
 use super::{Formula, Type, lower};
 use carry_chain_syntax::{Error, Spec, parse};
 
-struct Builtins<'a> {
-    of: &'a Type<'a>,
-    formulas: Vec<Formula>,
+pub(super) struct Builtins<'a> {
+    pub of: &'a Type<'a>,
+    pub formulas: Vec<Formula>,
 }
 
 pub fn all(of: &Type) -> Result<Vec<Formula>, Error> {
@@ -62,7 +62,10 @@ impl Builtins<'_> {
             self.add("scale", "a * k", "k: base")?;
         }
 
-        let modulus = format!("{:#x}", self.of.modulus().expect("a field has one"));
+        let modulus = self.of.modulus().expect("a field has one");
+        self.offer_factor(modulus)?;
+
+        let modulus = format!("{modulus:#x}");
         let below = self.each_coefficient(|a| format!("{a} < {modulus}"));
         self.add_on_coefficients("is_reduced", &below.join(" && "), "", "_")?;
         if value.montgomery || value.lazy {
@@ -137,8 +140,7 @@ impl Builtins<'_> {
         }
     }
 
-    /// Adds a formula that has none of the type's clauses but its width, and takes `a` as an array
-    /// of coefficients that are each declared as `coefficient`.
+    /// Adds [`Self::on_limbs`], with `a` as an array of coefficients that are each declared as `coefficient`.
     fn add_on_coefficients(
         &mut self,
         name: &str,
@@ -146,22 +148,27 @@ impl Builtins<'_> {
         items: &str,
         coefficient: &str,
     ) -> Result<(), Error> {
-        let value = &self.of.declaration.value;
-        let over = format!("over {} u{} limbs", self.of.limbs, value.limb_bits);
         let declaration = match self.of.degree() {
             1 => coefficient.to_owned(),
             degree => format!("[{coefficient}; {degree}]"),
         };
+        let formula = self.on_limbs(name, formula, &format!("{items}, a: {declaration}"))?;
+        self.formulas.push(formula);
+        Ok(())
+    }
+
+    /// A formula that has none of the type's clauses but its width. Each of `items` follows a comma.
+    pub(super) fn on_limbs(&self, name: &str, formula: &str, items: &str) -> Result<Formula, Error> {
+        let value = &self.of.declaration.value;
+        let over = format!("over {} u{} limbs", self.of.limbs, value.limb_bits);
         let blame = |error: &Error| Error::new(self.of.declaration.name_span, &error.message);
-        let spec = parse(&format!("{formula} {over}{items}, a: {declaration}"));
+        let spec = parse(&format!("{formula} {over}{items}"));
         let spec = Spec {
             split: value.split,
             flag_free: value.flag_free,
             constant_time: value.constant_time,
             ..spec.map_err(|errors| blame(&errors[0]))?
         };
-        let formula = lower(name, spec).map_err(|error| blame(&error))?;
-        self.formulas.push(formula);
-        Ok(())
+        lower(name, spec).map_err(|error| blame(&error))
     }
 }

@@ -5,9 +5,11 @@
 
 mod builtins;
 mod constants;
+mod factor;
 
 use super::form::Form;
 use super::names::{self, is_among};
+use crate::function::lower_for_host;
 use crate::ir::Program;
 use crate::print::scope::Language;
 use crate::{Tuning, lower_tuned};
@@ -30,6 +32,14 @@ pub struct Formula {
     pub program: Program,
     /// Whether some types cannot have it, so that the library must be told.
     pub is_optional: bool,
+}
+
+impl Formula {
+    /// Its program for the host, if that has one of its own. It calls `_product` with the words of two
+    /// residues, which the type must define.
+    pub fn host_program(&self) -> Option<Program> {
+        lower_for_host(&self.spec)
+    }
 }
 
 pub struct Type<'a> {

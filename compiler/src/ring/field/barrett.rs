@@ -1,4 +1,7 @@
 //! Division by a constant: the scaling of its reciprocal that a dividend's range calls for.
+//!
+//! Barrett, "Implementing the Rivest Shamir and Adleman public key encryption algorithm on a standard
+//! digital signal processor", 1986.
 
 use crate::analysis::{Range, power_of_two, words_in};
 use crate::ir::{Builder, Word};
@@ -21,15 +24,14 @@ struct Scaling {
 impl Scaling {
     /// With factors that have `guard` bits more than the quotient.
     fn new(high: &BigInt, divisor: &BigInt, guard: usize) -> Self {
-        let (bits, divisor_bits) = (high.bits() as usize, divisor.bits() as usize);
-        let words = (bits.saturating_sub(divisor_bits) + guard)
-            .max(1)
-            .div_ceil(32);
-        let (dropped_bits, scale) = (
-            bits.saturating_sub(32 * words),
-            divisor_bits - 1 + 32 * words,
-        );
-        let (reciprocal, point) = (power_of_two(scale) / divisor, scale - dropped_bits);
+        let bits = high.bits() as usize;
+        let divisor_bits = divisor.bits() as usize;
+        let factor_bits = bits.saturating_sub(divisor_bits) + guard;
+        let words = factor_bits.max(1).div_ceil(32);
+        let dropped_bits = bits.saturating_sub(32 * words);
+        let scale = divisor_bits - 1 + 32 * words;
+        let reciprocal = power_of_two(scale) / divisor;
+        let point = scale - dropped_bits;
         let first = (point / 32).saturating_sub(2);
         // Position `at` has `at + 1` products, each below 2^64.
         let column = |at| power_of_two(32 * at + 64) * (at + 1);
@@ -63,10 +65,8 @@ pub fn estimate(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
         has_leading_one: false,
         first: scaling.first.into(),
     };
-    let (top, width) = (
-        x.high_bits(b, scaling.dropped_bits),
-        scaling.remainder.words(),
-    );
+    let top = x.high_bits(b, scaling.dropped_bits);
+    let width = scaling.remainder.words();
     let range = Range::new(0, &top.range.high * &scaling.reciprocal.range.high);
     let scale = |product: Vec<Word>| Number::new(b, &product, range).high_bits(b, scaling.point);
     let (quotient, rest) = reciprocal.estimate(b, x, &top.limbs, scale, &width.into());
@@ -84,7 +84,7 @@ pub fn divide(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     }
     // Long division by blocks keeps the work linear in the length of `x`.
     let block = words_in(divisor.magnitude()) + 1;
-    let split = (x.limbs.len().saturating_sub(2 * block)).next_multiple_of(block);
+    let split = x.limbs.len().saturating_sub(2 * block).next_multiple_of(block);
     let (head, mut remainder) = divide_block(b, &x.high_bits(b, 32 * split), divisor);
     let mut quotient = vec![head.limbs];
     for limbs in x.limbs[..split].rchunks(block) {
@@ -97,6 +97,7 @@ pub fn divide(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     (Number::new(b, &quotient.concat(), range), remainder)
 }
 
+/// [`estimate`], corrected.
 fn divide_block(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     let (quotient, mut remainder) = estimate(b, x, divisor);
     let mut quotient = Sum::from(quotient);

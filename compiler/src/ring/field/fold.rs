@@ -1,5 +1,8 @@
 //! Reduction for moduli just off a power of two: the top of a number is worth a small multiple of
 //! itself, and is added back in.
+//!
+//! The factor is Crandall's, of US patent 5159632, 1992. The table of signed limbs is from Solinas,
+//! "Generalized Mersenne numbers", 1999.
 
 use super::{Field, Reduction};
 use crate::analysis::{Range, power_of_two, words_of};
@@ -20,7 +23,7 @@ impl Field {
     /// brings any two words below the modulus, so that only a negative outcome needs correcting.
     pub(super) fn goldilocks(&self, b: &Builder, sum: Sum, method: Method) -> Number {
         let bias = self.offset(&sum.range()) + power_of_two(32);
-        let biased = (sum.plus_constant(bias)).evaluate(b, usize::MAX, Some(method));
+        let biased = sum.plus_constant(bias).evaluate(b, usize::MAX, Some(method));
         if biased.range.magnitude_bits() > 128 + 16 {
             return Sum::difference(&biased, &Number::constant(1u64 << 32)).exact(b);
         }
@@ -54,18 +57,22 @@ impl Field {
             _ => self.nearest_power(),
         };
         let factor = self.balanced(&power_of_two(bit));
-        let range = (x.range.shift_right(bit).times(&factor)).add(&Range::of_bits(bit));
-        let mut offset = self.offset(&range) * u8::from(!self.is_near(&range));
+        let top = x.range.shift_right(bit);
+        let range = top.times(&factor).add(&Range::of_bits(bit));
+        // A range that is near is lifted later, under a mask.
+        let mut offset = if self.is_near(&range) { BigInt::ZERO } else { self.offset(&range) };
         if (&range.high - &range.low + &self.modulus) * 2 > x.range.high {
             return None;
         }
         b.step(format!("fold: 2^{bit} is {factor:#x}"));
-        let (low, mut high) = (x.low_bits(b, bit), x.high_bits(b, bit));
+        let low = x.low_bits(b, bit);
+        let mut high = x.high_bits(b, bit);
         // Folding one more than the top subtracts the modulus for next to nothing. Adding it back
         // under a mask is cheaper than a subtraction and a select, as most of its limbs are ones.
         let is_last = !range.is_signed() && range.high > *goal && range.high < &self.modulus * 2;
         if is_last && power_of_two(bit) - &factor == self.modulus {
-            (high, offset) = (high.plus(b, 1), -power_of_two(bit));
+            high = high.plus(b, 1);
+            offset = -power_of_two(bit);
         }
         let folded = Sum::from(low).plus(factor, high);
         Some(folded.plus_constant(offset).exact(b))
@@ -74,7 +81,8 @@ impl Field {
     /// The exponent of the power of two that is nearest to the modulus.
     pub(super) fn nearest_power(&self) -> usize {
         let bits = self.modulus.bits();
-        (bits - u64::from(!self.modulus.bit(bits - 2))) as usize
+        let is_nearer_above = self.modulus.bit(bits - 2);
+        if is_nearer_above { bits as usize } else { bits as usize - 1 }
     }
 
     /// For each of `count` words above the modulus, small signed limbs that its weight is congruent to.
@@ -95,7 +103,9 @@ impl Field {
             rows.push(row.clone());
             row.insert(0, 0);
             let spilled = row.pop()?;
-            (row.iter_mut().zip(&first)).for_each(|(limb, unit)| *limb += spilled * unit);
+            for (limb, unit) in row.iter_mut().zip(&first) {
+                *limb += spilled * unit;
+            }
         }
         Some(rows)
     }
@@ -106,7 +116,7 @@ impl Field {
         let table = self.table(high.len())?;
         let mut range = Range::of_bits(32 * self.words);
         for (row, &word) in table.iter().zip(high) {
-            let weight = (row.iter()).rfold(BigInt::zero(), |sum, limb| (sum << 32) + limb);
+            let weight = row.iter().rfold(BigInt::zero(), |sum, limb| (sum << 32) + limb);
             range = range.add(&Range::new(0, b.max(word)).times(&weight));
         }
         let offset = Number::constant(self.offset(&range));
@@ -117,7 +127,9 @@ impl Field {
         columns.add(0, &offset.limbs, false);
         for (row, &word) in table.iter().zip(high) {
             for (position, &limb) in row.iter().enumerate() {
-                (0..limb.abs()).for_each(|_| columns.add(position, &[word], limb < 0));
+                for _ in 0..limb.abs() {
+                    columns.add(position, &[word], limb < 0);
+                }
             }
         }
         Some(Number::new(b, &columns.finish(b, 0), range))

@@ -1,13 +1,19 @@
 //! Residues modulo a constant. The constant need not be prime.
+//!
+//! Every number carries its exact range, and is reduced only as far as that range and its users
+//! need. `plan` chooses how a product is reduced: by `montgomery`, `fold` or `barrett`. `products`
+//! follows that plan, and `normalise` takes the last steps.
 
 mod barrett;
 mod fold;
+mod host;
 mod montgomery;
 mod normalise;
 mod plan;
 mod products;
 
 pub use barrett::{divide, estimate};
+pub use host::OnHost;
 pub use montgomery::negated_inverse;
 pub use plan::{Multiple, Order, Plan, Reduction};
 
@@ -22,7 +28,7 @@ use crate::machine::tuned::field::{
 };
 use crate::machine::tuned::ring::WORD_FACTORS_FROM;
 use crate::ring::{Reduced, Ring};
-use carry_chain_syntax::{Binary, Kind, Op, Spec};
+use carry_chain_syntax::{Binary, Kind, Node, Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Signed;
@@ -69,11 +75,11 @@ impl Field {
         if spec.nodes.iter().any(|node| node.kind == Kind::Member) {
             products += spec.degree().pow(2);
         }
-        let sums =
-            (spec.nodes.iter()).filter(|node| node.kind == Kind::Residue && is_sum(&node.op));
+        let is_residue_sum = |node: &&Node| node.kind == Kind::Residue && is_sum(&node.op);
+        let sums = spec.nodes.iter().filter(is_residue_sum).count();
         let wants_registers = shares_registers || products > ROOMY_PRODUCTS;
         // A reduced sum takes about three instructions a word.
-        let own = (3 * sums.count() / products.max(1)).min(CROWD_PER_WORD);
+        let own = (3 * sums / products.max(1)).min(CROWD_PER_WORD);
         let additions = self.words * if wants_registers { CROWD_PER_WORD } else { own };
         self.crowd = Crowd {
             additions,
@@ -107,7 +113,7 @@ impl Field {
 
     /// Montgomery's steps for a product in the field's own form.
     fn own_steps(&self) -> usize {
-        usize::from(self.montgomery) * self.radix_words
+        if self.montgomery { self.radix_words } else { 0 }
     }
 
     /// The representative of `value` that is nearest to 0.
@@ -142,14 +148,10 @@ impl Field {
         let mut sum = Sum::default();
         for (factor, x) in multiples {
             // Two shifts and an addition are cheaper than a long row of products.
-            let low = factor & -factor;
-            let parts = [low.clone(), -low].map(|low| [factor - &low, low]);
-            let is_shifts = |parts: &[BigInt; 2]| parts[0].magnitude().count_ones() == 1;
-            let is_long = factor.magnitude().count_ones() > 1 && self.words > 2;
-            let parts = parts.into_iter().find(is_shifts).filter(|_| is_long);
-            for part in parts.map_or(vec![factor.clone()], Vec::from) {
-                sum = sum.plus(part, x.clone());
-            }
+            sum = match as_two_powers(factor) {
+                Some([high, low]) if self.words > 2 => sum.plus(high, x.clone()).plus(low, x.clone()),
+                _ => sum.plus(factor.clone(), x.clone()),
+            };
         }
         // With no spare bit, `x - (modulus - y)` saves a word of `x + y - modulus`.
         if let [(one, x), (other, y)] = &sum.multiples[..]
@@ -164,6 +166,17 @@ impl Field {
         }
         sum.exact(b)
     }
+}
+
+/// The two signed powers of two whose sum is `factor`, if it is no single one.
+fn as_two_powers(factor: &BigInt) -> Option<[BigInt; 2]> {
+    let is_power = |x: &BigInt| x.magnitude().count_ones() == 1;
+    if is_power(factor) {
+        return None;
+    }
+    let lowest = factor & -factor;
+    let low = [lowest.clone(), -lowest].into_iter().find(|low| is_power(&(factor - low)))?;
+    Some([factor - &low, low])
 }
 
 impl Ring for Field {
@@ -206,7 +219,7 @@ impl Ring for Field {
 
     fn times_word(&self, b: &Builder, x: &Number, word: Word, reduced: Reduced) -> Option<Number> {
         // In the plain form a word is a short factor as it is, and can join a sum of products.
-        if !self.montgomery || self.words < WORD_FACTORS_FROM {
+        if !self.montgomery {
             return None;
         }
         b.step("multiply by a word");
@@ -228,7 +241,8 @@ impl Ring for Field {
             self.sum_of_products(b, sum, reduced)
         };
         // In Montgomery's form, products of values above R / 2 would grow until they needed a word more.
-        let (all, twice) = (self.goal(Reduced::Loosely), self.goal(Reduced::Lazily));
+        let all = self.goal(Reduced::Loosely);
+        let twice = self.goal(Reduced::Lazily);
         while self.montgomery && total.range.high > twice && &total.range.high * 2 > all {
             total = self.tighten(b, &total);
         }
@@ -245,13 +259,16 @@ impl Ring for Field {
             limbs: self.modulus().limbs.masked(b, odd_mask(b, &x.limbs)),
             range: Range::new(0, self.modulus.clone()),
         };
-        (Sum::from(x.clone()).plus(1, addend).exact(b)).high_bits(b, 1)
+        let even = Sum::from(x.clone()).plus(1, addend).exact(b);
+        even.high_bits(b, 1)
     }
 
     fn times_r(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
-        let is_odd = self.modulus.is_odd();
-        let factor = self.scaled(&1.into(), 1 + usize::from(is_odd));
-        let steps = if is_odd { self.radix_words } else { 0 };
+        // Montgomery's steps need an odd modulus, and take one R away again.
+        let (factor, steps) = match self.modulus.is_odd() {
+            true => (self.scaled(&1.into(), 2), self.radix_words),
+            false => (self.scaled(&1.into(), 1), 0),
+        };
         self.run(b, Sum::product(x, &factor), &[], steps, reduced)
     }
 

@@ -3,6 +3,10 @@
 //!
 //! Any odd multiple `q` of the modulus will do. If `q` ends in a limb of all ones, the lowest word
 //! is itself the factor that clears it, which saves the product that would find that factor.
+//!
+//! Montgomery, "Modular multiplication without trial division", 1985. The orders are the SOS and CIOS
+//! of Koç, Acar and Kaliski, "Analyzing and comparing Montgomery multiplication algorithms", 1996, and
+//! the multiple is from Orup, "Simplifying quotient determination in high-radix modular multiplication", 1995.
 
 use super::plan::Job;
 use super::{Field, Multiple, Order};
@@ -62,7 +66,7 @@ impl Field {
         // Rows would spend multiplies on the limbs of a constant that shifts can do.
         let is_dense = |x: &BigInt| x.is_positive() && Digits::sparse(x).powers.is_empty();
         let is_row = |Product { x, y, .. }: &Product| {
-            (x.range.constant().into_iter().chain(y.range.constant())).all(is_dense)
+            x.range.constant().is_none_or(is_dense) && y.range.constant().is_none_or(is_dense)
         };
         let has_only_rows = wide.multiples.is_empty() && wide.products.iter().all(is_row);
         let result = if order == Order::Interleaved && has_only_rows {
@@ -78,7 +82,8 @@ impl Field {
 
     /// Corrects a negative `total` now, if its result would otherwise need correcting both ways.
     fn lift_high_half(&self, b: &Builder, total: Number, job: &Job) -> Number {
-        let (high, bits) = (total.range.shift_right(32 * job.steps), 32 * job.steps);
+        let bits = 32 * job.steps;
+        let high = total.range.shift_right(bits);
         let is_near = high.high < self.modulus && -&high.low <= self.modulus;
         if job.reduced != Reduced::Fully || !high.is_signed() || !is_near {
             return total;
@@ -89,8 +94,10 @@ impl Field {
         Number::new(b, &limbs, range)
     }
 
+    /// The multiple that each of the job's steps adds to a number in the range `total`.
     fn steps(&self, total: &Range, job: &Job, multiple: Multiple) -> Vec<Step> {
-        let (modulus, count) = (self.modulus.clone(), job.steps);
+        let modulus = self.modulus.clone();
+        let count = job.steps;
         let usual = match multiple {
             Multiple::Sparse => Step::new(modulus, |_| true),
             Multiple::Negated => Step::new(-modulus, |_| true),
@@ -118,7 +125,8 @@ impl Field {
     fn interleaved(&self, b: &Builder, mut sum: Sum, job: &Job, multiple: Multiple) -> Number {
         for product in sum.products.iter_mut().filter(|product| product.sign < 0) {
             let negated = Sum::from(product.x.clone()).signed(-1).exact(b);
-            (product.sign, product.x) = (1, self.normalise(b, negated, Reduced::Loosely));
+            product.sign = 1;
+            product.x = self.normalise(b, negated, Reduced::Loosely);
         }
         let total = sum.range();
         let mut steps = self.steps(&total, job, multiple);
@@ -128,8 +136,10 @@ impl Field {
         let Step { multiple, step } = &steps[0];
         let ends_in_one = step.factor == Word::ONES && step.digits.dense[0] == Word::ZERO;
         let complements = ends_in_one && multiple.is_positive();
-        let extra = multiple * u8::from(complements);
-        (steps.iter_mut()).for_each(|each| each.step.complements = complements);
+        let extra = if complements { multiple.clone() } else { BigInt::ZERO };
+        for each in &mut steps {
+            each.step.complements = complements;
+        }
         let range = range_after(&total.plus(&extra), &steps);
         b.step("multiply and reduce");
         // The longer factor goes along the rows, or else the smaller, whose top limb has room for carries.

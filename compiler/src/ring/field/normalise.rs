@@ -4,8 +4,8 @@ use super::{Field, Reduction, barrett};
 use crate::analysis::{Range, power_of_two};
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::constant_words;
-use crate::limbs::{Limbs, Number};
-use crate::machine::tuned::field::{FEW_MODULI, FEWEST_GUARDED};
+use crate::limbs::{Limbs, Number, Sum};
+use crate::machine::tuned::field::{FEW_MODULI, FEW_MODULI_IF_FOLDING, FEWEST_GUARDED};
 use crate::ring::Reduced;
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -32,7 +32,9 @@ impl Field {
         }
         let goal = self.goal(reduced);
         loop {
-            x = if x.range.is_signed() {
+            x = if reduced == Reduced::Lazily && self.spills_one_bit(&x.range) {
+                self.absorb_spill(b, &x)
+            } else if x.range.is_signed() {
                 self.lift(b, x, &goal)
             } else if x.range.high <= goal {
                 return x;
@@ -40,9 +42,11 @@ impl Field {
                 self.tighten(b, &x)
             } else if x.limbs.len() > 2 * self.words + 2 {
                 // Horner's rule from the top, so that the work is linear in the length of `x`.
-                (x.limbs.rchunks(self.words + 1)).fold(Number::constant(0), |rest, block| {
-                    self.normalise_by(b, rest.above(b, block), Reduced::Loosely, reduction)
-                })
+                let mut rest = Number::constant(0);
+                for block in x.limbs.rchunks(self.words + 1) {
+                    rest = self.normalise_by(b, rest.above(b, block), Reduced::Loosely, reduction);
+                }
+                rest
             } else {
                 let plain = reduction.filter(|x| !matches!(x, Reduction::Montgomery(..)));
                 let plain = plain.unwrap_or_else(|| self.plain_reduction(b));
@@ -50,6 +54,37 @@ impl Field {
                 folded.unwrap_or_else(|| barrett::estimate(b, &x, &self.modulus).1)
             };
         }
+    }
+
+    /// Whether the modulus has no spare bit, and all that keeps `range` from its words is a carry, or a
+    /// borrow that one modulus may not make up for.
+    fn spills_one_bit(&self, range: &Range) -> bool {
+        let radix = power_of_two(32 * self.words);
+        let spills = match range.is_signed() {
+            true => -&radix <= range.low && range.low < -&self.modulus && range.high < radix,
+            false => radix <= range.high && range.high < &radix * 2,
+        };
+        spills && &self.modulus * 2 > radix
+    }
+
+    /// Replaces that carry or borrow with what it is worth, which may carry or borrow once more.
+    fn absorb_spill(&self, b: &Builder, x: &Number) -> Number {
+        let radix = power_of_two(32 * self.words);
+        let worth = Number::constant(&radix - &self.modulus);
+        b.step(format!("fold: 2^{} is {:#x}", 32 * self.words, worth.range.high));
+        let kept = Number::unsigned(b, &x.limbs[..self.words]);
+        let if_set = |mask| Number::unsigned(b, &worth.limbs.masked(b, mask));
+        let (sum, range) = if x.range.is_signed() {
+            let high = x.range.high.clone().max(&self.modulus - 1);
+            let range = Range::new(&x.range.low + &self.modulus, high);
+            (Sum::difference(&kept, &if_set(x.sign(b))), range)
+        } else {
+            // ptxas makes one instruction of the carry and this comparison, and three of a negation.
+            let mask = b.less(Word::ZERO, x.limbs[self.words]);
+            let high = (&x.range.high - &self.modulus).max(radix - 1);
+            (Sum::from(kept).plus(1, if_set(mask)), Range::new(0, high))
+        };
+        Number::new(b, &sum.exact(b).words(b, range.words()), range)
     }
 
     /// Halves the range of an `x` that is not negative, and not fully reduced.
@@ -63,10 +98,12 @@ impl Field {
         (high / &self.modulus + 2) / 2 * &self.modulus
     }
 
+    /// Whether a few conditional steps reduce `range` more cheaply than a fold or a quotient would.
     pub(super) fn is_near(&self, range: &Range) -> bool {
         let is_short = self.balanced(&power_of_two(self.nearest_power())).bits() <= 64;
         let folds = is_short || self.table(self.words).is_some();
-        let near = &self.modulus * FEW_MODULI[usize::from(folds && self.words > 1)];
+        let moduli = if folds && self.words > 1 { FEW_MODULI_IF_FOLDING } else { FEW_MODULI };
+        let near = &self.modulus * moduli;
         &range.high - &range.low < near && range.high < near
     }
 
@@ -84,17 +121,19 @@ impl Field {
         b.step("add the modulus, or a multiple of it, to a negative value");
         let range = Range::new(0, x.range.high.clone().max(&offset - 1));
         let words = x.words(b, range.words());
-        let [added, taken] = [&offset, &-&offset].map(|x| constant_words(x, words.len()));
+        let added = constant_words(&offset, words.len());
+        let taken = constant_words(&-&offset, words.len());
         // A mask needs no instruction for a limb of 0 or of all ones.
         let needs_mask = |limb: &&Word| !matches!(**limb, Word::ZERO | Word::ONES);
         let masks = |limbs: &[Word]| limbs.iter().filter(needs_mask).count();
         let limbs = if b.may_guard && masks(&added).min(masks(&taken)) >= FEWEST_GUARDED {
             b.add_limbs_if(x.sign_word(), &words, &added)
         } else if masks(&taken) < masks(&added) {
-            b.subtract_limbs(&words, &taken.masked(b, x.sign(b)), None)
-                .0
+            let taken = taken.masked(b, x.sign(b));
+            b.subtract_limbs(&words, &taken, None).0
         } else {
-            b.add_limbs(&words, &added.masked(b, x.sign(b)), None).0
+            let added = added.masked(b, x.sign(b));
+            b.add_limbs(&words, &added, None).0
         };
         Number::new(b, &limbs, range)
     }

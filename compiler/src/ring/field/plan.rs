@@ -87,10 +87,11 @@ pub struct Choice {
 impl Field {
     /// Every plan that is worth trying for products, or for squares, in the field's own form.
     pub fn candidates(&self, is_square: bool) -> Vec<Plan> {
-        let factors = 2 - usize::from(is_square);
+        let factors = if is_square { 1 } else { 2 };
         self.candidates_for(&self.typical(factors, 1, self.own_steps(), Reduced::Fully))
     }
 
+    /// The job for a sum of this many `products` of reduced residues, each with this many `factors`.
     fn typical(&self, factors: usize, products: usize, steps: usize, reduced: Reduced) -> Job {
         let product = vec![Range::new(0, self.goal(Reduced::Fully)); factors];
         let products = vec![product; products];
@@ -137,8 +138,10 @@ impl Field {
             (1, _) => "a product",
             _ => "a sum of two products",
         };
-        let loose = [", not fully reduced", ""][usize::from(job.reduced == Reduced::Fully)];
-        format!("{name}{loose}: {plan}; {cost}")
+        match job.reduced {
+            Reduced::Fully => format!("{name}: {plan}; {cost}"),
+            _ => format!("{name}, not fully reduced: {plan}; {cost}"),
+        }
     }
 
     pub(super) fn choose(&self, job: Job) -> Choice {
@@ -147,9 +150,11 @@ impl Field {
         }
         let applies =
             |plan: &Plan| matches!(plan.reduction, Reduction::Montgomery(..)) == (job.steps > 0);
-        let forced = self.forced.filter(applies).map(|plan| vec![plan]);
-        let candidates = forced.unwrap_or_else(|| self.candidates_for(&job));
-        let priced = (candidates.into_iter()).map(|plan| (plan, self.price(&job, plan)));
+        let candidates = match self.forced.filter(applies) {
+            Some(plan) => vec![plan],
+            None => self.candidates_for(&job),
+        };
+        let priced = candidates.iter().map(|&plan| (plan, self.price(&job, plan)));
         let mut crowd = self.crowd;
         crowd.additions *= job.products.len();
         let cheapest = priced.min_by_key(|(_, cost)| cost.cycles_among(crowd));
@@ -195,13 +200,15 @@ impl Field {
             (Multiple::Sparse, powers.len() > usize::from(ends_in_unit)),
             (Multiple::Negated, is_negation_sparse),
         ]);
-        let orders = |multiple| {
-            let has_shifts = matches!(multiple, Multiple::Sparse | Multiple::Negated);
-            let orders = [Order::After, Order::Interleaved, Order::Apart].into_iter();
-            (orders.take(2 + usize::from(has_shifts)))
-                .map(move |x| Reduction::Montgomery(multiple, x))
-        };
-        multiples.into_iter().flat_map(orders).collect()
+        let mut reductions = Vec::new();
+        for multiple in multiples {
+            reductions.push(Reduction::Montgomery(multiple, Order::After));
+            reductions.push(Reduction::Montgomery(multiple, Order::Interleaved));
+            if matches!(multiple, Multiple::Sparse | Multiple::Negated) {
+                reductions.push(Reduction::Montgomery(multiple, Order::Apart));
+            }
+        }
+        reductions
     }
 
     fn candidates_for(&self, job: &Job) -> Vec<Plan> {
@@ -209,10 +216,11 @@ impl Field {
             0 => self.plain_reductions(),
             _ => self.montgomery_reductions(),
         };
+        let is_square = job.products[0].len() == 1;
+        let length = |x: &Range| if x.constant().is_some() { 0 } else { x.words() };
+        let shortest = job.products.iter().flatten().map(length).min().unwrap_or(0);
         // A square has half the products to save, so Karatsuba pays from twice the size.
-        let (is_square, lengths) = (job.products[0].len() == 1, job.products.iter().flatten());
-        let lengths = lengths.map(|x| x.constant().map_or(x.words(), |_| 0));
-        let size = lengths.min().unwrap_or(0) >> usize::from(is_square);
+        let size = if is_square { shortest / 2 } else { shortest };
         // In sppark's MSM and NTT its registers cost more than it saved, in every field.
         let has_room = !self.crowd.wants_registers;
         let method = |karatsuba, doubles_operand| Method {
@@ -225,17 +233,23 @@ impl Field {
             (method(1, false), has_room && size >= 8),
             (method(2, false), has_room && size >= 16),
         ]);
-        let plans = |reduction| {
-            let is_interleaved = matches!(reduction, Reduction::Montgomery(_, Order::Interleaved));
-            let methods = &methods[..if is_interleaved { 1 } else { methods.len() }];
-            (methods.iter()).map(move |&method| Plan { reduction, method })
-        };
-        reductions.into_iter().flat_map(plans).collect()
+        let mut plans = Vec::new();
+        for reduction in reductions {
+            // Interleaved steps need the rows of a schoolbook product.
+            let methods = match reduction {
+                Reduction::Montgomery(_, Order::Interleaved) => &methods[..1],
+                _ => &methods[..],
+            };
+            plans.extend(methods.iter().map(|&method| Plan { reduction, method }));
+        }
+        plans
     }
 
+    /// Builds `job` by `plan`, as a program of its own, and counts that.
     fn price(&self, job: &Job, plan: Plan) -> Cost {
-        let (mut b, mut wide) = (Builder::default(), Sum::default());
+        let mut b = Builder::default();
         b.may_guard = true;
+        let mut wide = Sum::default();
         for ranges in &job.products {
             let operand = |x: &Range| Number::new(&b, &b.operand_words("x", x.words()), x.clone());
             let factors = Vec::from_iter(ranges.iter().map(operand));
@@ -250,7 +264,8 @@ impl Field {
 
 /// Those of `choices` whose condition holds.
 fn offered<T, const K: usize>(choices: [(T, bool); K]) -> Vec<T> {
-    choices.into_iter().filter(|x| x.1).map(|x| x.0).collect()
+    let if_offered = |(choice, holds): (T, bool)| holds.then_some(choice);
+    choices.into_iter().filter_map(if_offered).collect()
 }
 
 impl fmt::Display for Reduction {

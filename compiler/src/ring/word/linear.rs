@@ -14,31 +14,42 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
 
-/// A word, and whether it is subtracted.
-type Term = (bool, Number);
+/// A word of a sum.
+struct Term {
+    is_subtracted: bool,
+    x: Number,
+}
 
-fn signed_range((negative, x): &Term) -> Range {
-    x.range.times(&if *negative { -1 } else { 1 }.into())
+impl Term {
+    fn plus(x: Number) -> Self {
+        Self { is_subtracted: false, x }
+    }
+
+    fn minus(x: Number) -> Self {
+        Self { is_subtracted: true, x }
+    }
 }
 
 impl OneWord {
     /// A word that is congruent to the sum of `multiples`.
     pub(super) fn linear(&self, b: &Builder, multiples: &[(BigInt, Number)]) -> Number {
-        let (mut terms, mut constant) = (Vec::new(), BigInt::zero());
+        let mut terms = Vec::new();
+        let mut constant = BigInt::zero();
         for (factor, x) in multiples {
             let factor = self.field.balanced(factor);
             match x.range.constant() {
                 Some(value) => constant += factor * value,
                 None if factor.is_zero() => {}
-                None => terms.push((factor.is_negative(), self.times(b, &factor.abs(), x))),
+                None => terms.push(Term { is_subtracted: factor.is_negative(), x: self.times(b, &factor.abs(), x) }),
             }
         }
         // A sum that starts with a positive term needs no negation.
-        terms.sort_by_key(|term| term.0);
+        terms.sort_by_key(|term| term.is_subtracted);
         let total = if terms.len() >= LONG_SUM {
             self.long_sum(b, terms)
         } else {
-            (terms.into_iter()).fold(Number::constant(0), |total, term| self.add(b, total, term))
+            let add = |total, term| self.add(b, total, term);
+            terms.into_iter().fold(Number::constant(0), add)
         };
         self.add_constant(b, &total, constant.mod_floor(&self.modulus))
     }
@@ -51,17 +62,21 @@ impl OneWord {
     }
 
     /// `total + term`, with the wider of the two tightened for as long as that would not fit.
-    fn add(&self, b: &Builder, total: Number, (negative, x): Term) -> Number {
-        let mut terms = [(false, self.best(b, &total)), (negative, self.best(b, &x))];
+    fn add(&self, b: &Builder, total: Number, term: Term) -> Number {
+        let mut left = self.best(b, &total);
+        let mut right = self.best(b, &term.x);
+        let sign = BigInt::from(if term.is_subtracted { -1 } else { 1 });
         loop {
-            let range = terms[0].1.range.add(&signed_range(&terms[1]));
+            let range = left.range.add(&right.range.times(&sign));
             if self.is_worthwhile(&range) {
-                let op = [Builder::wrapping_add, Builder::wrapping_subtract][usize::from(negative)];
-                let sum = op(b, word(&terms[0].1), word(&terms[1].1));
+                let sum = match term.is_subtracted {
+                    true => b.wrapping_subtract(word(&left), word(&right)),
+                    false => b.wrapping_add(word(&left), word(&right)),
+                };
                 return Number::new(b, &[sum], range);
             }
-            let loose = (terms.iter_mut().map(|term| &mut term.1))
-                .filter(|x| !self.is_reduced(&x.range, Reduced::Fully));
+            let both = [&mut left, &mut right].into_iter();
+            let loose = both.filter(|x| !self.is_reduced(&x.range, Reduced::Fully));
             let widest = loose.max_by_key(|x| span(&x.range));
             let widest = widest.expect("the sum or difference of two reduced words fits");
             *widest = self.tighten(b, widest);
@@ -71,33 +86,33 @@ impl OneWord {
     /// Adds `constant`, or that less the modulus: a sum around 0 is ready for a signed product.
     fn add_constant(&self, b: &Builder, x: &Number, constant: BigInt) -> Number {
         if x.range.constant().is_some() || constant.is_zero() {
-            return self.add(b, x.clone(), (false, Number::constant(constant)));
+            return self.add(b, x.clone(), Term::plus(Number::constant(constant)));
         }
         let x = self.unsigned(b, x);
-        self.add(b, x, (true, Number::constant(&self.modulus - constant)))
+        self.add(b, x, Term::minus(Number::constant(&self.modulus - constant)))
     }
 
     /// Lets the sum grow to two words, after joining the neighbours that fit in one.
     fn long_sum(&self, b: &Builder, terms: Vec<Term>) -> Number {
         let mut parts: Vec<Number> = Vec::new();
-        for (negative, x) in terms {
-            let mut x = self.unsigned(b, &x);
-            if negative {
+        for term in terms {
+            let mut x = self.unsigned(b, &term.x);
+            if term.is_subtracted {
                 x = self.negated(b, &x);
             }
             if let Some(last) = parts.pop_if(|last| self.fits(&last.range.add(&x.range))) {
-                x = self.add(b, last, (false, x));
+                x = self.add(b, last, Term::plus(x));
             }
             parts.push(x);
         }
-        let total = (parts.into_iter()).fold(Sum::default(), |sum, part| sum.plus(1, part));
+        let total = parts.into_iter().fold(Sum::default(), |sum, part| sum.plus(1, part));
         self.narrow(b, total.exact(b))
     }
 
     /// `-x`, as a word that is at most the modulus.
     pub(super) fn negated(&self, b: &Builder, x: &Number) -> Number {
         let x = self.reduce(b, x, Reduced::Fully);
-        self.add(b, Number::constant(self.modulus.clone()), (true, x))
+        self.add(b, Number::constant(self.modulus.clone()), Term::minus(x))
     }
 
     /// A word that is congruent to `factor * x`, for a positive factor below half the modulus.
@@ -117,7 +132,7 @@ impl OneWord {
         if *factor == 3.into() && !is_direct(&x.range) {
             // These are no more instructions than a quotient takes, and leave the multiplier free.
             let twice = self.times(b, &2.into(), &x);
-            return self.add(b, twice, (false, x));
+            return self.add(b, twice, Term::plus(x));
         }
         if is_direct(&x.range) {
             let product = b.wrapping_multiply(word(&x), wrapped(factor));
@@ -132,7 +147,8 @@ impl OneWord {
     fn shift_for(&self, factor: &BigInt, x: &Range) -> Option<(usize, Range)> {
         let above = (&self.modulus / factor).bits() as usize;
         let left = |bits: usize| {
-            let (low, quotient) = (Range::of_bits(bits).times(factor), x.shift_right(bits));
+            let low = Range::of_bits(bits).times(factor);
+            let quotient = x.shift_right(bits);
             let range = low.add(&quotient.times(&((factor << bits) - &self.modulus)));
             (self.fits(&range) && quotient.words() <= 1).then_some((bits, range))
         };
@@ -150,6 +166,7 @@ impl OneWord {
     }
 
     /// Shoup's method: the quotient is the high word of a product with `2^32 factor / modulus`.
+    /// See Harvey, "Faster arithmetic for number-theoretic transforms", 2014.
     pub(super) fn by_reciprocal(&self, b: &Builder, factor: &BigInt, x: &Number) -> Number {
         let x = self.unsigned(b, x);
         let (ratio, lost) = (factor << 32u32).div_rem(&self.modulus);
@@ -158,6 +175,7 @@ impl OneWord {
         self.remainder(b, factor, &x, quotient, Range::new(0, high))
     }
 
+    /// `factor * x - quotient * modulus`, which is in `range`.
     fn remainder(
         &self,
         b: &Builder,
@@ -179,7 +197,8 @@ impl OneWord {
         if let Some(rest) = self.by_shift(b, &BigInt::one(), &x) {
             return rest;
         }
-        let (bits, length) = (self.modulus.bits() as usize, x.range.magnitude_bits());
+        let bits = self.modulus.bits() as usize;
+        let length = x.range.magnitude_bits();
         let is_mersenne = self.modulus.magnitude().count_ones() == bits as u64;
         if !is_mersenne && length < bits + 32 {
             let (_, rest) = estimate(b, &x, &self.modulus);

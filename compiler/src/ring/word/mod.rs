@@ -11,7 +11,8 @@ use super::{Policy, Reduced, Ring};
 use crate::analysis::{Range, words_of};
 use crate::ir::{Builder, Word};
 use crate::limbs::{Number, Sum};
-use carry_chain_syntax::{Op, Spec};
+use crate::machine::tuned::word::MOST_MINIMA;
+use carry_chain_syntax::{Node, Op, Spec};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use std::cell::RefCell;
@@ -50,7 +51,8 @@ impl OneWord {
     }
 
     pub fn new(modulus: BigInt, spec: &Spec, shares_registers: bool) -> Self {
-        let steps = (spec.nodes.iter()).filter(|node| !matches!(node.op, Op::Operand(_)));
+        let is_step = |node: &&Node| !matches!(node.op, Op::Operand(_));
+        let steps = spec.nodes.iter().filter(is_step);
         let montgomery = spec.montgomery;
         Self {
             is_one_product: steps.count() == 1 && !shares_registers,
@@ -111,7 +113,8 @@ impl OneWord {
         let (multiple, range) = self.tightening(&x.range);
         let moved = b.wrapping_add(word(x), wrapped(&multiple));
         let least = Number::new(b, &[b.min(word(x), moved)], range);
-        (self.tightened.borrow_mut()).insert((word(x), x.range.is_signed()), least.clone());
+        let key = (word(x), x.range.is_signed());
+        self.tightened.borrow_mut().insert(key, least.clone());
         least
     }
 
@@ -121,8 +124,10 @@ impl OneWord {
             return self.field.normalise(b, x.clone(), Reduced::Fully);
         }
         if let Word::Constant(word) = word(x) {
-            let signed = x.range.is_signed().then_some(i64::from(word as i32));
-            return Number::constant(signed.unwrap_or(word.into()));
+            return match x.range.is_signed() {
+                true => Number::constant(word as i32),
+                false => Number::constant(word),
+            };
         }
         let key = (word(x), x.range.is_signed());
         let known = self.tightened.borrow().get(&key).cloned();
@@ -147,7 +152,7 @@ impl OneWord {
 
     fn reduce(&self, b: &Builder, x: &Number, reduced: Reduced) -> Number {
         let mut x = self.best(b, x);
-        if self.steps(&x.range, reduced) > crate::machine::tuned::word::MOST_MINIMA {
+        if self.steps(&x.range, reduced) > MOST_MINIMA {
             x = self.by_reciprocal(b, &1.into(), &x);
         }
         self.until(b, &x, |range| self.is_reduced(range, reduced))
@@ -190,8 +195,15 @@ impl Ring for OneWord {
         Some(self.field.balanced(literal))
     }
 
+    fn times_word(&self, b: &Builder, x: &Number, word: Word, reduced: Reduced) -> Option<Number> {
+        // In the plain form, taking the word's residue costs no product.
+        let multiple = self.montgomery.then(|| self.plain_product(b, x, word))?;
+        Some(self.reduce(b, &multiple, reduced))
+    }
+
     fn combine(&self, b: &Builder, sum: &Sum, reduced: Reduced) -> Number {
-        let (mut multiples, mut products) = (sum.multiples.clone(), Vec::new());
+        let mut multiples = sum.multiples.clone();
+        let mut products = Vec::new();
         for product in &sum.products {
             match product.as_multiple() {
                 Some((stored, x)) => multiples.push((self.plain_value(&stored), x)),
@@ -199,7 +211,7 @@ impl Ring for OneWord {
             }
         }
         if !products.is_empty() {
-            let wanted = [Reduced::Fully, reduced][usize::from(multiples.is_empty())];
+            let wanted = if multiples.is_empty() { reduced } else { Reduced::Fully };
             multiples.insert(0, self.products(b, &products, wanted));
         }
         b.step("add");

@@ -29,7 +29,7 @@ impl OneWord {
         reduced: Reduced,
     ) -> (BigInt, Number) {
         b.step("multiply");
-        let sign = products.iter().map(|x| x.sign).fold(-1, i32::max);
+        let sign = if products.iter().any(|x| x.sign > 0) { 1 } else { -1 };
         let mut total = Pair {
             words: [Word::ZERO; 2],
             range: Range::new(0, 0),
@@ -62,6 +62,14 @@ impl OneWord {
         };
         b.note(format!("a product: {method}, then unsigned minima"));
         (sign.into(), rest)
+    }
+
+    /// A word that is congruent to `x * factor`, with no division by R.
+    pub(super) fn plain_product(&self, b: &Builder, x: &Number, factor: Word) -> Number {
+        b.step("multiply by a word");
+        let factor = Number::unsigned(b, &[factor]);
+        let [x, factor] = [x, &factor].map(|x| self.reduce(b, x, Reduced::Fully));
+        self.narrow(b, Sum::product(&x, &factor).exact(b))
     }
 
     /// Factors whose product's high word is below the modulus: both unsigned, or both signed words.
@@ -106,20 +114,21 @@ impl OneWord {
 
     /// Montgomery's reduction. A signed factor of the modulus centres the result on the high word, so
     /// that a chain of products needs no other reduction; an unsigned one keeps it from being negative.
+    /// See Seiler, "Faster AVX2 optimized NTT multiplication for Ring-LWE lattice cryptography", 2018.
     fn divide_by_r(&self, b: &Builder, mut total: Pair, reduced: Reduced) -> Number {
         loop {
             let outcome = |signed: bool| {
                 let factor = Range::of_integer(32, signed);
-                let range = (total.range.add(&factor.times(&self.modulus))).divide_exactly(32);
+                let range = total.range.add(&factor.times(&self.modulus)).divide_exactly(32);
                 self.fits(&range).then_some((signed, range))
             };
-            let best = [true, false]
-                .into_iter()
-                .filter_map(outcome)
-                .min_by_key(|(_, range)| {
-                    let steps = [reduced, Reduced::Fully].map(|reduced| self.steps(range, reduced));
-                    (steps, span(range) > &self.modulus * 2)
-                });
+            // The fewest steps now, then the fewest later, and then the narrower range.
+            let work_left = |(_, range): &(bool, Range)| {
+                let is_wide = span(range) > &self.modulus * 2;
+                (self.steps(range, reduced), self.steps(range, Reduced::Fully), is_wide)
+            };
+            let outcomes = [true, false].into_iter().filter_map(outcome);
+            let best = outcomes.min_by_key(work_left);
             let Some((signed, range)) = best else {
                 total = self.tighten_high(b, total);
                 continue;

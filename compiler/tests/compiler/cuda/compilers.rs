@@ -104,6 +104,14 @@ impl Compiler {
         String::from_utf8_lossy(&output.stderr).into_owned()
     }
 
+    /// The PTX that a compiler for the device makes of `source`.
+    pub fn ptx(self, source: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("source.cu"), source).unwrap();
+        tools::run(&mut self.command(folder.path()));
+        fs::read_to_string(folder.path().join("output")).unwrap()
+    }
+
     /// What `row` writes to the `words` words of `out`, for each of `rows` as `in`.
     pub fn run(self, source: &str, words: usize, rows: &[Vec<u32>]) -> Vec<Vec<u32>> {
         let (folder, inputs) = (tempfile::tempdir().unwrap(), rows[0].len());

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::compilers::{Compiler, foreign_hosts, linked_program, nvcc_program};
 use crate::oracle::{self, declaration, parse};
 use carry_chain_compiler::cuda;
-use carry_chain_testkit::Random;
+use carry_chain_testkit::{Random, tools};
 use num_bigint::BigUint;
 
 /// C++ on the values `a` and `b` of the type `T`, and the formula that gives the same.
@@ -114,7 +114,7 @@ const SMALL: [(&str, &[Law]); 4] = [
     ),
     (
         "struct Bear mod babybear::Fq over 1 limb, montgomery { fn cross(a, b, c) = a * b - c; }",
-        &[("T::cross(a, b, a)", "a * b - a")],
+        &[("T::cross(a, b, a)", "a * b - a"), ("a * b.factor()", "a * b")],
     ),
     ("struct I96 over 3 limbs, signed", INTEGER),
     (
@@ -151,8 +151,41 @@ fn a_header_is_small() {
     for field in ["bn254::Fq", "bn254::Fr"] {
         let text = format!("struct F mod {field} over 8 limbs, montgomery");
         let size = cuda::declaration(&declaration(&text)).unwrap().len();
-        assert!(size < 300_000, "{field}: {size}");
+        assert!(size < 450_000, "{field}: {size}");
     }
+}
+
+/// The wide multiplies, and all the instructions, of a kernel that runs `step` on x.
+fn machine_code(declaration: &str, step: &str) -> (usize, usize) {
+    let kernel = format!(
+        "{declaration}
+         __global__ void k(F* values, const F::Factor* factors, unsigned k) {{
+             F x = values[0], y = values[1];
+             {step};
+             values[0] = x, values[1] = y;
+         }}"
+    );
+    let sass = tools::assemble(&Compiler::NvccDevice.ptx(&kernel), "sm_90").sass();
+    let is_wide = |line: &&String| line.contains("IMAD.WIDE") || line.contains("IMAD.HI");
+    let is_work = |line: &&String| !line.starts_with("NOP");
+    (sass.iter().filter(is_wide).count(), sass.iter().filter(is_work).count())
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_the_operators_keep_their_instruction_counts() {
+    let bn254 = expand("carry_chain!< struct F mod bn254::Scalar over 8 limbs, montgomery >;");
+    for (step, wide, all) in [
+        ("x = 2 * x + 5", 0, 64),
+        ("x *= k", 19, 110),
+        ("x *= factors[0]", 97, 190),
+    ] {
+        let found = machine_code(&bn254, step);
+        assert!(found.0 <= wide && found.1 <= all, "{step}: {found:?}");
+    }
+    let lazy = expand("carry_chain!< struct F mod goldilocks::Fq over 1 u64 limb, lazy >;");
+    let (_, all) = machine_code(&lazy, &"x += y; y -= x;".repeat(16));
+    assert!(all <= 8 * 32 + 12, "{all}");
 }
 
 const OPERANDS: &str = "\

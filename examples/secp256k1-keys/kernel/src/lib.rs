@@ -29,7 +29,7 @@ carry_chain! {
         /// Chooses without a branch.
         fn choose(bit: bool, p: [_; 3], q: [_; 3]) = if bit { p } else { q };
         /// The generator of the group.
-        fn generator() = [
+        const GENERATOR = [
             0x79be667e_f9dcbbac_55a06295_ce870b07_029bfcdb_2dce28d9_59f2815b_16f81798,
             0x483ada77_26a3c465_5da4fbfc_0e1108a8_fd17b448_a6855419_9c47d08f_fb10d4b8,
             1,
@@ -38,13 +38,11 @@ carry_chain! {
 }
 
 /// The affine x and y of `key` times the generator; zeros if `key` is a multiple of its order.
-pub fn public_key(mut key: U256) -> [Fq; 2] {
+pub fn public_key(key: U256) -> [Fq; 2] {
     let mut sum = [Fq::ZERO, Fq::ONE, Fq::ZERO];
-    for _ in 0..256 {
-        let bit;
-        (key, bit) = key.overflowing_add(key);
+    for place in (0..256).rev() {
         sum = Fq::add_points(sum, sum);
-        sum = Fq::choose(bit, Fq::add_points(sum, Fq::generator()), sum);
+        sum = Fq::choose(key.bit(place), Fq::add_points(sum, Fq::GENERATOR), sum);
     }
     let ([x, y, _], inverse) = (sum, sum[2].inv());
     [x * inverse, y * inverse]

@@ -11,7 +11,7 @@ template <class all> struct residues {
         unsigned long long top = 0;
         for (unsigned row = 0; row < rows; row++) {
             unsigned long long product = 1ull * x[0] * y[row] + sum[0];
-            const unsigned quotient = unsigned(product) * all::negated_inverse;
+            const unsigned quotient = unsigned(product) * unsigned(all::negated_inverse);
             unsigned long long multiple = 1ull * modulus[0] * quotient + unsigned(product);
             CARRY_CHAIN_UNROLL
             for (unsigned i = 1; i != length; i++) {
@@ -28,6 +28,16 @@ template <class all> struct residues {
         CARRY_CHAIN_UNROLL
         for (unsigned i = 0; i < length; i++) reduced.at[i] ^= (reduced[i] ^ sum[i]) & keeps_sum;
         return reduced;
+    }
+
+    // The product that the host's formulas call. Their length is even.
+    CARRY_CHAIN_FORCE_INLINE static words<length> host_product(const words<length>& x, const words<length>& y) {
+#if defined(__SIZEOF_INT128__) && !defined(__CUDA_ARCH__)
+        typedef wide_residue<all, length / 2> wide;
+        return wide::product(wide::pack(x), wide::pack(y)).unpack();
+#else
+        return montgomery_product(x, y);
+#endif
     }
 
     CARRY_CHAIN_CONSTEXPR static words<length> negative(const words<length>& x) {
@@ -133,10 +143,10 @@ template <class self, class all> struct field_type : number_type<self, all, resi
 
     // A larger form of a value, for which `x * factor` takes fewer multiplications.
     struct Factor {
-        self parts[1];
+        self parts[all::has_factor ? 2 : 1];
     };
-    CARRY_CHAIN_INLINE Factor factor() const { return {{this->me()}}; }
-    CARRY_CHAIN_INLINE friend self operator*(const self& a, const Factor& w) { return a * w.parts[0]; }
+    CARRY_CHAIN_INLINE Factor factor() const { Factor w; all::factor(w.parts, this->me()); return w; }
+    CARRY_CHAIN_INLINE friend self operator*(const self& a, const Factor& w) { self result; all::mul_factor(result, a, w.parts); return result; }
     CARRY_CHAIN_INLINE friend self operator*(const Factor& w, const self& a) { return a * w; }
     CARRY_CHAIN_INLINE self& operator*=(const Factor& w) { return this->me() = this->me() * w; }
 };

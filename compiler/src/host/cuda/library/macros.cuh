@@ -4,5 +4,10 @@
 #else
 #define CARRY_CHAIN_CONSTEXPR CARRY_CHAIN_INLINE
 #endif
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#define CARRY_CHAIN_FORCE_INLINE __attribute__((always_inline)) CARRY_CHAIN_INLINE
+#else
+#define CARRY_CHAIN_FORCE_INLINE CARRY_CHAIN_INLINE
+#endif
 #define CARRY_CHAIN_UNROLL CARRY_CHAIN_PRAGMA("unroll")
 #endif

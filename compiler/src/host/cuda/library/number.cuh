@@ -1,12 +1,14 @@
 // A formula that a type cannot have, such as a square root modulo 15, stays as it is here.
 struct absent_formulas {
     static constexpr bool has_div_rem = false, has_gcd = false, has_half = false, has_inv = false, has_sqrt = false;
-    static constexpr bool has_pow_long = false, has_pow_short = false;
+    static constexpr bool has_pow_long = false, has_pow_short = false, has_factor = false;
     template <class... any> CARRY_CHAIN_INLINE static void inv(any&&...) { refuse_this_value(); }
     template <class... any> CARRY_CHAIN_INLINE static void pow_long(any&&...) {}
     template <class... any> CARRY_CHAIN_INLINE static void pow_long_vartime(any&&...) {}
     template <class... any> CARRY_CHAIN_INLINE static void pow_short(any&&...) {}
     template <class... any> CARRY_CHAIN_INLINE static void pow_short_vartime(any&&...) {}
+    template <class self> CARRY_CHAIN_INLINE static void factor(self (&parts)[1], const self& a) { parts[0] = a; }
+    template <class self> CARRY_CHAIN_INLINE static void mul_factor(self& result, const self& a, const self (&w)[1]) { result = a * w[0]; }
     // Where values are stored as they are, and fully reduced.
     template <class self> CARRY_CHAIN_INLINE static void decode(self& result, const self& a) { result = a; }
 };
@@ -54,6 +56,8 @@ CARRY_CHAIN_INLINE self power(self base, const sign_and_magnitude<count>& expone
 }
 
 template <class self, class integer> CARRY_CHAIN_INLINE self times_word(const self& a, integer k) {
+    // Nothing can see into the formula, so this is what makes `2 * x` a sum.
+    if (!self::formulas::is_constant_time && k == 2) return a + a;
     self result;
     self::formulas::mul_word(result, is_negative(k) ? -a : a, split_sign(k).magnitude[0]);
     return result;

@@ -5,6 +5,7 @@ use crate::host::interface::Interface;
 use crate::host::rust::function::Function;
 use crate::host::rust::{Target, documentation, imports};
 use crate::host::types::{Formula, Type};
+use crate::ir::Program;
 use crate::print::body::Routines;
 use crate::print::code::Code;
 use crate::print::rust::Rust;
@@ -38,6 +39,8 @@ struct Module<'a> {
     of: &'a Type<'a>,
     backend: Rust,
     routines: Routines,
+    /// Whether a formula calls `_product`.
+    calls_product: bool,
     code: Code,
 }
 
@@ -46,6 +49,7 @@ pub fn module(of: &Type, target: Target, is_expansion: bool) -> Code {
         of,
         backend: Rust::new(target, is_expansion),
         routines: Routines::default(),
+        calls_product: false,
         code: Code::default(),
     };
     module.common();
@@ -55,6 +59,9 @@ pub fn module(of: &Type, target: Target, is_expansion: bool) -> Code {
     }
     for formula in &of.functions {
         module.function(formula);
+    }
+    if module.calls_product {
+        module.product();
     }
 
     let library = if is_expansion {
@@ -139,11 +146,15 @@ impl Module<'_> {
             code.line("#[inline(always)]");
             code.line("fn scale(a: Value, k: __Coefficient) -> Value { Self::mul(a, Value(k)) }");
         }
-        code.line("type Parts = Value;");
-        code.line("#[inline(always)]");
-        code.line("fn factor(a: Value) -> Value { a }");
-        code.line("#[inline(always)]");
-        code.line("fn mul_factor(a: Value, w: Value) -> Value { Self::mul(a, w) }");
+        if of.has("factor") {
+            code.line("type Parts = [Value; 2];");
+        } else {
+            code.line("type Parts = Value;");
+            code.line("#[inline(always)]");
+            code.line("fn factor(a: Value) -> Value { a }");
+            code.line("#[inline(always)]");
+            code.line("fn mul_factor(a: Value, w: Value) -> Value { Self::mul(a, w) }");
+        }
         self.builtins(|name| !COMMON.contains(&name));
         self.code.close("}");
     }
@@ -166,8 +177,9 @@ impl Module<'_> {
                 let name = formula.name.to_uppercase();
                 self.code.line(format!("const HAS_{name}: bool = true;"));
             }
+            let program = self.own_program(formula);
+            let mut interface = interface(formula, program.as_ref());
             // The library holds even plain limbs in the type.
-            let mut interface = interface(formula);
             let operands = interface.operands.iter_mut();
             let values = operands.filter(|place| ["a", "b", "w"].contains(&&*place.variable));
             for place in values.chain(&mut interface.results) {
@@ -184,11 +196,44 @@ impl Module<'_> {
 
     /// Defines a `fn` of the user's.
     fn function(&mut self, formula: &Formula) {
-        let mut interface = interface(formula);
+        let program = self.own_program(formula);
+        let mut interface = interface(formula, program.as_ref());
         interface.claim(&self.of.form);
         let function = Function::new(interface, VALUE);
         let signature = function.signature(&format!("fn_{}", formula.name), &function.parameters());
         self.define(&function, signature);
+    }
+
+    /// The program that this target has in place of the formula's.
+    fn own_program(&mut self, formula: &Formula) -> Option<Program> {
+        let program = match self.backend.target {
+            Target::Gpu => None,
+            Target::Host => formula.host_program(),
+        };
+        self.calls_product |= program.is_some();
+        program
+    }
+
+    /// Defines `_product`, which packs words for the library's product.
+    fn product(&mut self) {
+        let limbs = self.of.width() / 64;
+        let words = |name: &'static str| (0..2 * limbs).map(move |at| format!("{name}{at}: u32"));
+        let packed = |name: &'static str| {
+            let limb = move |at| format!("{name}{} as u64 | ({name}{} as u64) << 32", 2 * at, 2 * at + 1);
+            (0..limbs).map(limb)
+        };
+        let code = &mut self.code;
+        code.line("#[cfg_attr(not(debug_assertions), inline(always))]");
+        code.list("fn _product(", words("x").chain(words("y")), ")");
+        code.open(format!("-> [u32; {}] {{", 2 * limbs));
+        code.line("#[inline]");
+        code.open(format!("fn product(x: &[u64; {limbs}], y: &[u64; {limbs}]) -> [u64; {limbs}] {{"));
+        code.line("super::__VALUES.product(x, y)");
+        code.close("}");
+        code.list("let x = [", packed("x"), "];");
+        code.list("let y = [", packed("y"), "];");
+        code.line("super::library::limbs::split(product(&x, &y))");
+        code.close("}");
     }
 
     fn define(&mut self, function: &Function, signature: String) {
@@ -205,6 +250,7 @@ impl Module<'_> {
     }
 }
 
-fn interface(formula: &Formula) -> Interface<'_> {
-    Interface::new(&formula.spec, &formula.program, Language::Rust, "All")
+fn interface<'a>(formula: &'a Formula, own_program: Option<&'a Program>) -> Interface<'a> {
+    let program = own_program.unwrap_or(&formula.program);
+    Interface::new(&formula.spec, program, Language::Rust, "All")
 }
