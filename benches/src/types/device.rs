@@ -65,16 +65,23 @@ pub struct Loops {
 
 impl Loops {
     pub fn compile(field: &'static Field, plan: &Plan) -> Result<Self> {
-        let Field { path, limbs, items, .. } = field;
+        let Field {
+            path, limbs, items, ..
+        } = field;
         let (chains, steps) = field.chains_and_steps();
-        let mut source = expand(&format!("carry_chain!< struct F mod {path} over {limbs} limbs{items} >;\n"))?;
+        let mut source = expand(&format!(
+            "carry_chain!< struct F mod {path} over {limbs} limbs{items} >;\n"
+        ))?;
         source += &format!("#define CHAINS {chains}\n#define STEPS {steps}\n");
         source += include_str!("../../kernels/type_loop.cu");
         for (index, (expression, _)) in OPERATORS.iter().enumerate() {
             source += &format!("KERNEL(operator{index}, {expression})\n");
         }
         let ptx = plan.toolchain.ptx(&source)?;
-        let assemble = |index| plan.toolchain.assemble(&ptx, &format!("operator{index}"), None);
+        let assemble = |index| {
+            plan.toolchain
+                .assemble(&ptx, &format!("operator{index}"), None)
+        };
         let cubins = (0..OPERATORS.len()).map(assemble).collect::<Result<_>>()?;
         Ok(Self { field, cubins })
     }
@@ -113,7 +120,11 @@ impl Loops {
                 }
             }
             let rate = batch.rounds() * (chains * steps) as f64 / seconds / 1e9;
-            rates.push(batch.is_right(kernel, &pack(&expected, limbs))?.then_some(rate));
+            rates.push(
+                batch
+                    .is_right(kernel, &pack(&expected, limbs))?
+                    .then_some(rate),
+            );
         }
         Ok(rates)
     }

@@ -91,19 +91,31 @@ impl Race {
 }
 
 pub fn measure(races: &[Race], report: &mut Report) -> Result<()> {
-    let columns = ["ns", "arkworks", "Rust", "C++", "Rust over arkworks", "C++ over arkworks"];
+    let columns = [
+        "ns",
+        "arkworks",
+        "Rust",
+        "C++",
+        "Rust over arkworks",
+        "C++ over arkworks",
+    ];
     let mut table = Table::new("host", "A product on the host", &columns);
     for race in races {
         let title = race.field.title;
         let theirs = (race.field.arkworks)();
         let ours = [(race.field.rust)(), race.in_cpp()?];
         if ours.iter().any(|each| each.last != theirs.last) {
-            report.faults.push(format!("{title} on the host: wrong answers"));
+            report
+                .faults
+                .push(format!("{title} on the host: wrong answers"));
             continue;
         }
         let mut row = vec![title.into(), Cell::Number(theirs.nanoseconds, 1)];
         row.extend(ours.iter().map(|each| Cell::Number(each.nanoseconds, 1)));
-        row.extend(ours.iter().map(|each| Cell::Number(theirs.nanoseconds / each.nanoseconds, 2)));
+        row.extend(
+            ours.iter()
+                .map(|each| Cell::Number(theirs.nanoseconds / each.nanoseconds, 2)),
+        );
         table.push(row);
     }
     report.add(table);

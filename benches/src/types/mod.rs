@@ -17,12 +17,20 @@ pub struct Types {
 
 impl Types {
     pub fn compile(plan: &Plan) -> Self {
-        let fields = device::FIELDS.par_iter().filter(|field| plan.wants(field.title));
-        let loops = |field: &'static device::Field| plan.or_fault(field.title, device::Loops::compile(field, plan));
+        let fields = device::FIELDS
+            .par_iter()
+            .filter(|field| plan.wants(field.title));
+        let loops = |field: &'static device::Field| {
+            plan.or_fault(field.title, device::Loops::compile(field, plan))
+        };
         let on_device = fields.filter_map(loops).collect();
 
-        let fields = host::FIELDS.par_iter().filter(|field| plan.wants(field.title));
-        let race = |field: &'static host::Field| plan.or_fault(field.title, host::Race::compile(field, plan));
+        let fields = host::FIELDS
+            .par_iter()
+            .filter(|field| plan.wants(field.title));
+        let race = |field: &'static host::Field| {
+            plan.or_fault(field.title, host::Race::compile(field, plan))
+        };
         let on_host = fields.filter_map(race).collect();
         Self { on_device, on_host }
     }
@@ -30,7 +38,10 @@ impl Types {
 
 impl Section for Types {
     fn cubins(&self) -> Vec<(String, &Cubin)> {
-        self.on_device.iter().flat_map(device::Loops::cubins).collect()
+        self.on_device
+            .iter()
+            .flat_map(device::Loops::cubins)
+            .collect()
     }
 
     fn measure(&self, gpu: &Gpu, report: &mut Report) -> Result<()> {

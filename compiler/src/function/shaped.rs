@@ -92,7 +92,8 @@ pub fn lower_for_host(spec: &Spec) -> Option<Program> {
     let ring = OnHost::new(Field::new(modulus(spec), radix(spec), spec.montgomery))?;
     let program = trial(&*in_coefficients(spec).ok()?, &ring).ok()?;
     let routine = program.routines.first()?;
-    let is_whole = routine.parameters.len() == 2 * ring.words() && routine.results.len() == ring.words();
+    let is_whole =
+        routine.parameters.len() == 2 * ring.words() && routine.results.len() == ring.words();
     is_whole.then_some(program)
 }
 
@@ -111,7 +112,10 @@ pub fn lower_by_factor(spec: &Spec) -> Program {
     let b = builder(spec);
     let operands = inline::declare_operands(&b, spec);
     let (x, reduced) = match spec.lazy {
-        true => (field.enter_lazy(&b, &operands[0][0], Reduced::Loosely), Reduced::Lazily),
+        true => (
+            field.enter_lazy(&b, &operands[0][0], Reduced::Loosely),
+            Reduced::Lazily,
+        ),
         false => (field.enter(&b, &operands[0][0]), Reduced::Fully),
     };
     let low = field.enter(&b, &operands[1][0]);

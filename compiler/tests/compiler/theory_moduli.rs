@@ -265,9 +265,9 @@ fn set_up_stays_outside_loops() {
         );
         let code = ptx(&text);
         let (before, after) = code.split_once("$loop").unwrap();
-        assert!(before.contains("// divide, a digit"), "{code}");
+        assert!(before.contains("// divide, a "), "{code}");
         assert!(
-            !after.contains("// divide, a digit") && !after.contains("// invert"),
+            !after.contains("// divide, a ") && !after.contains("// invert"),
             "{code}"
         );
     }

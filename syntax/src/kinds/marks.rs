@@ -16,15 +16,20 @@ pub(crate) fn mark(graph: &mut Graph, operands: &[Operand], key: Option<usize>) 
     }
 }
 
-/// What is made from `integer(..)` is an integer.
-fn mark_integers(graph: &mut Graph) {
-    let mut users = Users::new(graph, |step| match step.form {
+/// The arguments whose kind a step shares. An exponent, an index and a condition have their own.
+fn alike_arguments(step: &Step) -> &[NodeId] {
+    match step.form {
         _ if step.is_bool => &[],
         Form::Apply(Action::Binary(Binary::Power)) => &step.arguments[..1],
         Form::Apply(action) if !action.operation().takes.needs_modulus() => &step.arguments,
         Form::Select => &step.arguments[1..],
         _ => &[],
-    });
+    }
+}
+
+/// What is made from `integer(..)` is an integer.
+fn mark_integers(graph: &mut Graph) {
+    let mut users = Users::new(graph);
     for total in graph.folds.iter().flat_map(|fold| &fold.totals) {
         for source in [total.identity, total.row, total.absorbed, total.combined] {
             users.0[source.0].extend([total.earlier, total.later, total.result]);
@@ -40,7 +45,7 @@ fn mark_integers(graph: &mut Graph) {
 
 /// A comparison is of integers if one side is one, or if its operands can be nothing else: each is
 /// a `u32` or is an integer elsewhere, as an exponent or an index is. A `u32` alone can be a residue,
-/// and so decides only `<`.
+/// and so decides only `<`. A power by a run-time exponent is a residue.
 fn mark_comparisons(graph: &mut Graph, operands: &[Operand], key: Option<usize>) {
     let is_comparison = |step: &Step| {
         matches!(
@@ -61,7 +66,7 @@ fn mark_comparisons(graph: &mut Graph, operands: &[Operand], key: Option<usize>)
     let mut integers = integers_elsewhere(graph);
     integers.extend(key);
     let is_word = |index: usize| operands[index].shape == Shape::Word;
-    let users = Users::new(graph, |step| &step.arguments);
+    let users = Users::new(graph);
     let has_integer = users.made_from(graph, |step| match step.operand() {
         Some(index) => integers.contains(&index),
         None => matches!(step.form, Form::Leaf(Op::Length(_))),
@@ -69,14 +74,18 @@ fn mark_comparisons(graph: &mut Graph, operands: &[Operand], key: Option<usize>)
     let has_word = users.made_from(graph, |step| step.operand().is_some_and(is_word));
     let has_residue = users.made_from(graph, |step| match (&step.form, step.operand()) {
         (_, Some(index)) => !step.is_bool && !is_word(index) && !integers.contains(&index),
+        (Form::Apply(Action::Binary(Binary::Power)), _) => {
+            graph[step.arguments[1]].constant.is_none()
+        }
         (Form::Apply(action), _) => action.operation().takes.needs_modulus(),
         (form, _) => matches!(form, Form::Generator(_) | Form::Coefficient(_)),
     });
     for at in comparisons {
         let step = &mut graph.steps[at];
         let is_order = matches!(step.form, Form::Apply(Action::Binary(Binary::Less)));
-        step.compares_integers |=
-            !has_residue[at] && (has_integer[at] || (is_order && has_word[at]));
+        let on_a_side = |has: &[bool]| step.arguments.iter().any(|side| has[side.0]);
+        let needs_integers = on_a_side(&has_integer) || (is_order && on_a_side(&has_word));
+        step.compares_integers |= needs_integers && !on_a_side(&has_residue);
     }
 }
 
@@ -94,15 +103,15 @@ fn integers_elsewhere(graph: &Graph) -> HashSet<usize> {
 struct Users(Vec<Vec<NodeId>>);
 
 impl Users {
-    /// A step uses its `sources`, and a loop's variable its first and its next value.
-    fn new(graph: &Graph, sources: impl Fn(&Step) -> &[NodeId]) -> Self {
+    /// A step uses its [`alike_arguments`], and a loop's variable its first and its next value.
+    fn new(graph: &Graph) -> Self {
         let mut users = vec![vec![]; graph.steps.len()];
         for (index, step) in graph.steps.iter().enumerate() {
             let ends = graph
                 .variable(step)
                 .into_iter()
                 .flat_map(|(_, each)| [each.initial, each.next]);
-            for source in sources(step).iter().copied().chain(ends) {
+            for source in alike_arguments(step).iter().copied().chain(ends) {
                 users[source.0].push(NodeId(index));
             }
         }

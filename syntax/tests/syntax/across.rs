@@ -170,6 +170,21 @@ fn operands_that_can_only_be_integers_are_compared_as_integers() {
 }
 
 #[test]
+fn an_exponent_or_a_condition_does_not_make_a_comparison_one_of_integers() {
+    for condition in [
+        "k.pow(e) == -1",
+        "3.pow(k * e - 6) == -1",
+        "{ let mut x = k.pow(e); x == -1 }",
+        "{ let mut x = k; for _ in 0..e { x = x.pow(e); } x == -1 }",
+        "(if e < 5 { k } else { 2 * k } == 10, 2.pow(e))",
+    ] {
+        let text = format!("{condition} mod 7 over 1 limb, k: u32, e: u32");
+        assert_eq!(column(&text, 1, &[&[3], &[3]])[0], 1, "{text}");
+    }
+    refused("k.pow(e) == «e» mod 7 over 1 limb, k: u32, e: u32", "both");
+}
+
+#[test]
 fn rare_marks_the_selects_of_its_if() {
     let text = "{ let mut x = a; if rare(a == b) { x = a * a; } x } over 1 limb";
     assert_eq!(column(text, 2, &[&[3], &[3, 4]]), [9, 3]);

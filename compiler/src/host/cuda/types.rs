@@ -21,7 +21,11 @@ use num_bigint::BigUint;
 const MACROS: &str = include_str!("library/macros.cuh");
 const WORDS: &str = include_str!("library/words.cuh");
 const NUMBER: &str = include_str!("library/number.cuh");
-const FIELD: &str = concat!(include_str!("library/wide.cuh"), "\n", include_str!("library/field.cuh"));
+const FIELD: &str = concat!(
+    include_str!("library/wide.cuh"),
+    "\n",
+    include_str!("library/field.cuh")
+);
 const INTEGER: &str = include_str!("library/integer.cuh");
 
 /// A header that declares the type.
@@ -224,7 +228,12 @@ impl Formulas {
         }
         let interface = brief_interface(formula, &formula.program);
         let function = Function::new(&interface, "");
-        function.open("CARRY_CHAIN_INLINE static", &format!("void {name}"), "", &mut code);
+        function.open(
+            "CARRY_CHAIN_INLINE static",
+            &format!("void {name}"),
+            "",
+            &mut code,
+        );
         let body = function.body(self.cpp, Some(&mut self.routines));
         if let Some(program) = formula.host_program() {
             self.calls_product = true;
@@ -254,14 +263,22 @@ fn product(this: &Type, own: &str) -> Code {
     let count = this.width() / 32;
     let names = |stem: &'static str| (0..count).map(move |at| format!("{stem}{at}"));
     let outputs = names("z").map(|name| format!("word& {name}"));
-    let inputs = names("x").chain(names("y")).map(|name| format!("word {name}"));
+    let inputs = names("x")
+        .chain(names("y"))
+        .map(|name| format!("word {name}"));
     let words = format!("const {own}_library::words<{count}>");
     let mut code = Code::default();
-    code.list("CARRY_CHAIN_FORCE_INLINE static void _product(", outputs.chain(inputs), ")");
+    code.list(
+        "CARRY_CHAIN_FORCE_INLINE static void _product(",
+        outputs.chain(inputs),
+        ")",
+    );
     code.open("{");
     code.list(&format!("{words} x = {{{{"), names("x"), "}};");
     code.list(&format!("{words} y = {{{{"), names("y"), "}};");
-    code.line(format!("{words} z = {own}_library::residues<{own}_formulas>::host_product(x, y);"));
+    code.line(format!(
+        "{words} z = {own}_library::residues<{own}_formulas>::host_product(x, y);"
+    ));
     code.list("", (0..count).map(|at| format!("z{at} = z[{at}]")), ";");
     code.close("}");
     code

@@ -158,7 +158,12 @@ impl Builtins<'_> {
     }
 
     /// A formula that has none of the type's clauses but its width. Each of `items` follows a comma.
-    pub(super) fn on_limbs(&self, name: &str, formula: &str, items: &str) -> Result<Formula, Error> {
+    pub(super) fn on_limbs(
+        &self,
+        name: &str,
+        formula: &str,
+        items: &str,
+    ) -> Result<Formula, Error> {
         let value = &self.of.declaration.value;
         let over = format!("over {} u{} limbs", self.of.limbs, value.limb_bits);
         let blame = |error: &Error| Error::new(self.of.declaration.name_span, &error.message);

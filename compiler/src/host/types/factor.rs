@@ -39,7 +39,10 @@ impl Builtins<'_> {
             true => rest,
             false => format!("{{ let rest = {rest}; rest.min((rest - {modulus}) & 0xffffffff) }}"),
         };
-        Ok([factor, self.on_limbs("mul_factor", &product, ", w: [_; 2]")?])
+        Ok([
+            factor,
+            self.on_limbs("mul_factor", &product, ", w: [_; 2]")?,
+        ])
     }
 
     /// One part for each half of the other factor, so that half of Montgomery's steps are enough.

@@ -119,14 +119,14 @@ impl Builder {
         self.device(Device::Barrier(scope));
     }
 
-    /// This lane's word of each of `count` matrices: see [`Device::LoadMatrices`].
+    /// This lane's word of each of `count` matrices: see `Device::LoadMatrices`.
     pub fn load_matrices(&self, access: Access, count: usize) -> Vec<Word> {
         let values = self.new_values(count, u32::MAX);
         self.device(Device::LoadMatrices(values.clone(), access));
         words(&values)
     }
 
-    /// The sums of a [`WarpProduct`], which the caller knows to be at most `max`.
+    /// The sums of a `WarpProduct`, which the caller knows to be at most `max`.
     pub fn warp_product(
         &self,
         left: &[Word],
@@ -144,7 +144,7 @@ impl Builder {
         sums.map(Word::Value)
     }
 
-    /// For each list of slices, the `count` sums of a [`WarpgroupProduct`], which are at most `max`.
+    /// For each list of slices, the `count` sums of a `WarpgroupProduct`, which are at most `max`.
     pub fn warpgroup_products(
         &self,
         factors: Vec<Vec<Slice>>,

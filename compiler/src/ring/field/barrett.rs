@@ -84,7 +84,11 @@ pub fn divide(b: &Builder, x: &Number, divisor: &BigInt) -> (Number, Number) {
     }
     // Long division by blocks keeps the work linear in the length of `x`.
     let block = words_in(divisor.magnitude()) + 1;
-    let split = x.limbs.len().saturating_sub(2 * block).next_multiple_of(block);
+    let split = x
+        .limbs
+        .len()
+        .saturating_sub(2 * block)
+        .next_multiple_of(block);
     let (head, mut remainder) = divide_block(b, &x.high_bits(b, 32 * split), divisor);
     let mut quotient = vec![head.limbs];
     for limbs in x.limbs[..split].rchunks(block) {

@@ -23,7 +23,9 @@ impl Field {
     /// brings any two words below the modulus, so that only a negative outcome needs correcting.
     pub(super) fn goldilocks(&self, b: &Builder, sum: Sum, method: Method) -> Number {
         let bias = self.offset(&sum.range()) + power_of_two(32);
-        let biased = sum.plus_constant(bias).evaluate(b, usize::MAX, Some(method));
+        let biased = sum
+            .plus_constant(bias)
+            .evaluate(b, usize::MAX, Some(method));
         if biased.range.magnitude_bits() > 128 + 16 {
             return Sum::difference(&biased, &Number::constant(1u64 << 32)).exact(b);
         }
@@ -60,7 +62,11 @@ impl Field {
         let top = x.range.shift_right(bit);
         let range = top.times(&factor).add(&Range::of_bits(bit));
         // A range that is near is lifted later, under a mask.
-        let mut offset = if self.is_near(&range) { BigInt::ZERO } else { self.offset(&range) };
+        let mut offset = if self.is_near(&range) {
+            BigInt::ZERO
+        } else {
+            self.offset(&range)
+        };
         if (&range.high - &range.low + &self.modulus) * 2 > x.range.high {
             return None;
         }
@@ -82,7 +88,11 @@ impl Field {
     pub(super) fn nearest_power(&self) -> usize {
         let bits = self.modulus.bits();
         let is_nearer_above = self.modulus.bit(bits - 2);
-        if is_nearer_above { bits as usize } else { bits as usize - 1 }
+        if is_nearer_above {
+            bits as usize
+        } else {
+            bits as usize - 1
+        }
     }
 
     /// For each of `count` words above the modulus, small signed limbs that its weight is congruent to.
@@ -116,7 +126,9 @@ impl Field {
         let table = self.table(high.len())?;
         let mut range = Range::of_bits(32 * self.words);
         for (row, &word) in table.iter().zip(high) {
-            let weight = row.iter().rfold(BigInt::zero(), |sum, limb| (sum << 32) + limb);
+            let weight = row
+                .iter()
+                .rfold(BigInt::zero(), |sum, limb| (sum << 32) + limb);
             range = range.add(&Range::new(0, b.max(word)).times(&weight));
         }
         let offset = Number::constant(self.offset(&range));

@@ -149,7 +149,9 @@ impl Field {
         for (factor, x) in multiples {
             // Two shifts and an addition are cheaper than a long row of products.
             sum = match as_two_powers(factor) {
-                Some([high, low]) if self.words > 2 => sum.plus(high, x.clone()).plus(low, x.clone()),
+                Some([high, low]) if self.words > 2 => {
+                    sum.plus(high, x.clone()).plus(low, x.clone())
+                }
                 _ => sum.plus(factor.clone(), x.clone()),
             };
         }
@@ -175,7 +177,9 @@ fn as_two_powers(factor: &BigInt) -> Option<[BigInt; 2]> {
         return None;
     }
     let lowest = factor & -factor;
-    let low = [lowest.clone(), -lowest].into_iter().find(|low| is_power(&(factor - low)))?;
+    let low = [lowest.clone(), -lowest]
+        .into_iter()
+        .find(|low| is_power(&(factor - low)))?;
     Some([factor - &low, low])
 }
 

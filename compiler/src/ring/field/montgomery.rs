@@ -136,7 +136,11 @@ impl Field {
         let Step { multiple, step } = &steps[0];
         let ends_in_one = step.factor == Word::ONES && step.digits.dense[0] == Word::ZERO;
         let complements = ends_in_one && multiple.is_positive();
-        let extra = if complements { multiple.clone() } else { BigInt::ZERO };
+        let extra = if complements {
+            multiple.clone()
+        } else {
+            BigInt::ZERO
+        };
         for each in &mut steps {
             each.step.complements = complements;
         }

@@ -71,7 +71,11 @@ impl Field {
     fn absorb_spill(&self, b: &Builder, x: &Number) -> Number {
         let radix = power_of_two(32 * self.words);
         let worth = Number::constant(&radix - &self.modulus);
-        b.step(format!("fold: 2^{} is {:#x}", 32 * self.words, worth.range.high));
+        b.step(format!(
+            "fold: 2^{} is {:#x}",
+            32 * self.words,
+            worth.range.high
+        ));
         let kept = Number::unsigned(b, &x.limbs[..self.words]);
         let if_set = |mask| Number::unsigned(b, &worth.limbs.masked(b, mask));
         let (sum, range) = if x.range.is_signed() {
@@ -102,7 +106,11 @@ impl Field {
     pub(super) fn is_near(&self, range: &Range) -> bool {
         let is_short = self.balanced(&power_of_two(self.nearest_power())).bits() <= 64;
         let folds = is_short || self.table(self.words).is_some();
-        let moduli = if folds && self.words > 1 { FEW_MODULI_IF_FOLDING } else { FEW_MODULI };
+        let moduli = if folds && self.words > 1 {
+            FEW_MODULI_IF_FOLDING
+        } else {
+            FEW_MODULI
+        };
         let near = &self.modulus * moduli;
         &range.high - &range.low < near && range.high < near
     }

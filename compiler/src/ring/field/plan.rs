@@ -154,7 +154,9 @@ impl Field {
             Some(plan) => vec![plan],
             None => self.candidates_for(&job),
         };
-        let priced = candidates.iter().map(|&plan| (plan, self.price(&job, plan)));
+        let priced = candidates
+            .iter()
+            .map(|&plan| (plan, self.price(&job, plan)));
         let mut crowd = self.crowd;
         crowd.additions *= job.products.len();
         let cheapest = priced.min_by_key(|(_, cost)| cost.cycles_among(crowd));

@@ -36,7 +36,9 @@ impl Field {
             let alone = Sum::product(&product.y, &Number::constant(1));
             let divide = || self.run(b, alone, &[], half, Reduced::Loosely);
             let divided = self.once(b, &[&product.y], divide);
-            let wide = self.halves(b, &product.x, [&divided, &product.y]).signed(product.sign);
+            let wide = self
+                .halves(b, &product.x, [&divided, &product.y])
+                .signed(product.sign);
             return self.run(b, wide, &sum.multiples, steps - half, reduced);
         }
         let mut wide = Sum::of(sum.products.clone());
@@ -95,7 +97,13 @@ impl Field {
     }
 
     /// `x` times the factor that has these `parts`.
-    pub fn times_factor(&self, b: &Builder, x: &Number, parts: [&Number; 2], reduced: Reduced) -> Number {
+    pub fn times_factor(
+        &self,
+        b: &Builder,
+        x: &Number,
+        parts: [&Number; 2],
+        reduced: Reduced,
+    ) -> Number {
         let steps = self.radix_words - self.words / 2;
         self.run(b, self.halves(b, x, parts), &[], steps, reduced)
     }

@@ -22,11 +22,17 @@ struct Term {
 
 impl Term {
     fn plus(x: Number) -> Self {
-        Self { is_subtracted: false, x }
+        Self {
+            is_subtracted: false,
+            x,
+        }
     }
 
     fn minus(x: Number) -> Self {
-        Self { is_subtracted: true, x }
+        Self {
+            is_subtracted: true,
+            x,
+        }
     }
 }
 
@@ -40,7 +46,10 @@ impl OneWord {
             match x.range.constant() {
                 Some(value) => constant += factor * value,
                 None if factor.is_zero() => {}
-                None => terms.push(Term { is_subtracted: factor.is_negative(), x: self.times(b, &factor.abs(), x) }),
+                None => terms.push(Term {
+                    is_subtracted: factor.is_negative(),
+                    x: self.times(b, &factor.abs(), x),
+                }),
             }
         }
         // A sum that starts with a positive term needs no negation.
@@ -89,7 +98,11 @@ impl OneWord {
             return self.add(b, x.clone(), Term::plus(Number::constant(constant)));
         }
         let x = self.unsigned(b, x);
-        self.add(b, x, Term::minus(Number::constant(&self.modulus - constant)))
+        self.add(
+            b,
+            x,
+            Term::minus(Number::constant(&self.modulus - constant)),
+        )
     }
 
     /// Lets the sum grow to two words, after joining the neighbours that fit in one.
@@ -105,7 +118,9 @@ impl OneWord {
             }
             parts.push(x);
         }
-        let total = parts.into_iter().fold(Sum::default(), |sum, part| sum.plus(1, part));
+        let total = parts
+            .into_iter()
+            .fold(Sum::default(), |sum, part| sum.plus(1, part));
         self.narrow(b, total.exact(b))
     }
 

@@ -211,7 +211,11 @@ impl Ring for OneWord {
             }
         }
         if !products.is_empty() {
-            let wanted = if multiples.is_empty() { reduced } else { Reduced::Fully };
+            let wanted = if multiples.is_empty() {
+                reduced
+            } else {
+                Reduced::Fully
+            };
             multiples.insert(0, self.products(b, &products, wanted));
         }
         b.step("add");

@@ -29,7 +29,11 @@ impl OneWord {
         reduced: Reduced,
     ) -> (BigInt, Number) {
         b.step("multiply");
-        let sign = if products.iter().any(|x| x.sign > 0) { 1 } else { -1 };
+        let sign = if products.iter().any(|x| x.sign > 0) {
+            1
+        } else {
+            -1
+        };
         let mut total = Pair {
             words: [Word::ZERO; 2],
             range: Range::new(0, 0),
@@ -119,13 +123,20 @@ impl OneWord {
         loop {
             let outcome = |signed: bool| {
                 let factor = Range::of_integer(32, signed);
-                let range = total.range.add(&factor.times(&self.modulus)).divide_exactly(32);
+                let range = total
+                    .range
+                    .add(&factor.times(&self.modulus))
+                    .divide_exactly(32);
                 self.fits(&range).then_some((signed, range))
             };
             // The fewest steps now, then the fewest later, and then the narrower range.
             let work_left = |(_, range): &(bool, Range)| {
                 let is_wide = span(range) > &self.modulus * 2;
-                (self.steps(range, reduced), self.steps(range, Reduced::Fully), is_wide)
+                (
+                    self.steps(range, reduced),
+                    self.steps(range, Reduced::Fully),
+                    is_wide,
+                )
             };
             let outcomes = [true, false].into_iter().filter_map(outcome);
             let best = outcomes.min_by_key(work_left);

@@ -114,7 +114,10 @@ const SMALL: [(&str, &[Law]); 4] = [
     ),
     (
         "struct Bear mod babybear::Fq over 1 limb, montgomery { fn cross(a, b, c) = a * b - c; }",
-        &[("T::cross(a, b, a)", "a * b - a"), ("a * b.factor()", "a * b")],
+        &[
+            ("T::cross(a, b, a)", "a * b - a"),
+            ("a * b.factor()", "a * b"),
+        ],
     ),
     ("struct I96 over 3 limbs, signed", INTEGER),
     (
@@ -168,7 +171,10 @@ fn machine_code(declaration: &str, step: &str) -> (usize, usize) {
     let sass = tools::assemble(&Compiler::NvccDevice.ptx(&kernel), "sm_90").sass();
     let is_wide = |line: &&String| line.contains("IMAD.WIDE") || line.contains("IMAD.HI");
     let is_work = |line: &&String| !line.starts_with("NOP");
-    (sass.iter().filter(is_wide).count(), sass.iter().filter(is_work).count())
+    (
+        sass.iter().filter(is_wide).count(),
+        sass.iter().filter(is_work).count(),
+    )
 }
 
 #[test]

@@ -179,6 +179,8 @@ fn tools_literal_lengths_slices_types_and_emitted_code() {
 fn tools_symbolic_lengths_stay_in_registers() {
     let mut cases: Vec<Case> = GENERIC
         .iter()
+        // A power keeps a table, which registers cannot be.
+        .filter(|text| !text.contains(".pow("))
         .enumerate()
         .map(|(index, text)| Case::new(text, 3 + index % 5, 2 + index % 3 * 3))
         .collect();

@@ -219,7 +219,13 @@ impl Module<'_> {
         let limbs = self.of.width() / 64;
         let words = |name: &'static str| (0..2 * limbs).map(move |at| format!("{name}{at}: u32"));
         let packed = |name: &'static str| {
-            let limb = move |at| format!("{name}{} as u64 | ({name}{} as u64) << 32", 2 * at, 2 * at + 1);
+            let limb = move |at| {
+                format!(
+                    "{name}{} as u64 | ({name}{} as u64) << 32",
+                    2 * at,
+                    2 * at + 1
+                )
+            };
             (0..limbs).map(limb)
         };
         let code = &mut self.code;
@@ -227,7 +233,9 @@ impl Module<'_> {
         code.list("fn _product(", words("x").chain(words("y")), ")");
         code.open(format!("-> [u32; {}] {{", 2 * limbs));
         code.line("#[inline]");
-        code.open(format!("fn product(x: &[u64; {limbs}], y: &[u64; {limbs}]) -> [u64; {limbs}] {{"));
+        code.open(format!(
+            "fn product(x: &[u64; {limbs}], y: &[u64; {limbs}]) -> [u64; {limbs}] {{"
+        ));
         code.line("super::__VALUES.product(x, y)");
         code.close("}");
         code.list("let x = [", packed("x"), "];");
