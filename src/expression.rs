@@ -28,14 +28,26 @@
 /// |---|---|
 /// | `b: 8`, `k: u32`, `c: bool` | this operand has 8 limbs, is one word, is one bit |
 /// | `a = self.limbs`, `b: 3 = [z, y, x]` | binds a name to an expression, evaluated once |
+/// | `s: [_; 3]`, `m: 63 bits` | this operand is an array, is below 2^63 |
 /// | `carry_out` | the result is `(limbs, bool)`; the flag says that the exact value did not fit |
+/// | `signed`, `a: signed 4` | all numbers are two's complement, or this operand is |
+/// | `montgomery` | with `mod`: residues are stored multiplied by 2^(limb bits × N) |
+/// | `lazy` | with `mod`: residues may be up to twice the modulus |
+/// | `adjoin u.pow(4) = 11` | with `mod`: numbers are members of this extension |
+/// | `p: prepared` | the modulus `p` is a [`Prepared`] |
+/// | `e: public` | this operand is no secret; an exponent is one unless it is declared so |
+/// | `constant_time` | no branch and no address depends on an operand that is not `public` |
 /// | `split K` | at most K limbs of a chain in one `asm!` statement |
 /// | `flag_free` | no instruction uses the carry flag |
-/// | `montgomery` | with `mod`: residues are stored multiplied by 2^(limb bits × N) |
-/// | `p: prepared` | the modulus `p` is a [`Prepared`] |
 ///
-/// N and declared widths are from 1 to 1024. They may be const generics, for `+ - *`, comparisons
-/// and `if`, and for the same under `mod` with `montgomery`:
+/// | On | An expression has |
+/// |---|---|
+/// | integers | `+ - * / % << >> & \| ^ !`, comparisons, `.pow(e)`, `.min(y)`, `.max(y)`, `.abs()`, `.gcd(y)`, `.isqrt()`, `.bit(i)`, `.bit_len()`, `.count_ones()`, `.trailing_zeros()` |
+/// | residues | `+ - *`, `==`, `!=`, `.pow(e)`, `.inv()`, `.sqrt()`, `.is_square()`, `.half()`, `.to_montgomery()`, `.from_montgomery()`, `residue(x)`, `integer(r)` |
+/// | both | tuples, arrays, `if`, and blocks with `let`, `let mut`, `for`, `const` and `fn` |
+///
+/// N and declared widths are from 1 to 1024. They may be const generics, unless an operand or a result
+/// is an array, a member of an extension or a declared type:
 ///
 /// ```
 /// # use carry_chain::carry_chain;
@@ -64,7 +76,8 @@
 /// assert_eq!((I256::from(-3) << 200) / (I256::ONE << 199), I256::from(-6));
 /// ```
 ///
-/// The repository's `docs/types.md` lists what a type has, `docs/language.md` has the whole
+/// [`Field`](crate::Field), [`Integer`](crate::Integer) and [`Number`](crate::Number) have the methods of
+/// such types. The repository's `docs/types.md` says more, `docs/language.md` has the whole
 /// language, and `docs/rust.md` says how to compile for a GPU and read the expansion.
 ///
 /// # Panics

@@ -22,9 +22,12 @@
 //! | To | Use |
 //! |---|---|
 //! | compute inside any Rust function, a GPU kernel or not | [`carry_chain!`] |
+//! | declare a field or an integer with operators | [`carry_chain!`] with `struct`, and the traits [`Field`] and [`Integer`] |
 //! | run a formula over a batch, on stable Rust with only a driver or with no GPU | `kernel!` |
 //! | do the same for a formula or a modulus that is known only at run time | `Kernel` |
 //! | expand `carry_chain!< d = a - b over 4 limbs >;` in CUDA C++ | `expand_cuda` |
+//!
+//! The repository's `docs/tutorial.md` goes through them with whole programs.
 //!
 //! # Formulas
 //!
