@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use crate::exact::Formula;
+
 /// A general or uniform register that holds something, so not `RZ`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Register {
@@ -50,7 +52,9 @@ pub enum Kind {
         prefix: String,
         indices: Vec<String>,
     },
-    /// A label, a float or a special register.
+    /// The address of a label or a variable, or one word of it.
+    Symbol(Formula),
+    /// A float or a special register.
     Other,
 }
 
@@ -75,6 +79,27 @@ pub fn integer(text: &str) -> Option<i128> {
     Some(if text.starts_with('-') { -value } else { value })
 }
 
+/// An address that the linker fills in, written without spaces: `` `(NAME)``, `` `((NAME+0x4))``,
+/// `32@lo(NAME)` or `32@hi((FUNCTION+LABEL@srel))`.
+pub fn symbol(text: &str) -> Option<Formula> {
+    let (part, rest) = text.split_once('(')?;
+    let inner = rest.trim_start_matches('(').trim_end_matches(')');
+    let named = |name: &str| Formula::Symbol(name.to_owned());
+    let address = match inner.split_once('+') {
+        None => named(inner),
+        Some((name, offset)) => match offset.strip_suffix("@srel") {
+            Some(label) => named(label),
+            None => Formula::sum([named(name), Formula::Number(integer(offset)?)]),
+        },
+    };
+    match part {
+        "`" => Some(address),
+        "32@lo" => Some(address.low(32)),
+        "32@hi" => Some(address.high()),
+        _ => None,
+    }
+}
+
 impl Operand {
     pub fn parse(text: &str) -> Self {
         let text = text
@@ -91,13 +116,15 @@ impl Operand {
         if let Some(value) = integer(&text) {
             return plain(Kind::Integer(value), &text);
         }
-        if text.parse::<f64>().is_ok() || text.starts_with(['`', '.']) || text.starts_with("SR_") {
-            return plain(
-                Kind::Other,
-                text.strip_prefix("`(")
-                    .and_then(|rest| rest.strip_suffix(')'))
-                    .unwrap_or(&text),
-            );
+        if let Some(address) = symbol(&text) {
+            let name = address.to_string();
+            return plain(Kind::Symbol(address), &name);
+        }
+        if text.starts_with('.') {
+            return plain(Kind::Symbol(Formula::Symbol(text.clone())), &text);
+        }
+        if text.parse::<f64>().is_ok() || text.starts_with('`') || text.starts_with("SR_") {
+            return plain(Kind::Other, &text);
         }
         let sign = text
             .chars()
@@ -212,7 +239,9 @@ impl Instruction {
         if !is_opcode {
             return None;
         }
-        let rest = words.collect::<Vec<_>>().join(" ").replace(" `(", ",`(");
+        // No comma comes before the base of a return address, or before some labels.
+        let gap = if opcode == "RET" { "," } else { " " };
+        let rest = words.collect::<Vec<_>>().join(gap).replace(" `(", ",`(");
         let (mut operands, mut condition) = (Vec::new(), None);
         for mut text in rest
             .split(',')

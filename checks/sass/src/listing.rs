@@ -114,7 +114,7 @@ fn number_after(text: &str, prefix: &str) -> Option<u32> {
 }
 
 /// A line without its comments, and the address that the first of them may be.
-fn strip_comments(text: &str) -> (String, Option<u64>) {
+pub fn strip_comments(text: &str) -> (String, Option<u64>) {
     let address = text
         .strip_prefix("/*")
         .and_then(|rest| rest.split_once("*/"));

@@ -152,6 +152,18 @@ fn directions_and_choices_are_right() {
             "IMMA.16832.U8.U8 R4, R8.ROW, R2.COL, RZ",
             "R7:R6:R5:R4 = R11:R10:R9:R8 * R3:R2,",
         ),
+        (
+            "LEA R3, P0, -R2, R4, 0x1",
+            "R3 = -(R2 << 1) + R4, carry out to P0",
+        ),
+        (
+            "LEA.HI R5, -R4, R6, R5, 0x1",
+            "R5 = -high32(R5:R4 << 1) + R6",
+        ),
+        (
+            "LDG.E.SYS R0, [R4.64+UR8+0x4]",
+            "R0 = 32 bits of global memory at R5:R4 + UR9:UR8 + 4",
+        ),
         // A form that is not known must not be taken for one that is.
         (
             "IADD3 P0, R1, R2, R3",

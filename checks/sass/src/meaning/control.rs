@@ -1,6 +1,7 @@
 //! Branches, and the instructions in which threads meet.
 
 use super::Explainer;
+use crate::exact::{Effect, Formula, tables};
 use crate::instruction::{Kind, Operand};
 
 pub const SHUFFLES: [(&str, &str); 4] = [
@@ -34,6 +35,79 @@ pub fn with_target(e: &mut Explainer) -> Option<String> {
         }
     }
     Some(text)
+}
+
+/// A label, or in a listing from cuobjdump an offset in the function.
+fn target(operand: &Operand) -> Option<Formula> {
+    match &operand.kind {
+        Kind::Symbol(address) => Some(address.clone()),
+        Kind::Integer(offset) => Some(Formula::Number(*offset)),
+        _ => None,
+    }
+}
+
+/// `BRA` and `CALL`.
+pub fn jump(e: &mut Explainer) -> Option<String> {
+    let text = with_target(e)?;
+    let (last, others) = e.instruction.operands.split_last()?;
+    e.is_approximate |= !others.iter().all(Operand::is_predicate);
+    let conditions = Vec::from_iter(others.iter().map(|other| e.source(other, 1)));
+    let condition = conditions
+        .into_iter()
+        .reduce(|a, b| a.logic(tables::AND, b));
+    match (target(last), e.opcode.name, condition) {
+        (Some(target), "BRA", condition) => e.effects.push(Effect::Jump {
+            condition: condition.unwrap_or(Formula::Truth(true)),
+            target,
+        }),
+        (Some(target), "CALL", None) => e.effects.push(Effect::Call(target)),
+        _ => e.is_approximate = true,
+    }
+    Some(text)
+}
+
+/// `RET`. From Volta the address is in a pair of registers, to which it adds a base.
+pub fn go_back(e: &mut Explainer) -> Option<String> {
+    match &e.instruction.operands[..] {
+        [pair, base] if pair.register().is_some() => {
+            let address = Formula::sum([e.source(pair, 2), target(base)?]);
+            let text = format!("returns to {address}");
+            e.effects.push(Effect::Return(address));
+            Some(text)
+        }
+        _ => {
+            e.is_approximate = true;
+            Some(e.opcode.title.to_owned())
+        }
+    }
+}
+
+/// `EXIT`
+pub fn exit(e: &mut Explainer) -> Option<String> {
+    e.is_approximate |= !e.instruction.operands.is_empty();
+    e.effects.push(Effect::Exit);
+    effect(e)
+}
+
+/// `BMOV`. What it saves says only when lanes will join, so to the thread it is some value.
+pub fn move_barrier(e: &mut Explainer) -> Option<String> {
+    let [d, a] = &e.instruction.operands[..] else {
+        return None;
+    };
+    let is_barrier = |operand: &Operand| {
+        let number = operand.name.strip_prefix('B');
+        number.is_some_and(|number| number.parse::<u8>().is_ok())
+    };
+    if is_barrier(a) {
+        e.meaning.note("saves the state of divergence");
+        return Some(e.set(d, 1, Formula::Special(a.name.clone())));
+    }
+    e.is_approximate |= !is_barrier(d);
+    Some(format!(
+        "{} = {}, which restores the state of divergence",
+        d.name,
+        e.value(a, 1)
+    ))
 }
 
 /// The title, and the registers that it reads. It writes none.

@@ -2,6 +2,7 @@
 
 use super::Explainer;
 use super::text::sum;
+use crate::exact::Formula;
 use crate::instruction::{Kind, Operand};
 
 pub const FUNCTIONS: [(&str, &str); 10] = [
@@ -68,15 +69,16 @@ pub fn arithmetic(e: &mut Explainer) -> Option<String> {
         _ => return None,
     };
     e.meaning.note(e.opcode.title);
+    e.is_approximate = true;
     Some(e.assign(d, e.words(), &value))
 }
 
 /// The bits of a number that half precision holds exactly.
 fn half_bits(text: &str) -> Option<u64> {
-    let value: f64 = text
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.abs() <= 65504.0)?;
+    let is_held = |value: &f64| value.abs() <= 65504.0 || value.is_infinite();
+    let value: f64 = text.parse().ok().filter(is_held)?;
+    // Infinity has the bits that 2^16 would.
+    let value = value.clamp(-65536.0, 65536.0);
     let exponent = value.abs().log2().floor().max(-14.0);
     let magnitude = (exponent + 14.0) * 1024.0 + (value.abs() / exponent.exp2() * 1024.0).round();
     Some(u64::from(value.is_sign_negative()) << 15 | magnitude as u64)
@@ -84,25 +86,19 @@ fn half_bits(text: &str) -> Option<u64> {
 
 /// ptxas also uses `HFMA2` to load a constant, since its pipe is otherwise idle.
 pub fn half_multiply_add(e: &mut Explainer) -> Option<String> {
-    let [
-        d,
-        Operand {
-            kind: Kind::Zero, ..
-        },
-        Operand {
-            kind: Kind::Zero, ..
-        },
-        high,
-        low,
-    ] = &e.instruction.operands[..]
-    else {
-        return arithmetic(e);
+    let (d, a, b, high, low) = match &e.instruction.operands[..] {
+        [d, a, b, high, low] if a.kind == Kind::Zero && b.kind == Kind::Zero => {
+            (d, a, b, high, low)
+        }
+        _ => return arithmetic(e),
     };
     let bits = half_bits(&high.name)? << 16 | half_bits(&low.name)?;
     e.meaning.constant = Some(bits);
     e.meaning
         .note("a constant, loaded as two half-precision numbers");
-    Some(e.assign(d, 1, &super::text::number(&format!("{bits:#x}"))))
+    // The product of zeros is added: only if it is -0 does it leave a half of -0 as it is.
+    e.is_approximate |= (a.sign, b.sign) != (Some('-'), None);
+    Some(e.set(d, 1, Formula::Number(bits.into())))
 }
 
 /// `MUFU`, and the opcodes of sm_1x that are named after their function.

@@ -2,6 +2,7 @@
 
 use super::text::sum;
 use super::{Class, Explainer, Half, Shape};
+use crate::exact::Formula;
 use crate::instruction::{Kind, Operand};
 
 pub fn mov(e: &mut Explainer) -> Option<String> {
@@ -23,44 +24,30 @@ pub fn mov(e: &mut Explainer) -> Option<String> {
     } else {
         e.words()
     };
-    e.meaning.constant = constant(a);
-    let a = e.value(a, words);
-    Some(e.assign(d, words, &a))
-}
-
-fn constant(operand: &Operand) -> Option<u64> {
-    match operand.kind {
-        Kind::Integer(value) => Some(value as u64),
-        Kind::Zero if operand.sign.is_none() => Some(0),
-        _ => None,
-    }
+    let value = e.source(a, words);
+    e.meaning.constant = value.constant().map(|bits| bits as u64);
+    Some(e.set(d, words, value))
 }
 
 impl Explainer<'_> {
-    /// One term of a sum. With a carry in, the hardware takes a minus as the complement.
-    fn term(&mut self, operand: &Operand, words: u32) -> String {
-        let mut operand = operand.clone();
-        if operand.sign == Some('-') && self.has("X") {
-            operand.sign = Some('~');
-        }
-        if operand.sign == Some('~') {
-            self.meaning
-                .note("~ is the complement, so this subtracts with a borrow");
-        }
-        self.value(&operand, words)
-    }
-
-    /// `d = terms + carries`, and where the carry goes.
-    fn add_up(
+    /// `d = terms + carries`, or with `is_high` the second word of that, and where the carry goes.
+    pub(super) fn add_up(
         &mut self,
         shape: &Shape,
         words: u32,
-        mut terms: Vec<String>,
-        wrap: fn(String) -> String,
+        mut terms: Vec<Formula>,
+        is_high: bool,
     ) -> String {
+        // No GPU runs an instruction in which both of the first two sources have a sign.
+        self.is_approximate |= shape
+            .values
+            .iter()
+            .take(2)
+            .all(|value| value.sign.is_some());
         terms.extend(self.carries_in(shape.read));
-        terms.extend(self.has("PO").then(|| "1".into()));
-        self.assign(shape.d, words, &wrap(sum(terms))) + &self.carries_out(shape.written)
+        terms.extend(self.has("PO").then_some(Formula::Number(1)));
+        let total = Formula::sum(terms);
+        self.set_sum((shape.d, words), shape.written, total, is_high)
     }
 }
 
@@ -74,11 +61,15 @@ pub fn add(e: &mut Explainer) -> Option<String> {
         .iter()
         .map(|operand| e.term(operand, words))
         .collect();
-    if let Some(shift) = e.instruction.look_up(&[("RS", ">>"), ("LS", "<<")]) {
-        let first = format!("(({}) {shift} 16)", sum(terms.drain(..2)));
-        terms.insert(0, first);
+    if e.has("RS") || e.has("LS") {
+        let first_two = Formula::sum(terms.drain(..2));
+        let shifted = match e.has("LS") {
+            true => first_two.shifted_left(Formula::Number(16)),
+            false => first_two.shifted_right(Formula::Number(16)),
+        };
+        terms.insert(0, shifted);
     }
-    Some(e.add_up(&shape, words, terms, |sum| sum))
+    Some(e.add_up(&shape, words, terms, false))
 }
 
 pub fn multiply(e: &mut Explainer) -> Option<String> {
@@ -92,38 +83,40 @@ pub fn multiply(e: &mut Explainer) -> Option<String> {
         [a, b, c] if e.opcode.name == "IMAD" => (a, b, Some(c)),
         _ => return None,
     };
-    let product = match (e.value(a, 1), e.value(b, 1)) {
-        (a, b) if a == "0" || b == "0" => "0".into(),
-        (a, b) if b == "1" => a,
-        (a, b) => {
-            e.meaning.half = (!is_wide).then(|| Half {
-                factors: [shape.values[0].clone(), shape.values[1].clone()],
-                is_high,
-            });
-            format!("{a} * {b}")
-        }
-    };
-    if product == "0" && !e.has("X") && !is_high {
-        e.meaning.constant = c.and_then(constant);
+    // The low word is the same either way, and older listings give each factor a type.
+    let is_signed = (is_wide || is_high) && !e.has("U32") && !e.is_old;
+    let [first, second] = [a, b].map(|factor| e.source(factor, 1).signed_if(is_signed, 32));
+    let mut product = first.times(second);
+    if matches!(product, Formula::Product(_)) && !is_wide {
+        let factors = [a.clone(), b.clone()];
+        e.meaning.half = Some(Half { factors, is_high });
     }
+    if is_signed {
+        product = product.low(64);
+    }
+
     // From Volta the high form adds a register pair before it drops the low word.
     let is_odd = c
         .and_then(Operand::register)
         .is_some_and(|register| register.index % 2 == 1);
     let adds_pair = is_high && !e.is_old && !is_odd && e.meaning.carries_in.is_empty();
+    if is_high && !adds_pair {
+        product = product.high();
+        e.is_approximate = true;
+    }
     let addend = c.map(|c| e.term(c, 1 + u32::from(is_wide || adds_pair)));
-    let product = if is_high && !adds_pair {
-        format!("high32({product})")
-    } else {
-        product
-    };
+    if product == Formula::ZERO && !e.has("X") && !is_high {
+        let constant = addend.as_ref().and_then(Formula::constant);
+        e.meaning.constant = constant.map(|bits| bits as u64);
+    }
     let terms = [product].into_iter().chain(addend).collect();
-    let wrap = if adds_pair {
-        |sum| format!("high32({sum})")
-    } else {
-        |sum| sum
-    };
-    Some(e.add_up(&shape, 1 + u32::from(is_wide), terms, wrap))
+    Some(e.add_up(&shape, 1 + u32::from(is_wide), terms, adds_pair))
+}
+
+pub fn absolute(e: &mut Explainer) -> Option<String> {
+    let (d, sources) = e.instruction.operands.split_first()?;
+    let [a] = e.sources(sources)?;
+    Some(e.set(d, 1, Formula::Absolute(Box::new(a.signed(32)))))
 }
 
 /// Maxwell and Pascal build every product from these 16-bit ones.
@@ -143,7 +136,7 @@ pub fn short_multiply(e: &mut Explainer) -> Option<String> {
         (text, _) => format!("low16({text})"),
     });
     let product = if e.has("PSL") {
-        format!("({a} * {b} << 16)")
+        format!("{a} * {b} << 16")
     } else {
         format!("{a} * {b}")
     };
@@ -154,13 +147,15 @@ pub fn short_multiply(e: &mut Explainer) -> Option<String> {
             .look_up(&[("CHI", "high16"), ("CLO", "low16")])
             .map_or(c.clone(), |half| format!("{half}({c})")),
     ];
-    terms.extend(e.has("CBCC").then(|| format!("({whole_b} << 16)")));
+    terms.extend(e.has("CBCC").then(|| format!("{whole_b} << 16")));
     let merge = if e.has("MRG") {
         format!(", with low16({whole_b}) as its top half")
     } else {
         String::new()
     };
-    Some(e.add_up(&shape, 1, terms, |sum| sum) + &merge)
+    terms.retain(|term| term != "0");
+    let terms = terms.into_iter().map(Formula::Words).collect();
+    Some(e.add_up(&shape, 1, terms, false) + &merge)
 }
 
 /// `IDP`, whose suffixes give the types of the parts.
@@ -172,37 +167,4 @@ pub fn dot_product(e: &mut Explainer) -> Option<String> {
         None => format!("(the bytes of {a}, dotted with those of {b})"),
     };
     Some(e.assign(d, 1, &sum([product, c])))
-}
-
-/// `LEA` and `ISCADD`.
-pub fn shift_and_add(e: &mut Explainer) -> Option<String> {
-    // Maxwell and Pascal may put a predicate first, which a later `LD` or `ST` takes.
-    let operands = &e.instruction.operands[..];
-    let (space, operands) = operands.split_at(operands.first()?.is_predicate().into());
-    for predicate in space
-        .iter()
-        .filter(|operand| operand.kind == Kind::Predicate)
-    {
-        e.meaning.flags_written.push(predicate.name.clone());
-        e.meaning.note(format!(
-            "{} is a second output, for a generic access at this address",
-            predicate.name
-        ));
-    }
-    let shape = Shape::of(operands)?;
-    let has_top = e.has("HI") && !e.has("SX32");
-    let (values, count) = shape.values.split_at_checked(2 + usize::from(has_top))?;
-    let count = match count {
-        [] => "0".into(),
-        [count] => e.value(count, 1),
-        _ => return None,
-    };
-    let low = e.value(&values[0], 1);
-    let shifted = match values.get(2) {
-        Some(high) => format!("high32({}:{low} << {count})", e.value(high, 1)),
-        None if e.has("HI") => format!("high32(sign_extend({low}) << {count})"),
-        None => format!("({low} << {count})"),
-    };
-    let terms = vec![shifted, e.term(&values[1], 1)];
-    Some(e.add_up(&shape, 1, terms, |sum| sum))
 }

@@ -1,83 +1,58 @@
-//! Bit operations and shifts.
-
-use std::sync::LazyLock;
+//! Operations on the bits of words, and on predicates.
 
 use super::Explainer;
+use crate::exact::{Effect, File, Formula, Place, Relation, tables};
 use crate::instruction::{Kind, Operand};
 
-pub const OPERATORS: [(&str, &str); 3] = [("AND", "&"), ("OR", "|"), ("XOR", "^")];
-
-/// The truth tables of `a`, `b` and `c`, as `LOP3` numbers them.
-const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
-
-/// A shortest formula in `a`, `b` and `c` for each truth table.
-static FORMULAS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let mut best = vec![String::new(); 256];
-    // The tables first reached with each count of binary operators.
-    let mut levels = vec![Vec::new()];
-    for (table, name) in INPUTS.into_iter().zip(["a", "b", "c"]).chain([(0, "0")]) {
-        (best[usize::from(table)], best[usize::from(!table)]) =
-            (name.to_owned(), format!("~{name}"));
-        levels[0].extend([table, !table]);
-    }
-    while best.iter().any(String::is_empty) {
-        let mut reached = Vec::new();
-        for (left, right) in levels.iter().zip(levels.iter().rev()) {
-            for (&x, &y) in left.iter().flat_map(|x| right.iter().map(move |y| (x, y))) {
-                for (table, operator) in [(x & y, " & "), (x | y, " | "), (x ^ y, " ^ ")] {
-                    if best[usize::from(table)].is_empty() {
-                        let [x, y] = [x, y].map(|side| match &best[usize::from(side)] {
-                            text if text.contains(' ') => format!("({text})"),
-                            text => text.clone(),
-                        });
-                        best[usize::from(table)] = x + operator + &y;
-                        reached.push(table);
-                    }
-                }
-            }
-        }
-        levels.push(reached);
-    }
-    best
-});
+pub const OPERATORS: [(&str, u8); 3] = [
+    ("AND", tables::AND),
+    ("OR", tables::OR),
+    ("XOR", tables::XOR),
+];
 
 /// A predicate, or the sign of a register.
 fn is_truth(operand: &Operand) -> bool {
     operand.is_predicate() || operand.has("SIGN")
 }
 
+fn table_of(operand: &Operand) -> Option<u8> {
+    match operand.kind {
+        Kind::Integer(table) => table.try_into().ok(),
+        _ => None,
+    }
+}
+
+/// `test`, joined to `other` by `table`, unless that leaves it as it is.
+fn join(test: Formula, table: u8, other: Formula) -> Formula {
+    match other == Formula::Truth(table == tables::AND) {
+        true => test,
+        false => test.logic(table, other),
+    }
+}
+
 impl Explainer<'_> {
-    /// The function with this truth table, without the inputs that are constant.
-    fn truth_table(&mut self, inputs: &[Operand], mut table: u8) -> String {
-        for ((input, mask), distance) in inputs.iter().zip(INPUTS).zip([4, 2, 1]) {
-            let is_zero = input.kind == Kind::Zero && input.sign.is_none();
-            table = match input.truth().or(is_zero.then_some(false)) {
-                Some(true) => table & mask | (table & mask) >> distance,
-                Some(false) => table & !mask | (table & !mask) << distance,
-                None => table,
-            };
+    fn truth(&mut self, operand: &Operand) -> Formula {
+        if operand.suffixes != ["SIGN"] {
+            return self.source(operand, 1);
         }
-        let is_logical = inputs.iter().all(is_truth);
-        if is_logical && matches!(table, 0 | 0xff) {
-            return (table != 0).to_string();
-        }
-        let spell = |symbol| match symbol {
-            'a'..='c' => self.value(&inputs[symbol as usize - 'a' as usize], 1),
-            '~' if is_logical => "!".into(),
-            _ => symbol.to_string(),
+        let word = Operand {
+            suffixes: Vec::new(),
+            ..operand.clone()
         };
-        FORMULAS[usize::from(table)].chars().map(spell).collect()
+        let word = self.source(&word, 1).signed(32);
+        word.compare(Relation::Less, Formula::ZERO)
     }
 
     /// `test`, joined to a further predicate as the last of the suffixes says.
-    pub(super) fn combine(&mut self, test: String, other: Option<&Operand>) -> String {
+    pub(super) fn combine(&mut self, test: Formula, other: Option<&Operand>) -> Formula {
         let mut suffixes = self.instruction.suffixes.iter().rev();
         let operator = suffixes.find_map(|suffix| OPERATORS.iter().find(|row| row.0 == suffix));
         match (operator, other) {
-            (Some(&(_, operator)), Some(other)) if other.truth() != Some(operator == "&") => {
-                format!("({test}) {operator} {}", self.value(other, 1))
+            (Some(&(_, table)), Some(other)) => join(test, table, self.source(other, 1)),
+            _ => {
+                self.is_approximate = true;
+                test
             }
-            _ => test,
         }
     }
 }
@@ -88,94 +63,174 @@ pub fn bitwise(e: &mut Explainer) -> Option<String> {
     let (predicate, operands) = operands.split_at(usize::from(operands.first()?.is_predicate()));
     let (d, sources) = operands.split_first()?;
     let value = match sources {
-        [
-            _,
-            _,
-            _,
-            Operand {
-                kind: Kind::Integer(table),
-                ..
-            },
-            ..,
-        ] => e.truth_table(&sources[..3], *table as u8),
-        [_, b] if e.has("PASS_B") => e.value(b, 1),
+        [_, _, _, table, ..] => {
+            Formula::Bitwise(table_of(table)?, Box::new(e.sources(&sources[..3])?))
+        }
+        [_, b] if e.has("PASS_B") => e.source(b, 1),
         [_, _] | [_, _, _] => {
-            let operator = format!(" {} ", e.instruction.look_up(&OPERATORS)?);
-            sources
-                .iter()
-                .map(|source| e.value(source, 1))
-                .collect::<Vec<_>>()
-                .join(&operator)
+            let table = e.instruction.look_up(&OPERATORS)?;
+            let inputs = Vec::from_iter(sources.iter().map(|source| e.source(source, 1)));
+            inputs.into_iter().reduce(|a, b| a.bitwise(table, b))?
         }
         _ => return None,
     };
-    Some(match predicate {
-        [predicate] if d.kind == Kind::Zero => e.assign(
-            predicate,
-            1,
-            &format!("({value}) {} 0", if e.has("Z") { "==" } else { "!=" }),
-        ),
-        [predicate] if predicate.kind == Kind::Predicate => {
-            let test = format!("{} {} 0", d.name, if e.has("Z") { "==" } else { "!=" });
-            format!(
-                "{}, then {}",
-                e.assign(d, 1, &value),
-                e.assign(predicate, 1, &test)
-            )
-        }
-        _ => e.assign(d, 1, &value) + &e.carries_out(&[]),
+    let other = sources.get(4).map(|other| e.source(other, 1));
+    let [
+        predicate @ Operand {
+            kind: Kind::Predicate,
+            ..
+        },
+    ] = predicate
+    else {
+        return Some(e.set(d, 1, value) + &e.carries_out(&[]));
+    };
+    let relation = match e.has("Z") {
+        true => Relation::Equal,
+        false => Relation::NotEqual,
+    };
+    let test = value.clone().compare(relation, Formula::ZERO);
+    let test = match other {
+        Some(other) if e.has("PAND") => join(test, tables::AND, other),
+        Some(other) => join(test, tables::OR, other),
+        None => test,
+    };
+    let tested = e.set(predicate, 1, test);
+    Some(match d.kind {
+        Kind::Zero => tested,
+        _ => format!("{}, and {tested}", e.set(d, 1, value)),
     })
 }
 
-/// `PLOP3` and `PSETP`, in the forms with one result.
+/// `PLOP3`, which has a table for each of its two results, and `PSETP` with one result.
 pub fn predicate_logic(e: &mut Explainer) -> Option<String> {
-    let [
-        d,
-        Operand {
-            kind: Kind::True, ..
-        },
-        rest @ ..,
-    ] = &e.instruction.operands[..]
-    else {
-        return None;
-    };
-    let value = match rest {
-        [
-            _,
-            _,
-            _,
-            Operand {
-                kind: Kind::Integer(table),
-                ..
-            },
-            _,
-        ] if rest[..3].iter().all(is_truth) => e.truth_table(&rest[..3], *table as u8),
-        [a, b, c] => {
-            let test = format!(
-                "{} {} {}",
-                e.value(a, 1),
-                e.instruction.look_up(&OPERATORS)?,
-                e.value(b, 1)
+    match &e.instruction.operands[..] {
+        [first, second, a, b, c, first_table, second_table]
+            if [a, b, c].into_iter().all(is_truth) =>
+        {
+            let inputs = Box::new([a, b, c].map(|input| e.truth(input)));
+            let mut text = e.set(
+                first,
+                1,
+                Formula::Logic(table_of(first_table)?, inputs.clone()),
             );
-            e.combine(test, Some(c))
+            if second.kind != Kind::True {
+                let value = Formula::Logic(table_of(second_table)?, inputs);
+                text += &format!(", and {}", e.set(second, 1, value));
+            }
+            Some(text)
         }
-        _ => return None,
-    };
-    Some(e.assign(d, 1, &value))
+        [d, unused, a, b, c] if unused.kind == Kind::True => {
+            let table = e.instruction.look_up(&OPERATORS)?;
+            let test = e.source(a, 1).logic(table, e.source(b, 1));
+            let value = e.combine(test, Some(c));
+            Some(e.set(d, 1, value))
+        }
+        _ => None,
+    }
 }
 
-pub fn funnel_shift(e: &mut Explainer) -> Option<String> {
-    let (d, sources) = e.instruction.operands.split_first()?;
-    let [low, count, high] = e.values(sources)?;
-    let is_left = e.instruction.look_up(&[("L", true), ("R", false)])?;
-    // Before Volta a left shift gave the high word without saying so.
-    let value = match (is_left, e.has("HI") || is_left && e.is_old) {
-        (true, true) => format!("high32({high}:{low} << {count})"),
-        (true, false) => format!("{low} << {count}"),
-        (false, true) => format!("{high} >> {count}"),
-        (false, false) => format!("low32({high}:{low} >> {count})"),
+/// The predicates of `PR` or `UPR` that a mask picks, unless it is not a constant.
+fn picked(all: &Operand, mask: &Operand) -> Option<Vec<Place>> {
+    let file = match all.name.as_str() {
+        "PR" => File::Predicate,
+        "UPR" => File::UniformPredicate,
+        _ => return None,
     };
-    Some(e.assign(d, 1, &value) + &e.carries_out(&[]))
+    let mask = table_of(mask).filter(|mask| mask >> 7 == 0)?;
+    let indices = (0..7).filter(|index| mask >> index & 1 == 1);
+    Some(indices.map(|index| Place { file, index }).collect())
+}
+
+/// The first bit of the byte that these suffixes choose.
+fn first_bit(suffixes: &[String]) -> Option<u32> {
+    let byte = |suffix| {
+        ["B0", "B1", "B2", "B3"]
+            .iter()
+            .position(|name| name == suffix)
+    };
+    match suffixes {
+        [] => Some(0),
+        [suffix] => Some(8 * byte(suffix)? as u32),
+        _ => None,
+    }
+}
+
+/// `P2R`, which puts predicates in the bits of a byte.
+pub fn pack_predicates(e: &mut Explainer) -> Option<String> {
+    let [d, all, rest, mask] = &e.instruction.operands[..] else {
+        return None;
+    };
+    let Some((predicates, first)) = picked(all, mask).zip(first_bit(&e.instruction.suffixes))
+    else {
+        e.is_approximate = true;
+        return e.fill_in("$2, with the predicates ($1) in the bits $3");
+    };
+    let mut kept = u32::MAX;
+    let mut terms = Vec::new();
+    for predicate in predicates {
+        e.meaning.flags_read.push(predicate.to_string());
+        let bit = first + predicate.index;
+        kept &= !(1 << bit);
+        terms.push(Formula::Read(predicate).shifted_left(Formula::Number(bit.into())));
+    }
+    let rest = e.source(rest, 1);
+    if rest != Formula::ZERO {
+        terms.insert(0, rest.bitwise(tables::AND, Formula::Number(kept.into())));
+    }
+    Some(e.set(d, 1, Formula::sum(terms)))
+}
+
+/// `R2P`, which takes predicates from the bits of a byte.
+pub fn unpack_predicates(e: &mut Explainer) -> Option<String> {
+    let [all, a, mask] = &e.instruction.operands[..] else {
+        return None;
+    };
+    let Some((predicates, first)) = picked(all, mask).zip(first_bit(&a.suffixes)) else {
+        e.is_approximate = true;
+        return e.fill_in("the bits $2 of $1, one for each predicate");
+    };
+    let word = Operand {
+        suffixes: Vec::new(),
+        ..a.clone()
+    };
+    let word = e.source(&word, 1);
+    let clause = |predicate: Place| {
+        let position = Formula::Number((first + predicate.index).into());
+        let bit = word.clone().shifted_right(position).low(1);
+        let text = format!("{predicate} = {bit}");
+        e.meaning.flags_written.push(predicate.to_string());
+        e.effects.push(Effect::assign([Some(predicate)], bit));
+        text
+    };
+    Some(Vec::from_iter(predicates.into_iter().map(clause)).join(", "))
+}
+
+/// `POPC`, `FLO` and `BREV`, whose source may be complemented.
+pub fn of_bits(e: &mut Explainer) -> Option<String> {
+    let (d, found, a) = match &e.instruction.operands[..] {
+        [d, a] => (d, None, a),
+        [d, found, a] if e.opcode.name == "FLO" => (d, Some(found), a),
+        _ => return None,
+    };
+    let word = match a.sign {
+        Some('~') => e.unsigned_source(a, 1).complement(32),
+        _ => e.source(a, 1),
+    };
+    let value = match e.opcode.name {
+        "POPC" => Formula::CountOnes(Box::new(word)),
+        "BREV" => Formula::Reversed(Box::new(word)),
+        _ => {
+            e.meaning.note("the position of the leading one");
+            word.leading_bit(!e.has("U32"), e.has("SH"))
+        }
+    };
+    let mut text = e.set(d, 1, value.clone());
+    if let Some(found) = found {
+        let none = Formula::Immediate(-1, 32);
+        let test = value.low(32).compare(Relation::NotEqual, none);
+        text += &format!(", and {}", e.set(found, 1, test));
+    }
+    Some(text + &e.carries_out(&[]))
 }
 
 pub const PERMUTATIONS: [(&str, &str); 6] = [
@@ -195,13 +250,16 @@ pub const PERMUTATIONS: [(&str, &str); 6] = [
 
 pub fn permute(e: &mut Explainer) -> Option<String> {
     let (d, sources) = e.instruction.operands.split_first()?;
-    let [low, selector, high] = e.values(sources)?;
-    let mode = e.instruction.look_up(&PERMUTATIONS);
-    let value = mode.unwrap_or("the bytes of @ that the digits of $ pick");
-    let value = value
-        .replace('@', &format!("{high}:{low}"))
-        .replace('$', &selector);
-    Some(e.assign(d, 1, &value))
+    let [low, selector, high] = e.sources(sources)?;
+    let pair = high.above(low);
+    let value = match e.instruction.look_up(&PERMUTATIONS) {
+        None => Formula::Permute(Box::new([pair, selector])),
+        Some(mode) => {
+            let text = mode.replace('@', &pair.to_string());
+            Formula::Words(text.replace('$', &selector.to_string()))
+        }
+    };
+    Some(e.set(d, 1, value))
 }
 
 /// `BFE` and `BFI`, whose second source holds a length and a position.

@@ -1,8 +1,9 @@
 //! Loads, stores and atomics.
 
 use super::Explainer;
-use super::text::sum;
-use crate::instruction::{Kind, Operand};
+use super::formulas::constant_address;
+use crate::exact::{Access, Effect, Formula, Space};
+use crate::instruction::{Kind, Operand, integer};
 
 /// Each with what it does to `$`, its value, at `@`, its place.
 pub const ATOMICS: [(&str, &str); 11] = [
@@ -28,29 +29,61 @@ impl Explainer<'_> {
             .unwrap_or(32)
     }
 
-    /// As in `R3:R2 + 0x10`. Older listings do not mark the pair of a wide address.
-    fn address(&mut self, operand: &Operand, is_wide: bool) -> Option<String> {
+    /// As in `R3:R2 + 0x10`. Older listings do not mark the pair of a wide address, and none marks a uniform one.
+    fn address(&mut self, operand: &Operand, is_wide: bool) -> Option<Formula> {
         let Kind::Indexed { prefix, indices } = &operand.kind else {
             return None;
         };
         let address = indices.last()?;
-        if prefix == "desc" {
-            self.value(&Operand::parse(indices.first()?), 2);
+        match (prefix.as_str(), &indices[..]) {
+            ("desc", [policy, _]) => _ = self.source(&Operand::parse(policy), 2),
+            ("c", _) | ("", [_]) => {}
+            _ => self.is_approximate = true,
         }
-        let has_pair = address.contains(".64");
+        if address.starts_with('`') {
+            return Some(constant_address(operand)?.1);
+        }
         let mut terms = Vec::new();
         for term in address.split('+') {
             let mut term = Operand::parse(term);
             let suffix = term.suffixes.pop().unwrap_or_default();
-            let is_pair = suffix == "64" || is_wide && !has_pair && suffix.is_empty();
-            let text = self.value(&term, 1 + u32::from(is_pair));
+            let is_pair = suffix == "64" || is_wide && suffix.is_empty();
+            let value = match term.kind {
+                Kind::Integer(offset) => Formula::Number(offset),
+                _ => self.source(&term, 1 + u32::from(is_pair)),
+            };
             terms.push(
-                suffix
-                    .strip_prefix('X')
-                    .map_or(text.clone(), |scale| format!("{scale} * {text}")),
+                match (suffix.as_str(), suffix.strip_prefix('X').and_then(integer)) {
+                    ("" | "64" | "U32", _) => value,
+                    (_, Some(scale)) => Formula::Number(scale).times(value),
+                    _ => Formula::Words(format!("{value}.{suffix}")),
+                },
             );
         }
-        Some(sum(terms))
+        Some(Formula::sum(terms))
+    }
+
+    /// The words that a load or a store moves. There are none if it is not known exactly.
+    fn accesses(&mut self, operand: &Operand) -> Vec<Access> {
+        let is_wide = self.has("E");
+        let space = match self.opcode.name {
+            "LDG" | "STG" if is_wide => Some(Space::Global),
+            "LD" | "ST" if is_wide => Some(Space::Generic),
+            "LDL" | "STL" if !is_wide => Some(Space::Local),
+            "LDC" => constant_address(operand).map(|(space, _)| space),
+            _ => None,
+        };
+        let Some((space, address)) = space.zip(self.address(operand, is_wide)) else {
+            self.is_approximate = true;
+            return Vec::new();
+        };
+        let mut accesses = Vec::from_iter(Access::words(space, &address, (self.bits() / 8) as u8));
+        if let Kind::Indexed { prefix, indices } = &operand.kind
+            && prefix == "desc"
+        {
+            accesses[0].descriptor = Some(self.source(&Operand::parse(&indices[0]), 2));
+        }
+        accesses
     }
 
     /// As in `global memory at R3:R2 + 0x10`. The opcode's title ends in the name of its space.
@@ -73,6 +106,7 @@ impl Explainer<'_> {
 fn without_space<'a>(e: &mut Explainer<'a>) -> &'a [Operand] {
     match &e.instruction.operands[..] {
         [rest @ .., space] if space.is_predicate() && matches!(e.opcode.name, "LD" | "ST") => {
+            e.is_approximate = true;
             let space = e.value(space, 1);
             e.meaning
                 .note(format!("{space} comes with the address, from its LEA"));
@@ -130,14 +164,26 @@ pub fn load(e: &mut Explainer) -> Option<String> {
         return None;
     };
     let value = format!("{} bits of {}", e.bits(), e.place(address)?);
-    Some(e.assign(d, e.bits().div_ceil(32), &value))
+    let words = e.bits().div_ceil(32);
+    let is_signed = e.has("S8") || e.has("S16");
+    for (place, access) in e.places(d, words).into_iter().zip(e.accesses(address)) {
+        let bits = 8 * access.bytes;
+        let loaded = Formula::Load(Box::new(access)).signed_if(is_signed, bits);
+        e.effects.push(Effect::assign([place], loaded));
+    }
+    Some(e.assign(d, words, &value))
 }
 
 pub fn store(e: &mut Explainer) -> Option<String> {
     let [address, value] = without_space(e) else {
         return None;
     };
-    let value = e.value(value, e.bits().div_ceil(32));
+    let words = e.bits().div_ceil(32);
+    for (place, access) in e.places(value, words).into_iter().zip(e.accesses(address)) {
+        let word = place.map_or(Formula::ZERO, Formula::Read);
+        e.effects.push(Effect::Store(access, word));
+    }
+    let value = e.value(value, words);
     Some(format!(
         "{} bits of {} = {value}",
         e.bits(),

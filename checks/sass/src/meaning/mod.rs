@@ -1,17 +1,20 @@
-//! What one instruction does, in words and as the facts that the other analyses need.
+//! What one instruction does: in words, as the facts that the other analyses need, and exactly.
 
 mod compare;
 mod control;
 mod float;
+mod formulas;
 mod integer;
 mod logic;
 mod matrix;
 mod memory;
 mod opcodes;
+mod shift;
 mod suffixes;
 mod text;
 
 use self::opcodes::{How, Opcode};
+use crate::exact::{Action, Effect, Formula};
 use crate::instruction::{Instruction, Kind, Operand, Register};
 
 /// What an instruction is counted as.
@@ -56,6 +59,8 @@ pub struct Meaning {
     pub constant: Option<u64>,
     pub half: Option<Half>,
     pub is_guarded: bool,
+    /// All that it does, if that is known exactly.
+    pub action: Option<Action>,
 }
 
 impl Meaning {
@@ -74,6 +79,9 @@ struct Explainer<'a> {
     /// Whether the code is for a GPU before Volta.
     is_old: bool,
     meaning: Meaning,
+    effects: Vec<Effect>,
+    /// Whether `effects` leave something out, or rest on a form that no GPU has confirmed.
+    is_approximate: bool,
 }
 
 /// Most instructions have the shape `d, predicates written, values, predicates read`.
@@ -102,15 +110,18 @@ pub fn of(instruction: &Instruction, is_old: bool) -> Meaning {
         opcode,
         is_old,
         meaning: Meaning::default(),
+        effects: Vec::new(),
+        is_approximate: false,
     };
     explainer.meaning.class = opcode.class;
     explainer.implicit_carries();
     let text = match opcode.how {
-        How::Function(explain) => explain(&mut explainer),
-        How::Formula(formula) => explainer.formula(formula),
+        How::Exact(explain, _) | How::Function(explain) => explain(&mut explainer),
+        How::Template(template) => explainer.fill_in(template),
         How::Title => None,
     };
     let text = text.unwrap_or_else(|| {
+        explainer.is_approximate = true;
         explainer.meaning = Meaning {
             class: explainer.meaning.class,
             ..guess(instruction)
@@ -121,9 +132,10 @@ pub fn of(instruction: &Instruction, is_old: bool) -> Meaning {
             _ => format!("{}, with operands in an unknown form", opcode.title),
         }
     });
-    let guard = explainer.guard();
-    explainer.meaning.is_guarded = !guard.is_empty();
-    explainer.meaning.text = guard + &text;
+    let (guard, condition) = explainer.guard();
+    explainer.meaning.is_guarded = !condition.is_empty();
+    explainer.meaning.text = condition + &text;
+    explainer.meaning.action = explainer.action(guard);
     explainer.note_suffixes();
     if instruction.opcode.ends_with("32I") || opcode.name == "MVI" {
         explainer.meaning.note("32-bit immediate");
@@ -133,6 +145,29 @@ pub fn of(instruction: &Instruction, is_old: bool) -> Meaning {
         explainer.meaning.class = Class::Other;
     }
     explainer.meaning
+}
+
+/// Whether `formula` has a value, and not only a description.
+fn is_exact(formula: &Formula) -> bool {
+    !matches!(formula, Formula::Words(_)) && formula.parts().iter().all(is_exact)
+}
+
+impl Explainer<'_> {
+    /// The effects that have been gathered, if every part of the instruction is accounted for.
+    fn action(&mut self, guard: Formula) -> Option<Action> {
+        let How::Exact(_, allowed) = self.opcode.how else {
+            return None;
+        };
+        let is_allowed = |suffix: &String| allowed.split(' ').any(|name| name == suffix);
+        let effects = std::mem::take(&mut self.effects);
+        let is_whole = !self.is_old
+            && !self.is_approximate
+            && self.instruction.condition.is_none()
+            && self.instruction.suffixes.iter().all(is_allowed)
+            && is_exact(&guard)
+            && effects.iter().flat_map(Effect::formulas).all(is_exact);
+        is_whole.then_some(Action { guard, effects })
+    }
 }
 
 /// The facts about an instruction that is not understood: it may write its first operands.

@@ -30,7 +30,7 @@ const GLOSSARY: &[(&str, &[&str], &str)] = &[
     ("IADD", &["IMAD"], "an addition, on the multiplier"),
     ("CLEAR", &["BMOV"], "and resets the barrier"),
     ("SHL", &["IMAD"], "a shift, on the multiplier"),
-    ("W", &["SHF", "SHL", "SHR"], "the count wraps"),
+    ("W", &["SHF", "SHL", "SHR", "SGXT", "BMSK"], "the count wraps"),
     ("SH", &["FLO"], "counted from the top"),
     ("BREV", &["BFE"], "of the reversed bits"),
     ("CONSTANT CI", &[], "through the read-only cache"),
@@ -52,7 +52,8 @@ const GLOSSARY: &[(&str, &[&str], &str)] = &[
     ("L R", &["SHF"], ""),
     ("RS LS", &["IADD3"], ""),
     ("PSL MRG CHI CLO CBCC", &["XMAD"], ""),
-    ("Z NZ", &["LOP", "LOP3"], ""),
+    ("Z NZ PAND", &["LOP", "LOP3"], ""),
+    ("B0 B1 B2 B3", &["P2R"], ""),
     ("MMA", &["HFMA2"], ""),
     ("REL ABS NOINC NODEC", &["CALL", "CAL", "RET"], ""),
     ("SYNC DEFER_BLOCKING POPC WAIT", &["BAR"], ""),
@@ -79,17 +80,22 @@ const GLOSSARY: &[(&str, &[&str], &str)] = &[
     ("SFT", &["CSETP"], "the sign flag is set"),
 ];
 
-/// The tables of suffixes that choose an operation, which the formula then shows.
-const OPERATIONS: [&[(&str, &str)]; 8] = [
-    &logic::OPERATORS,
-    &compare::RELATIONS,
-    &logic::PERMUTATIONS,
-    &float::FUNCTIONS,
-    &memory::ATOMICS,
-    &control::SHUFFLES,
-    &control::VOTES,
-    &control::REDUCTIONS,
-];
+/// Whether `suffix` chooses an operation, which the formula then shows.
+fn chooses_operation(suffix: &str) -> bool {
+    let described: [&[(&str, &str)]; 7] = [
+        &compare::FLOAT_TESTS,
+        &logic::PERMUTATIONS,
+        &float::FUNCTIONS,
+        &memory::ATOMICS,
+        &control::SHUFFLES,
+        &control::VOTES,
+        &control::REDUCTIONS,
+    ];
+    let mut names = (described.into_iter().flatten().map(|row| row.0))
+        .chain(logic::OPERATORS.map(|row| row.0))
+        .chain(compare::RELATIONS.map(|row| row.0));
+    names.any(|name| name == suffix)
+}
 
 impl Explainer<'_> {
     pub(super) fn note_suffixes(&mut self) {
@@ -106,11 +112,7 @@ impl Explainer<'_> {
                 Some((_, _, "")) => {}
                 Some((_, _, meaning)) => self.meaning.note(format!(".{suffix} {meaning}")),
                 None if opcode == "IGMMA" && matrix::dimensions(suffix).is_some() => {}
-                None if OPERATIONS
-                    .iter()
-                    .copied()
-                    .flatten()
-                    .any(|row| row.0 == suffix) => {}
+                None if chooses_operation(suffix) => {}
                 None => self.meaning.note(format!("unknown suffix .{suffix}")),
             }
         }

@@ -1,6 +1,7 @@
 //! The pieces that every explanation is made of: operands, assignments and carries.
 
 use super::{Explainer, Shape};
+use crate::exact::Formula;
 use crate::instruction::{Instruction, Kind, Operand, Register, integer};
 
 /// Small numbers in decimal, and the rest as the listing has them.
@@ -60,21 +61,21 @@ impl<'a> Explainer<'a> {
         Shape::of(&self.instruction.operands).filter(|shape| !shape.d.is_predicate())
     }
 
-    pub(super) fn guard(&mut self) -> String {
-        let guard = self
-            .instruction
-            .guard
-            .as_ref()
-            .map(|guard| self.value(guard, 1));
+    /// The truth under which it runs, and the words that say so.
+    pub(super) fn guard(&mut self) -> (Formula, String) {
+        let guard = self.instruction.guard.as_ref();
+        let guard = guard.map(|guard| self.source(guard, 1));
         let tests: Vec<_> = guard
-            .into_iter()
+            .iter()
+            .map(Formula::to_string)
             .chain(self.instruction.condition.clone())
             .collect();
-        if tests.is_empty() {
+        let text = if tests.is_empty() {
             String::new()
         } else {
             format!("if {}: ", tests.join(" and "))
-        }
+        };
+        (guard.unwrap_or(Formula::Truth(true)), text)
     }
 
     /// `R5:R4` for two words from R4.
@@ -126,7 +127,7 @@ impl<'a> Explainer<'a> {
                 }
                 name.clone()
             }
-            Kind::Other => name.clone(),
+            Kind::Symbol(_) | Kind::Other => name.clone(),
         };
         for suffix in operand.suffixes.iter().filter(|&suffix| suffix != "CC") {
             text = match suffix.as_str() {
@@ -168,10 +169,10 @@ impl<'a> Explainer<'a> {
     }
 
     /// Fills in `$1` to `$4` with the operands after the destination.
-    pub(super) fn formula(&mut self, formula: &str) -> Option<String> {
+    pub(super) fn fill_in(&mut self, template: &str) -> Option<String> {
         let (d, sources) = self.instruction.operands.split_first()?;
-        let (words, mut text) = (self.words(), formula.to_owned());
-        if formula.matches('$').count() != sources.len() || d.is_predicate() {
+        let (words, mut text) = (self.words(), template.to_owned());
+        if template.matches('$').count() != sources.len() || d.is_predicate() {
             return None;
         }
         for (index, source) in (1..).zip(sources) {
@@ -206,32 +207,6 @@ impl<'a> Explainer<'a> {
                 _ => {}
             }
         }
-    }
-
-    /// The terms that carries add to a sum.
-    pub(super) fn carries_in(&mut self, predicates: &[Operand]) -> Vec<String> {
-        let named = |flag: &String| {
-            if flag == "CC" {
-                "carry flag".into()
-            } else {
-                format!("carry {flag}")
-            }
-        };
-        let mut terms: Vec<_> = self.meaning.carries_in.iter().map(named).collect();
-        for predicate in predicates {
-            terms.push(predicate.truth().map_or_else(
-                || {
-                    self.meaning.carries_in.push(predicate.name.clone());
-                    format!(
-                        "carry {}{}",
-                        if predicate.sign.is_some() { "!" } else { "" },
-                        predicate.name
-                    )
-                },
-                |truth| u8::from(truth).to_string(),
-            ));
-        }
-        terms
     }
 
     /// The clause that says where the carry goes.
