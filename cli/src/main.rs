@@ -11,6 +11,7 @@ mod prove;
 mod run;
 mod sass;
 mod spec;
+mod toolkit;
 mod watchdog;
 
 use std::process::ExitCode;

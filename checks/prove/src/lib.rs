@@ -17,6 +17,7 @@ mod passing;
 mod reliance;
 mod search;
 mod timing;
+mod trial;
 
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,7 @@ use crate::interface::Interface;
 pub use crate::reliance::Reliance;
 use crate::search::Search;
 pub use crate::timing::Timing;
+pub use crate::trial::{Parameter, Trial};
 
 /// What to judge, and how hard to try.
 #[derive(Clone, Copy, Debug)]

@@ -5,6 +5,7 @@ mod emit;
 mod expand;
 mod language;
 mod lint;
+mod machine;
 mod manual;
 mod projects;
 mod prove;

@@ -33,11 +33,11 @@ const FAULTS: [ErrorKind; 5] = [
 
 /// Runs a kernel on the emulator beside the spec's reference.
 pub struct Search<'a> {
-    inputs: Inputs<'a>,
+    pub inputs: Inputs<'a>,
     spec: &'a Spec,
     interface: &'a Interface,
     /// There is none if the emulator cannot judge it.
-    kernel: Option<Kernel>,
+    pub kernel: Option<Kernel>,
     /// Whether it has a grid-stride loop, and so gets fewer threads than rows. The first batch tells.
     strides: Option<bool>,
     deadline: Instant,
@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
         results.is_some_and(|results| results[BLOCK as usize..].iter().flatten().any(is_written))
     }
 
-    fn blocks(&self, rows: usize) -> u32 {
+    pub fn blocks(&self, rows: usize) -> u32 {
         if self.strides == Some(true) {
             1
         } else {
@@ -188,7 +188,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn launch(
+    pub fn launch(
         &self,
         kernel: &Kernel,
         rows: &[Vec<BigUint>],
