@@ -18,13 +18,16 @@ const GARBAGE: u32 = 0x6b8b_4567;
 
 /// This suits most code: ptxas unrolls only short loops, and long ones are dear to follow.
 const USUAL_LOOPS: Loops = Loops::Counted(32);
-const EACH_TREATMENT: &[Loops] = &[Loops::Counted(0), USUAL_LOOPS, Loops::All];
 
 /// Each level of effort: its count of windows, whether it sweeps the PTX, and how it treats loops.
 const EFFORTS: [(usize, bool, &[Loops]); 3] = [
     (0, false, &[USUAL_LOOPS]),
-    (3, false, EACH_TREATMENT),
-    (5, true, EACH_TREATMENT),
+    (3, false, &[Loops::Counted(0), USUAL_LOOPS, Loops::All(32)]),
+    (
+        5,
+        true,
+        &[Loops::Counted(0), USUAL_LOOPS, Loops::All(u32::MAX)],
+    ),
 ];
 
 pub struct Judge<'a, 'b> {
@@ -142,10 +145,6 @@ impl<'a, 'b> Judge<'a, 'b> {
                     Ok(()) => return Ok(()),
                     Err(gap) => gaps.push((loops, gap)),
                 }
-            }
-            // More effort does not teach it an instruction.
-            if windows > 0 && gaps.iter().all(|(_, gap)| gap.kind != GapKind::Value) {
-                break;
             }
         }
         // What goes wrong once loops are treated in a way that does not suit them says little.

@@ -2,7 +2,7 @@
 //!
 //! An address that is made from a pointer parameter is in that parameter's array, and no two arrays
 //! overlap. Its normal form is a [`Base`] and a constant, which name a word as a number names a
-//! register. Any other address is in the program's own memory, and is a constant but for an index.
+//! register. Any other address is in the program's own memory, and is a constant but for an [index](super::index).
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,14 +13,11 @@ use rustc_hash::FxHashMap;
 
 use super::thread::{Location, Thread, Turn};
 use super::{Comparison, Gap, GapKind, SIDES, Side};
-use crate::graph::{Form, Node, Range};
+use crate::graph::{Form, Node};
 use crate::program::memory::{self, Content};
-use crate::program::ptx::MARGIN;
 
 /// The mark of what a result holds before it is stored. Each lower bit is a parameter's.
 const UNWRITTEN: u128 = 1 << 127;
-/// The most words that one index may choose between.
-const MOST_CHOICES: usize = 4096;
 /// The most selects that a pointer may come through.
 const DEEPEST_CHOICE: u32 = 64;
 
@@ -61,10 +58,6 @@ impl Touch {
 pub struct Memory {
     bases: FxHashMap<Form, usize>,
     touches: [Vec<Touch>; 2],
-    /// By an index and a truth, the values that the index can have where that holds. The PTX
-    /// would leave one of its variables with any other.
-    choices: FxHashMap<[Node; 2], BTreeSet<u32>>,
-    pub has_narrowed_index: bool,
 }
 
 impl Memory {
@@ -80,11 +73,11 @@ impl Memory {
 }
 
 /// What an address means.
-enum Target {
+pub enum Target {
     /// This byte of a word.
     Word(Location, u8),
     /// For each value that an index can have, a whole word.
-    Indexed(Node, Vec<(u32, Location)>),
+    Indexed(Node, Vec<(u64, Location)>),
 }
 
 impl Turn<'_, '_> {
@@ -166,22 +159,34 @@ impl Turn<'_, '_> {
         if self.choices == DEEPEST_CHOICE {
             return Err(self.refuse("this pointer is chosen from too many"));
         }
-        self.choices += 1;
         let guard = self.guard;
+        let choices = self.choices;
         let mut outcomes = [None, None];
         for (outcome, truth) in outcomes
             .iter_mut()
             .zip([self.comparison.not(switch), switch])
         {
-            self.guard = self.comparison.join(tables::AND, guard, truth);
+            let own_guard = self.comparison.join(tables::AND, guard, truth);
+            self.guard = own_guard;
+            self.choices = choices + 1;
             let graph = &mut self.comparison.sweep.graph;
             if graph.as_constant(self.guard) != Some(0) {
                 let address = graph.substitute(address, switch, truth == switch);
-                *outcome = Some(access(self, address)?);
+                *outcome = match access(self, address) {
+                    Ok(outcome) => Some(outcome),
+                    Err(_)
+                        if self
+                            .comparison
+                            .is_never(&[&self.thread.path[..], &[own_guard]].concat()) =>
+                    {
+                        None
+                    }
+                    Err(gap) => return Err(gap),
+                };
             }
         }
         self.guard = guard;
-        self.choices -= 1;
+        self.choices = choices;
         Ok(outcomes)
     }
 
@@ -191,7 +196,7 @@ impl Turn<'_, '_> {
         self.apply(Low(shifted, 8 * count))
     }
 
-    fn has_value(&mut self, index: Node, value: u32) -> Node {
+    fn has_value(&mut self, index: Node, value: u64) -> Node {
         let value = self.constant(value.into());
         let truth = self.apply(Equal(index, value));
         self.hold(truth)
@@ -252,7 +257,7 @@ impl Turn<'_, '_> {
     }
 
     /// The word of the program's own memory that has the byte at `address`.
-    fn own_word(&self, access: &Access, address: u64, is_store: bool) -> Result<Location, Gap> {
+    pub fn own_word(&self, access: &Access, address: u64, is_store: bool) -> Result<Location, Gap> {
         let region = self.comparison.program(self.side).region(address);
         let is_allowed = region.is_some_and(|region| region.is_writable || !is_store);
         if !is_allowed || !memory::can_reach(access.space, address) {
@@ -264,77 +269,6 @@ impl Turn<'_, '_> {
             return Err(self.refuse("this access is not aligned"));
         }
         Ok(Location::Own(address - address % 4))
-    }
-
-    /// An address in the program's own memory that is `constant` and an index.
-    fn locate_indexed(
-        &mut self,
-        access: &Access,
-        address: Node,
-        constant: u64,
-        is_store: bool,
-    ) -> Result<Target, Gap> {
-        let (window, bits) = memory::window(access.space);
-        let start = self.constant(constant.into());
-        let distance = self.apply(Subtract(address, start));
-        let distance = self.apply(Low(distance, bits));
-        let index = self.apply(Low(distance, 32));
-        let index = self.hold(index);
-        let key = [index, self.reached()];
-
-        let graph = &self.comparison.sweep.graph;
-        let range = graph.range(index);
-        let stride = 1_u32
-            .checked_shl(graph.zeros(index))
-            .filter(|&stride| stride >= 4);
-        let is_narrow = self.side == Side::Ptx || graph.range(distance).is_within(Range::WORD);
-        let Some(stride) = stride.filter(|_| access.bytes == 4 && is_narrow) else {
-            return Err(self.refuse("this address depends on data in a way that is not covered"));
-        };
-        let at = |value: u32| match bits {
-            32 => window + u64::from((constant as u32).wrapping_add(value)),
-            _ => constant.wrapping_add_signed(if self.side == Side::Ptx {
-                (value as i32).into()
-            } else {
-                value.into()
-            }),
-        };
-
-        if self.side == Side::Ptx {
-            let origin = window + constant;
-            let is_near = |addresses: &&std::ops::Range<u64>| {
-                (addresses.start - MARGIN..addresses.end + MARGIN).contains(&origin)
-            };
-            let regions = self.comparison.program(Side::Ptx).regions.iter();
-            let variable = regions.map(|region| &region.addresses).find(is_near);
-            let values = variable
-                .into_iter()
-                .flat_map(|addresses| addresses.clone().step_by(4));
-            let values = values.map(|word| word.wrapping_sub(origin) as u32);
-            let inside = BTreeSet::from_iter(
-                values.filter(|value| value % stride == 0 && range.contains((*value).into())),
-            );
-            let memory = &mut self.comparison.memory;
-            let known = memory.choices.entry(key).or_insert_with(|| inside.clone());
-            memory.has_narrowed_index |= !known.is_subset(&inside);
-            known.retain(|value| inside.contains(value));
-        }
-        let values = match self.comparison.memory.choices.get(&key) {
-            Some(values) => Vec::from_iter(values.iter().copied()),
-            None => {
-                let first = (range.least as u32).next_multiple_of(stride);
-                let values = (first..=range.most as u32).step_by(stride as usize);
-                values.take(MOST_CHOICES + 1).collect()
-            }
-        };
-        if !(1..=MOST_CHOICES).contains(&values.len()) {
-            return Err(self.refuse("it is not clear which words this index can choose"));
-        }
-        let word = |value| Ok((value, self.own_word(access, at(value), is_store)?));
-        Ok(Target::Indexed(
-            index,
-            values.into_iter().map(word).collect::<Result<_, Gap>>()?,
-        ))
     }
 }
 

@@ -4,6 +4,7 @@
 //! kept a branch, guarded its instructions or made selects of them. A loop that constants end is
 //! unrolled. At any other the two programs wait for each other, and `induction` takes them through.
 
+mod index;
 mod induction;
 mod memory;
 mod thread;
@@ -16,6 +17,7 @@ use carry_chain_prove::Parameter;
 use carry_chain_sass::exact::{Operation, tables};
 use rustc_hash::FxHashMap;
 
+use self::index::Indices;
 use self::memory::Memory;
 use self::thread::{Location, Thread};
 use self::walk::Walk;
@@ -39,8 +41,8 @@ const SIDES: [Side; 2] = [Side::Ptx, Side::Machine];
 pub enum Loops {
     /// Those that constants end within this many trips.
     Counted(u32),
-    /// All of them, in the hope that any that depends on data can be shown to end at once.
-    All,
+    /// All of them. Any but those must be shown to end within a few trips.
+    All(u32),
 }
 
 /// One way to try for a proof.
@@ -108,6 +110,7 @@ struct Comparison<'a> {
     sweep: Sweep,
     leaves: FxHashMap<Leaf, Node>,
     memory: Memory,
+    indices: Indices,
     saw_loop: bool,
 }
 
@@ -126,6 +129,7 @@ pub fn prove(
         sweep: Sweep::new(method.windows),
         leaves: FxHashMap::default(),
         memory: Memory::default(),
+        indices: Indices::default(),
         saw_loop: false,
     };
     comparison.run().map_err(|gap| Gap {
@@ -219,6 +223,13 @@ impl Comparison<'_> {
         truths
             .iter()
             .fold(one, |all, &truth| self.join(tables::AND, all, truth))
+    }
+
+    /// Whether it can be shown that these truths never all hold.
+    fn is_never(&mut self, truths: &[Node]) -> bool {
+        let all = self.all(truths);
+        let never = self.constant(0);
+        self.sweep.prove_equal(never, all)
     }
 
     fn leaf(&mut self, leaf: Leaf, range: Range, marks: u128) -> Node {

@@ -57,7 +57,7 @@ impl Comparison<'_> {
         let start = walk.clone();
         loop {
             let header = self.advance(walk)?;
-            if !std::mem::take(&mut self.memory.has_narrowed_index) {
+            if !std::mem::take(&mut self.indices.have_narrowed) {
                 return Ok(header);
             }
             *walk = start.clone();
@@ -80,7 +80,7 @@ impl Comparison<'_> {
                 self.saw_loop = true;
                 walk.trips.remove(&index);
                 if !self.is_counted(walk.side, index, &thread) {
-                    if self.method.loops != Loops::All {
+                    if matches!(self.method.loops, Loops::Counted(_)) {
                         walk.send(index, thread);
                         return Ok(Some(index));
                     }
@@ -89,7 +89,7 @@ impl Comparison<'_> {
             }
             if let Some(trips) = walk.trips.get_mut(&index) {
                 *trips += 1;
-                if self.is_unreachable(&thread) {
+                if self.is_never(&thread.path) {
                     continue;
                 }
                 if *trips > MOST_OPEN_TRIPS {
@@ -106,12 +106,6 @@ impl Comparison<'_> {
         Ok(None)
     }
 
-    fn is_unreachable(&mut self, thread: &Thread) -> bool {
-        let reached = self.all(&thread.path);
-        let never = self.constant(0);
-        self.sweep.prove_equal(never, reached)
-    }
-
     fn is_counted(&self, side: Side, header: usize, thread: &Thread) -> bool {
         let graph = &self.sweep.graph;
         let known = thread
@@ -123,10 +117,7 @@ impl Comparison<'_> {
                 }
                 _ => None,
             });
-        let most_trips = match self.method.loops {
-            Loops::Counted(trips) => trips,
-            Loops::All => u32::MAX,
-        };
+        let (Loops::Counted(most_trips) | Loops::All(most_trips)) = self.method.loops;
         self.program(side)
             .ends_within(header, known.collect(), most_trips)
     }
@@ -166,7 +157,7 @@ impl Comparison<'_> {
                 }
             }
             End::Exit => {}
-            End::Unknown(_) if self.is_unreachable(&thread) => {}
+            End::Unknown(_) if self.is_never(&thread.path) => {}
             End::Unknown(reason) => {
                 return Err(Gap::new(GapKind::Coverage, reason, [(side, block.source)]));
             }

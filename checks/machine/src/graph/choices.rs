@@ -8,7 +8,9 @@ use super::{Graph, Node, Range};
 
 /// The most operations between an address and a select that it comes from.
 const DEEPEST_SELECT: u32 = 10;
-/// The most nodes that are searched for the constants of an address, or for a packed bit.
+/// An address with more nodes than this is taken as an index, even if constants are all it comes from.
+const LARGEST_POINTER: usize = 64;
+/// The most nodes that are searched for a packed bit.
 const LARGEST_SEARCH: usize = 400;
 
 impl Graph {
@@ -43,7 +45,7 @@ impl Graph {
     /// Whether nothing but the tests of selects decides `node`.
     fn is_chosen_from_constants(&self, node: Node) -> bool {
         let mut waiting = vec![node];
-        for _ in 0..LARGEST_SEARCH {
+        for _ in 0..LARGEST_POINTER {
             let Some(next) = waiting.pop() else {
                 return true;
             };

@@ -2,7 +2,7 @@
 //!
 //! A value is looked up in three ways, each dearer than the last:
 //!
-//! 1. `rules` rewrite it to a standard shape, and `form` gives it a normal form, which settles
+//! 1. `rules` and `tables` rewrite it to a standard shape, and `form` gives it a normal form, which settles
 //!    nearly all of the arithmetic;
 //! 2. `sweep` looks for an earlier node with the same values on some samples;
 //! 3. `window` cuts both out of the graph, and proves them equal for any values at the cut, by
@@ -17,6 +17,7 @@ mod form;
 mod range;
 mod rules;
 mod sweep;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -209,9 +210,12 @@ impl Graph {
             return self.representative(node);
         }
         let range = self.range_of(operation);
-        let form = match range.least == range.most {
-            true => Some(Form::constant(range.least)),
-            false => self.form_of(operation),
+        let form = match (operation, range.single()) {
+            (Operation::ShiftRight(a, count), Some(value)) => {
+                Some(self.known_floor(a, count, value))
+            }
+            (_, Some(value)) => Some(Form::constant(value)),
+            (_, None) => self.form_of(operation),
         };
         let form = form.unwrap_or_else(|| self.atoms.opaque());
         let marks = operation
@@ -220,6 +224,18 @@ impl Graph {
         let node = self.intern(Definition::Operation(operation), form, range, marks);
         self.by_operation.insert(operation, node);
         node
+    }
+
+    /// The form of a carry that its range shows to be `value`. If the other program has that carry
+    /// without knowing so, all its later sums have it too, so then it is kept.
+    fn known_floor(&mut self, a: Node, count: Node, value: i128) -> Form {
+        let constant = Form::constant(value);
+        let form = self.as_constant(count).and_then(|bits| {
+            let sum = self.entry(a).form.clone();
+            self.atoms.floor(&sum, bits as u32, Some(&constant))
+        });
+        form.filter(|form| self.by_form.contains_key(form))
+            .unwrap_or(constant)
     }
 
     fn range_of(&self, operation: Operation<Node>) -> Range {
@@ -324,7 +340,11 @@ impl Graph {
     /// Notes that `node` is always in `range` too.
     fn narrow(&mut self, node: Node, range: Range) {
         let entry = &mut self.entries[node.index()];
-        entry.range = entry.range.intersect(range);
+        // Only a constant has one value, so that one which `known_floor` keeps is treated as before.
+        let narrower = entry.range.intersect(range);
+        if narrower.single().is_none() {
+            entry.range = narrower;
+        }
         if entry.cases.is_none() && entry.range.most - entry.range.least == 1 {
             self.find_switch(node);
         }

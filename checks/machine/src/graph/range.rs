@@ -30,6 +30,11 @@ impl Range {
         Self { least, most }
     }
 
+    /// Its value, if it has only one.
+    pub fn single(self) -> Option<i128> {
+        (self.least == self.most).then_some(self.least)
+    }
+
     pub fn contains(self, value: i128) -> bool {
         (self.least..=self.most).contains(&value)
     }

@@ -12,12 +12,14 @@ type Writer = fn(&mut Random) -> String;
 
 /// The specs that ptxas is given at once.
 const BATCH: usize = 30;
+/// The lines of PTX above which a kernel is left to a larger sweep.
+const LONGEST: usize = 2500;
 
 fn is_large() -> bool {
     std::env::var_os("SEEDS").is_some()
 }
 
-/// `SEEDS=1000..9000` makes a larger sweep, which also tries harder for each proof.
+/// `SEEDS=1000..9000` makes a larger sweep, which also has longer kernels and tries harder for each proof.
 fn seeds(usual: Range<u64>) -> Vec<u64> {
     let Ok(text) = std::env::var("SEEDS") else {
         return usual.collect();
@@ -32,7 +34,8 @@ fn sweep(seeds: &[u64], writers: &[Writer], has_loops: bool) -> (usize, usize) {
         let case = Case::generated(&writers[seed as usize % writers.len()](&mut Random::new(
             seed,
         )))?;
-        (case.ptx.contains("bra ") == has_loops).then_some(case)
+        let is_short = case.ptx.lines().count() <= LONGEST;
+        (case.ptx.contains("bra ") == has_loops && (is_short || is_large())).then_some(case)
     };
     let cases: Vec<Case> = seeds.par_iter().filter_map(case).collect();
     let builds = build::all();
