@@ -133,7 +133,7 @@ impl Rule {
             }
             Self::FlagAcrossCall | Self::FlagAcrossLoop => {
                 "carry it in a register: `addc.u32 c, 0, 0` then `add.cc.u32 t, c, 0xffffffff` for a carry, \
-                 `subc.u32 c, 0, 0` then `sub.cc.u32 t, 0, c` for a borrow"
+                 `subc.u32 c, 0, 0` then `sub.cc.s32 t, 0, c` for a borrow"
             }
             Self::FlagAcrossStatements if is_rust => {
                 "put the whole chain in one `asm!`, or let `carry_chain!` write it; at the least, remove `pure`"
@@ -145,7 +145,7 @@ impl Rule {
                 "put the whole chain in one statement, or lint the PTX to check what this compiler made of it"
             }
             Self::BorrowMask => {
-                "re-create the flag with `sub.cc.u32 t, 0, borrow` and go on with `subc`, or subtract `borrow & 1`"
+                "re-create the flag with `sub.cc.s32 t, 0, borrow` and go on with `subc`, or subtract `borrow & 1`"
             }
             Self::EarlyClobber if is_rust => {
                 "use `out` or `inout`, which never share a register with an input"
