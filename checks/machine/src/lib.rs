@@ -11,11 +11,12 @@ mod judge;
 mod program;
 mod search;
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::time::{Duration, Instant};
 
 use carry_chain_prove::Trial;
-use carry_chain_sass::Code;
+use carry_chain_sass::{Code, Routine};
 use carry_chain_syntax::Spec;
 use num_bigint::BigUint;
 
@@ -120,24 +121,41 @@ pub fn compare(spec: &Spec, ptx: &str, code: &Code, options: Options) -> Result<
     let deadline = Instant::now() + options.time_limit.min(Duration::from_secs(u32::MAX.into()));
     Trial::with(spec, ptx, options.function, |trial| {
         let function = trial.function();
-        let routine = find_routine(code, &function.name, function.is_entry)?;
+        let symbol = symbol(&code.routines, &function.name, function.is_entry)?;
+        let routine = code.routines.iter().position(|own| own.name == symbol);
+        let routine = routine.expect("the symbol is that of a routine");
         Ok(Judge::decide(trial, code, routine, options, deadline))
     })?
 }
 
-/// The routine called `name`. A kernel may have been built under any name, if it is the only one.
-fn find_routine(code: &Code, name: &str, is_kernel: bool) -> Result<usize, Error> {
-    let mut names = code.routines.iter().map(|routine| routine.name.as_deref());
-    let only = (is_kernel && code.routines.len() == 1).then_some(0);
-    let found = names.clone().position(|own| own == Some(name));
-    found.or(only).ok_or_else(|| Error::NoFunction {
-        name: name.to_owned(),
-        choices: Vec::from_iter(
-            names
-                .by_ref()
-                .take(20)
-                .map(|name| format!("`{}`", name.unwrap_or("?"))),
-        )
-        .join(", "),
-    })
+/// Those of `codes` that have the function whose symbol is `name`. A program has a cubin for each
+/// source file and each target, and most lack it.
+pub fn holders(mut codes: Vec<Code>, name: &str, is_kernel: bool) -> Result<Vec<Code>, Error> {
+    let routines = codes.iter().flat_map(|code| &code.routines);
+    let symbol = symbol(routines, name, is_kernel)?;
+    codes.retain(|code| code.routines.iter().any(|routine| routine.name == symbol));
+    Ok(codes)
+}
+
+/// What `routines` call the function `name`. A kernel may have been built under any name, or pasted
+/// with none, if it is the only function.
+fn symbol<'a>(
+    routines: impl IntoIterator<Item = &'a Routine>,
+    name: &str,
+    is_kernel: bool,
+) -> Result<Option<String>, Error> {
+    let symbols = BTreeSet::from_iter(routines.into_iter().map(|routine| routine.name.as_deref()));
+    if symbols.contains(&Some(name)) {
+        return Ok(Some(name.to_owned()));
+    }
+    match Vec::from_iter(symbols)[..] {
+        [only] if is_kernel => Ok(only.map(str::to_owned)),
+        ref symbols => {
+            let quoted = |symbol: &Option<&str>| format!("`{}`", symbol.unwrap_or("?"));
+            Err(Error::NoFunction {
+                name: name.to_owned(),
+                choices: Vec::from_iter(symbols.iter().take(20).map(quoted)).join(", "),
+            })
+        }
+    }
 }

@@ -4,8 +4,9 @@ use std::fmt::{self, Write};
 use std::io;
 use std::time::Instant;
 
-use carry_chain_machine::{Difference, Line, Options, Verdict};
+use carry_chain_machine::{Difference, Line, Options, Verdict, compare, holders};
 use carry_chain_prove::Trial;
+use carry_chain_sass::Code;
 use carry_chain_syntax::Spec;
 
 use super::{Arguments, Outcome, Source, values};
@@ -30,77 +31,81 @@ pub fn judge(
         Some(path) => Failure::file(path, cause),
         None => Failure::input(cause),
     };
-    let listings = match listings(arguments, spec, ptx, deadline) {
+    let function = arguments.function.as_deref();
+    let (symbol, is_kernel) = Trial::with(spec, ptx, function, |trial| {
+        (trial.function().name.clone(), trial.function().is_entry)
+    })?;
+    let listings = match listings(arguments, ptx, is_kernel, deadline) {
         Ok(listings) => listings,
         Err(error) if error.kind() == io::ErrorKind::TimedOut => {
-            let reason =
-                "the time limit was reached while it was being built or read; raise `--time-limit`";
-            return Ok(vec![Judgement {
-                subject: "the machine code".into(),
-                verdict: Verdict::Undecided {
-                    reason: reason.into(),
-                    lines: Vec::new(),
-                },
-            }]);
+            return Ok(vec![Judgement::out_of_time()]);
         }
         Err(error) => return Err(blame(&error)),
     };
+    let codes = decode(&listings).map_err(|cause| blame(&cause))?;
+    let codes = holders(codes, &symbol, is_kernel).map_err(|cause| blame(&cause))?;
 
     let mut judgements = Vec::new();
-    let mut absence = None;
-    for (index, listing) in listings.iter().enumerate() {
-        let code = carry_chain_sass::decode(listing);
+    for (index, code) in codes.iter().enumerate() {
+        let time_left = deadline.saturating_duration_since(Instant::now());
         let options = Options {
-            function: arguments.function.as_deref(),
-            time_limit: deadline.saturating_duration_since(Instant::now())
-                / (listings.len() - index) as u32,
+            function,
+            time_limit: time_left / (codes.len() - index) as u32,
             ..Options::default()
         };
-        // A program has a cubin for each of its source files, and most lack the function.
-        let targets = code.map_err(|cause| blame(&cause)).and_then(|code| {
-            let verdict = |code: &carry_chain_sass::Code| {
-                let verdict = carry_chain_machine::compare(spec, ptx, code, options)
-                    .map_err(|cause| blame(&cause))?;
-                let target = code.routines[0]
-                    .target
-                    .map(|target| format!(" for sm_{target}"));
-                let subject = format!("the machine code{}", target.unwrap_or_default());
-                Ok(Judgement { subject, verdict })
-            };
-            code.by_target()
-                .iter()
-                .map(verdict)
-                .collect::<Result<Vec<_>, Failure>>()
-        });
-        match targets {
-            Ok(found) => judgements.extend(found),
-            Err(failure) => absence = absence.or(Some(failure)),
-        }
+        let verdict = compare(spec, ptx, code, options).map_err(|cause| blame(&cause))?;
+        let subject = match code.routines[0].target {
+            Some(target) => format!("the machine code for sm_{target}"),
+            None => "the machine code".to_owned(),
+        };
+        judgements.push(Judgement { subject, verdict });
     }
-    match absence {
-        Some(failure) if judgements.is_empty() || arguments.cubin.is_none() => Err(failure),
-        _ => Ok(judgements),
-    }
+    Ok(judgements)
 }
 
 fn listings(
     arguments: &Arguments,
-    spec: &Spec,
     ptx: &str,
+    is_kernel: bool,
     deadline: Instant,
 ) -> io::Result<Vec<String>> {
     let toolkit = Toolkit::new(Some(deadline))?;
     if let Some(path) = &arguments.cubin {
         return toolkit.listings(path);
     }
-    let function = arguments.function.as_deref();
-    let is_kernel = Trial::with(spec, ptx, function, |trial| trial.function().is_entry)
-        .map_err(io::Error::other)?;
     let assemble = |arch: &_| toolkit.assemble(ptx, &format!("{arch}"), !is_kernel);
     arguments.arch.iter().map(assemble).collect()
 }
 
+/// The code of each listing, for each target apart. A program has cubins with no code, too.
+fn decode(listings: &[String]) -> Result<Vec<Code>, carry_chain_sass::Error> {
+    let mut codes = Vec::new();
+    for listing in listings {
+        match carry_chain_sass::decode(listing) {
+            Ok(code) => codes.extend(code.by_target()),
+            Err(carry_chain_sass::Error::Empty) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    if codes.is_empty() {
+        return Err(carry_chain_sass::Error::Empty);
+    }
+    Ok(codes)
+}
+
 impl Judgement {
+    fn out_of_time() -> Self {
+        let reason =
+            "the time limit was reached while it was being built or read; raise `--time-limit`";
+        Self {
+            subject: "the machine code".into(),
+            verdict: Verdict::Undecided {
+                reason: reason.into(),
+                lines: Vec::new(),
+            },
+        }
+    }
+
     pub fn outcome(&self) -> Outcome {
         match self.verdict {
             Verdict::Same => Outcome::Proved,
