@@ -15,6 +15,8 @@ pub enum Memory<'a> {
     Argument(&'a str),
     /// With its state space.
     Variable(Name<'a>, &'a str),
+    /// The four bytes at this offset in a `.param` of a call, where an access names just those.
+    Word(Name<'a>, i64),
     /// What is reached through a pointer of no known origin.
     Anywhere,
 }

@@ -2,10 +2,13 @@
 //!
 //! A variable has one mark for all its bytes, at all times and in all threads. So has a register
 //! that is set in one place. The others, and the flag, have a mark at each point of the code.
+//!
+//! The `.param` of a call also has a mark for each word, since one array may pass both an address and
+//! a secret.
 
 use super::mark::{Mark, Memory, Name, grow};
 use crate::flow::Program;
-use carry_chain_ptx::ast::Operand;
+use carry_chain_ptx::ast::{Instruction, Operand};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// The marks of the flag and of the registers that are set in several places.
@@ -125,12 +128,58 @@ impl<'a> Places<'a> {
         }
     }
 
-    /// What a register or a `.param` holds.
-    pub fn take(&self, name: &'a str) -> Mark<'a> {
-        match self.variable(name) {
+    /// The word of a call's `.param` that `access` moves at `address`, if it moves just one.
+    pub fn word(&self, access: &Instruction, address: &'a Operand) -> Option<Mark<'a>> {
+        let Operand::Address { base, offset } = address else {
+            return None;
+        };
+        let Memory::Variable(name, "param") = self.variable(base.as_ref()?)? else {
+            return None;
+        };
+        let mnemonic = access.mnemonic();
+        let (_, modifiers) = mnemonic.split_once('.')?;
+        let is_word = ["param.u32", "param.s32", "param.b32"].contains(&modifiers);
+        (is_word && offset % 4 == 0).then(|| Mark::pointer(Memory::Word(name, *offset)))
+    }
+
+    /// The offsets and the marks of the words of the `.param` with this `name`.
+    fn words(&self, name: Name<'a>) -> impl Iterator<Item = (i64, Mark<'a>)> {
+        let all = Memory::Word(name, i64::MIN)..=Memory::Word(name, i64::MAX);
+        self.memory.range(all).map(|(memory, mark)| match memory {
+            Memory::Word(_, offset) => (*offset, mark.clone()),
+            _ => unreachable!("only words are between two words"),
+        })
+    }
+
+    /// Copies a register or a `.param` of one code to one of another.
+    pub fn pass(&mut self, (from, source): (usize, &'a str), (to, target): (usize, &'a str)) {
+        let current = std::mem::replace(&mut self.code, from);
+        let variable = self.variable(source);
+        let whole = match variable {
             Some(variable) => self.load(&Mark::pointer(variable)),
-            None => self.mark(name),
+            None => self.mark(source),
+        };
+        self.code = to;
+        match (variable, self.variable(target)) {
+            (Some(Memory::Variable(source, "param")), Some(Memory::Variable(name, "param"))) => {
+                for (offset, mark) in Vec::from_iter(self.words(source)) {
+                    self.store(&Mark::pointer(Memory::Word(name, offset)), &mark);
+                }
+                self.give(target, &self.in_any_word(source));
+            }
+            _ => self.give(target, &whole),
         }
+        self.code = current;
+    }
+
+    /// What other accesses than those of single words may have put in a `.param`.
+    fn in_any_word(&self, name: Name<'a>) -> Mark<'a> {
+        let places = [Memory::Variable(name, "param"), Memory::Anywhere];
+        Mark::union(
+            places
+                .iter()
+                .filter_map(|place| self.memory.get(place).cloned()),
+        )
     }
 
     /// Puts `mark` in a register or a `.param`.
@@ -148,6 +197,11 @@ impl<'a> Places<'a> {
         Mark::union(address.reach().map(|memory| match memory {
             Memory::Anywhere => Mark::union(self.memory.values().cloned().chain([initial()])),
             Memory::Argument(_) => stored(memory),
+            Memory::Word(name, _) => Mark::union([stored(memory), self.in_any_word(name)]),
+            Memory::Variable(name, "param") => {
+                let words = self.words(name).map(|(_, mark)| mark);
+                Mark::union(words.chain([self.in_any_word(name)]))
+            }
             Memory::Variable(_, "const") => initial(),
             Memory::Variable(_, "global") => {
                 Mark::union([stored(memory), stored(Memory::Anywhere), initial()])

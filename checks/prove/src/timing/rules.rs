@@ -99,11 +99,12 @@ impl<'a> Flow<'a> {
                 Mark::number(self.places.operands(operands).secret.or(matrices.secret))
             }
             Class::Load => {
-                let address = self.address(rest)?;
+                let address = self.accessed(instruction, rest)?;
                 self.places.load(&address)
             }
             Class::Store => {
-                let (address, value) = (self.address(first)?, self.places.operands(rest));
+                let address = self.accessed(instruction, first)?;
+                let value = self.places.operands(rest);
                 // What follows the value is a cache policy.
                 self.forbid(&self.places.operands(rest.iter().skip(1)), ADDRESS)?;
                 self.places.store(&address, &value);
@@ -159,6 +160,17 @@ impl<'a> Flow<'a> {
         Ok(address)
     }
 
+    /// The same for a load or a store, which may reach only one word.
+    fn accessed(
+        &mut self,
+        access: &Instruction,
+        operands: &'a [Operand],
+    ) -> Result<Mark<'a>, Timing> {
+        let address = self.address(operands)?;
+        let word = operands.first().and_then(|at| self.places.word(access, at));
+        Ok(word.unwrap_or(address))
+    }
+
     /// An atomic operation on an address and its values. Gives what may be in that memory.
     fn update(&mut self, operands: &'a [Operand]) -> Result<Mark<'a>, Timing> {
         let (first, rest) = operands.split_at(operands.len().min(1));
@@ -189,18 +201,20 @@ impl<'a> Flow<'a> {
         if counts != (call.arguments.len(), call.results.len()) {
             return None;
         }
-        let arguments = Vec::from_iter(call.arguments.iter().map(|argument| match argument {
-            Operand::Name(name) => places.take(name),
-            _ => places.operand(argument),
-        }));
-        let caller = std::mem::replace(&mut places.code, callee);
-        for (parameter, mark) in function.parameters.iter().zip(&arguments) {
-            places.give(&parameter.name, mark);
+        let caller = places.code;
+        for (parameter, argument) in function.parameters.iter().zip(call.arguments) {
+            match argument {
+                Operand::Name(name) => places.pass((caller, name), (callee, &parameter.name)),
+                _ => {
+                    let mark = places.operand(argument);
+                    places.code = callee;
+                    places.give(&parameter.name, &mark);
+                    places.code = caller;
+                }
+            }
         }
-        let returned = Vec::from_iter(function.returns.iter().map(|each| places.take(&each.name)));
-        places.code = caller;
-        for (result, mark) in call.results.iter().zip(&returned) {
-            places.give(result.as_name()?, mark);
+        for (result, returned) in call.results.iter().zip(&function.returns) {
+            places.pass((callee, &returned.name), (caller, result.as_name()?));
         }
         self.lose_flag();
         Some(())

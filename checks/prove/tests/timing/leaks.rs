@@ -249,3 +249,28 @@ fn what_is_not_understood_is_refused() {
         );
     }
 }
+
+#[test]
+fn the_words_of_a_parameter_are_told_apart_unless_an_access_spans_them() {
+    let functions = ".func (.param .align 8 .b8 out[8]) swap(.param .align 8 .b8 in[8]) { \
+        .reg .u32 x, y; ld.param.u32 x, [in]; ld.param.u32 y, [in+4]; \
+        st.param.u32 [out], y; st.param.u32 [out+4], x; ret; }";
+    let called = |store: &str, load: &str| {
+        format!(
+            "{{ .reg .u32 other; .param .align 8 .b8 given[8]; .param .align 8 .b8 got[8]; \
+             {store}; call (got), swap, (given); {load}; }} {BRANCH_ON_D}"
+        )
+    };
+    let apart = "st.param.u32 [given], $; st.param.u32 [given+4], 7";
+    for (store, load) in [
+        (apart, "ld.param.u32 d, [got+4]"),
+        (apart, "ld.param.u8 d, [got+5]"),
+        (apart, "ld.param.v2.u32 {other, d}, [got]"),
+        ("st.param.v2.u32 [given], {7, $}", "ld.param.u32 d, [got]"),
+        ("st.param.u8 [given+5], $", "ld.param.u32 d, [got]"),
+    ] {
+        leaks_with(functions, &called(store, load), "this branch");
+    }
+    let public = called(apart, "ld.param.u32 d, [got]").replace('$', "key");
+    assert_eq!(judge(functions, &public), Timing::Constant);
+}
