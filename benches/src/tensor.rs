@@ -24,7 +24,9 @@ const PRODUCTS: usize = 192;
 const POSEIDON: &str = include_str!("../../examples/specs/poseidon2-bn254.spec");
 
 /// The widths of the powers whose first call is timed.
-const FIRST_CALLS: [usize; 3] = [1024, 2048, 4096];
+const FIRST_CALLS: [usize; 5] = [1024, 2048, 3072, 4096, 8192];
+/// Enough rows for the schedule of the highest rate.
+const LARGE_BATCH: usize = 1 << 20;
 
 pub struct Tensor {
     races: Vec<Race>,
@@ -68,6 +70,8 @@ impl Case {
             (products, "shared", 512),
             (wide, "shared", 1024),
             (wide, "shared", 2048),
+            (wide, "shared", 2304),
+            (wide, "shared", 3072),
             (wide, "shared", 4096),
         ];
         let cases = |(operations, modulus, bits): (&'static [_], _, _)| {
@@ -208,16 +212,18 @@ impl Race {
     }
 }
 
-/// The seconds from a spec to the right answer for one row, with the driver's compilation.
-fn first_call(bits: usize, device: &Device) -> Result<Cell> {
+/// The seconds from a spec to the right answer for one row, with the driver's compilation. The code is
+/// that for a batch of `rows`, each with a modulus of its own.
+fn first_call(bits: usize, rows: usize, device: &Device) -> Result<Cell> {
     let (limbs, random) = (bits / 32, &mut Random::new(8));
     let [a, e, m] = [bits - 1, bits, bits].map(|bits| odd(random, bits));
     let expected = pack([&a.modpow(&e, &m)], limbs);
     let [a, e, m] = [a, e, m].map(|number| pack([&number], limbs));
     let start = Instant::now();
     let kernel = Kernel::new(&format!("a.pow(e) mod m over {limbs} limbs, e: public"))?;
-    let call = kernel.on(device).operand("a", &a).operand("e", &e);
-    match call.shared("m", &m).run::<Vec<u32>>()? == expected {
+    let call = kernel.on(device).plan_for(Some(rows));
+    let call = call.operand("a", &a).operand("e", &e).operand("m", &m);
+    match call.run::<Vec<u32>>()? == expected {
         true => Ok(Cell::Number(start.elapsed().as_secs_f64(), 2)),
         false => Err(format!("first_call.{bits}: a wrong answer").into()),
     }
@@ -249,12 +255,18 @@ impl Section for Tensor {
         }
         report.add(rates);
 
-        let title = "The first call of a power in plain form, with a shared modulus";
-        let mut calls = Table::new("first_call", title, &["Bits", "Integer s", "Launcher s"]);
-        let device = Device::from_stream(gpu.stream.clone())?;
+        let title = "The first call of a power in plain form, with a modulus for each row";
+        let columns = ["Bits", "Integer s", "Launcher s", "Launcher s, 256 rows"];
+        let mut calls = Table::new("first_call", title, &columns);
         for &bits in &self.first_calls {
-            let integer = first_call(bits, &device.without_tensor_cores())?;
-            calls.push([bits.to_string().into(), integer, first_call(bits, &device)?]);
+            // A new device has loaded nothing.
+            let device = || Device::from_stream(gpu.stream.clone());
+            calls.push([
+                bits.to_string().into(),
+                first_call(bits, LARGE_BATCH, &device()?.without_tensor_cores())?,
+                first_call(bits, LARGE_BATCH, &device()?)?,
+                first_call(bits, 256, &device()?)?,
+            ]);
         }
         report.add(calls);
         Ok(())

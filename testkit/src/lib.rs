@@ -1,5 +1,6 @@
 //! What the tests of carry-chain share.
 
+pub mod carries;
 pub mod emulate;
 pub mod formula;
 pub mod operands;

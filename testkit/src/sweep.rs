@@ -147,11 +147,14 @@ pub fn any_schedule(candidates: &Candidates, random: &mut Random) -> Schedule {
         let mut sizes = (least..=32).step_by(2);
         sizes.find_map(|words| candidates.across_lanes(count, words).ok())
     };
-    let drawn = match random.below(8) {
+    let drawn = match random.below(9) {
         0 => None,
         1 => Some(candidates.in_tiles(random.pick(&[4, 8, 64]))),
-        2..=4 => (candidates.folded(engine, random.pick(&[1, 1, 2, 4])).ok()).or_else(across_lanes),
+        2..=4 => (candidates.folded(engine, random.pick(&[1, 1, 2])).ok()).or_else(across_lanes),
         5 => random.pick(&candidates.offered()).ok(),
+        6 => (least.min(4)..=32)
+            .step_by(2)
+            .find_map(|words| candidates.convolved(words).ok()),
         _ => across_lanes(),
     };
     drawn.unwrap_or_else(|| candidates.in_one_thread())

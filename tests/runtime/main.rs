@@ -20,6 +20,7 @@ macro_rules! on_each_device {
 }
 
 mod ahead_of_time;
+mod convolutions;
 mod declared;
 mod faulty_compiler;
 mod foreign;

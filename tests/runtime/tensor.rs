@@ -85,12 +85,7 @@ fn gpu_tensor_cores_agree_with_the_integer_path_on_a_billion_products() {
             );
             scope.spawn(move || compare(device, &kernel, &m, *limbs, *rows));
         }
-        for (limbs, form) in [
-            (16, ""),
-            (32, ", montgomery"),
-            (64, ""),
-            (128, ", montgomery"),
-        ] {
+        for (limbs, form) in [(16, ""), (32, ", montgomery"), (64, "")] {
             scope.spawn(move || {
                 let kernel = looped(1000, "m", limbs, form);
                 for m in moduli(limbs) {

@@ -11,11 +11,13 @@ pub use shaped::{factor_weights, lower_by_factor, lower_for_host, plans};
 use crate::analysis::Width;
 use crate::analysis::secrets::has_secrets;
 use crate::formula::{Scalars, lower_formula};
-use crate::ir::{Builder, Word};
+use crate::ir::{Builder, Special, Word};
+use crate::limbs::lanes::convolution;
 use crate::limbs::symbolic::prepared;
 use crate::limbs::{Integer, Number, Parts, lanes};
+use crate::machine::{BLOCK, WARP};
 use crate::passes::Rules;
-use crate::schedule::{Holder, Schedule, Work};
+use crate::schedule::{Holder, MultiplierKind, Schedule, Work};
 use carry_chain_syntax::{Error, Modulus, Shape, Spec};
 use rings::Rings;
 
@@ -36,7 +38,7 @@ enum Held {
 
 impl<'a> Function<'a> {
     /// Does what depends only on the operands that are `fixed`, which must include a modulus. Each
-    /// application must give those again. Where `schedule` uses the tensor cores, all the threads of
+    /// application must give those again. Where `schedule` folds on the tensor cores, all the threads of
     /// a block set up together, and have the same fixed operands.
     pub fn set_up(
         b: &Builder,
@@ -48,6 +50,10 @@ impl<'a> Function<'a> {
             Holder::Thread => Held::InThread(rings::in_thread(b, spec, schedule, fixed)?),
             Holder::Lanes { count, words } => {
                 b.form_group(count, words);
+                if schedule.multiplier == MultiplierKind::Convolution {
+                    let bytes = convolution::bytes(words, spec.modulus.is_some());
+                    convolution::set_up(b, warp_memory(b, bytes));
+                }
                 let modulus = modulus_of(b, spec, fixed);
                 Held::AcrossLanes(Rings::for_any_modulus(b, spec, schedule, modulus))
             }
@@ -85,6 +91,12 @@ where
     let results = rings.with_each(b, |ring| lower_formula(b, spec, &operands, ring))?;
     let own = |rows: Scalars<N::Limbs>| rows.iter().map(|row| row.own(b)).collect();
     Ok(results.into_iter().map(own).collect())
+}
+
+/// The start of this warp's own `bytes` of new shared memory.
+fn warp_memory(b: &Builder, bytes: usize) -> Word {
+    let warp = b.shift_right(b.special(Special::Thread, BLOCK - 1), WARP.ilog2());
+    b.element(b.reserve(bytes * (BLOCK as usize / WARP)), warp, bytes)
 }
 
 /// The row of the modulus: a constant, or one of the `fixed` operands.

@@ -5,6 +5,7 @@ use crate::analysis::Width;
 use crate::formula::Scalars;
 use crate::ir::{Builder, Word};
 use crate::limbs::bits::odd_mask;
+use crate::limbs::lanes::convolution::Montgomery;
 use crate::limbs::{Integer, Number, Parts, Whole};
 use crate::ring::Ring;
 use crate::ring::modulus::{AnyModulus, Reducer};
@@ -30,6 +31,7 @@ pub struct Parity<N: Integer> {
     modulus: N::Limbs,
     radix: Width,
     working: usize,
+    multiplier: MultiplierKind,
     even: Reducer,
 }
 
@@ -65,6 +67,7 @@ impl<N: Integer + 'static> Rings<N> {
         let radix = Width::of(spec, &spec.limbs);
         let working = match (schedule.holder, schedule.multiplier) {
             (_, MultiplierKind::Fold(shape)) => shape.lanes * shape.words,
+            (_, MultiplierKind::Convolution) => Montgomery::radix(b, radix.at(0)),
             (Holder::Lanes { count, words }, _) => count as usize * words,
             (Holder::Thread, _) => radix.at(0),
         };
@@ -78,16 +81,14 @@ impl<N: Integer + 'static> Rings<N> {
             _ if spec.is_prepare() => Self::Prepared(stored().words(b)),
             RingKind::Stored(reducer) => Self::One(Box::new(AnyModulus::new(b, stored(), reducer))),
             RingKind::Rescaled => {
-                let mut ring = montgomery::<N>(b, &modulus, working);
-                if let MultiplierKind::Fold(shape) = schedule.multiplier {
-                    ring = ring.with_multiplier(b, |own| Box::new(Fold::new(b, shape, own)));
-                }
+                let ring = montgomery::<N>(b, &modulus, working, schedule.multiplier);
                 Self::One(Box::new(Rescaled::new(ring, radix.at(0), spec.montgomery)))
             }
             RingKind::ByParity(even) => Self::ByParity(Box::new(Parity {
                 modulus,
                 radix,
                 working,
+                multiplier: schedule.multiplier,
                 even,
             })),
             RingKind::Integers | RingKind::Shaped(_) => unreachable!("it serves any modulus"),
@@ -110,9 +111,24 @@ impl<N: Integer + 'static> Rings<N> {
 }
 
 /// The ring of an odd `modulus`, with an R of `words` words.
-fn montgomery<N: Integer>(b: &Builder, modulus: &N::Limbs, words: usize) -> AnyModulus<N> {
+fn montgomery<N: Integer>(
+    b: &Builder,
+    modulus: &N::Limbs,
+    words: usize,
+    multiplier: MultiplierKind,
+) -> AnyModulus<N> {
     let setup = Setup::new(b, modulus.resized(b, &words.into()));
-    AnyModulus::new(b, setup, Reducer::Montgomery)
+    let ring = AnyModulus::new(b, setup, Reducer::Montgomery);
+    match multiplier {
+        MultiplierKind::Integer => ring,
+        MultiplierKind::Fold(shape) => {
+            ring.with_multiplier(b, |own| Box::new(Fold::new(b, shape, own)))
+        }
+        MultiplierKind::Convolution => {
+            let constant = ring.modulus().value(b);
+            ring.with_multiplier(b, |own| Box::new(Montgomery::new(b, own, words, constant)))
+        }
+    }
 }
 
 impl<N: Integer> Parity<N> {
@@ -135,7 +151,7 @@ impl<N: Integer> Parity<N> {
         let cells = cells?;
         let mut outcome = Ok(());
         b.if_less(any_even, 1, || {
-            let ring = montgomery::<N>(b, &self.modulus, self.working);
+            let ring = montgomery::<N>(b, &self.modulus, self.working, self.multiplier);
             outcome = formula(Some(&Rescaled::new(ring, self.radix.at(0), false))).map(|results| {
                 for (row, cell) in results.iter().flatten().zip(cells.iter().flatten()) {
                     row.write(b, cell);

@@ -6,11 +6,11 @@ use super::frame::{Failure, Frame, Job};
 use super::{Hints, Kernel, direct, tiles, together};
 use crate::function::{builder, rules};
 use crate::ir::{Builder, Entry, LongOp, Parameter, Program, Scope, Special, Word};
-use crate::machine::tuned::tensor;
+use crate::machine::tuned::{convolution, tensor};
 use crate::machine::{Arch, BLOCK, Cost, Estimate, Grid, Machine, WARP};
 use crate::passes::{self, Rules};
 use crate::print::ptx;
-use crate::schedule::{Holder, MultiplierKind, Schedule, Staging};
+use crate::schedule::{Holder, MultiplierKind, Schedule, Staging, Work};
 use carry_chain_syntax::{Error, Span, Spec};
 
 /// All that decides a kernel's code.
@@ -79,12 +79,7 @@ impl Design<'_> {
             name: name.to_owned(),
             parameters: self.parameters(&program, units > 0),
             block: (!self.takes_any_block(units)).then_some(BLOCK),
-            least_blocks: match (self.schedule.holder, self.schedule.multiplier) {
-                (_, MultiplierKind::Fold(shape)) => {
-                    (shape.words > tensor::WIDEST_FRUGAL).then_some(1)
-                }
-                (holder, _) => (holder != Holder::Thread).then_some(1),
-            },
+            least_blocks: self.least_blocks(&program)?,
             program,
         };
         Ok((entry, 16 * units * BLOCK as usize))
@@ -95,6 +90,7 @@ impl Design<'_> {
         let (entry, scratch_bytes_per_block) = built;
         let arch = match self.schedule.multiplier {
             MultiplierKind::Fold(shape) => shape.arch(),
+            MultiplierKind::Convolution => Arch::FIRST_WITH_MMA,
             MultiplierKind::Integer => arch,
         };
         Kernel {
@@ -113,6 +109,19 @@ impl Design<'_> {
             Staging::Direct { rows } => rows * BLOCK / self.schedule.lanes(),
             Staging::Tiles { .. } => BLOCK,
         }
+    }
+
+    /// How many blocks of `program` ptxas is told to fit on a multiprocessor.
+    fn least_blocks(&self, program: &Program) -> Result<Option<u32>, Error> {
+        Ok(match self.schedule.multiplier {
+            MultiplierKind::Fold(shape) => (shape.words > tensor::WIDEST_FRUGAL).then_some(1),
+            MultiplierKind::Convolution => {
+                let factor = Work::of(self.spec)?.factor;
+                let wanted = convolution::least_blocks(factor, self.spec.modulus.is_some());
+                Some(wanted.min(self.estimate(program).resident) as u32)
+            }
+            MultiplierKind::Integer => (self.schedule.holder != Holder::Thread).then_some(1),
+        })
     }
 
     fn takes_any_block(&self, scratch_units: usize) -> bool {
@@ -140,7 +149,7 @@ impl Design<'_> {
                 b.wrapping_multiply_add(turn, blocks, block),
                 scratch_units,
             );
-            if self.schedule.uses_tensor_cores() {
+            if self.schedule.shares_a_matrix() {
                 // The next turn makes its matrix again.
                 b.barrier(Scope::Block);
             }
@@ -226,6 +235,7 @@ impl Design<'_> {
             bytes_per_row: columns.map(Column::stride).sum(),
             loads_per_row: requests(&self.operands),
             stores_per_row: requests(&self.results),
+            convolves: self.schedule.multiplier == MultiplierKind::Convolution,
         };
         Estimate::new(program, grid, self.machine)
     }

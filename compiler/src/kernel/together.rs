@@ -38,7 +38,7 @@ pub fn lay_out(frame: &Frame, job: &dyn Job, schedule: &Schedule) -> Result<Word
     let lanes = schedule.lanes();
     let rows = BLOCK / lanes;
     // The rows whose threads all stay if one of them is in the batch.
-    let together = match schedule.uses_tensor_cores() {
+    let together = match schedule.shares_a_matrix() {
         true => rows,
         false => WARP as u32 / lanes,
     };

@@ -49,6 +49,12 @@ impl Arch {
         suffix: None,
     };
 
+    /// The oldest that multiplies 16 x 32 matrices of bytes.
+    pub const FIRST_WITH_MMA: Self = Self {
+        number: 80,
+        suffix: None,
+    };
+
     /// The architecture, if PTX has it.
     pub fn new(number: u32, suffix: Option<char>) -> Result<Self, UnknownArch> {
         let arch = Self { number, suffix };

@@ -6,10 +6,11 @@
 //! want many lanes for each row. Large ones are bound by the pipes or by memory, and want few.
 
 use super::pressure::live_words;
-use super::tuned::pipes;
+use super::tuned::{convolution, pipes};
 use super::{BLOCK, Cost, Machine};
 use crate::ir::{
-    self, Array, ArrayId, Base, Device, Instruction, Op, Program, Statement, Value, arrays_in,
+    self, Access, Array, ArrayId, Base, Device, Instruction, Op, Program, Statement, Value,
+    arrays_in,
 };
 use std::collections::HashSet;
 
@@ -31,6 +32,8 @@ pub struct Grid {
     pub loads_per_row: f64,
     /// The same for its stores.
     pub stores_per_row: f64,
+    /// Whether its products of matrices are convolutions, which have a price of their own.
+    pub convolves: bool,
 }
 
 /// Straight-line code. Times are in clock cycles.
@@ -57,7 +60,7 @@ pub struct Estimate {
     /// How long its code is.
     pub instructions: usize,
     /// How many blocks a multiprocessor holds. Each gives one warp to each of its schedulers.
-    resident: usize,
+    pub resident: usize,
 }
 
 /// The greater of two times that overlap, though not perfectly.
@@ -109,6 +112,7 @@ impl Estimate {
     pub fn new(program: &Program, grid: Grid, machine: Machine) -> Self {
         let mut walk = Walk {
             program,
+            convolves: grid.convolves,
             ready: vec![0.0; program.value_count as usize],
             routines: Vec::new(),
             stretches: Vec::new(),
@@ -198,6 +202,7 @@ impl Estimate {
 
 struct Walk<'a> {
     program: &'a Program,
+    convolves: bool,
     /// When each value of the current stretch is ready, and 0 for all others.
     ready: Vec<f64>,
     /// The stretches of one call of each routine so far.
@@ -215,6 +220,8 @@ struct Demand {
     words: usize,
     /// Its work on the tensor cores, as a count of wide products that take as long.
     products: usize,
+    /// The cycles for which it keeps its scheduler from all other work.
+    cycles: f64,
     latency: f64,
 }
 
@@ -223,6 +230,7 @@ impl Demand {
         Self {
             words,
             products: 0,
+            cycles: 0.0,
             latency,
         }
     }
@@ -274,6 +282,7 @@ impl Walk<'_> {
             defined.extend_from_slice(defines);
             total.words += demand.words;
             total.products += demand.products;
+            total.cycles += demand.cycles;
             total.latency = total.latency.max(start + demand.latency);
             live = live.max(walk.live.next().expect("a count for each place"));
         };
@@ -300,13 +309,19 @@ impl Walk<'_> {
         self.stretches.push(Stretch {
             times,
             cost,
-            issue: overlapped(cost.cycles() as f64 / 10.0, moving as f64),
+            issue: overlapped(cost.cycles() as f64 / 10.0 + total.cycles, moving as f64),
             latency: total.latency + pipes::BRANCH,
         });
     }
 
     fn of_statement(&self, statement: &Statement) -> Demand {
         match statement {
+            Statement::Device(device)
+                if self.convolves
+                    && let Some(demand) = in_convolution(device) =>
+            {
+                demand
+            }
             Statement::Load(_, array, _) => match self.program.arrays[array.0 as usize] {
                 Array::Scratch(_) => Demand::moving(1, pipes::NEAR_LOAD),
                 Array::Constant(_) => Demand::moving(1, 2.0 * pipes::NEAR_LOAD),
@@ -329,6 +344,25 @@ impl Walk<'_> {
             _ => Demand::default(),
         }
     }
+}
+
+/// What `device` asks for, if it is part of a convolution.
+fn in_convolution(device: &Device) -> Option<Demand> {
+    let access = |words: usize, latency: f64| Demand {
+        cycles: convolution::CYCLES_PER_ACCESS,
+        ..Demand::moving(words, latency)
+    };
+    let is_shared = |access: &Access| matches!(access.base, Base::Shared(_));
+    Some(match device {
+        Device::WarpProduct(_) => Demand {
+            cycles: convolution::CYCLES_PER_TILE * device.tiles() as f64,
+            ..Demand::moving(0, convolution::LATENCY)
+        },
+        Device::LoadMatrices(values, _) => access(values.len(), convolution::LATENCY),
+        Device::Load(values, at) if is_shared(at) => access(values.len(), convolution::LATENCY),
+        Device::Store(at, words) if is_shared(at) => access(words.len(), 0.0),
+        _ => return None,
+    })
 }
 
 fn of_line(line: &Instruction) -> Demand {

@@ -172,6 +172,8 @@ pub(crate) mod theory {
     pub const ROWS_PER_ENTRY: usize = 2;
     /// From this many bits in a prime, Jacobi's symbol takes fewer instructions than Euler's power.
     pub const SYMBOL_FROM_BITS: u64 = 129;
+    /// Across lanes, it reads as many entries at once as have this many words in a lane.
+    pub const PICKED_WORDS: usize = 32;
     /// The most bits of a square root's logarithm that are found at once, each by a scan of 2^bits.
     pub const WIDEST_DIGIT: usize = 4;
 }
@@ -207,10 +209,55 @@ pub(crate) mod tensor {
     /// Up to these words, more warps gain 2% over more registers.
     pub const WIDEST_FRUGAL: usize = 12;
     /// Karatsuba wins in parts of this many words. The adder has no time for a second level, or for
-    /// any in a square or beside the matrix loads of four lanes.
+    /// any in a square.
     pub const KARATSUBA_FROM: usize = 12;
     /// From this many words a square doubles its cross products, rather than its operand.
     pub const CROSS_DOUBLED_FROM: usize = 16;
+}
+
+/// Products as convolutions of bytes, whose lengths are in tiles of 1024 bits.
+pub(crate) mod convolution {
+    /// With fewer words in a factor, the integer multiplier is faster for any count of rows.
+    pub const FEWEST_WORDS: usize = 16;
+    /// The most words of a factor in one block. Longer ones have several.
+    pub const LARGEST_BLOCK: usize = 1024;
+    /// Up to these tiles, a product is written out wherever it is used. A wider one is a call.
+    pub const WIDEST_WRITTEN: usize = 8;
+    /// Up to these, all of its right factor and all of its sums are in registers at once.
+    pub const WIDEST_UNCUT: usize = 8;
+    /// A wider product is cut into patches of this many tiles, and the steps of as many.
+    pub const PATCH_TILES: usize = 8;
+    /// Up to these tiles its patches are written out, which gains a tenth. Past them each is a call.
+    pub const WIDEST_WRITTEN_PATCHES: usize = 16;
+    /// From this many words in a block, Karatsuba's method saves more than its additions cost.
+    pub const KARATSUBA_FROM: usize = 192;
+    /// From this many words in a divisor, a quotient is found by products, in a few wide digits.
+    pub const WIDE_DIGITS_FROM: usize = 128;
+    /// The digits of a quotient that is as long as its divisor. Fewer need a longer reciprocal.
+    pub const WIDE_DIGITS: usize = 2;
+    /// Up to these tiles, the fragments of a modulus and of its inverse stay in registers.
+    pub const WIDEST_RESIDENT: usize = 4;
+
+    /// The cycles of a scheduler for each 16 x 16 x 8 bytes of an `mma.sync`. Nothing else runs in them.
+    pub const CYCLES_PER_TILE: f64 = 3.0;
+    /// The latency of that instruction, and of a load from shared memory.
+    pub const LATENCY: f64 = 32.0;
+    /// The cycles of a scheduler for an access to shared memory.
+    pub const CYCLES_PER_ACCESS: f64 = 2.0;
+
+    /// How many blocks should share a multiprocessor's registers, if none spills for that. Left to
+    /// itself, ptxas takes registers to load fragments far ahead, which gains less than more warps do.
+    /// The `factor` has that many words.
+    pub fn least_blocks(factor: usize, has_modulus: bool) -> usize {
+        match (factor, has_modulus) {
+            (..=64, true) => 4,
+            (..=96, true) => 3,
+            (..=256, true) => 2,
+            (..=128, false) => 6,
+            (..=256, false) => 3,
+            _ => 1,
+        }
+    }
 }
 
 /// Constant moduli of several words.

@@ -31,8 +31,8 @@ impl<'a, N: Integer> Constants<'a, N> {
 
     /// The entry `wanted` places after `start`, among `count`. No address depends on which it is.
     pub fn pick(&self, b: &Builder, start: Index, count: usize, wanted: Word) -> N {
-        let entry = |place| self.limbs(b, start + place);
-        let limbs = pick(b, &self.ring.width(), count, wanted, entry);
+        let entry = |place| self.limbs(b, &start + place);
+        let limbs = pick(b, &self.ring.width(), [count, 1], wanted, entry);
         self.ring.resume(b, &limbs)
     }
 

@@ -2,6 +2,7 @@
 
 mod calls;
 pub mod constants;
+mod convolution;
 pub mod field;
 pub mod modulus;
 pub mod power;

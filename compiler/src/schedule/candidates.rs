@@ -39,14 +39,14 @@ impl fmt::Display for Refusal {
     }
 }
 
-type Candidate = Result<Schedule, Refusal>;
+pub(super) type Candidate = Result<Schedule, Refusal>;
 
 /// Makes the schedules of one spec. Its methods refuse only what cannot work, so that tests can force
 /// any of the rest.
 pub struct Candidates<'a> {
-    spec: &'a Spec,
-    batch: &'a Batch,
-    work: Work,
+    pub(super) spec: &'a Spec,
+    pub(super) batch: &'a Batch,
+    pub(super) work: Work,
     /// N, in words.
     radix: usize,
 }
@@ -80,7 +80,10 @@ impl Schedule {
             Holder::Lanes { words, .. } => words,
         };
         // A product and its reduction, with the additions and shuffles beside them.
-        let instructions = 5 * part * part / 2 + 20 * part + 50;
+        let instructions = match self.multiplier {
+            MultiplierKind::Convolution => 8 * part * part + 80 * part + 80,
+            _ => 5 * part * part / 2 + 20 * part + 50,
+        };
         work.written_products * instructions > MOST_WRITTEN_INSTRUCTIONS
     }
 }
@@ -114,6 +117,7 @@ impl Candidates<'_> {
         let mut offered = self.offered_in_one_thread();
         offered.extend(self.offered_across_lanes());
         offered.extend(self.offered_on_tensor_cores());
+        offered.extend(self.offered_as_convolutions());
         offered
     }
 
@@ -175,7 +179,7 @@ impl Candidates<'_> {
             return refusal("its products are too short or too few to repay a matrix");
         }
         let engines = [Engine::Block, Engine::Warp];
-        let ways = [1, 2, 4].map(|lanes| engines.map(|engine| self.folded(engine, lanes)));
+        let ways = [1, 2].map(|lanes| engines.map(|engine| self.folded(engine, lanes)));
         let ways = ways.as_flattened();
         match ways.iter().flatten().next() {
             Some(schedule)
@@ -246,10 +250,11 @@ impl Candidates<'_> {
         })
     }
 
-    /// Products are reduced by `engine`, with 1, 2 or 4 lanes for each row.
+    /// Products are reduced by `engine`, with 1 or 2 lanes for each row.
     pub fn folded(&self, engine: Engine, lanes: u32) -> Candidate {
         let spec = self.spec;
         let machine = self.batch.machine;
+        assert!(lanes <= 2, "wider numbers are convolved");
         let words = self.radix.div_ceil(lanes as usize).next_multiple_of(4);
         let shape = Shape {
             engine,
@@ -257,8 +262,8 @@ impl Candidates<'_> {
             words: words.max(tensor::FEWEST_WORDS),
         };
         let has_engine = match engine {
-            Engine::Block => machine.has_wgmma() && lanes <= 2,
-            Engine::Warp => machine.has_mma() && lanes <= 4,
+            Engine::Block => machine.has_wgmma(),
+            Engine::Warp => machine.has_mma(),
         };
         let faults = [
             (!has_engine, "this GPU has none that may be used"),

@@ -5,6 +5,7 @@
 
 mod candidates;
 mod choice;
+mod convolved;
 mod work;
 
 pub use crate::ring::modulus::Reducer;
@@ -91,6 +92,8 @@ pub enum MultiplierKind {
     Integer,
     /// The tensor cores reduce each product, by a matrix that is made from the one modulus.
     Fold(Shape),
+    /// The tensor cores do whole products, as convolutions of bytes, with a warp for each row.
+    Convolution,
 }
 
 /// How rows come from memory, and go back.
@@ -164,6 +167,14 @@ impl Schedule {
     pub fn uses_tensor_cores(&self) -> bool {
         self.multiplier != MultiplierKind::Integer
     }
+
+    /// Whether the warps of a block share a matrix, and so must stay in step.
+    pub(crate) fn shares_a_matrix(&self) -> bool {
+        !matches!(
+            self.multiplier,
+            MultiplierKind::Integer | MultiplierKind::Convolution
+        )
+    }
 }
 
 impl fmt::Display for Schedule {
@@ -188,6 +199,9 @@ impl fmt::Display for Schedule {
         }
         match self.multiplier {
             MultiplierKind::Integer => Ok(()),
+            MultiplierKind::Convolution => {
+                write!(f, "; products are convolutions on the tensor cores")
+            }
             MultiplierKind::Fold(shape) => {
                 write!(
                     f,

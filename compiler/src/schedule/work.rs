@@ -1,6 +1,7 @@
 //! What a formula asks of a schedule, in a few numbers.
 
 use crate::analysis::{Analysis, words_in};
+use crate::machine::tuned::convolution::WIDE_DIGITS_FROM;
 use crate::machine::tuned::ring::MANY_PRODUCTS;
 use crate::tower::in_coefficients;
 use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, NodeId, Op, Spec, Unary};
@@ -20,7 +21,9 @@ pub struct Work {
     pub in_one_block: usize,
     /// The widest short side of a product or a division. The time of those grows with it.
     pub quadratic: usize,
-    /// Whether all of that is greatest common divisors.
+    /// The widest short side of a product, or divisor that products can divide by.
+    pub factor: usize,
+    /// Whether all that is quadratic is greatest common divisors.
     pub is_only_gcd: bool,
     /// Whether it has a loop, or a step that is as long as one.
     pub has_loops: bool,
@@ -69,10 +72,13 @@ impl Work {
             }
             work.widest = work.widest.max(words(NodeId(index)));
             match node.op {
-                Op::Binary(Binary::Multiply, x, y) => work.multiplies(words(x).min(words(y))),
-                Op::Binary(Binary::Divide | Binary::Remainder, _, y) => work.multiplies(words(y)),
+                Op::Binary(Binary::Multiply, x, y) => work.has_factor(words(x).min(words(y))),
+                Op::Binary(Binary::Divide | Binary::Remainder, _, y) => match words(y) {
+                    divisor @ WIDE_DIGITS_FROM.. => work.has_factor(divisor),
+                    divisor => work.multiplies(divisor),
+                },
                 Op::Unary(Unary::Isqrt, x) => work.multiplies(words(x).div_ceil(2).div_ceil(2)),
-                Op::Binary(Binary::WrappingPower, ..) => work.multiplies(words(NodeId(index))),
+                Op::Binary(Binary::WrappingPower, ..) => work.has_factor(words(NodeId(index))),
                 Op::Binary(Binary::Gcd, x, y) => {
                     let wider = words(x).max(words(y));
                     work.in_one_block = work.in_one_block.max(wider);
@@ -81,7 +87,15 @@ impl Work {
                 _ => {}
             }
         }
+        if work.products > 0 {
+            work.factor = work.factor.max(work.modulus);
+        }
         Ok(work)
+    }
+
+    fn has_factor(&mut self, words: usize) {
+        self.multiplies(words);
+        self.factor = self.factor.max(words);
     }
 
     fn multiplies(&mut self, words: usize) {

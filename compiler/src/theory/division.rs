@@ -1,10 +1,12 @@
 //! Long division by any divisor, as in Knuth's algorithm D.
 //!
 //! The divisor is shifted up until its top bit is set, and the dividend with it. `quotient` has the
-//! step for a short divisor, and `long_quotient` divides by a long one.
+//! step for a short divisor, and `long_quotient` divides by a long one. Where products are
+//! convolutions, `wide_digits` divides by a very long one.
 
 use super::long_quotient::{LongDivisor, Steps};
 use super::quotient::Normalised;
+use super::wide_digits::WideDigits;
 use crate::analysis::Width;
 use crate::ir::{Builder, Op, Word};
 use crate::limbs::bits::at_least_one;
@@ -49,6 +51,7 @@ pub struct Divisor<L> {
     shift: Shift,
     shifted: Normalised<L>,
     long: Option<LongDivisor<L>>,
+    wide: Option<WideDigits<L>>,
 }
 
 /// How far a divisor was shifted up.
@@ -74,10 +77,13 @@ impl<L: Parts> Divisor<L> {
             is_short,
         };
         let shifted = shift.apply(b, limbs, |x, bits| x.shifted_up(b, bits, &x.width()));
+        let long = LongDivisor::new(b, &shifted);
+        let normalised = Normalised::new(b, &shifted);
         Self {
             shift,
-            long: LongDivisor::new(b, &shifted),
-            shifted: Normalised::new(b, &shifted),
+            long,
+            wide: WideDigits::new(b, &shifted, &normalised.complement),
+            shifted: normalised,
         }
     }
 
@@ -98,6 +104,12 @@ impl<L: Parts> Divisor<L> {
             None => x.shifted_up(b, self.shift.bits, &whole),
         };
         let (quotient, remainder) = match self.long_for(width) {
+            _ if let Some(wide) = self.wide_for(width) => wide.divide(
+                b,
+                &shifted,
+                self.steps(b, 1, &x.width(), width),
+                width.at(0),
+            ),
             Some(long) => long.divide(
                 b,
                 &shifted,
@@ -131,7 +143,10 @@ impl<L: Parts> Divisor<L> {
     /// quotient for each of `low`, and the remainder.
     pub fn bring_down(&self, b: &Builder, high: &L, low: &L) -> (L, L) {
         let width = low.width();
-        if let Some(long) = self.long_for(&width) {
+        if let Some(wide) = self.wide_for(&width) {
+            let count = width.at(0);
+            return wide.divide(b, &low.followed_by(b, high), Steps::all(count), count);
+        } else if let Some(long) = self.long_for(&width) {
             let steps = Steps::all(width.at(0).div_ceil(long.digit));
             return long.divide(b, &low.followed_by(b, high), steps, &width);
         }
@@ -162,6 +177,11 @@ impl<L: Parts> Divisor<L> {
         self.long
             .as_ref()
             .filter(|_| quotient.known() > Some(WIDEST_QUOTIENT_DIGIT))
+    }
+
+    /// The same for wide digits, and their reciprocal.
+    fn wide_for(&self, quotient: &Width) -> Option<&WideDigits<L>> {
+        (self.wide.as_ref()).filter(|wide| quotient.known() >= Some(wide.digit))
     }
 
     /// The steps of `digit` words for a `quotient`. Those that this divisor's length rules out are left

@@ -6,3 +6,4 @@ pub mod divsteps;
 pub mod isqrt;
 pub mod long_quotient;
 mod quotient;
+mod wide_digits;

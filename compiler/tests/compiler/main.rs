@@ -2,6 +2,7 @@
 
 mod chains;
 mod constant_time;
+mod convolutions;
 mod cuda;
 mod language;
 mod layers;

@@ -94,17 +94,6 @@ fn products_are_right_at_the_extremes_of_each_width() {
 }
 
 #[test]
-fn products_are_right_over_a_quad() {
-    let mut random = Random::new(2);
-    for limbs in [45, 128] {
-        for modulus in moduli(limbs, &mut random) {
-            let tail = format!("over {limbs} limbs, montgomery");
-            check("(a * b, a * a)", &modulus, &tail, (Engine::Warp, 4), 9);
-        }
-    }
-}
-
-#[test]
 fn rows_that_branch_apart_stay_in_step() {
     let mut random = Random::new(3);
     let looped = "{ let mut x = a; for _ in 0..k & 3 { x = x * x - b * a + 1; } (x, x == a) }";
@@ -173,13 +162,11 @@ fn launchers_choose_the_tensor_cores_where_they_are_faster() {
         (SQUARES, "bls12_381::Fq", 12, true),
         (PRODUCTS, "m", 32, true),
         ("a.pow(e)", "m", 64, true),
-        ("a.pow(e)", "m", 128, true),
         ("a * b", "bn254::Fq", 8, false),
         ("a * b * a * b * a", "bn254::Fq", 8, false),
         ("a.sqrt()", "bn254::Fq", 8, false),
         (PRODUCTS, "pallas::Fq", 8, false),
         (PRODUCTS, "m", 6, false),
-        (PRODUCTS, "m", 72, false),
     ] {
         let text = format!("{formula} mod {modulus} over {limbs} limbs, montgomery");
         assert_eq!(chosen(&text, |_| {}), is_faster, "{text}");

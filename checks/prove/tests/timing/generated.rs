@@ -23,6 +23,7 @@ enum Layout {
     PerThread,
     Spread(u32),
     Tensor(Engine, u32),
+    Convolved,
 }
 
 fn plain(spec: &Spec) -> Kernel {
@@ -44,6 +45,7 @@ fn in_layout(layout: Layout) -> impl Fn(&Spec) -> Kernel {
                 candidates.across_lanes(lanes, limbs.div_ceil(lanes as usize).next_multiple_of(2))
             }
             Layout::Tensor(engine, lanes) => candidates.folded(engine, lanes),
+            Layout::Convolved => candidates.convolved(limbs.div_ceil(32).next_multiple_of(2)),
         };
         kernel::map(spec, "k", &batch, schedule.unwrap()).unwrap()
     }
@@ -145,6 +147,20 @@ fn loops_pass_on_the_tensor_cores() {
     }
 }
 
+#[test]
+fn convolutions_pass() {
+    for text in [
+        "h.pow(d) mod n over 64 limbs, n: public",
+        "h.pow(d).pow(f) mod n over 96 limbs, montgomery, f: public 1",
+        "h.pow(d) mod n over 40 limbs",
+        "(a * b, a / b) over 128 limbs",
+        "a * b mod m over 288 limbs, montgomery",
+    ] {
+        let kernel = passes(text, in_layout(Layout::Convolved));
+        assert!(kernel.ptx.contains("mma.sync"), "{text}");
+    }
+}
+
 /// Each of these has a short cut that `constant_time` takes away.
 #[test]
 fn kernels_compiled_without_the_promise_leak() {
@@ -154,6 +170,7 @@ fn kernels_compiled_without_the_promise_leak() {
         (power, Layout::PerThread),
         (power, Layout::Spread(4)),
         (product, Layout::Tensor(Engine::Warp, 2)),
+        (product, Layout::Convolved),
     ] {
         let found = timing(&secret(text), &in_layout(layout)(&parse(text)).ptx, None);
         assert!(
@@ -197,6 +214,7 @@ fn a_branch_on_what_a_kernel_computes_is_found() {
         (power, Layout::Spread(2), &["vote", "madc"]),
         (product, Layout::Tensor(Engine::Block, 1), &["madc"]),
         (product, Layout::Tensor(Engine::Warp, 2), &["mma.sync"]),
+        (product, Layout::Convolved, &["mma.sync", "redux"]),
     ] {
         let spec = secret(text);
         let ptx = in_layout(layout)(&spec).ptx;

@@ -133,6 +133,17 @@ impl Builder {
         RoutineId(routines.len() - 1)
     }
 
+    /// [`Self::routine`], unless there is one of this `name`. What it reads must be visible everywhere.
+    pub fn routine_named(
+        &self,
+        name: &str,
+        parameters: usize,
+        results: impl FnOnce(&[Word]) -> Vec<Word>,
+    ) -> RoutineId {
+        let known = self.inspect(|program| program.routines.iter().position(|x| x.name == name));
+        known.map_or_else(|| self.routine(name, parameters, results), RoutineId)
+    }
+
     /// The results of `routine`.
     pub fn call(&self, routine: RoutineId, arguments: &[Word]) -> Vec<Word> {
         let count = self.program.borrow().routines[routine.0].results.len();

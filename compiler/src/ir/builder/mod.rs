@@ -38,6 +38,7 @@ pub struct Builder {
     last_flag: Cell<Option<Flag>>,
     prefers_calls: Cell<bool>,
     group: OnceCell<Group>,
+    warp_memory: Cell<Option<Word>>,
     scratch: Cell<Option<device::Scratch>>,
 }
 

@@ -35,6 +35,16 @@ impl Builder {
         *self.group.get().expect("numbers across lanes have a group")
     }
 
+    /// Says that products across lanes are convolutions from here on, in the shared memory at `start`.
+    pub fn offer_warp_memory(&self, start: Word) {
+        self.warp_memory.set(Some(start));
+    }
+
+    /// What [`Self::offer_warp_memory`] was last given.
+    pub fn warp_memory(&self) -> Option<Word> {
+        self.warp_memory.get()
+    }
+
     /// The `word` of lane `source % lanes` among this lane's `lanes`, a power of two.
     pub fn shuffle(&self, word: Word, source: Word, lanes: u32) -> Word {
         if self.is_uniform(word) || lanes == 1 {

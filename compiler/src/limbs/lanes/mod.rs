@@ -6,6 +6,7 @@
 //!
 //! Every lane of the warp must run every operation here.
 
+pub mod convolution;
 mod group;
 mod montgomery;
 mod number;

@@ -8,12 +8,13 @@
 //! multiplies `x[k][i]` by `x[j][l]` twice if `l > i`, once if `l = i` and not at all if `l < i`. Over
 //! all `j` and `k` that counts each pair rightly, and all lanes do the same work.
 
-use super::Part;
 use super::row::{MOST_COMMON, Row};
+use super::{Part, convolution};
 use crate::ir::{Builder, Word};
 use crate::limbs::fixed::product::{Method, add_product, square_rows};
 use crate::limbs::fixed::{Columns, padded};
 use crate::limbs::{Limbs, Parts, Whole};
+use crate::machine::tuned::convolution::KARATSUBA_FROM;
 
 /// Adds this lane's `x` times another lane's `part`, or for a square the share of that given above.
 pub fn add_product_of_parts(
@@ -81,13 +82,32 @@ pub fn wrapping(b: &Builder, x: &Row, y: &Row, width: usize) -> Row {
     let y = if is_square { x.clone() } else { y.resident(b) };
     let capacity = b.group().capacity();
     let wanted = width.div_ceil(capacity);
+    let has_halves = |row: &Row| row.blocks.len() == 2;
+    if b.warp_memory().is_some()
+        && capacity >= KARATSUBA_FROM
+        && has_halves(&x)
+        && has_halves(&y)
+        && wanted == 4
+        && x.common.is_empty()
+        && y.common.is_empty()
+    {
+        // The three products share one routine.
+        return b.seldom(|| karatsuba(b, &x, &y)).window(b, 0, width);
+    }
     let mut total: Option<Row> = None;
     for (place, factor) in y.blocks.iter().enumerate() {
         let mut blocks = vec![padded(&[], factor.len()); place];
         let mut carried = Vec::new();
-        for block in x.blocks.iter().take(wanted - place) {
+        for (index, block) in x.blocks.iter().enumerate().take(wanted - place) {
             let low;
-            [low, carried] = of_blocks(b, block, factor, &carried);
+            [low, carried] = match b.warp_memory() {
+                None => of_blocks(b, block, factor, &carried),
+                Some(memory) => {
+                    let widths = [x.width - index * capacity, y.width - place * capacity];
+                    let wanted = width - (index + place) * capacity;
+                    convolution::of_blocks(b, memory, [block, factor, &carried], widths, wanted)
+                }
+            };
             blocks.push(low);
         }
         blocks.push(carried);
@@ -109,6 +129,33 @@ pub fn wrapping(b: &Builder, x: &Row, y: &Row, width: usize) -> Row {
         }
     }
     total
+}
+
+/// The whole product of two blocks by two, from three products of blocks.
+///
+/// With halves x0, x1 and y0, y1, the middle term is `x0 y0 + x1 y1 - (x0 - x1) (y0 - y1)`. The
+/// differences are multiplied as magnitudes, which fit a block as sums would not.
+fn karatsuba(b: &Builder, x: &Row, y: &Row) -> Row {
+    let capacity = b.group().capacity();
+    let halves = |row: &Row| [0, capacity].map(|start| row.window(b, start as isize, capacity));
+    let difference = |[low, high]: &[Row; 2]| {
+        let (difference, is_negative) = low.subtract(b, high, Word::ZERO);
+        let magnitude = Row::select(b, is_negative, &difference.negated(b), &difference);
+        (magnitude, is_negative)
+    };
+    let sum = |x: &Row, y: &Row| x.add(b, y, Word::ZERO).0;
+    let [x, y] = [x, y].map(halves);
+    let (x_difference, x_sign) = difference(&x);
+    let (y_difference, y_sign) = difference(&y);
+    let cross = x_difference.product(b, &y_difference);
+    let cross = cross.window(b, 0, 2 * capacity + 1);
+    let middle = Row::select(b, b.xor(x_sign, y_sign), &cross, &cross.negated(b));
+    let low = x[0].product(b, &y[0]);
+    let middle = sum(&middle, &low);
+    let high = x[1].product(b, &y[1]);
+    let middle = sum(&middle, &high);
+    let [first, second] = halves(&low);
+    first.followed_by(b, &sum(&second.followed_by(b, &high), &middle))
 }
 
 /// `sum + x * factor` in the width of `sum`, for a short common `factor`.

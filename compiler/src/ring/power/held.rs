@@ -6,6 +6,7 @@ use crate::ir::{Access, ArrayId, Base, Builder, Index, Word};
 use crate::limbs::bits::scratch;
 use crate::limbs::{Limbs, Local, Whole};
 use crate::machine::tuned::rows::LARGEST_LOCAL_TABLE;
+use crate::machine::tuned::theory::PICKED_WORDS;
 
 /// A value that can change in a loop.
 pub struct Held<'a, M: Monoid> {
@@ -100,7 +101,16 @@ impl<'a, M: Monoid> Table<'a, M> {
 
     /// The entry at `wanted`, which no address depends on.
     pub fn pick(&self, wanted: Word) -> M::Element {
-        let kept = pick(self.b, &self.width, self.length, wanted, |at| self.load(at));
+        // A lane's short part of one entry would leave it waiting for memory.
+        let is_spread = self.monoid.words() > self.width.typical();
+        let most = if is_spread {
+            PICKED_WORDS / self.width.typical()
+        } else {
+            1
+        };
+        let at_once = (1..=most).rfind(|&count| self.length.is_multiple_of(count));
+        let counts = [self.length, at_once.unwrap_or(1)];
+        let kept = pick(self.b, &self.width, counts, wanted, |at| self.load(at));
         self.monoid.resume(self.b, &kept)
     }
 
@@ -135,18 +145,22 @@ impl<M: Monoid> Drop for Table<'_, M> {
     }
 }
 
-/// The row of `width` that `entry` gives for `wanted`. All `count` are read, so that no address
-/// depends on which it is.
+/// The row of `width` that `entry` gives for `wanted`. All `count` are read, `at_once` in each pass, so
+/// that no address depends on which it is.
 pub fn pick<L: Whole>(
     b: &Builder,
     width: &Width,
-    count: usize,
+    [count, at_once]: [usize; 2],
     wanted: Word,
-    entry: impl FnOnce(Word) -> L,
+    entry: impl Fn(Word) -> L,
 ) -> L {
     b.step("read every entry, and keep one");
     let zero = L::from(Vec::new()).resized(b, width);
-    zero.iterate(b, count.into(), |place, found| {
-        Limbs::select(b, b.equal(place, wanted), &entry(place), &found)
+    zero.iterate(b, (count / at_once).into(), |pass, found| {
+        let first = b.element(Word::ZERO, pass, at_once);
+        let places = (0..at_once).map(|offset| b.past(first, offset));
+        places.fold(found, |found, place| {
+            Limbs::select(b, b.equal(place, wanted), &entry(place), &found)
+        })
     })
 }

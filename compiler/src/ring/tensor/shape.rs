@@ -39,7 +39,7 @@ impl std::fmt::Display for Engine {
 pub struct Shape {
     /// What multiplies.
     pub engine: Engine,
-    /// Lanes that share a number: 1, 2, or with [`Engine::Warp`] 4.
+    /// Lanes that share a number: 1 or 2.
     pub lanes: usize,
     /// L, the words in each: a multiple of 4, from 8 to 32.
     pub words: usize,
@@ -49,10 +49,7 @@ impl Shape {
     /// The oldest architecture that runs it.
     pub fn arch(self) -> Arch {
         match self.engine {
-            Engine::Warp => Arch {
-                number: 80,
-                suffix: None,
-            },
+            Engine::Warp => Arch::FIRST_WITH_MMA,
             Engine::Block => Arch {
                 number: 90,
                 suffix: Some('a'),
@@ -63,7 +60,7 @@ impl Shape {
     /// How to multiply parts of `words` words.
     pub(super) fn method(self, words: usize, is_square: bool) -> Method {
         Method {
-            karatsuba: u32::from(!is_square && words >= KARATSUBA_FROM && self.lanes < 4),
+            karatsuba: u32::from(!is_square && words >= KARATSUBA_FROM),
             doubles_operand: words < CROSS_DOUBLED_FROM,
         }
     }
