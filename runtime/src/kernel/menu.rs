@@ -42,21 +42,16 @@ pub(super) struct Menu {
     choices: Choices,
     programs: HashMap<Schedule, Arc<Program>>,
     chosen: HashMap<Rows, Arc<Program>>,
-    tensor_cores: TensorCores,
+    /// Whether code for the tensor cores was wrong or refused.
+    tensor_cores_failed: bool,
+    /// For schedules on the tensor cores, by [`race::size`]: whether they beat the multiplier.
+    races: HashMap<(Schedule, u64), bool>,
     /// Takes the place of every schedule, once one for the multiplier has failed.
     last_resort: Option<Result<Arc<Program>, Error>>,
     /// Made for the first code that is tested.
     test: Option<Test>,
     /// How long the choices took.
     setup: Duration,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum TensorCores {
-    /// The estimates were not tuned for this GPU.
-    Untimed,
-    Used,
-    Unused,
 }
 
 /// What stands for the kernel in its test.
@@ -88,11 +83,8 @@ impl Menu {
             choices: choices.map_err(|error| kernel.draw(error))?,
             programs: HashMap::new(),
             chosen: HashMap::new(),
-            tensor_cores: if race::is_needed(processor) {
-                TensorCores::Untimed
-            } else {
-                TensorCores::Used
-            },
+            tensor_cores_failed: false,
+            races: HashMap::new(),
             last_resort: None,
             test: None,
             setup: start.elapsed(),
@@ -110,7 +102,7 @@ impl Menu {
             return Ok(program.clone());
         }
         let (Rows::Actual(count) | Rows::PlannedFor(count)) = rows;
-        let tensor_cores = self.tensor_cores;
+        let had_failed = self.tensor_cores_failed;
         let maker = Maker {
             kernel,
             processor,
@@ -121,7 +113,7 @@ impl Menu {
         };
         let made = maker.make(matches!(rows, Rows::Actual(_)));
         // If the multiplier failed too, the tensor cores may not have been at fault.
-        let program = made.inspect_err(|_| self.tensor_cores = tensor_cores)?;
+        let program = made.inspect_err(|_| self.tensor_cores_failed = had_failed)?;
         if self.chosen.len() == MOST_REMEMBERED {
             self.chosen.clear();
         }
@@ -137,7 +129,8 @@ impl Menu {
     /// The best that may be used, or if it `may_settle`, one that is loaded and nearly as fast.
     fn pick(&self, rows: u64, may_settle: bool, with_tensor_cores: bool) -> Schedule {
         let mut ranked = self.choices.ranked(rows);
-        ranked.retain(|schedule| with_tensor_cores || !schedule.uses_tensor_cores());
+        let has_lost = |&schedule: &Schedule| self.has_won(schedule, rows) == Some(false);
+        ranked.retain(|each| !each.uses_tensor_cores() || with_tensor_cores && !has_lost(each));
         let best = ranked[0];
         let loaded = ranked
             .into_iter()
@@ -146,6 +139,11 @@ impl Menu {
             self.seconds(loaded, rows) <= NEARLY_AS_FAST * self.seconds(&best, rows)
         };
         loaded.filter(is_near).unwrap_or(best)
+    }
+
+    /// `None` unless it was timed for about this many `rows`.
+    fn has_won(&self, schedule: Schedule, rows: u64) -> Option<bool> {
+        self.races.get(&(schedule, race::size(rows))).copied()
     }
 
     fn seconds(&self, schedule: &Schedule, rows: u64) -> f64 {
@@ -159,14 +157,19 @@ impl Maker<'_> {
             if let Some(outcome) = &self.menu.last_resort {
                 break outcome.clone()?;
             }
-            let with_tensor_cores = self.menu.tensor_cores != TensorCores::Unused;
+            let with_tensor_cores = !self.menu.tensor_cores_failed;
             let schedule = self.menu.pick(self.rows, may_settle, with_tensor_cores);
+            let must_race =
+                race::is_needed(self.processor) && self.menu.has_won(schedule, self.rows).is_none();
             match (self.on_the_menu(schedule)?, schedule.uses_tensor_cores()) {
-                (Some(_), true) if self.menu.tensor_cores == TensorCores::Untimed => {
-                    self.menu.tensor_cores = self.time_tensor_cores(schedule)?;
+                (Some(_), true) if must_race => {
+                    let wins = self.beats_the_multiplier(schedule)?;
+                    self.menu
+                        .races
+                        .insert((schedule, race::size(self.rows)), wins);
                 }
                 (Some(program), _) => break program,
-                (None, true) => self.menu.tensor_cores = TensorCores::Unused,
+                (None, true) => self.menu.tensor_cores_failed = true,
                 (None, false) => self.menu.last_resort = Some(self.last_resort(schedule)?),
             }
         };
@@ -286,13 +289,13 @@ impl Maker<'_> {
     }
 
     /// Times `tensor`, which is loaded, against the best schedule for the multiplier.
-    fn time_tensor_cores(&mut self, tensor: Schedule) -> Result<TensorCores, Error> {
+    fn beats_the_multiplier(&mut self, tensor: Schedule) -> Result<bool, Error> {
         let integer = self.menu.pick(self.rows, true, false);
         let machine = self.processor.machine;
         let (spec, programs) = match &self.menu.test {
             Some(Test::Itself(_)) => {
                 let Some(rival) = self.on_the_menu(integer)? else {
-                    return Ok(TensorCores::Used);
+                    return Ok(true);
                 };
                 (
                     &self.kernel.0.spec,
@@ -312,16 +315,11 @@ impl Maker<'_> {
                     [Arc::new(twin(tensor)?), Arc::new(twin(integer)?)],
                 )
             }
-            Some(Test::Nothing) | None => return Ok(TensorCores::Unused),
+            Some(Test::Nothing) | None => return Ok(false),
         };
+        let rows = race::size(self.rows) as usize;
         // SAFETY: both are for this spec and layout.
-        let wins =
-            unsafe { race::clearly_wins(self.processor, spec, &self.menu.layout, &programs) }?;
-        Ok(if wins {
-            TensorCores::Used
-        } else {
-            TensorCores::Unused
-        })
+        unsafe { race::clearly_wins(self.processor, spec, &self.menu.layout, &programs, rows) }
     }
 
     fn generate(

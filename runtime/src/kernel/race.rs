@@ -1,7 +1,8 @@
 //! Times a kernel on the tensor cores against its rival on the multiplier.
 //!
 //! The estimates are Hopper's. On other GPUs a product of byte matrices takes up to ten times as long,
-//! so there the tensor cores must earn their place.
+//! so there the tensor cores must earn their place. They do that for each schedule and each size of
+//! batch, since one that halves the wait for a few rows may lose on many.
 
 use std::sync::Arc;
 
@@ -23,12 +24,21 @@ const CLEAR_GAIN: f64 = 1.1;
 const MOST_PASSES: u32 = 63;
 /// The best of these counts.
 const RUNS: usize = 3;
+/// More rows than fill any GPU, with any schedule for wide numbers.
+const MOST_ROWS: u64 = 1 << 18;
+
+/// The size of the race that stands for a batch of `rows`: the next power of 8.
+pub(super) fn size(rows: u64) -> u64 {
+    let bits = rows.min(MOST_ROWS).next_power_of_two().ilog2();
+    1 << bits.next_multiple_of(3)
+}
 
 pub(super) fn is_needed(processor: &Processor) -> bool {
     processor.gpu().is_some() && processor.machine.arch != HOPPER
 }
 
-/// Whether the first of `programs` is clearly faster than the second, when each just fills the GPU.
+/// Whether the first of `programs` is clearly faster than the second. Each gets `rows` rows, or as
+/// many as just fill the GPU if that is fewer.
 ///
 /// # Safety
 /// `processor`, a GPU, has loaded both, and they are for `spec` and `layout`.
@@ -37,6 +47,7 @@ pub(super) unsafe fn clearly_wins(
     spec: &Spec,
     layout: &Layout,
     programs: &[Arc<Program>; 2],
+    rows: usize,
 ) -> Result<bool, Error> {
     // The second row that is drawn has the largest counts and exponents.
     let row = &Draw::new(spec, layout, MOST_PASSES).group(2)[1];
@@ -44,7 +55,7 @@ pub(super) unsafe fn clearly_wins(
     // SAFETY: the caller's promise.
     let [first, second] = programs
         .each_ref()
-        .map(|program| unsafe { time_of_a_row(processor, spec, program, &one) });
+        .map(|program| unsafe { time_of_a_row(processor, spec, program, &one, rows) });
     Ok(CLEAR_GAIN * first? <= second?)
 }
 
@@ -54,10 +65,12 @@ unsafe fn time_of_a_row(
     spec: &Spec,
     program: &Program,
     one: &Packed,
+    most_rows: usize,
 ) -> Result<f64, Error> {
     let queue = processor.queue();
     let stream = queue.stream.as_ref().expect("it is a GPU");
-    let rows = program.resident_blocks * program.geometry.rows_per_block as usize;
+    let wave = program.resident_blocks * program.geometry.rows_per_block as usize;
+    let rows = wave.min(most_rows);
     let shared = &program.layout.shared;
     let mut operands = Vec::new();
     for (row, &is_shared) in one.operands.iter().zip(shared) {

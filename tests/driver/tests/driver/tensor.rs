@@ -1,6 +1,6 @@
 //! When the tensor cores are passed over.
 
-use carry_chain::{Device, kernel};
+use carry_chain::{Device, Kernel, kernel};
 
 use crate::{marked, part, with_settings};
 
@@ -60,4 +60,32 @@ fn another_gpu_passes_over_them_if_they_only_tie() {
             "{log}"
         );
     });
+}
+
+#[test]
+fn another_gpu_times_convolutions_for_each_size_of_batch() {
+    let multiply = || {
+        let device = Device::cuda(0).unwrap();
+        let kernel = Kernel::new("a * a over 256 limbs, a: 128").unwrap();
+        let mut three = [0u32; 128];
+        three[0] = 3;
+        for (mark, rows) in [("few", 500), ("about as few", 300), ("many", 1 << 20)] {
+            let call = kernel.on(&device).plan_for(Some(rows));
+            let squares = marked(mark, || call.operand("a", &three).run::<Vec<u32>>());
+            assert_eq!(squares.unwrap()[..2], [9, 0]);
+        }
+    };
+    for (time, engine) in [("0.5", "tensor cores"), ("2", "multiplier")] {
+        with_settings(&[("ARCH", "86"), ("TENSOR_TIME", time)], multiply, |log| {
+            for (mark, is_timed) in [("few", true), ("about as few", false), ("many", true)] {
+                let lines = part(log, mark).lines();
+                let launches = Vec::from_iter(lines.filter(|line| line.contains(" on the ")));
+                assert_eq!(launches.len() > 1, is_timed, "{mark}: {log}");
+                assert!(
+                    launches[launches.len() - 1].contains(engine),
+                    "{mark}: {log}"
+                );
+            }
+        });
+    }
 }
