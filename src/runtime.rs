@@ -4,8 +4,8 @@ pub use carry_chain_macros::Row;
 #[cfg(feature = "build")]
 pub use carry_chain_runtime::build;
 pub use carry_chain_runtime::{
-    Buffer, BufferSlice, BufferSliceMut, Call, Device, Element, Error, InPlace, Kernel, Launch,
-    Module, Operand, Output, Packed, Results, Row, Shared, binary, cudarc,
+    Buffer, BufferSlice, BufferSliceMut, Call, Device, Element, Error, InPlace, Kernel, Keys,
+    Launch, Module, Operand, Output, Packed, Results, Row, Shared, binary, cudarc,
 };
 
 /// Declares kernels: for each, a PTX module and safe, typed launchers over batches.
@@ -78,6 +78,11 @@ pub mod __runtime {
     pub use std::borrow::Cow;
     pub use std::sync::OnceLock;
     pub use std::vec::Vec;
+
+    /// The result of a kernel that gives one row.
+    pub fn only_row<T>(mut rows: Vec<T>) -> T {
+        rows.remove(0)
+    }
 
     /// Carries the type after `over` into a kernel's module.
     pub trait Named {

@@ -39,7 +39,7 @@ typedef struct carry_chain_device carry_chain_device;
 // A formula over batches. It is compiled for a device when it is first launched there.
 typedef struct carry_chain_kernel carry_chain_kernel;
 
-// Room for a result's rows.
+// Room for a result's rows: one for a sum, and under `by` one for each group, which sets their count.
 typedef struct carry_chain_result {
   // On the host or on a GPU. It may be exactly an operand's rows, which it then overwrites.
   void *data;
@@ -55,7 +55,7 @@ typedef struct carry_chain_operand {
   const void *data;
   // In bytes.
   size_t size;
-  // It is one value, which stands for all rows.
+  // It is one value, which stands for all rows. A table is all its entries, whatever this says.
   bool shared;
 } carry_chain_operand;
 

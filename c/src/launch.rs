@@ -19,11 +19,11 @@ pub struct Operand {
     pub data: *const c_void,
     /// In bytes.
     pub size: usize,
-    /// It is one value, which stands for all rows.
+    /// It is one value, which stands for all rows. A table is all its entries, whatever this says.
     pub shared: bool,
 }
 
-/// Room for a result's rows.
+/// Room for a result's rows: one for a sum, and under `by` one for each group, which sets their count.
 #[repr(C)]
 pub struct Output {
     /// On the host or on a GPU. It may be exactly an operand's rows, which it then overwrites.

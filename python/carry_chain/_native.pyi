@@ -19,6 +19,7 @@ class Kernel:
         stream: Any = None,
         check: bool = True,
         device: str | None = None,
+        groups: int | None = None,
         **operands: Any,
     ) -> Any: ...
     def __reduce__(self) -> tuple[Callable[[str], Kernel], tuple[str]]: ...

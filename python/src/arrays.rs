@@ -21,6 +21,7 @@ pub struct Call<'a, 'py> {
     pub stream: Option<&'a Bound<'py, PyAny>>,
     pub is_checked: bool,
     pub device: Option<&'a str>,
+    pub groups: Option<usize>,
 }
 
 impl<'py> Call<'_, 'py> {
@@ -94,6 +95,18 @@ impl<'py> Call<'_, 'py> {
             Some(out) => places_in(out, forms)?,
             None => forms.iter().map(|_| None).collect(),
         };
+        let kernel = &self.definition.kernel;
+        let rows_of_out = given.iter().flatten().find_map(|array| array.rows);
+        let groups = self.groups.or(kernel.parsed().key().and(rows_of_out));
+        let rows = operands.iter().find_map(Operand::rows).or(rows_of_out);
+        let rows = kernel
+            .result_rows(rows.unwrap_or(1), groups)
+            .map_err(raise)?;
+        if let Some(given) = rows_of_out.filter(|&given| groups.is_some() && given != rows) {
+            return Err(PyValueError::new_err(format!(
+                "`out` has {given} rows, and there are {rows} groups"
+            )));
+        }
         if given.iter().all(Option::is_some) {
             return Ok(given.into_iter().flatten().collect());
         }
@@ -114,11 +127,6 @@ impl<'py> Call<'_, 'py> {
         let dtype = kin
             .find(|array| array.dtype != Dtype::BOOL)
             .map_or(Dtype::UINT32, |array| array.dtype);
-        let lengths = operands
-            .iter()
-            .map(Operand::rows)
-            .chain(arrays.iter().map(|array| array.rows));
-        let rows = lengths.flatten().next().unwrap_or(1);
         let like = like.object.clone();
 
         static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();

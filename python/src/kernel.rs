@@ -27,6 +27,7 @@ const KEPT_SPECS: usize = 32;
 /// `out` is the array for the result, or a tuple with an array or `None` for each. `stream` is that
 /// of the work, by default the current one of the arrays' library. `check=False` skips the range
 /// checks. `device` is "cuda", "cuda:N", "cuda:all", a list such as "cuda:0,2", or "emulator".
+/// `groups` is the count of keys, for a spec with `by`.
 #[pyclass(frozen, module = "carry_chain")]
 pub struct Kernel(Arc<Definition>);
 
@@ -39,7 +40,7 @@ pub struct Definition {
 
 /// An operand as it was given.
 pub enum Operand<'py> {
-    /// One row, packed.
+    /// One row, or all of a table, packed.
     Shared(Vec<u8>),
     /// A sequence, and its length.
     Rows(Bound<'py, PyAny>, usize),
@@ -76,7 +77,8 @@ impl Kernel {
         PyTuple::new(py, Vec::from_iter(self.0.kernel.operands()))
     }
 
-    #[pyo3(signature = (named = None, /, *, out = None, stream = None, check = true, device = None, **operands))]
+    #[pyo3(signature = (named = None, /, *, out = None, stream = None, check = true, device = None, groups = None, **operands))]
+    #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn __call__<'py>(
         this: &Bound<'py, Self>,
         named: Option<&Bound<'py, PyAny>>,
@@ -84,6 +86,7 @@ impl Kernel {
         stream: Option<&Bound<'py, PyAny>>,
         check: bool,
         device: Option<&str>,
+        groups: Option<usize>,
         operands: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = this.py();
@@ -104,6 +107,7 @@ impl Kernel {
                 stream,
                 is_checked: check,
                 device,
+                groups,
             };
             call.run(py, operands, out)?
         } else {
@@ -113,6 +117,7 @@ impl Kernel {
                 &devices::choose(py, device, None)?,
                 &operands,
                 check,
+                groups,
             )?
         };
         match results.len() {
@@ -163,11 +168,16 @@ impl Definition {
                 .map_err(raise_type)?;
         }
         let values = self.kernel.all_given(places).map_err(raise_type)?;
-        values
-            .into_iter()
-            .zip(&self.operands)
-            .map(|(value, form)| Operand::new(value, form))
-            .collect()
+        let mut operands = Vec::new();
+        let declared = &self.kernel.parsed().operands;
+        for ((value, form), declared) in values.into_iter().zip(&self.operands).zip(declared) {
+            let operand = Operand::new(value, form)?;
+            operands.push(match declared.is_table {
+                true => operand.into_table(form)?,
+                false => operand,
+            });
+        }
+        Ok(operands)
     }
 }
 
@@ -181,6 +191,21 @@ impl<'py> Operand<'py> {
             Some(rows) => Self::Rows(value, rows),
             None => Self::Shared(form.pack_one(&value)?),
         })
+    }
+
+    /// The same rows as the entries of a table, which the batch shares.
+    fn into_table(self, form: &Form) -> PyResult<Self> {
+        match self {
+            Self::Rows(values, rows) => Ok(Self::Shared(form.pack_rows(&values, 0..rows)?)),
+            Self::Array(mut array) if array.rows.is_some() => {
+                array.rows = None;
+                Ok(Self::Array(array))
+            }
+            _ => Err(PyTypeError::new_err(format!(
+                "{} is a table: pass a list or an array of its entries",
+                form.what
+            ))),
+        }
     }
 
     /// How many rows it has, unless it is shared.

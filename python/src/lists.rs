@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use carry_chain_runtime::untyped::{Bytes, Input, Settings, Sink};
 use carry_chain_runtime::{Device, Error};
+use carry_chain_syntax::Reach;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -39,23 +40,30 @@ struct Job<'a> {
     device: &'a Device,
     /// Of the whole call.
     rows: usize,
+    /// Of its results.
+    result_rows: usize,
     is_checked: bool,
     has_ended: AtomicBool,
 }
 
-/// A list for each result, or its one value if every operand is shared.
+/// A list for each result, or its one value if every operand is shared or the spec gives one row.
 pub fn run<'py>(
     py: Python<'py>,
     definition: &Definition,
     device: &Device,
     operands: &[Operand<'py>],
     is_checked: bool,
+    groups: Option<usize>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let rows = count_rows(definition, operands)?;
+    let kernel = &definition.kernel;
     let job = Job {
         definition,
         device,
         rows: rows.unwrap_or(1),
+        result_rows: kernel
+            .result_rows(rows.unwrap_or(1), groups)
+            .map_err(raise)?,
         is_checked,
         has_ended: AtomicBool::new(false),
     };
@@ -68,9 +76,9 @@ pub fn run<'py>(
         py.detach(move || running.into_iter().for_each(|chunk| drop(chunk.recv())));
         outcome
     })?;
-    let result = |list: Bound<'py, PyList>| match rows {
-        Some(_) => Ok(list.into_any()),
-        None => list.get_item(0),
+    let result = |list: Bound<'py, PyList>| match (kernel.parsed().reach(), rows) {
+        (Reach::EachKey(_), _) | (Reach::EachRow, Some(_)) => Ok(list.into_any()),
+        (Reach::OneRow, _) | (Reach::EachRow, None) => list.get_item(0),
     };
     lists.into_iter().map(result).collect()
 }
@@ -107,7 +115,8 @@ impl Job<'_> {
             1
         };
         let mut started = Ok(());
-        for first in (0..self.rows).step_by(chunk_rows) {
+        // A sum of no rows has a result too.
+        for first in (0..self.rows.max(1)).step_by(chunk_rows) {
             py.check_signals()?;
             if running.len() == most_running {
                 self.finish_one(py, lists, running)?;
@@ -127,6 +136,10 @@ impl Job<'_> {
     }
 
     fn chunk_rows(&self, operands: &[Operand<'_>]) -> usize {
+        // Rows that depend on each other, or on a table, are one call.
+        if self.definition.kernel.parsed().check_inline().is_err() {
+            return self.rows.max(1);
+        }
         let Definition {
             operands: forms,
             results,
@@ -144,6 +157,15 @@ impl Job<'_> {
         (CHUNK_SIZE / row_size / BLOCK_ROWS).max(1) * BLOCK_ROWS * self.device.gpu_count().max(1)
     }
 
+    /// How many rows of results a chunk has.
+    fn result_rows(&self, chunk: &Range<usize>) -> usize {
+        if chunk.len() == self.rows {
+            self.result_rows
+        } else {
+            chunk.len()
+        }
+    }
+
     fn start<'scope>(
         &'scope self,
         scope: &'scope Scope<'scope, '_>,
@@ -158,7 +180,7 @@ impl Job<'_> {
                 Operand::Array(_) => unreachable!("`arrays` takes such a call"),
             });
         }
-        let room = |form: &Form| reserve(rows.len() * form.size());
+        let room = |form: &Form| reserve(self.result_rows(&rows) * form.size());
         let results = self
             .definition
             .results
@@ -186,7 +208,7 @@ impl Job<'_> {
             .iter_mut()
             .zip(&self.definition.results)
             .map(|(bytes, form)| {
-                bytes.resize(rows.len() * form.size(), 0);
+                bytes.resize(self.result_rows(&rows) * form.size(), 0);
                 Sink::Host(bytes)
             });
         let settings = Settings {

@@ -163,3 +163,26 @@ def test_powmod_is_pow(device):
 def test_powmod_refuses_what_pow_does(arguments, kind, words):
     with pytest.raises(kind, match=words):
         cc.powmod(*arguments, device="emulator")
+
+
+def test_work_across_rows(device):
+    a, k = [5, 6, 7], [2, 0, 2]
+    dot = cc.Kernel("sum(a * b) mod m over 4 limbs")
+    assert dot(a=a, b=[P - 1, 1, 2], m=P, device=device) == 15
+    assert dot(a=[], b=[], m=P, device=device) == 0
+    assert cc.Kernel("running_sum(a) over 1 limb")(a=a, device=device) == [5, 11, 18]
+
+    tally = cc.Kernel("sum(a) over 2 limbs, by k")
+    assert tally(a=a, k=k, groups=3, device=device) == [6, 0, 12]
+    found = tally(a=cc.to_limbs(a, 2), k=k, groups=4, device=device)
+    assert cc.to_ints(found) == [6, 0, 12, 0]
+    with pytest.raises(ValueError, match="needs a count of groups"):
+        tally(a=a, k=k, device=device)
+    with pytest.raises(cc.RangeError, match="count of groups in row 0"):
+        tally(a=a, k=k, groups=2, device=device)
+
+    look_up = cc.Kernel("t[i] over 2 limbs, t: [_], i: u32")
+    assert look_up(t=a, i=[2, 0], device=device) == [7, 5]
+    assert cc.to_ints(look_up(t=cc.to_limbs(a, 2), i=[1], device=device)) == [6]
+    with pytest.raises(cc.RangeError, match="outside the table `t` in row 1"):
+        look_up(t=a, i=[2, 3], device=device)

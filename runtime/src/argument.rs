@@ -1,6 +1,7 @@
 //! The Rust values that a kernel can read and write, and how each lends its bytes.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut};
 
@@ -20,9 +21,15 @@ pub struct Shared<T>(pub T);
 #[derive(Clone, Copy, Debug)]
 pub struct InPlace(pub usize);
 
+/// The operand after `by`, and the count of groups: `tally(&device, &votes, Keys(&districts, 50))`.
+/// Each result has a row for each group, and each key must be below their count.
+#[derive(Clone, Copy, Debug)]
+pub struct Keys<K>(pub K, pub usize);
+
 /// A batch of `T` that a kernel reads: a borrowed slice, vector or array, a [`Shared`] value, a
 /// borrowed [`Buffer`](crate::Buffer) or slice of one, [`InPlace`], or a borrowed `CudaSlice` or
-/// `CudaView` of cudarc.
+/// `CudaView` of cudarc. For `u32` it may also be a range such as `0..n`, which takes no memory, or
+/// [`Keys`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a batch of `{T}`",
     label = "this operand's rows are `{T}`",
@@ -56,6 +63,8 @@ pub enum Source<'a> {
     /// Rows that had to be converted.
     Rows(Vec<u8>),
     Shared(Vec<u8>),
+    /// With the count of groups.
+    Keys(Box<Source<'a>>, usize),
 }
 
 /// Where a result goes.
@@ -71,6 +80,7 @@ impl Source<'_> {
             Self::Borrowed(input) => input.clone(),
             Self::Rows(bytes) => Input::Rows(Bytes::Host(bytes)),
             Self::Shared(bytes) => Input::Shared(Bytes::Host(bytes)),
+            Self::Keys(keys, _) => keys.input(),
         }
     }
 }
@@ -85,6 +95,20 @@ impl<'a, T: Row> Operand<'a, T> for Shared<T> {
 impl<'a, T: Row> Operand<'a, T> for InPlace {
     fn source(self, _: usize) -> Result<Source<'a>, usize> {
         Ok(Source::Borrowed(Input::InPlace(self.0)))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a> Operand<'a, u32> for Range<u32> {
+    fn source(self, _: usize) -> Result<Source<'a>, usize> {
+        Ok(Source::Borrowed(Input::Range(self)))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, K: Operand<'a, u32>> Operand<'a, u32> for Keys<K> {
+    fn source(self, size: usize) -> Result<Source<'a>, usize> {
+        Ok(Source::Keys(Box::new(self.0.source(size)?), self.1))
     }
 }
 

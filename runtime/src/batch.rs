@@ -1,5 +1,7 @@
 //! The arguments of one call, as bytes on the host or as memory on a GPU.
 
+use std::ops::Range;
+
 use crate::gpu::Region;
 
 /// Memory that a kernel reads.
@@ -16,10 +18,12 @@ pub enum Bytes<'a> {
 pub enum Input<'a> {
     /// A value for each row.
     Rows(Bytes<'a>),
-    /// One value, which stands for all rows.
+    /// One value, which stands for all rows. For a table, it is all the entries.
     Shared(Bytes<'a>),
     /// The rows that are now in the place of the result with this index.
     InPlace(usize),
+    /// These `u32`s, which are in no memory.
+    Range(Range<u32>),
 }
 
 /// Memory that a kernel writes.
@@ -33,6 +37,8 @@ pub enum Sink<'a> {
 /// A kernel's arguments. Those that have a value for each row have `rows` of them.
 pub(crate) struct Batch<'a> {
     pub rows: usize,
+    /// Under `by`, how many there are.
+    pub groups: Option<usize>,
     pub operands: Vec<Input<'a>>,
     pub results: Vec<Sink<'a>>,
 }
@@ -78,7 +84,7 @@ impl<'a> Input<'a> {
     pub(crate) fn region(&self) -> Option<&Region<'a>> {
         match self {
             Self::Rows(bytes) | Self::Shared(bytes) => bytes.region(),
-            Self::InPlace(_) => None,
+            Self::InPlace(_) | Self::Range(_) => None,
         }
     }
 }
@@ -108,24 +114,40 @@ impl<'a> Sink<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// The memory of an operand, which may be a result's.
+    /// The memory of an operand, which may be a result's. A range has none.
     pub fn operand(&self, index: usize) -> Bytes<'_> {
         match &self.operands[index] {
             Input::Rows(bytes) | Input::Shared(bytes) => bytes.clone(),
             Input::InPlace(result) => self.results[*result].bytes(),
+            Input::Range(_) => Bytes::Host(&[]),
         }
     }
 
-    /// The bytes on the host that each row has. The batch is not empty.
+    /// The same operands, to be read by some other work than writes the results.
+    pub fn operands_only(&self) -> Batch<'_> {
+        let read = |(index, input): (usize, &Input<'a>)| match input {
+            Input::InPlace(_) => Input::Rows(self.operand(index)),
+            _ => input.clone(),
+        };
+        Batch {
+            rows: self.rows,
+            groups: self.groups,
+            operands: self.operands.iter().enumerate().map(read).collect(),
+            results: Vec::new(),
+        }
+    }
+
+    /// The bytes on the host that each row has. One row of results for them all is spread over them.
     pub fn host_row_size(&self) -> usize {
-        let results = self.results.iter().map(Sink::bytes);
+        let of_rows = self.results.iter().filter(|_| self.groups.is_none());
+        let results = of_rows.map(Sink::bytes);
         let operands = (0..self.operands.len())
             .filter(|&index| !self.operands[index].is_shared())
             .map(|index| self.operand(index));
         let on_host = results
             .chain(operands)
             .filter(|bytes| bytes.region().is_none());
-        on_host.map(|bytes| bytes.size()).sum::<usize>() / self.rows
+        on_host.map(|bytes| bytes.size()).sum::<usize>() / self.rows.max(1)
     }
 
     /// Takes the first rows, up to `most` of them, as a batch of their own.
@@ -139,12 +161,18 @@ impl<'a> Batch<'a> {
         let share = |size: usize| size / all * rows;
         let operands = self.operands.iter_mut().map(|input| match input {
             Input::Rows(bytes) => Input::Rows(bytes.split_front(share(bytes.size()))),
+            Input::Range(range) => {
+                let first = range.start;
+                range.start += range.len().min(rows) as u32;
+                Input::Range(first..range.start)
+            }
             Input::Shared(_) | Input::InPlace(_) => input.clone(),
         });
         let results = self.results.iter_mut();
         let results = results.map(|sink| sink.split_front(share(sink.bytes().size())));
         Some(Self {
             rows,
+            groups: self.groups,
             operands: operands.collect(),
             results: results.collect(),
         })
@@ -161,6 +189,7 @@ mod tests {
         let mut doubled = [0; 20];
         let mut batch = Batch {
             rows: 10,
+            groups: None,
             operands: vec![Input::Rows(Bytes::Host(&numbers))],
             results: vec![Sink::Host(&mut doubled)],
         };

@@ -22,7 +22,7 @@ pub(crate) fn run(plan: &Plan<'_>, batch: &mut Batch<'_>) -> Result<(), Error> {
     };
     let operands = all(batch.operands.iter().map(|input| match input {
         Input::Rows(bytes) | Input::Shared(bytes) => copy(bytes),
-        Input::InPlace(_) => Buffer::zeroed(0),
+        Input::InPlace(_) | Input::Range(_) => Buffer::zeroed(0),
     }))?;
     let results = all(batch.results.iter().map(|sink| copy(&sink.bytes())))?;
     let scratch = all(plan.scratch.iter().map(|&size| Buffer::zeroed(size)))?;
@@ -34,6 +34,7 @@ pub(crate) fn run(plan: &Plan<'_>, batch: &mut Batch<'_>) -> Result<(), Error> {
         let arguments = step.parameters.iter().map(|parameter| match *parameter {
             Parameter::Operand(index) => match batch.operands[index] {
                 Input::InPlace(result) => Argument::Buffer(&results[result]),
+                Input::Range(ref range) => Argument::U64(range.start.into()),
                 _ => Argument::Buffer(&operands[index]),
             },
             Parameter::Result(index) => Argument::Buffer(&results[index]),
@@ -67,7 +68,7 @@ pub(crate) fn run_in_pieces(
     let mut piece_rows = FIRST_PIECE;
     while let Some(mut piece) = batch.next_piece(piece_rows) {
         let start = Instant::now();
-        run(&program.plan(piece.rows)?, &mut piece)?;
+        run(&program.plan(&piece)?, &mut piece)?;
         if batch.rows > 0 && is_interrupted() {
             return Err(Error::Interrupted);
         }

@@ -60,6 +60,24 @@ pub enum Error {
         /// The first row with a fault.
         row: usize,
     },
+    /// A key is not below the count of groups.
+    #[error("the key `{operand}` is not below the count of groups in row {row}")]
+    #[non_exhaustive]
+    NoSuchGroup {
+        /// The key's name.
+        operand: String,
+        /// The first row with a fault.
+        row: usize,
+    },
+    /// A row reads a table at an index that has no entry.
+    #[error("an index is outside the table `{operand}` in row {row}")]
+    #[non_exhaustive]
+    NoSuchEntry {
+        /// The table's name.
+        operand: String,
+        /// The first row with a fault.
+        row: usize,
+    },
     /// There is not enough memory on the device or the host.
     #[error("{0}")]
     OutOfMemory(String),
@@ -86,6 +104,8 @@ impl Error {
             Self::NotReduced { operand, row }
             | Self::ZeroModulus { operand, row }
             | Self::EvenModulus { operand, row }
+            | Self::NoSuchGroup { operand, row }
+            | Self::NoSuchEntry { operand, row }
             | Self::TooWide { operand, row, .. } => Some((operand, row)),
             _ => None,
         }

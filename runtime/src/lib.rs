@@ -30,7 +30,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use argument::{InPlace, Operand, Output, Shared};
+pub use argument::{InPlace, Keys, Operand, Output, Shared};
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
 pub use cudarc;
 pub use device::{Device, allows_tensor_cores};

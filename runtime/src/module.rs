@@ -144,6 +144,7 @@ impl<'a> Launch<'a> {
         // The kernel's own parameters say how long each array is.
         let mut batch = Batch {
             rows: 1,
+            groups: None,
             operands: self.inputs.iter().map(Source::input).collect(),
             results: results.collect(),
         };
@@ -154,6 +155,14 @@ impl<'a> Launch<'a> {
         {
             return Err(Error::Argument(
                 "`InPlace` is for a `Kernel`: a module's kernel can read any `output`".into(),
+            ));
+        } else if batch
+            .operands
+            .iter()
+            .any(|input| matches!(input, Input::Range(_)))
+        {
+            return Err(Error::Argument(
+                "a range is for a `Kernel`: pass a module's kernel its start, as a `value`".into(),
             ));
         }
         let processor = self.module.device.first();

@@ -9,6 +9,8 @@ use crate::{Error, emulator, gpu};
 pub(crate) struct Plan<'a> {
     /// The size of each area of scratch memory, which holds anything at first and is freed after.
     pub scratch: Vec<usize>,
+    /// Whether a GPU should keep that memory for the next such plan, even if it is large.
+    pub keeps_scratch: bool,
     pub steps: Vec<Step<'a>>,
 }
 
@@ -27,7 +29,7 @@ pub(crate) enum Entry {
 
 /// What a kernel is given.
 pub(crate) enum Parameter {
-    /// The address of the batch's operand with this index.
+    /// The address of the batch's operand with this index, or the first value of a range.
     Operand(usize),
     /// The same for a result.
     Result(usize),
@@ -52,6 +54,7 @@ impl<'a> Plan<'a> {
     pub fn of(step: Step<'a>) -> Self {
         Self {
             scratch: Vec::new(),
+            keeps_scratch: false,
             steps: vec![step],
         }
     }

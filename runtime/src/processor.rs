@@ -9,7 +9,7 @@ use carry_chain_compiler::machine::Machine;
 use carry_chain_ptx::emulator::{Options, Program};
 use cudarc::driver::CudaStream;
 
-use crate::batch::{Batch, Bytes};
+use crate::batch::{Batch, Bytes, Sink};
 use crate::gpu::{self, Gpu};
 use crate::health::{Findings, Tamper};
 use crate::kernel::Cache;
@@ -47,6 +47,7 @@ pub(crate) enum Code {
 pub struct RawStream(usize);
 
 /// A processor, and on a GPU the stream that one call's work is ordered on.
+#[derive(Clone)]
 pub(crate) struct Queue<'a> {
     pub processor: &'a Processor,
     pub stream: Option<Arc<CudaStream>>,
@@ -190,6 +191,25 @@ impl Queue<'_> {
             Some((gpu, stream)) => unsafe { gpu.run(stream, plan, batch) },
             None => emulator::run(plan, batch),
         }
+    }
+
+    /// Runs `plan` with one `u64` as the batch's result, and gives that if it was lowered from `u64::MAX`.
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    pub unsafe fn run_for_least(
+        &self,
+        plan: &Plan<'_>,
+        batch: Batch<'_>,
+    ) -> Result<Option<u64>, Error> {
+        if let Some((gpu, stream)) = self.on_gpu() {
+            // SAFETY: the caller's promise.
+            return unsafe { gpu.run_for_least(stream, plan, batch) };
+        }
+        let mut least = u64::MAX.to_le_bytes();
+        let results = vec![Sink::Host(&mut least)];
+        emulator::run(plan, &mut Batch { results, ..batch })?;
+        Ok(Some(u64::from_le_bytes(least)).filter(|&least| least != u64::MAX))
     }
 
     pub fn synchronize(&self) -> Result<(), Error> {

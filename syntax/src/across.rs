@@ -49,7 +49,27 @@ impl Spec {
     /// Whether all the rows of a batch have one value of this operand. A table's is all its entries.
     pub fn must_be_shared(&self, operand: usize) -> bool {
         let is_modulus = self.modulus == Some(Modulus::Operand(operand));
-        self.operands[operand].is_table || (is_modulus && self.across.is_some())
+        let shares_residues = self.across.is_some()
+            || (self.table_operands()).any(|table| self.operands[table].is_residue);
+        self.operands[operand].is_table || (is_modulus && shares_residues)
+    }
+
+    /// How many rows of results there are. A formula of one row gives a row for each.
+    pub fn reach(&self) -> Reach {
+        (self.across.as_ref()).map_or(Reach::EachRow, |across| across.reach)
+    }
+
+    /// The operand after `by`.
+    pub fn key(&self) -> Option<usize> {
+        match self.reach() {
+            Reach::EachKey(key) => Some(key),
+            Reach::EachRow | Reach::OneRow => None,
+        }
+    }
+
+    /// The operands that are tables.
+    pub fn table_operands(&self) -> impl Iterator<Item = usize> {
+        (0..self.operands.len()).filter(|&index| self.operands[index].is_table)
     }
 
     /// Refuses what only a launcher can run, for code that has one row and nothing else.

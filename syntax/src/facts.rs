@@ -7,7 +7,7 @@ use crate::{Binary, Kind, LoopId, Node, NodeId, Op, Spec, Unary};
 impl Spec {
     /// The nodes that the value of `id` is made from. A loop's variable has its own first and next
     /// values, and the count.
-    pub(crate) fn sources(&self, id: NodeId) -> Vec<NodeId> {
+    pub fn sources(&self, id: NodeId) -> Vec<NodeId> {
         match self.node(id).op {
             Op::InLoop(LoopId(index), slot) | Op::AfterLoop(LoopId(index), slot) => {
                 let written = &self.loops[index];

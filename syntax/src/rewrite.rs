@@ -39,32 +39,48 @@ impl Spec {
         self.rewritten(&|_| false, Some(method))
     }
 
-    fn rewritten<'a>(
+    fn rewritten(
+        &self,
+        unrolls: &dyn Fn(LoopId) -> bool,
+        method: Option<&mut dyn Method>,
+    ) -> Result<Self, Error> {
+        let mut nodes = Nodes::new(self, self.tables.clone(), MAX_STEPS + self.nodes.len());
+        let method = method.map(|method| method as _);
+        let results = self.copy_into(&mut nodes, unrolls, method, &mut |_, _, _| None)?;
+        let mut spec = self.clone();
+        nodes.finish(&results, &mut spec);
+        Ok(spec)
+    }
+
+    /// Copies the nodes to `nodes`, which has this spec's tables, and gives the copies of the results.
+    pub(crate) fn copy_into<'a>(
         &'a self,
+        nodes: &'a mut Nodes,
         unrolls: &'a dyn Fn(LoopId) -> bool,
         method: Option<&'a mut dyn Method>,
-    ) -> Result<Self, Error> {
+        replace: &'a mut Replace<'a>,
+    ) -> Result<Vec<NodeId>, Error> {
         let mut scopes: HashMap<_, Vec<_>> = HashMap::new();
         for (index, node) in self.nodes.iter().enumerate() {
             scopes.entry(node.scope).or_default().push(NodeId(index));
         }
-        let budget = MAX_STEPS + self.nodes.len();
         let mut copier = Copier {
             spec: self,
             scopes: &scopes,
             unrolls,
             method,
-            nodes: Nodes::new(self, self.tables.clone(), budget),
+            replace,
+            nodes,
             copies: vec![vec![]; self.nodes.len()],
-            budget,
+            budget: MAX_STEPS + self.nodes.len(),
         };
         copier.copy_pass(None, &Pass::default())?;
-        let results = Vec::from_iter(self.results.iter().map(|&id| copier.single(id)));
-        let mut spec = self.clone();
-        copier.nodes.finish(&results, &mut spec);
-        Ok(spec)
+        Ok(self.results.iter().map(|&id| copier.single(id)).collect())
     }
 }
+
+/// May give another node for one that is copied, from its old number and its operation on the copies.
+pub type Replace<'a> = dyn FnMut(&mut Nodes, NodeId, &Op) -> Option<NodeId> + 'a;
 
 /// What stands for a node in the new spec: one node, or the coefficients of a member.
 type Image = Vec<NodeId>;
@@ -85,7 +101,8 @@ struct Copier<'a, 'b> {
     unrolls: &'a dyn Fn(LoopId) -> bool,
     /// Without one, members stay whole.
     method: Option<&'a mut dyn Method>,
-    nodes: Nodes,
+    replace: &'a mut Replace<'a>,
+    nodes: &'a mut Nodes,
     /// The latest copy of each node.
     copies: Vec<Image>,
     /// How many more nodes and passes may be copied.
@@ -115,7 +132,7 @@ impl Copier<'_, '_> {
                     }
                 },
                 _ => self
-                    .copy_operation(node)
+                    .copy_operation(id, node)
                     .map_err(|message| Error::new(node.span, message))?,
             };
             self.nodes.check_size()?;
@@ -123,13 +140,15 @@ impl Copier<'_, '_> {
         Ok(())
     }
 
-    fn copy_operation(&mut self, node: &Node) -> Result<Image, String> {
+    fn copy_operation(&mut self, id: NodeId, node: &Node) -> Result<Image, String> {
         let is_member = |id: &NodeId| self.spec.node(*id).kind == Kind::Member;
         let has_member = node.kind == Kind::Member || node.op.arguments().iter().any(is_member);
-        let nodes = &mut self.nodes;
+        let nodes = &mut *self.nodes;
         let of = |id: NodeId| &self.copies[id.0];
         let (Some(method), true) = (&mut self.method, has_member) else {
-            return Ok(vec![nodes.push(node.op.map(|id| of(id)[0]), node.kind)]);
+            let op = node.op.map(|id| of(id)[0]);
+            let replaced = (self.replace)(nodes, id, &op);
+            return Ok(vec![replaced.unwrap_or_else(|| nodes.push(op, node.kind))]);
         };
         Ok(match node.op {
             Op::Member(ref coefficients) => {

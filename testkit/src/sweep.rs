@@ -75,7 +75,7 @@ impl Case {
             odd_modulus: (0..shared.len()).any(is_odd_modulus),
             shared,
             aligned: random.below(4) > 0,
-            machine: Machine::new(90),
+            ..schedule::Batch::on(Machine::new(90))
         };
         let candidates = schedule::candidates(&spec, &batch);
         let schedule = choose(

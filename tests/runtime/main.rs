@@ -19,6 +19,7 @@ macro_rules! on_each_device {
     )*};
 }
 
+mod across;
 mod ahead_of_time;
 mod convolutions;
 mod declared;

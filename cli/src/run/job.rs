@@ -26,6 +26,7 @@ pub struct Job {
     pub kernel: Kernel,
     pub device: Device,
     pub plan_for: Option<usize>,
+    pub groups: Option<usize>,
     pub operands: Vec<Operand>,
     pub results: Vec<Column>,
     pub radix: Radix,
@@ -53,9 +54,7 @@ impl Job {
             let mut numbers = Vec::new();
             // The rows before a bad one are still printed.
             let reading = table.read(batch_rows, &mut self.operands, &mut numbers);
-            self.run(numbers.len(), &|row| {
-                format!("{}: row {}, ", path.display(), numbers[row])
-            })?;
+            self.run(numbers.len(), &|row| place_of(path, numbers[row]))?;
             reading.map_err(|fault| Failure::file(path, fault))?;
             if numbers.len() < batch_rows {
                 return Ok(());
@@ -65,10 +64,25 @@ impl Job {
         }
     }
 
+    /// The same as one batch, for work across rows. After a fault nothing is printed.
+    pub fn run_whole(&mut self, mut table: Table, path: &Path) -> Result<(), Failure> {
+        let mut numbers = Vec::new();
+        let reading = table.read(isize::MAX as usize, &mut self.operands, &mut numbers);
+        reading.map_err(|fault| Failure::file(path, fault))?;
+        // A sum of no rows still checks its modulus.
+        let place = |row| {
+            numbers
+                .get(row)
+                .map_or(String::new(), |&number| place_of(path, number))
+        };
+        self.run(numbers.len(), &place)
+    }
+
     /// Prints the results of the first `rows` rows, up to one that is refused. `place` names a row.
     pub fn run(&mut self, rows: usize, place: &dyn Fn(usize) -> String) -> Result<(), Failure> {
-        let (operand, row, fault) = match self.launch(rows) {
-            Ok(()) => return Ok(self.progress.advance(rows, || self.print(rows))?),
+        let result_rows = self.kernel.result_rows(rows, self.groups)?;
+        let (operand, row, fault) = match self.launch(rows, result_rows) {
+            Ok(()) => return Ok(self.progress.advance(rows, || self.print(result_rows))?),
             Err(Error::NotReduced { operand, row, .. }) if self.operand(&operand).is_lazy => {
                 (operand, row, "the value is not below twice the modulus")
             }
@@ -86,9 +100,22 @@ impl Job {
                 row,
                 "the value has more bits than the spec declares",
             ),
+            Err(Error::NoSuchGroup { operand, row, .. }) => {
+                (operand, row, "the key is not below the count of groups")
+            }
+            Err(Error::NoSuchEntry { operand, row, .. }) => {
+                let failure = format!("{}an index is outside the table `{operand}`", place(row));
+                return self.stop_at(row, place, Failure::input(failure));
+            }
             Err(error) => return Err(error.into()),
         };
         let operand = self.operand(&operand);
+        if operand.is_table {
+            let name = &operand.name;
+            return Err(Failure::input(format_args!(
+                "argument `{name}`, entry {row}: {fault}"
+            )));
+        }
         // If any scalar of an array is too large, its largest is.
         let largest = operand
             .values
@@ -100,7 +127,19 @@ impl Job {
             "column"
         };
         let failure = Failure::input(format_args!("{}{kind} `{name}`: {fault}", place(row)));
-        self.run(row, place)?;
+        self.stop_at(row, place, failure)
+    }
+
+    /// Fails, after the results of the rows before `row` if each has its own.
+    fn stop_at(
+        &mut self,
+        row: usize,
+        place: &dyn Fn(usize) -> String,
+        failure: Failure,
+    ) -> Result<(), Failure> {
+        if self.kernel.parsed().across.is_none() {
+            self.run(row, place)?;
+        }
         Err(failure)
     }
 
@@ -109,12 +148,19 @@ impl Job {
         found.expect("the kernel has the spec's operands")
     }
 
-    fn launch(&mut self, rows: usize) -> Result<(), Error> {
+    fn launch(&mut self, rows: usize, result_rows: usize) -> Result<(), Error> {
         let mut call = self.kernel.on(&self.device).plan_for(self.plan_for);
         for operand in &mut self.operands {
             let is_shared = operand.is_shared();
-            let Operand { name, values, .. } = operand;
-            values.resize(if is_shared { 1 } else { rows });
+            let Operand {
+                name,
+                values,
+                is_table,
+                ..
+            } = operand;
+            if !*is_table {
+                values.resize(if is_shared { 1 } else { rows });
+            }
             call = match (&*values, is_shared) {
                 (Column::Bools(values), true) => call.shared(name, values),
                 (Column::Bools(values), false) => call.operand(name, values),
@@ -125,7 +171,7 @@ impl Job {
         for result in &mut self.results {
             // Zeros, so that a kernel that skips a result cannot show an earlier batch's.
             result.resize(0);
-            result.resize(rows);
+            result.resize(result_rows);
             call = match result {
                 Column::Bools(values) => call.output(values),
                 Column::Numbers { words, .. } => call.output(words),
@@ -148,4 +194,8 @@ impl Job {
         }
         stdout.flush()
     }
+}
+
+fn place_of(path: &Path, row: u64) -> String {
+    format!("{}: row {row}, ", path.display())
 }

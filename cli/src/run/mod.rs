@@ -30,12 +30,15 @@ pub struct Arguments {
     /// The formula, as in 'a - b over 8 limbs', or @FILE
     #[arg(allow_hyphen_values = true)]
     spec: spec::Source,
-    /// An operand that is the same in all rows: decimal, 0x hex, true, false or [1,2,3]
+    /// An operand that is the same in all rows: decimal, 0x hex, true, false, or [1,2,3] for an array or a table
     #[arg(value_name = "NAME=VALUE")]
     values: Vec<String>,
     /// A table whose header names the other operands, or - for standard input
     #[arg(long, value_name = "FILE.csv")]
     input: Option<PathBuf>,
+    /// For a spec with `by`: how many keys there are. Each gets a line of results
+    #[arg(long, value_name = "N")]
+    groups: Option<usize>,
     /// How to print the numbers
     #[arg(long, value_enum, default_value_t = Radix::Hex)]
     format: Radix,
@@ -55,6 +58,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let spec = spec::parse(&arguments.spec)?;
     let kernel = Kernel::new(&arguments.spec)?;
     let operands = read_arguments(&spec, &arguments.values)?;
+    match (spec.key(), arguments.groups) {
+        (Some(key), None) => {
+            let key = &spec.operands[key].name;
+            return Err(Failure::input(format_args!(
+                "`by {key}` needs a count of groups: pass --groups N"
+            )));
+        }
+        (_, groups) => kernel.result_rows(0, groups)?,
+    };
     // The table is being read from here on, while the GPU starts.
     let table = open_table(arguments.input.as_deref(), &operands)?;
 
@@ -71,12 +83,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         kernel,
         device,
         plan_for: arguments.plan_for,
+        groups: arguments.groups,
         operands,
         results,
         radix: arguments.format,
         progress: Progress::start(),
     };
     match table {
+        Some((table, path)) if spec.across.is_some() => job.run_whole(table, path)?,
         Some((table, path)) => job.stream(table, path)?,
         None => job.run(1, &|_| String::new())?,
     }

@@ -332,3 +332,54 @@ fn a_zero_or_wrongly_even_modulus_is_refused() {
         "argument `m`: the modulus is even",
     );
 }
+
+#[test]
+fn work_across_rows_takes_the_whole_table() {
+    let printed = |spec, table, more: &[&str]| {
+        let outcome = run_table(spec, table, &[more, &["--format", "decimal"]].concat());
+        assert_eq!(outcome.status, 0, "{outcome:?}");
+        outcome.stdout
+    };
+    let rows = "a,k\n5,2\n6,0\n7,2\n";
+    assert_eq!(printed("sum(a * k) over 1 limb", rows, &[]), "24\n");
+    assert_eq!(printed("product(a) over 1 limb", "a\n", &[]), "1\n");
+    assert_eq!(
+        printed("running_sum(a) over 1 limb", rows, &[]),
+        "5\n11\n18\n"
+    );
+    let tally = "sum(a) over 1 limb, by k";
+    assert_eq!(printed(tally, rows, &["--groups", "3"]), "6\n0\n12\n");
+    assert_stops(run_table(tally, rows, &[]), "", "pass --groups N");
+    assert_stops(
+        run_table(tally, rows, &["--groups", "2"]),
+        "",
+        "row 2, column `k`: the key",
+    );
+    assert_stops(
+        run_table("sum(a) over 1 limb", "a\n1\nx\n", &[]),
+        "",
+        "row 3",
+    );
+
+    let look_up = "t[k][1] mod 50 over 1 limb, t: [[_; 2]], k: u32";
+    assert_eq!(
+        printed(look_up, rows, &["t=[[1,2],[3,4],[5,6]]"]),
+        "6\n2\n6\n"
+    );
+    assert_stops(
+        run_table(look_up, "k\n0\n1\n", &["t=[1,2]"]),
+        "0x2\n",
+        "row 3, an index is outside",
+    );
+    assert_stops(
+        run_table(look_up, rows, &["t=[1,2,3,50]"]),
+        "",
+        "entry 1: the value is not below",
+    );
+    assert_stops(
+        run_table(look_up, rows, &["t=[1,2,3]"]),
+        "",
+        "2 value(s) for each entry",
+    );
+    assert_stops(run_table(look_up, rows, &[]), "", "pass t=[1,2,..]");
+}

@@ -1,7 +1,7 @@
 //! The widths past which number theory is refused, since its code would take too long to assemble.
 
 use super::{Analysis, Range, words_in};
-use carry_chain_syntax::{Binary, Error, Modulus, Op, Spec, Unary};
+use carry_chain_syntax::{Binary, Error, Modulus, Op, Unary};
 
 /// The widest modulus of a power, an inverse or a root, in bits.
 const WIDEST_MODULUS: usize = 8192;
@@ -11,27 +11,6 @@ const WIDEST_INTEGER: usize = 2 * WIDEST_MODULUS;
 
 /// The most words in a square root's table of roots of unity.
 pub const LARGEST_ROOT_TABLE: usize = 1 << 16;
-
-/// Refuses what the language has, but the compiler makes no code for.
-pub fn check_supported(spec: &Spec) -> Result<(), Error> {
-    let refuse = |span, what: &str| {
-        Err(Error::new(
-            span,
-            format!("the compiler makes no code for {what}"),
-        ))
-    };
-    if let Some(across) = &spec.across {
-        return refuse(across.span, "work across rows");
-    }
-    if let Some(table) = spec.operands.iter().find(|operand| operand.is_table) {
-        return refuse(table.span, "a table of any length");
-    }
-    let mut nodes = spec.nodes.iter();
-    match nodes.find(|node| matches!(node.op, Op::Unary(Unary::Rare, _))) {
-        Some(node) => refuse(node.span, "`rare`: remove it"),
-        None => Ok(()),
-    }
-}
 
 /// Refuses the first operation that is too wide. A symbolic length is not held to these, since its code
 /// is loops.

@@ -52,7 +52,6 @@ pub struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     /// Checks signs and widths.
     pub fn new(spec: &'a Spec) -> Result<Self, Error> {
-        limits::check_supported(spec)?;
         let mut analysis = Self {
             spec,
             intervals: Vec::new(),
@@ -219,7 +218,8 @@ impl<'a> Analysis<'a> {
             Op::Select(_, x, y) => return Ok(self.combine(x, y, Range::union)),
             Op::InLoop(..) | Op::Binary(..) => any(),
             Op::Member(_) | Op::Coefficient(..) => unreachable!("these give no integer"),
-            Op::Entry { .. } | Op::Length(_) => unreachable!("tables have been refused"),
+            Op::Entry { table, .. } => operand_range(spec, table),
+            Op::Length(_) => Range::of_bits(32),
         }))
     }
 

@@ -3,7 +3,7 @@
 use super::{Formula, Lowered, Truth};
 use crate::analysis::{Range, words_of};
 use crate::ir::{Array, Index};
-use crate::limbs::{Integer, Limbs, Parts, Whole};
+use crate::limbs::{Integer, Limbs, Whole};
 use crate::ring::constants::Constants;
 use carry_chain_syntax::{Error, Kind, LoopId, NodeId};
 
@@ -33,13 +33,15 @@ impl<N: Integer> Formula<'_, N> {
         let initial = looped.variables.iter().map(|variable| variable.initial);
         let cells = Vec::from_iter(initial.map(|x| self.carried(x).cell(b)));
         let count = self.word(looped.count);
-        let passes = match self.ring {
-            Some(ring) => ring.agree(b, count),
-            None => N::Limbs::agree(b, count),
-        };
+        let passes = self.agree(count);
         b.repeat(passes, |pass| {
             self.loops.insert(id, (cells.clone(), pass));
+            let outer = self.is_own_pass;
+            if passes != count {
+                self.is_own_pass = b.and(outer, b.less(pass, count));
+            }
             self.scope(Some(id))?;
+            self.is_own_pass = outer;
             for (variable, cell) in looped.variables.iter().zip(&cells) {
                 let mut next = self.carried(variable.next);
                 if passes != count {

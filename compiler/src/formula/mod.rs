@@ -4,6 +4,8 @@
 mod loops;
 mod operations;
 mod powers;
+mod rare;
+mod tables;
 mod truth;
 
 use crate::analysis::secrets::{Secrecy, secrets};
@@ -14,6 +16,8 @@ use crate::limbs::{Integer, Limbs, Sum, Whole};
 use crate::ring::Ring;
 use crate::ring::constants::Constants;
 use carry_chain_syntax::{Binary, Error, Kind, LoopId, NodeId, Op, Shape, Spec, Unary};
+use rare::Branches;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use truth::Truth;
 
@@ -59,6 +63,10 @@ struct Formula<'a, N: Integer> {
     residue_tables: HashMap<usize, Option<Constants<'a, N>>>,
     /// The quotient and the remainder, by dividend and divisor.
     divisions: HashMap<(NodeId, NodeId), [N; 2]>,
+    entries: RefCell<tables::Entries>,
+    branches: Branches,
+    /// A mask that is clear in the passes which a row takes only because others beside it do.
+    is_own_pass: Word,
 }
 
 /// The words of each of the spec's results, from those of its operands.
@@ -96,6 +104,9 @@ impl<'a, N: Integer> Formula<'a, N> {
             integer_tables: HashMap::new(),
             residue_tables: HashMap::new(),
             divisions: HashMap::new(),
+            entries: RefCell::default(),
+            branches: Branches::of(spec),
+            is_own_pass: Word::ONES,
         })
     }
 
@@ -131,9 +142,19 @@ impl<'a, N: Integer> Formula<'a, N> {
 
     /// Lowers what one pass of a loop computes, or what is outside all loops.
     fn scope(&mut self, scope: Option<LoopId>) -> Result<(), Error> {
+        self.steps(scope, None)
+    }
+
+    /// Lowers the part of that which is in one rare `branch`, or in none.
+    fn steps(&mut self, scope: Option<LoopId>, branch: Option<usize>) -> Result<(), Error> {
         let nodes = self.spec.nodes.iter().enumerate();
         for (index, node) in nodes.filter(|(_, node)| node.scope == scope) {
-            self.lower(NodeId(index))?;
+            let id = NodeId(index);
+            match self.branches.of_select(id) {
+                _ if self.branches.around(id) != branch => continue,
+                Some(place) => self.branch(place, id)?,
+                None => self.lower(id)?,
+            }
             if self.b.size() > MOST_INSTRUCTIONS {
                 let message = format!(
                     "the formula needs more than {MOST_INSTRUCTIONS} instructions by here; \

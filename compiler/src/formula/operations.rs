@@ -22,8 +22,11 @@ impl<N: Integer> Formula<'_, N> {
         let mask = |x| self.truth(x).mask;
         let number = |x| self.number(x);
         let mask = match self.spec.node(id).op {
-            Op::Operand(_) => return Truth::from_bit(b, self.scalar(id).lowest(b)),
+            Op::Operand(_) | Op::Entry { .. } => {
+                return Truth::from_bit(b, self.scalar(id).lowest(b));
+            }
             Op::Literal(ref value) => Word::Constant(u32::from(!value.is_zero()).wrapping_neg()),
+            Op::Unary(Unary::Rare, x) => return self.truth(x),
             Op::Unary(Unary::Not, x) => b.not(mask(x)),
             Op::Binary(Binary::And, x, y) => b.and(mask(x), mask(y)),
             Op::Binary(Binary::Or, x, y) => b.or(mask(x), mask(y)),
@@ -59,9 +62,10 @@ impl<N: Integer> Formula<'_, N> {
             Op::Operand(index) if self.spec.operands[index].shape == Shape::Prepared => {
                 self.ring().modulus()
             }
-            Op::Operand(index) | Op::Element(index, _) => {
-                self.stored(self.scalar(id), self.spec.operands[index].signed)
+            Op::Operand(index) | Op::Element(index, _) | Op::Entry { table: index, .. } => {
+                self.stored(&self.scalar(id), self.spec.operands[index].signed)
             }
+            Op::Length(table) => self.table_length(table),
             Op::LoopIndex(looped) => N::from_word(b, self.loops[&looped].1),
             Op::Select(condition, x, y) => choose(self.truth(condition).mask, x, y),
             Op::Unary(Unary::FromBool, x) => N::from_word(b, self.truth(x).bit),
@@ -103,10 +107,12 @@ impl<N: Integer> Formula<'_, N> {
                 last[index + last.len() - self.spec.operands.len()][place].clone()
             }
             Op::Coefficient(x, place) => self.member(x)[place].clone(),
-            Op::Operand(index) | Op::Element(index, _) => match self.spec.operands[index].lazy {
-                true => ring.enter_lazy(b, self.scalar(id), reduced),
-                false => ring.enter(b, self.scalar(id)),
-            },
+            Op::Operand(index) | Op::Element(index, _) | Op::Entry { table: index, .. } => {
+                match self.spec.operands[index].lazy {
+                    true => ring.enter_lazy(b, &self.scalar(id), reduced),
+                    false => ring.enter(b, &self.scalar(id)),
+                }
+            }
             Op::Literal(ref value) => ring.residue(b, &N::literal(value.clone()), reduced),
             Op::Unary(Unary::FromBool, x) => {
                 let one = ring.residue(b, &N::literal(1), reduced);
@@ -147,11 +153,19 @@ impl<N: Integer> Formula<'_, N> {
         }
     }
 
-    /// The words of an operand, or of an element of one.
-    fn scalar(&self, id: NodeId) -> &N::Limbs {
+    /// The words of an operand, or of a scalar in one.
+    fn scalar(&self, id: NodeId) -> N::Limbs {
         match (&self.spec.node(id).op, &self.operands) {
-            (&Op::Operand(index), Operands::Stored(all)) => &all[index][0],
-            (&Op::Element(index, place), Operands::Stored(all)) => &all[index][place],
+            (&Op::Operand(index), Operands::Stored(all)) => all[index][0].clone(),
+            (&Op::Element(index, place), Operands::Stored(all)) => all[index][place].clone(),
+            (
+                &Op::Entry {
+                    table,
+                    index,
+                    place,
+                },
+                _,
+            ) => self.entry(table, index, place),
             (op, _) => unreachable!("{op:?} is no stored operand"),
         }
     }

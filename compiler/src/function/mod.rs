@@ -17,9 +17,10 @@ use crate::limbs::symbolic::prepared;
 use crate::limbs::{Integer, Number, Parts, lanes};
 use crate::machine::{BLOCK, WARP};
 use crate::passes::Rules;
-use crate::schedule::{Holder, MultiplierKind, Schedule, Work};
+use crate::schedule::{Holder, MultiplierKind, RingKind, Schedule, Work};
 use carry_chain_syntax::{Error, Modulus, Shape, Spec};
 use rings::Rings;
+use std::rc::Rc;
 
 /// An operand or a result in one thread: for each of its scalars, the words that the thread holds.
 pub type Own = Scalars<Vec<Word>>;
@@ -28,7 +29,7 @@ pub type Own = Scalars<Vec<Word>>;
 pub struct Function<'a> {
     spec: &'a Spec,
     prefers_calls: bool,
-    held: Held,
+    held: Rc<Held>,
 }
 
 enum Held {
@@ -58,6 +59,31 @@ impl<'a> Function<'a> {
                 Held::AcrossLanes(Rings::for_any_modulus(b, spec, schedule, modulus))
             }
         };
+        Self::holding(b, spec, schedule, Rc::new(held))
+    }
+
+    /// Another formula with the same clauses and fixed operands, under the same `schedule`. It shares
+    /// this one's set-up, so it costs no code to make.
+    pub fn beside<'b>(
+        &self,
+        b: &Builder,
+        spec: &'b Spec,
+        schedule: &Schedule,
+    ) -> Result<Function<'b>, Error> {
+        // Such a ring is chosen for its formula, and has no set-up.
+        let is_shaped = matches!(schedule.ring, RingKind::Shaped(_));
+        if is_shaped && !schedule.uses_tensor_cores() && !std::ptr::eq(spec, self.spec) {
+            return Function::set_up(b, spec, schedule, &[]);
+        }
+        Function::holding(b, spec, schedule, self.held.clone())
+    }
+
+    fn holding(
+        b: &Builder,
+        spec: &'a Spec,
+        schedule: &Schedule,
+        held: Rc<Held>,
+    ) -> Result<Self, Error> {
         Ok(Self {
             spec,
             prefers_calls: b.may_call && schedule.prefers_calls(&Work::of(spec)?),
@@ -67,7 +93,7 @@ impl<'a> Function<'a> {
 
     /// The results for these `operands`.
     pub fn apply(&self, b: &Builder, operands: &[Own]) -> Result<Vec<Own>, Error> {
-        let apply = || match &self.held {
+        let apply = || match &*self.held {
             Held::InThread(rings) => apply(b, self.spec, rings, operands),
             Held::AcrossLanes(rings) => apply(b, self.spec, rings, operands),
         };

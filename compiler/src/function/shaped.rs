@@ -2,7 +2,7 @@
 
 use super::{Own, builder, inline, rules};
 use crate::formula::lower_formula;
-use crate::ir::{Builder, Program, Statement, Storage};
+use crate::ir::{Builder, Program, Statement, Storage, Tables, Word};
 use crate::limbs::Number;
 use crate::machine::Cost;
 use crate::machine::tuned::field::LONGEST_COMPARED;
@@ -76,6 +76,7 @@ pub fn cheapest(spec: &Spec, tuning: Tuning) -> Result<Box<dyn Ring>, Error> {
 fn trial(spec: &Spec, ring: &dyn Ring) -> Result<Program, Error> {
     let b = builder(spec);
     let operands = inline::declare_operands(&b, spec);
+    b.offer_tables(StandIns(operands.clone()));
     let results = lower_formula::<Number>(&b, spec, &operands, Some(ring))?;
     let mut program = b.finish(inline::stored(results));
     passes::finish(&mut program, rules(spec));
@@ -125,6 +126,19 @@ pub fn lower_by_factor(spec: &Spec) -> Program {
     let mut program = b.finish(vec![Storage::Words(limbs)]);
     passes::finish(&mut program, rules(spec));
     program
+}
+
+/// For a trial, in which only the cost of the arithmetic matters: any entry of a table is its operand.
+struct StandIns(Vec<Own>);
+
+impl Tables for StandIns {
+    fn length(&self, _: &Builder, table: usize) -> Word {
+        self.0[table][0][0]
+    }
+
+    fn entry(&self, _: &Builder, table: usize, _: Word, _: Word) -> Own {
+        self.0[table].clone()
+    }
 }
 
 /// The ring whose products are reduced on the tensor cores. Those of the `fixed` operands that are

@@ -25,6 +25,22 @@ pub struct Parameter {
     pub is_pointer: bool,
 }
 
+impl Parameter {
+    pub fn pointer(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            is_pointer: true,
+        }
+    }
+
+    pub fn number(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            is_pointer: false,
+        }
+    }
+}
+
 /// A value of 64 bits: an address in global memory, or a count of rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Long(pub Value);
@@ -143,6 +159,8 @@ pub enum Device {
     Store(Access, Vec<Word>),
     /// Lowers the 64 bits at a place to this value, atomically.
     AtomicMin(Access, Long),
+    /// Adds to the word at a place, atomically.
+    AtomicAdd(Access, Word),
     /// Waits for other threads.
     Barrier(Scope),
     /// `ldmatrix`: lane `8 m + r` points at 16 bytes, and lane `4 r + t` gets their word `t` as its
@@ -206,6 +224,7 @@ impl Device {
             Self::Load(_, access) | Self::LoadMatrices(_, access) => access.reads(),
             Self::Store(access, words) => [&access.reads()[..], words].concat(),
             Self::AtomicMin(access, long) => [access.reads(), vec![Word::Value(long.0)]].concat(),
+            Self::AtomicAdd(access, word) => [access.reads(), vec![*word]].concat(),
             Self::WarpProduct(product) => {
                 [&product.left[..], &product.right, &product.addend].concat()
             }
@@ -231,9 +250,8 @@ impl Device {
                 let sums = products.iter().flat_map(|product| &product.sums);
                 sums.copied().collect()
             }
-            Self::ExitUnlessLess(..) | Self::Store(..) | Self::AtomicMin(..) | Self::Barrier(_) => {
-                Vec::new()
-            }
+            Self::ExitUnlessLess(..) | Self::Store(..) | Self::Barrier(_) => Vec::new(),
+            Self::AtomicMin(..) | Self::AtomicAdd(..) => Vec::new(),
         }
     }
 

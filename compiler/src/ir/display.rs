@@ -116,6 +116,7 @@ impl Display for Device {
             Self::Load(_, access) => write!(f, "{defines} = {access}"),
             Self::Store(access, words) => write!(f, "store {} in {access}", list(words)),
             Self::AtomicMin(access, long) => write!(f, "lower to {long} {access}"),
+            Self::AtomicAdd(access, word) => write!(f, "add {word} to {access}"),
             Self::Barrier(scope) => write!(f, "barrier {scope:?}"),
             Self::LoadMatrices(_, access) => write!(f, "{defines} = matrices at {access}"),
             Self::WarpProduct(_) => write!(f, "{defines} = WarpProduct({})", list(self.reads())),

@@ -10,7 +10,7 @@ mod display;
 mod index;
 mod instruction;
 
-pub use builder::{Builder, Group};
+pub use builder::{Builder, Group, Tables};
 pub use device::{
     Access, Base, Device, Entry, Long, LongOp, Parameter, Scope, Slice, Special, WarpProduct,
     WarpgroupProduct,

@@ -1,7 +1,7 @@
 //! Puts a job in its layout, and makes a module of that.
 
 use super::ballast::ballast;
-use super::column::Column;
+use super::column::{Column, Source};
 use super::frame::{Failure, Frame, Job};
 use super::{Hints, Kernel, direct, tiles, together};
 use crate::function::{builder, rules};
@@ -10,7 +10,7 @@ use crate::machine::tuned::{convolution, tensor};
 use crate::machine::{Arch, BLOCK, Cost, Estimate, Grid, Machine, WARP};
 use crate::passes::{self, Rules};
 use crate::print::ptx;
-use crate::schedule::{Holder, MultiplierKind, Schedule, Staging, Work};
+use crate::schedule::{Holder, MultiplierKind, Refusal, Schedule, Staging, Work};
 use carry_chain_syntax::{Error, Span, Spec};
 
 /// All that decides a kernel's code.
@@ -25,6 +25,8 @@ pub struct Design<'a> {
     /// Those of them that are columns.
     pub results: Vec<Column>,
     pub operands: Vec<Column>,
+    /// The names of the numbers that follow the count of rows.
+    pub numbers: Vec<String>,
     /// Whether it may ask for scratch memory, which is a further parameter.
     pub may_use_scratch: bool,
 }
@@ -44,22 +46,12 @@ impl Design<'_> {
 
     /// The verified kernel, with these `notes` after its heading.
     pub fn entry(&self, name: &str, notes: &[String]) -> Result<(Entry, usize), Error> {
-        let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !is_identifier || name == "_" || name == "WARP_SZ" {
-            let message =
-                format!("{name:?} cannot name a kernel; use ASCII letters, digits and `_`");
-            return Err(Error::new(Span::default(), message));
-        }
-        let as_error = |failure| match failure {
-            Failure::Spec(error) => error,
-            Failure::Schedule(refusal) => Error::new(Span::default(), refusal.to_string()),
-        };
-        let mut draft = self.draft(0).map_err(as_error)?;
+        check_name(name)?;
+        let mut draft = self.draft(0).map_err(Failure::into_error)?;
         // How much scratch memory a thread needs shows only once the code is there.
         let units = draft.b.scratch_units();
         if units > 0 {
-            draft = self.draft(units).map_err(as_error)?;
+            draft = self.draft(units).map_err(Failure::into_error)?;
         }
         if let Some(never_zero) = draft.never_zero {
             let program = live_part(&draft.b);
@@ -77,9 +69,9 @@ impl Design<'_> {
         program.header.extend_from_slice(notes);
         let entry = Entry {
             name: name.to_owned(),
-            parameters: self.parameters(&program, units > 0),
+            parameters: self.parameters(units > 0),
             block: (!self.takes_any_block(units)).then_some(BLOCK),
-            least_blocks: self.least_blocks(&program)?,
+            least_blocks: least_blocks(self.spec, &self.schedule, || self.estimate(&program))?,
             program,
         };
         Ok((entry, 16 * units * BLOCK as usize))
@@ -88,11 +80,7 @@ impl Design<'_> {
     /// The module for `arch`, or for the oldest architecture that can run it if that is later.
     pub fn module(&self, built: (Entry, usize), arch: Arch, hints: Hints) -> Kernel {
         let (entry, scratch_bytes_per_block) = built;
-        let arch = match self.schedule.multiplier {
-            MultiplierKind::Fold(shape) => shape.arch(),
-            MultiplierKind::Convolution => Arch::FIRST_WITH_MMA,
-            MultiplierKind::Integer => arch,
-        };
+        let arch = arch_for(&self.schedule, arch);
         Kernel {
             ptx: ptx::module(&entry, arch, hints),
             schedule: self.schedule,
@@ -101,27 +89,17 @@ impl Design<'_> {
             shared_bytes: ptx::dynamic_shared_bytes(&entry.program),
             scratch_bytes_per_block,
             name: entry.name,
+            across: None,
         }
     }
 
     pub fn rows_per_block(&self) -> u32 {
         match self.schedule.staging {
-            Staging::Direct { rows } => rows * BLOCK / self.schedule.lanes(),
+            Staging::Direct { rows }
+            | Staging::SharedInverse { rows }
+            | Staging::Teams { rows, .. } => rows * BLOCK / self.schedule.lanes(),
             Staging::Tiles { .. } => BLOCK,
         }
-    }
-
-    /// How many blocks of `program` ptxas is told to fit on a multiprocessor.
-    fn least_blocks(&self, program: &Program) -> Result<Option<u32>, Error> {
-        Ok(match self.schedule.multiplier {
-            MultiplierKind::Fold(shape) => (shape.words > tensor::WIDEST_FRUGAL).then_some(1),
-            MultiplierKind::Convolution => {
-                let factor = Work::of(self.spec)?.factor;
-                let wanted = convolution::least_blocks(factor, self.spec.modulus.is_some());
-                Some(wanted.min(self.estimate(program).resident) as u32)
-            }
-            MultiplierKind::Integer => (self.schedule.holder != Holder::Thread).then_some(1),
-        })
     }
 
     fn takes_any_block(&self, scratch_units: usize) -> bool {
@@ -161,7 +139,9 @@ impl Design<'_> {
 
     fn offer_scratch(&self, b: &Builder, block: Word, units: usize) {
         let thread = b.special(Special::Thread, BLOCK - 1);
-        let start = b.long(LongOp::Parameter(self.count_parameter() + 1));
+        let start = b.long(LongOp::Parameter(
+            self.count_parameter() + 1 + self.numbers.len(),
+        ));
         let warps = BLOCK as usize / WARP;
         let warp = b.element(b.shift_right(thread, 5), block, warps);
         let start = b.long_element(start, warp, units * Builder::SCRATCH_STRIDE);
@@ -175,15 +155,24 @@ impl Design<'_> {
         block: Word,
         scratch_units: usize,
     ) -> Result<Option<Word>, Failure> {
+        let mut arrays = self.operands.clone();
+        arrays.retain(|column| column.source == Source::Array);
         let frame = Frame {
             b,
             results: &self.results,
-            operands: &self.operands,
+            operands: &arrays,
             count: self.count_parameter(),
             block,
         };
         let schedule = &self.schedule;
         match schedule.staging {
+            Staging::SharedInverse { rows } => {
+                self.job.share_inversions(&frame, rows).map(|()| None)
+            }
+            Staging::Teams { .. } => {
+                let reason = "teams are for work across rows";
+                Err(Failure::Schedule(Refusal::new(schedule, reason)))
+            }
             // On the tensor cores the adder is as busy as the multiplier, so there is no ballast.
             _ if schedule.uses_tensor_cores() => {
                 together::lay_out(&frame, self.job, schedule).map(|_| None)
@@ -203,22 +192,12 @@ impl Design<'_> {
         self.outputs.len() + self.operands.len()
     }
 
-    fn parameters(&self, program: &Program, has_scratch: bool) -> Vec<Parameter> {
-        let pointer = |name: String| Parameter {
-            name,
-            is_pointer: true,
-        };
-        let operands = program
-            .operands
-            .iter()
-            .map(|operand| format!("in_{}", operand.name));
-        let mut parameters =
-            Vec::from_iter(self.outputs.iter().cloned().chain(operands).map(pointer));
-        parameters.push(Parameter {
-            name: "count".to_owned(),
-            is_pointer: false,
-        });
-        parameters.extend(has_scratch.then(|| pointer("scratch".to_owned())));
+    fn parameters(&self, has_scratch: bool) -> Vec<Parameter> {
+        let mut parameters = Vec::from_iter(self.outputs.iter().map(Parameter::pointer));
+        parameters.extend(self.operands.iter().map(Column::as_parameter));
+        parameters.push(Parameter::number("count"));
+        parameters.extend(self.numbers.iter().map(Parameter::number));
+        parameters.extend(has_scratch.then(|| Parameter::pointer("scratch")));
         parameters
     }
 
@@ -241,14 +220,50 @@ impl Design<'_> {
     }
 }
 
+/// How many blocks ptxas is told to fit on a multiprocessor.
+pub fn least_blocks(
+    spec: &Spec,
+    schedule: &Schedule,
+    estimate: impl FnOnce() -> Estimate,
+) -> Result<Option<u32>, Error> {
+    Ok(match schedule.multiplier {
+        MultiplierKind::Fold(shape) => (shape.words > tensor::WIDEST_FRUGAL).then_some(1),
+        MultiplierKind::Convolution => {
+            let wanted = convolution::least_blocks(Work::of(spec)?.factor, spec.modulus.is_some());
+            Some(wanted.min(estimate().resident) as u32)
+        }
+        MultiplierKind::Integer => (schedule.holder != Holder::Thread).then_some(1),
+    })
+}
+
+/// `arch`, or the oldest architecture that can run `schedule` if that is later.
+pub fn arch_for(schedule: &Schedule, arch: Arch) -> Arch {
+    match schedule.multiplier {
+        MultiplierKind::Fold(shape) => shape.arch(),
+        MultiplierKind::Convolution => Arch::FIRST_WITH_MMA,
+        MultiplierKind::Integer => arch,
+    }
+}
+
+/// Refuses a `name` that no kernel can have.
+pub fn check_name(name: &str) -> Result<(), Error> {
+    let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_identifier || name == "_" || name == "WARP_SZ" {
+        let message = format!("{name:?} cannot name a kernel; use ASCII letters, digits and `_`");
+        return Err(Error::new(Span::default(), message));
+    }
+    Ok(())
+}
+
 /// What a row of `column` asks of memory: one request for each cache line that each access touches.
-fn requests(column: &Column, schedule: &Schedule) -> f64 {
+pub fn requests(column: &Column, schedule: &Schedule) -> f64 {
     const LINE: f64 = 128.0;
     let stride = column.stride() as f64;
     let (lanes, part) = match (schedule.holder, schedule.staging) {
         (Holder::Lanes { count, words }, _) => (count as usize, words),
-        (_, Staging::Direct { .. }) => (1, column.row_words()),
         (_, Staging::Tiles { .. }) => return stride / LINE,
+        (Holder::Thread, _) => (1, column.row_words()),
     };
     let unit = column.unit(&[column.row_words(), part]);
     let accesses = column.row_words().div_ceil(lanes * part) * part / unit;
@@ -259,11 +274,16 @@ fn requests(column: &Column, schedule: &Schedule) -> f64 {
     } else {
         span / LINE + 1.0
     };
-    accesses as f64 * lines.min(stride / LINE)
+    // Rows share a line only within a team.
+    let least = match schedule.staging {
+        Staging::Teams { size, .. } if stride > 0.0 => 1.0 / f64::from(size),
+        _ => 0.0,
+    };
+    accesses as f64 * lines.min(stride / LINE).max(least)
 }
 
 /// The program that `b` has so far, without its dead code, and with its true arrays.
-fn live_part(b: &Builder) -> Program {
+pub fn live_part(b: &Builder) -> Program {
     let mut program = b.inspect(|program| Program {
         hints: Vec::new(),
         ..program.clone()

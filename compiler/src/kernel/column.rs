@@ -1,6 +1,7 @@
 //! The arrays that a kernel reads and writes.
 
 use crate::function::scalar_width;
+use crate::ir::Parameter;
 use crate::schedule::Batch;
 use carry_chain_syntax::{Shape, Spec};
 
@@ -20,6 +21,18 @@ pub struct Column {
     pub is_shared: bool,
     /// Whether its pointer is a multiple of 16.
     pub is_aligned: bool,
+    pub source: Source,
+}
+
+/// Where a row finds its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// In the array.
+    Array,
+    /// It is the parameter, plus the number of the row.
+    Range,
+    /// The array is a table, and a row reads the entries that it likes.
+    Table,
 }
 
 impl Column {
@@ -43,6 +56,11 @@ impl Column {
             Self {
                 name: operand.name.clone(),
                 is_shared: batch.is_shared(index),
+                source: match batch.ranges.get(index) {
+                    _ if operand.is_table => Source::Table,
+                    Some(true) => Source::Range,
+                    _ => Source::Array,
+                },
                 ..Self::new(spec, &operand.shape, operand.count(), first + index, batch)
             }
         };
@@ -58,6 +76,28 @@ impl Column {
             is_bool: *row == Shape::Bool,
             is_shared: false,
             is_aligned: batch.aligned,
+            source: Source::Array,
+        }
+    }
+
+    /// The parameter of an operand.
+    pub fn as_parameter(&self) -> Parameter {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        Parameter {
+            name: match self.name.chars().all(is_plain) {
+                true => format!("in_{}", self.name),
+                false => format!("in{}", self.parameter),
+            },
+            is_pointer: self.source != Source::Range,
+        }
+    }
+
+    /// The bytes in a row, or in an entry.
+    pub fn row_bytes(&self) -> usize {
+        if self.is_bool {
+            1
+        } else {
+            4 * self.row_words()
         }
     }
 
@@ -68,10 +108,9 @@ impl Column {
 
     /// The bytes from one row to the next.
     pub fn stride(&self) -> usize {
-        match (self.is_shared, self.is_bool) {
-            (true, _) => 0,
-            (false, true) => 1,
-            (false, false) => 4 * self.row_words(),
+        match (self.is_shared, self.source) {
+            (false, Source::Array) => self.row_bytes(),
+            _ => 0,
         }
     }
 

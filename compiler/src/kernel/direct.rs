@@ -53,7 +53,9 @@ pub fn lay_out(frame: &Frame, job: &dyn Job, rows: u32, any_size: bool) -> Resul
         }
     }
     for (index, operands) in (0..).zip(&operands) {
-        let results = job.compute(b, operands)?;
+        let distance = Word::Constant(index * BLOCK);
+        let row = b.long_element(first, distance, 1);
+        let results = job.compute(b, row, operands)?;
         for (column, own) in frame.results.iter().zip(&results) {
             let pointer = frame.pointer(column, first);
             frame.store(
@@ -62,9 +64,8 @@ pub fn lay_out(frame: &Frame, job: &dyn Job, rows: u32, any_size: bool) -> Resul
                 unit(column),
             );
         }
-        let distance = Word::Constant(index * BLOCK);
         let place = Place {
-            row: b.long_element(first, distance, 1),
+            row,
             exists: if index > 0 {
                 b.less(distance, left)
             } else {

@@ -4,16 +4,21 @@ use super::column::Column;
 use crate::function::Own;
 use crate::ir::{Access, Builder, Device, Long, LongOp, Value, Word};
 use crate::schedule::Refusal;
-use carry_chain_syntax::Error;
+use carry_chain_syntax::{Error, Span};
 
 /// What is done with each row.
 pub trait Job {
-    /// From the words that a thread holds of the operands, those of the results. The first ones are
-    /// stored in the frame's columns.
-    fn compute(&self, b: &Builder, operands: &[Own]) -> Result<Vec<Own>, Error>;
+    /// From the words that a thread holds of the frame's operands in `row`, those of the results. The
+    /// first ones are stored in the frame's columns.
+    fn compute(&self, b: &Builder, row: Long, operands: &[Own]) -> Result<Vec<Own>, Error>;
 
     /// Does whatever else follows from the `results` of the row at `place`.
     fn finish(&self, _b: &Builder, _place: Place, _results: &[Own]) {}
+
+    /// Does all of a block's turn, in which `rows` rows of each holder share an inversion.
+    fn share_inversions(&self, _frame: &Frame, _rows: u32) -> Result<(), Failure> {
+        unreachable!("only a formula has inverses")
+    }
 }
 
 /// Where a thread's row is in the batch.
@@ -32,6 +37,16 @@ pub enum Failure {
     Schedule(Refusal),
 }
 
+impl Failure {
+    /// For a caller that has forced the schedule.
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Spec(error) => error,
+            Self::Schedule(refusal) => Error::new(Span::default(), refusal.to_string()),
+        }
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Spec(error)
@@ -42,6 +57,7 @@ impl From<Error> for Failure {
 pub struct Frame<'a> {
     pub b: &'a Builder,
     pub results: &'a [Column],
+    /// Those that are arrays of rows.
     pub operands: &'a [Column],
     /// The parameter that is the count of rows.
     pub count: usize,

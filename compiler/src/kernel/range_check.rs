@@ -1,13 +1,13 @@
 //! The kernel that finds the first row whose operands are out of range.
 
 use super::build::Design;
-use super::column::Column;
+use super::column::{Column, Source};
 use super::frame::{Job, Place};
 use super::map::suited;
 use super::{Hints, Kernel};
 use crate::analysis::power_of_two;
 use crate::function::Own;
-use crate::ir::{Access, Builder, Device, LongOp, Word};
+use crate::ir::{Access, Builder, Device, Long, LongOp, Word};
 use crate::limbs::bits::odd_mask;
 use crate::limbs::{Integer, Limbs, Number};
 use crate::machine::Arch;
@@ -21,12 +21,12 @@ struct RangeCheck<'a> {
 }
 
 /// The kernel that checks the operands of `spec` for which `checked` is true: that a residue is below
-/// the modulus, or a lazy one below twice that; that a modulus is not 0, and is odd if it must be; and
-/// that an operand with a count of bits has no more.
+/// the modulus, or a lazy one below twice that; that a modulus is not 0, and is odd if it must be; that
+/// an operand with a count of bits has no more; and that a key is below the count of groups.
 ///
 /// It takes a pointer to a `u64`, which it lowers to the number of each row that fails; then a pointer
-/// for each operand; and a `u64` count of rows. It reads only the operands that it checks, and the modulus
-/// of a residue that it checks.
+/// for each operand; a `u64` count of rows; and under `by` one of groups. It reads only the operands that
+/// it checks, and the modulus of a residue that it checks. To it, the entries of a table are rows.
 pub fn range_check(
     spec: &Spec,
     name: &str,
@@ -34,7 +34,10 @@ pub fn range_check(
     checked: &[bool],
 ) -> Result<Kernel, Error> {
     let spec = &*suited(spec, batch.machine)?;
-    let operands = Column::of_operands(spec, batch, 1);
+    let mut operands = Column::of_operands(spec, batch, 1);
+    for column in &mut operands {
+        column.source = Source::Array;
+    }
     let read = operands
         .iter()
         .zip(checked)
@@ -59,6 +62,7 @@ pub fn range_check(
         outputs: vec!["first".to_owned()],
         results: Vec::new(),
         operands,
+        numbers: Vec::from_iter(spec.key().map(|_| "groups".to_owned())),
         may_use_scratch: false,
     };
     let built = design.entry(name, &["the check of its operands' ranges".to_owned()])?;
@@ -67,7 +71,7 @@ pub fn range_check(
 
 impl Job for RangeCheck<'_> {
     /// Its one result is a mask that says whether the row is in range.
-    fn compute(&self, b: &Builder, operands: &[Own]) -> Result<Vec<Own>, Error> {
+    fn compute(&self, b: &Builder, _: Long, operands: &[Own]) -> Result<Vec<Own>, Error> {
         let spec = self.spec;
         let modulus = spec.modulus.as_ref().map(|modulus| match modulus {
             Modulus::Constant(modulus) => Number::constant(modulus.clone()),
@@ -84,6 +88,10 @@ impl Job for RangeCheck<'_> {
                 }
                 if let Some(modulus) = modulus.as_ref().filter(|_| operand.is_residue) {
                     require(x.high_bits(b, operand.lazy.into()).is_less(b, modulus));
+                }
+                if spec.key() == Some(index) {
+                    let groups = b.long(LongOp::Parameter(operands.len() + 2));
+                    require(b.less(words[0], b.low_word(groups)));
                 }
                 if spec.modulus == Some(Modulus::Operand(index)) {
                     require(match spec.needs_odd_modulus() {

@@ -147,6 +147,14 @@ impl Estimate {
         }
     }
 
+    /// The same for one of the `passes` of a loop through rows, with its part of the code around that.
+    pub fn for_one_of(mut self, passes: usize) -> Self {
+        for stretch in &mut self.stretches {
+            stretch.times /= passes as f64;
+        }
+        self
+    }
+
     /// The time of a launch on `rows` rows, at the clock and the memory of an H100.
     pub fn seconds(&self, rows: u64) -> f64 {
         let blocks = rows.div_ceil(self.grid.rows_per_block.into());

@@ -64,6 +64,42 @@ pub(crate) mod rows {
     pub const LARGEST_LOCAL_TABLE: usize = 160;
 }
 
+/// Sums, scans and keys.
+pub(crate) mod across {
+    /// A join of two states is *light* up to this many word products, and numbers of
+    /// [`WIDEST_LIGHT`] words. It then takes less time than a load or a launch.
+    pub const MOST_LIGHT_PRODUCTS: usize = 32;
+    pub const WIDEST_LIGHT: usize = 16;
+    /// The same for the steps of its formula.
+    pub const MOST_LIGHT_STEPS: usize = 96;
+    /// What a loop through rows is taken for, when its set-up is priced.
+    pub const USUAL_PASSES: usize = 64;
+    /// A thread keeps this many bytes of short rows in flight.
+    pub const BYTES_IN_FLIGHT: usize = 64;
+    /// But no more rows than this. It is also the most keys in one access.
+    pub const MOST_ROWS_IN_FLIGHT: usize = 4;
+    /// Once the GPU has a block for each multiprocessor, each takes at least this many passes. Its own
+    /// joins take as long as seven.
+    pub const FEWEST_PASSES: usize = 8;
+    /// There are further waves of blocks while each keeps this many passes. With one wave,
+    /// multiprocessors idle behind their slowest warps.
+    pub const PASSES_PER_WAVE: usize = 128;
+    pub const MOST_WAVES: usize = 6;
+    /// The most light states that one holder joins in a launch. More would take longer than another.
+    pub const LIGHT_FAN_IN: usize = 32;
+    /// The same for other states, where the joins in a row take least time in all.
+    pub const HEAVY_FAN_IN: usize = 4;
+    /// The keys that a thread of the sort has at a time. A block then stores 16 together, on average.
+    pub const KEYS_PER_THREAD: usize = 16;
+    /// The most blocks of the sort for each multiprocessor.
+    pub const SORTING_BLOCKS: usize = 24;
+    /// The most words of products that a thread keeps while it shares an inversion. With its spills,
+    /// they stay within the frame that costs no memory.
+    pub const MOST_PREFIX_WORDS: usize = 224;
+    /// The most rows that share an inversion. Past it, the inversion is lost in their time.
+    pub const MOST_SHARING_ROWS: usize = 32;
+}
+
 /// Whole numbers in one thread. Inline code is compiled before its GPU is known, so these and the
 /// next three sections serve every architecture.
 pub(crate) mod limbs {

@@ -175,7 +175,9 @@ impl Candidates<'_> {
     fn offered_on_tensor_cores(&self) -> Option<Candidate> {
         let refusal = |reason| Some(Err(Refusal::new("the tensor cores", reason)));
         self.spec.modulus.as_ref()?;
-        if self.radix < tensor::FEWEST_WORDS || self.work.products < tensor::FEWEST_PRODUCTS {
+        // Across rows, one matrix serves many of them.
+        let fewest = (self.spec.across.as_ref()).map_or(tensor::FEWEST_PRODUCTS, |_| 1);
+        if self.radix < tensor::FEWEST_WORDS || self.work.products < fewest {
             return refusal("its products are too short or too few to repay a matrix");
         }
         let engines = [Engine::Block, Engine::Warp];

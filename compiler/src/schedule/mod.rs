@@ -25,6 +25,8 @@ use std::fmt;
 pub struct Batch {
     /// For each operand, whether it is one value for all rows. Missing entries are false.
     pub shared: Vec<bool>,
+    /// For each, whether it is a `u32` that counts up from row to row, and is passed as its first value.
+    pub ranges: Vec<bool>,
     /// Whether every pointer is a multiple of 16.
     pub aligned: bool,
     /// Whether the modulus is a shared operand whose value is odd.
@@ -109,6 +111,19 @@ pub enum Staging {
         /// The most words of a row in one tile, a multiple of 4.
         words: usize,
     },
+    /// For work across rows. A *holder* is the thread or the lanes that have a row, and a *team* of
+    /// adjacent holders goes through a run of rows side by side.
+    Teams {
+        /// The holders in a team: a power of two, up to all of a block.
+        size: u32,
+        /// How many rows each loads at once, a power of two.
+        rows: u32,
+    },
+    /// Each holder takes this many rows, one after another, and inverts for all of them at once.
+    SharedInverse {
+        /// At least 2.
+        rows: u32,
+    },
 }
 
 impl Staging {
@@ -136,6 +151,15 @@ impl Batch {
         self.shared.get(operand) == Some(&true)
     }
 
+    /// The same, in which all that `spec` needs to be shared is.
+    pub(crate) fn suited_to(&self, spec: &Spec) -> Self {
+        let is_shared = |index| self.is_shared(index) || spec.must_be_shared(index);
+        Self {
+            shared: (0..spec.operands.len()).map(is_shared).collect(),
+            ..self.clone()
+        }
+    }
+
     /// Whether every row of `spec` is known to have an odd modulus.
     fn has_odd_moduli(&self, spec: &Spec) -> bool {
         match &spec.modulus {
@@ -148,8 +172,18 @@ impl Batch {
     /// Whether all the rows of `spec` have the same modulus.
     fn has_one_modulus(&self, spec: &Spec) -> bool {
         match spec.modulus {
-            Some(Modulus::Operand(index)) => self.is_shared(index),
+            Some(Modulus::Operand(index)) => self.is_shared(index) || spec.must_be_shared(index),
             _ => true,
+        }
+    }
+}
+
+impl Holder {
+    /// The threads that share a row.
+    pub fn lanes(self) -> u32 {
+        match self {
+            Self::Thread => 1,
+            Self::Lanes { count, .. } => count,
         }
     }
 }
@@ -157,10 +191,7 @@ impl Batch {
 impl Schedule {
     /// The threads that share a row.
     pub fn lanes(&self) -> u32 {
-        match self.holder {
-            Holder::Thread => 1,
-            Holder::Lanes { count, .. } => count,
-        }
+        self.holder.lanes()
     }
 
     /// Whether it uses the tensor cores.
@@ -183,12 +214,22 @@ impl fmt::Display for Schedule {
             (Holder::Lanes { count, words }, _) => {
                 write!(f, "a row has {count} lanes, each with {words} words")?
             }
-            (_, Staging::Direct { rows: 1 }) => write!(f, "a row a thread")?,
-            (_, Staging::Direct { rows }) => write!(f, "{rows} rows a thread")?,
+            (_, Staging::Direct { rows: 1 } | Staging::Teams { rows: 1, .. }) => {
+                write!(f, "a row a thread")?
+            }
+            (_, Staging::Direct { rows } | Staging::Teams { rows, .. }) => {
+                write!(f, "{rows} rows a thread")?
+            }
+            (_, Staging::SharedInverse { .. }) => write!(f, "a row a thread")?,
             (_, Staging::Tiles { .. }) => write!(
                 f,
                 "a row a thread; a warp moves its rows together, through shared memory"
             )?,
+        }
+        match self.staging {
+            Staging::Teams { size, .. } if size > 1 => write!(f, "; teams of {size}")?,
+            Staging::SharedInverse { rows } => write!(f, "; {rows} rows share an inversion")?,
+            _ => {}
         }
         match self.ring {
             RingKind::Rescaled => write!(f, "; it works in a Montgomery form of its own")?,

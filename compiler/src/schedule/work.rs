@@ -36,7 +36,14 @@ pub struct Work {
 }
 
 impl Work {
+    /// Across rows, it is that of taking in a row, with room for the other formulas.
     pub fn of(spec: &Spec) -> Result<Self, Error> {
+        if let Some(across) = &spec.across {
+            let joining = Self::of(&across.combine)?;
+            let finishing = Self::of(&across.finish)?;
+            let absorbing = Self::of(&across.absorb)?;
+            return Ok(absorbing.with_room_for(&joining).with_room_for(&finishing));
+        }
         let spec = &*in_coefficients(spec)?;
         let analysis = Analysis::new(spec)?;
         let radix = analysis.width.typical();
@@ -96,6 +103,18 @@ impl Work {
     fn has_factor(&mut self, words: usize) {
         self.multiplies(words);
         self.factor = self.factor.max(words);
+    }
+
+    fn with_room_for(self, other: &Self) -> Self {
+        Self {
+            in_one_block: self.in_one_block.max(other.in_one_block),
+            quadratic: self.quadratic.max(other.quadratic),
+            factor: self.factor.max(other.factor),
+            is_only_gcd: self.is_only_gcd && other.is_only_gcd,
+            has_roots: self.has_roots || other.has_roots,
+            widest: self.widest.max(other.widest),
+            ..self
+        }
     }
 
     fn multiplies(&mut self, words: usize) {

@@ -60,18 +60,7 @@ fn inline_code_has_one_row() {
             error.message.contains("needs a launcher"),
             "{text}: {error}"
         );
-    }
-}
-
-#[test]
-fn what_has_no_kernel_is_refused() {
-    for text in [
-        "sum(a) over 2 limbs",
-        "t[i] over 2 limbs, t: [_]",
-        "if rare(a == 0) { 1 } else { a } over 2 limbs",
-    ] {
-        let error = kernel::plain(&parse(text), "k", None).expect_err(text);
-        assert!(error.message.contains("makes no code"), "{text}: {error}");
+        assert!(kernel::plain(&parse(text), "k", None).is_err(), "{text}");
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Kernel {
     /// In the order of the parameters.
     pub operands: Vec<Rows>,
     pub results: Vec<Rows>,
+    /// Whether each result is one row for the whole batch.
+    pub gives_one_row: bool,
     /// The user's, with its bound and a comma, or nothing.
     pub type_parameter: TokenStream,
     /// The expression that gives the untyped kernel, inside the module.
@@ -44,8 +46,11 @@ pub fn write(facade: &TokenStream, declaration: &Declaration, kernel: Kernel) ->
     let parameters = Vec::from_iter(declaration.parameters.iter().map(unlinted));
     let results = Vec::from_iter((0..kernel.results.len()).map(result_name));
     let signatures = Signatures::new(facade, &kernel, &parameters);
-    let to_vectors = signatures.returning(quote!(#facade::__runtime::Vec), "Row");
-    let to_buffers = signatures.returning(quote!(#facade::Buffer), "Packed");
+    let to_vectors = signatures.returning("Row", |row| match kernel.gives_one_row {
+        true => row,
+        false => quote!(#facade::__runtime::Vec<#row>),
+    });
+    let to_buffers = signatures.returning("Packed", |row| quote!(#facade::Buffer<#row>));
     let to_places = signatures.writing(&results);
 
     let Kernel {
@@ -63,6 +68,10 @@ pub fn write(facade: &TokenStream, declaration: &Declaration, kernel: Kernel) ->
         .iter()
         .rfold(quote!(()), |rest, result| quote!((#result, #rest)));
     let flat = tuple(results.iter().map(ToTokens::to_token_stream));
+    let on_the_host = match kernel.gives_one_row {
+        true => tuple((results.iter()).map(|rows| quote!(#facade::__runtime::only_row(#rows)))),
+        false => flat.clone(),
+    };
 
     let conditions = Vec::from_iter(attributes.iter().filter(|x| x.path().is_ident("cfg")));
     let outside = (!outside.is_empty()).then(|| quote!(#(#conditions)* #outside));
@@ -76,7 +85,7 @@ pub fn write(facade: &TokenStream, declaration: &Declaration, kernel: Kernel) ->
         #(#attributes)*
         #[doc = #summary]
         #visibility fn #name #to_vectors {
-            #name::#call.run().map(|#nested| #flat)
+            #name::#call.run().map(|#nested| #on_the_host)
         }
 
         #outside
@@ -92,7 +101,7 @@ pub fn write(facade: &TokenStream, declaration: &Declaration, kernel: Kernel) ->
                 self::#call.run().map(|#nested| #flat)
             }
 
-            /// Writes the results to places that already have the batch's length.
+            /// Writes the results to places that already have their length.
             pub fn launch #to_places {
                 self::#call #(.output(#results))*.launch()
             }
@@ -117,8 +126,12 @@ impl<'a> Signatures<'a> {
         }
     }
 
-    /// For a launcher that gives each result in a `container`, whose rows have the trait `bound`.
-    fn returning(&self, container: TokenStream, bound: &str) -> TokenStream {
+    /// For a launcher that gives each result as what `container` makes of its row, which has the trait `bound`.
+    fn returning(
+        &self,
+        bound: &str,
+        container: impl Fn(TokenStream) -> TokenStream,
+    ) -> TokenStream {
         let mut generics = self.generics.clone();
         let bound = format_ident!("{bound}");
         let rows = self
@@ -126,7 +139,7 @@ impl<'a> Signatures<'a> {
             .results
             .iter()
             .map(|rows| generics.returned(rows, &bound));
-        let returned = tuple(rows.map(|row| quote!(#container<#row>)));
+        let returned = tuple(rows.map(container));
         self.signature(&generics, TokenStream::new(), returned)
     }
 

@@ -4,7 +4,7 @@
 //! Here the formula is checked over a stand-in, which also shows which operands and results are
 //! values of the type: those that are of the stand-in at two different widths.
 
-use carry_chain_syntax::{Column, OverType, Spec, parse};
+use carry_chain_syntax::{Column, OverType, Reach, Spec, parse};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Result, Type, Visibility};
@@ -135,6 +135,7 @@ pub fn kernel(
             .map(|&place| operands[place].clone())
             .collect(),
         results,
+        gives_one_row: narrow.spec.reach() == Reach::OneRow,
         type_parameter: parameter.clone(),
         untyped: quote!(kernel::<#argument>()?),
         outside: outside.clone(),

@@ -1,9 +1,9 @@
 //! A kernel whose spec says everything, and so is checked and compiled now.
 
-use carry_chain_compiler::kernel::plain;
+use carry_chain_compiler::kernel::{check, plain};
 use carry_chain_compiler::kind::Kind;
 use carry_chain_compiler::rust::{form_type, modulus_type};
-use carry_chain_syntax::{Column, Spec};
+use carry_chain_syntax::{Column, Reach, Spec};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Error, Result};
@@ -21,7 +21,12 @@ pub fn kernel(facade: &TokenStream, declaration: &Declaration, tokens: &Tokens) 
     let places = declaration.operand_places(&spec, tokens)?;
     let entry = declaration.entry();
     let located = |error| tokens.error(&error);
-    let ptx = plain(&spec, &entry, None).map_err(located)?.ptx;
+    // Work across rows, and with tables, has no module that others could launch.
+    let ptx = match spec.check_inline() {
+        Ok(()) => Some(plain(&spec, &entry, None).map_err(located)?.ptx),
+        Err(_) => check(&spec).map(|()| None).map_err(located)?,
+    };
+    let ptx = ptx.iter();
 
     let operands = spec.operand_columns();
     let results = spec.result_columns();
@@ -34,6 +39,7 @@ pub fn kernel(facade: &TokenStream, declaration: &Declaration, tokens: &Tokens) 
         text: text.clone(),
         operands: places.iter().map(|&place| rows(&operands[place])).collect(),
         results: results.iter().map(rows).collect(),
+        gives_one_row: spec.reach() == Reach::OneRow,
         type_parameter: TokenStream::new(),
         untyped: quote!(kernel()),
         outside: TokenStream::new(),
@@ -41,9 +47,11 @@ pub fn kernel(facade: &TokenStream, declaration: &Declaration, tokens: &Tokens) 
             /// The spec, on one line.
             pub const SPEC: &::core::primitive::str = #text;
 
+            #(
             /// A module with one number a thread: result pointers, operand pointers in order
             /// of first use, then a `u64` count. The launchers may use a faster layout.
             pub const PTX: &::core::primitive::str = #ptx;
+            )*
 
             /// The untyped kernel behind the launchers.
             pub fn kernel() -> &'static #facade::Kernel {

@@ -15,7 +15,7 @@ use crate::{Error, lock};
 const ABSURD_SIZE: usize = 1 << 48;
 
 /// The most scratch memory that stays reserved between calls.
-const KEPT_SCRATCH: u64 = 48 << 20;
+pub(super) const KEPT_SCRATCH: u64 = 48 << 20;
 
 pub(crate) struct Allocation {
     pub(super) address: u64,

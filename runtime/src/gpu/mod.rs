@@ -7,12 +7,12 @@ mod memory;
 pub(crate) mod pipeline;
 mod recent;
 mod region;
+mod scratch;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use cudarc::driver::CudaStream;
-use cudarc::driver::sys::CUstreamCaptureStatus;
 
 pub(crate) use code::{Code, Function};
 use driver::explain;
@@ -34,14 +34,17 @@ pub(crate) struct Gpu {
     pub multiprocessors: u32,
     /// The most shared memory that a block can have.
     pub shared_bytes: usize,
+    pub memory_bytes: usize,
     pool: Pool,
+    /// That of the largest sort so far, on its own stream.
+    kept_scratch: Mutex<Option<Allocation>>,
     recent: Recent,
     /// Pinned memory is slow to allocate, so it is kept for the next call.
     idle_lanes: Mutex<Vec<pipeline::Lane>>,
     idle_leasts: Mutex<Vec<least::Least>>,
 }
 
-/// Where a batch's arguments are on the GPU.
+/// Where a batch's arguments are on the GPU. For a range, that is its first value.
 #[derive(Default)]
 struct Addresses {
     operands: Vec<u64>,
@@ -60,7 +63,9 @@ impl Gpu {
             multiprocessors: driver::multiprocessors(context)?,
             shared_bytes: driver::most_shared_bytes(context)? as usize,
             recent: Recent::new(&pool, &stream)?,
+            memory_bytes: context.total_mem().map_err(explain)?,
             pool,
+            kept_scratch: Mutex::default(),
             idle_lanes: Mutex::default(),
             idle_leasts: Mutex::default(),
             stream,
@@ -114,6 +119,7 @@ impl Gpu {
                 Input::Shared(Bytes::Host(value)) => copies.of_shared(value)?,
                 Input::Rows(bytes) | Input::Shared(bytes) => copies.of_rows(bytes)?,
                 Input::InPlace(result) => addresses.results[*result],
+                Input::Range(range) => range.start.into(),
             });
         }
         // SAFETY: the caller's promise. Copies are freed in the stream's order, and loans order the rest.
@@ -141,11 +147,7 @@ impl Gpu {
         plan: &Plan<'_>,
         addresses: &Addresses,
     ) -> Result<(), Error> {
-        let scratch = plan
-            .scratch
-            .iter()
-            .map(|&size| self.pool.allocate(stream, size));
-        let scratch = scratch.collect::<Result<Vec<_>, _>>()?;
+        let scratch = self.scratch(stream, plan)?;
         for step in &plan.steps {
             let Entry::Gpu(function) = step.entry else {
                 unreachable!("code stays with its device");
@@ -153,7 +155,7 @@ impl Gpu {
             let parameters = step.parameters.iter().map(|parameter| match parameter {
                 Parameter::Operand(index) => bytemuck::bytes_of(&addresses.operands[*index]),
                 Parameter::Result(index) => bytemuck::bytes_of(&addresses.results[*index]),
-                Parameter::Scratch(index) => bytemuck::bytes_of(&scratch[*index].address),
+                Parameter::Scratch(index) => bytemuck::bytes_of(&scratch.addresses[*index]),
                 Parameter::Number(number) => bytemuck::bytes_of(number),
                 Parameter::Bytes(bytes) => bytes,
             });
@@ -199,14 +201,14 @@ impl Copies<'_> {
     }
 
     fn of_shared(&mut self, value: &[u8]) -> Result<u64, Error> {
-        let capture = self.stream.capture_status().map_err(explain)?;
-        if capture != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE {
+        if scratch::is_capturing(self.stream)? {
             return Err(Error::Argument(
                 "a CUDA graph would outlive a shared value on the host: put the value on the GPU"
                     .into(),
             ));
         }
         if *self.stream == self.gpu.stream
+            && !value.is_empty()
             && let Some(held) = self.gpu.recent.hold(value)?
         {
             let address = held.address();

@@ -12,7 +12,7 @@ use std::thread;
 use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, PinnedHostSlice, result};
 
 use super::driver::explain;
-use super::{Addresses, Gpu, lend};
+use super::{Addresses, Allocation, Gpu, lend};
 use crate::batch::{Batch, Bytes, Input, Sink};
 use crate::kernel::Program;
 use crate::{Error, lock};
@@ -22,6 +22,8 @@ const MOST_LANES: usize = 8;
 const SMALLEST_PIECE: usize = 1 << 20;
 /// The pieces of all lanes then fit in the scratch memory that a GPU keeps between calls.
 const LARGEST_PIECE: usize = 7 << 19;
+/// A larger table is sent once, to one GPU, and does not travel with each piece.
+const LARGEST_TRAVELLER: usize = SMALLEST_PIECE / 4;
 /// Arrays in a lane start on a multiple of this many bytes, and pieces on a multiple of this many rows.
 const ALIGNMENT: usize = 256;
 
@@ -70,10 +72,20 @@ pub(crate) fn rows_in_flight(batch: &Batch<'_>) -> usize {
 /// Each program suits the batch. If any of that is on a GPU, there is one worker, which owns it.
 pub(crate) unsafe fn run(
     workers: &[Worker<'_>],
-    mut batch: Batch<'_>,
+    batch: Batch<'_>,
     rows_in_all: usize,
     is_interrupted: &dyn Fn() -> bool,
 ) -> Result<(), Error> {
+    let tables = send_large_tables(workers[0].gpu, &batch)?;
+    let workers = if tables.is_empty() {
+        workers
+    } else {
+        &workers[..1]
+    };
+    let mut batch = batch;
+    for (index, table) in &tables {
+        batch.operands[*index] = Input::Shared(Bytes::Gpu(table.region()));
+    }
     let _loans = lend(&batch, workers[0].stream)?;
     let earlier = workers
         .iter()
@@ -115,6 +127,21 @@ pub(crate) unsafe fn run(
         }
         outcome
     })
+}
+
+/// A copy on `gpu` of each, with its place among the operands.
+fn send_large_tables(gpu: &Gpu, batch: &Batch<'_>) -> Result<Vec<(usize, Allocation)>, Error> {
+    let mut tables = Vec::new();
+    for (index, input) in batch.operands.iter().enumerate() {
+        if let Input::Shared(Bytes::Host(bytes)) = input
+            && bytes.len() > LARGEST_TRAVELLER
+        {
+            let copy = gpu.pool.allocate(&gpu.stream, bytes.len())?;
+            copy.region().upload(bytes, &gpu.stream)?;
+            tables.push((index, copy));
+        }
+    }
+    Ok(tables)
 }
 
 fn piece_rows(batch: &Batch<'_>, gpus: usize, rows_of_a_lane: usize) -> usize {
@@ -206,6 +233,7 @@ impl Lane {
         let fetched_end = end;
         for index in 0..piece.operands.len() {
             addresses.operands.push(match piece.operand(index) {
+                _ if let Input::Range(range) = &piece.operands[index] => range.start.into(),
                 Bytes::Gpu(region) => region.address(),
                 Bytes::Host(bytes) => {
                     let start = reserve(&mut end, bytes);
@@ -215,7 +243,7 @@ impl Lane {
             });
         }
 
-        let plan = worker.program.plan(piece.rows)?;
+        let plan = worker.program.plan(piece)?;
         let stream = self.stream.cu_stream();
         let (fetched, sent) = pinned[..end].split_at_mut(fetched_end);
         // SAFETY: both memories are `end` bytes or longer, each argument has the piece's rows, and

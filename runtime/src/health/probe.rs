@@ -193,6 +193,7 @@ fn ask(processor: &Processor, code: &Code, questions: &[Question]) -> Result<Vec
     let mut results = vec![0u128; questions.len()];
     let mut batch = Batch {
         rows: questions.len(),
+        groups: None,
         operands: vec![Input::Rows(Bytes::Host(bytemuck::cast_slice(&operands)))],
         results: vec![Sink::Host(bytemuck::cast_slice_mut(&mut results))],
     };

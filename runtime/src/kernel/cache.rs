@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::menu::{Menu, Rows};
 use super::program::{Layout, Program};
-use super::range::Comparisons;
+use super::range::{Comparisons, IndexChecks};
 use super::{Definition, Kernel};
 use crate::processor::Processor;
 use crate::{Device, Error, lock};
@@ -27,6 +27,7 @@ pub(super) struct Loaded {
     /// The user gave it, to take the place of all generated code.
     pub supplied: Option<Arc<Program>>,
     pub comparisons: Comparisons,
+    pub index_checks: IndexChecks,
     menus: Vec<Menu>,
 }
 

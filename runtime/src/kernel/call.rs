@@ -43,7 +43,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Gives the operand `name` its rows.
+    /// Gives the operand `name` its rows, or a table its entries. Under `by`, the keys are [`Keys`](crate::Keys).
     pub fn operand<T: Row>(self, name: &str, rows: impl Operand<'a, T>) -> Self {
         self.bind::<T>(name, |size| rows.source(size))
     }
@@ -65,7 +65,7 @@ impl<'a> Call<'a> {
         self
     }
 
-    /// Gives the next result a place, which must already have the batch's length.
+    /// Gives the next result a place, which must already have its length.
     pub fn output<T: Row>(mut self, rows: impl Output<'a, T>) -> Self {
         let index = self.results.len();
         self.status = self
@@ -103,11 +103,12 @@ impl<'a> Call<'a> {
         let next = given.places.len();
         let mut sinks = given.sinks();
         let rows = kernel.count_rows(&operands, &sinks)?;
+        let groups = kernel.count_groups(rows, kernel.stated_groups(&sources)?, &sinks)?;
         let processor = &kernel.processors_for(device, &operands, &sinks)?[0];
         let mut returned = R::allocate(&mut Allocator {
             kernel,
             processor,
-            rows,
+            rows: kernel.result_rows(rows, groups)?,
             next,
         })?;
         let mut places = Vec::new();
@@ -255,6 +256,25 @@ impl UsualType {
 }
 
 impl Kernel {
+    /// The count of groups that came with the keys.
+    fn stated_groups(&self, sources: &[Source<'_>]) -> Result<Option<usize>, Error> {
+        let mut stated = None;
+        for (index, (source, name)) in sources.iter().zip(self.operands()).enumerate() {
+            match source {
+                Source::Keys(_, groups) if self.0.spec.key() == Some(index) => {
+                    stated = Some(*groups)
+                }
+                Source::Keys(..) => {
+                    return Err(Error::Argument(format!(
+                        "operand `{name}` is given as `Keys`, but the spec has no `by {name}`"
+                    )));
+                }
+                _ => {}
+            }
+        }
+        Ok(stated)
+    }
+
     /// The count of `T`s in a row of the result `index`.
     pub(super) fn count_in_result<T: Row>(&self, index: usize) -> Result<usize, Error> {
         let column = self.0.results.get(index);

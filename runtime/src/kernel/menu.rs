@@ -14,7 +14,7 @@ use carry_chain_compiler::schedule::{Choices, Schedule, Tuning};
 use carry_chain_syntax::Spec;
 
 use super::program::{Layout, Program};
-use super::trial::Trial;
+use super::trial::{Trial, emulated};
 use super::{Kernel, race};
 use crate::processor::Processor;
 use crate::{Error, say};
@@ -258,6 +258,12 @@ impl Maker<'_> {
     ) -> Result<Program, Error> {
         let program = self.load(generated, machine, level)?;
         if self.processor.is_trusted() {
+            return Ok(program);
+        }
+        let spec = &self.kernel.0.spec;
+        if emulated::is_needed(spec, &self.menu.layout) {
+            // SAFETY: it has just been loaded.
+            unsafe { emulated::run(spec, generated, self.processor, &program) }?;
             return Ok(program);
         }
         if self.menu.test.is_none() {

@@ -1,5 +1,6 @@
 //! A formula that runs over batches, generated again for whatever layout a call needs.
 
+mod across;
 mod cache;
 mod call;
 mod label;
@@ -11,6 +12,7 @@ mod range;
 mod raw;
 mod results;
 mod run;
+mod shape;
 mod trial;
 
 use std::fmt;
@@ -142,6 +144,12 @@ impl Kernel {
         &self.0.spec.text
     }
 
+    /// The spec, as it was checked.
+    #[doc(hidden)]
+    pub fn parsed(&self) -> &Spec {
+        &self.0.spec
+    }
+
     /// The names of the operands, in order of first use.
     pub fn operands(&self) -> impl Iterator<Item = &str> {
         self.0
@@ -164,7 +172,8 @@ impl Kernel {
     }
 
     /// The module that `carry-chain emit ptx` prints: one number a thread, with result pointers,
-    /// operand pointers and a `u64` count as parameters. A call may use a faster layout.
+    /// operand pointers and a `u64` count as parameters. A call may use a faster layout. There is none for
+    /// work across rows, or with a table.
     pub fn ptx(&self) -> Result<String, Error> {
         Ok(self.plain()?.ptx)
     }

@@ -27,6 +27,7 @@ impl Kernel {
     /// PTX in the fastest layout, for [`binary::cubin`] or [`binary::fatbin`] and then
     /// [`Self::use_binary`]. The operands named in `shared` will be one value for the whole batch.
     pub fn ptx_for_binary(&self, shared: &[&str]) -> Result<String, Error> {
+        self.check_replaceable()?;
         let layout = self.sharing(shared)?;
         Ok(self.labelled(self.fastest(&layout, Machine::default(), None)?, layout))
     }
@@ -70,6 +71,7 @@ impl Kernel {
     /// # Safety
     /// `image` is unaltered. One for another spec, or cut short, is refused.
     pub unsafe fn use_binary(&self, device: &Device, image: &[u8]) -> Result<(), Error> {
+        self.check_replaceable()?;
         binary::check_whole(image)?;
         let label = Label::find(image)?;
         if label.spec != self.spec() || label.shared.len() != self.0.operands.len() {
@@ -106,6 +108,7 @@ impl Kernel {
     /// The PTX touches only the rows that its count gives it, and writes only results.
     #[doc(hidden)]
     pub unsafe fn use_ptx(&self, device: &Device, ptx: &str) -> Result<(), Error> {
+        self.check_replaceable()?;
         let parsed = carry_chain_ptx::parse(ptx).map_err(|error| Error::Load(error.to_string()))?;
         let entry = self.pick_entry(parsed.entries().collect())?;
         let stated = |name: &str| {
@@ -148,6 +151,17 @@ impl Kernel {
                 geometry,
                 spec,
                 &Layout::unshared(spec),
+            )
+        })
+    }
+
+    /// Refuses a spec whose code is more than one kernel with a pointer for each result and operand.
+    fn check_replaceable(&self) -> Result<(), Error> {
+        self.0.spec.check_inline().map_err(|_| {
+            Error::Argument(
+                "a kernel that works across rows or reads a table is compiled when it is called, \
+                 and no other code can take its place"
+                    .into(),
             )
         })
     }
@@ -208,9 +222,9 @@ impl Kernel {
         Ok(())
     }
 
-    /// Makes a batch of the layout `own` suit code that was `built` before it was known. Gives the
-    /// rows of each operand that is shared, where the code wants a value for each row.
-    pub(super) fn repeat_shared(
+    /// Makes a batch of the layout `own` suit code that is `built` for another. Gives the rows of each
+    /// operand that is shared or a range, where the code wants them in memory.
+    pub(super) fn spell_out(
         &self,
         queue: &Queue<'_>,
         batch: &Batch<'_>,
@@ -233,7 +247,14 @@ impl Kernel {
                     }
                     repeated.push((index, rows));
                 }
-                (Input::Rows(_) | Input::InPlace(_), true) => {
+                (Input::Range(range), false) if !built.ranges[index] => {
+                    let mut rows = zeroed(batch.rows.saturating_mul(4))?;
+                    for (row, value) in rows.chunks_mut(4).zip(range.clone()) {
+                        row.copy_from_slice(&value.to_le_bytes());
+                    }
+                    repeated.push((index, rows));
+                }
+                (Input::Rows(_) | Input::InPlace(_) | Input::Range(_), true) => {
                     return Err(Error::Argument(format!(
                         "this code was built for one `{name}` in all rows: pass it as shared"
                     )));
@@ -255,6 +276,9 @@ impl Kernel {
     /// As [`Self::sharing`], where a shared modulus is odd.
     fn launched(&self, names: &[&str]) -> Result<Layout, Error> {
         let mut layout = self.sharing(names)?;
+        for (index, is_shared) in layout.shared.iter_mut().enumerate() {
+            *is_shared |= self.0.spec.must_be_shared(index);
+        }
         layout.odd_modulus =
             matches!(self.0.spec.modulus, Some(Modulus::Operand(index)) if layout.shared[index]);
         Ok(layout)

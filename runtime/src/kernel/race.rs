@@ -91,6 +91,7 @@ unsafe fn time_of_a_row(
         .map(|(memory, &is_shared)| Input::new(Bytes::Gpu(memory.region()), is_shared));
     let mut batch = Batch {
         rows,
+        groups: None,
         operands: inputs.collect(),
         results: results
             .iter()
@@ -98,7 +99,7 @@ unsafe fn time_of_a_row(
             .collect(),
     };
 
-    let plan = program.plan(rows)?;
+    let plan = program.plan(&batch)?;
     let mark = || {
         stream
             .record_event(Some(CUevent_flags::CU_EVENT_DEFAULT))

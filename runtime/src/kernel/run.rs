@@ -1,15 +1,16 @@
 //! The untyped core: checks a call's bytes against the kernel, picks its code, and runs it.
 
-use std::fmt;
 use std::sync::Arc;
 
-use carry_chain_syntax::{Column, Value, catalogue};
+use carry_chain_syntax::{Reach, catalogue};
 use rayon::prelude::*;
 
 use super::Kernel;
+use super::across::{self, Pieces};
 use super::menu::Rows;
 use super::program::Program;
 use super::range::Check;
+use super::shape::Named;
 use crate::batch::{Batch, Bytes, Input, Sink};
 use crate::gpu::pipeline::{self, Worker};
 use crate::processor::{Processor, Queue, RawStream};
@@ -32,25 +33,9 @@ pub struct Settings<'a> {
     pub is_interrupted: Option<&'a dyn Fn() -> bool>,
 }
 
-/// An operand or a result, in a message.
-#[derive(Clone, Copy)]
-enum Named<'a> {
-    Operand(&'a str),
-    Result(usize),
-}
-
-impl fmt::Display for Named<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Operand(name) => write!(formatter, "operand `{name}`"),
-            Self::Result(index) => write!(formatter, "result {index}"),
-        }
-    }
-}
-
 impl Kernel {
     /// Runs on bytes: an input for each of [`Self::operand_columns`], and a sink for each of
-    /// [`Self::result_columns`]. It waits only if rows are on the host, or must be checked on a GPU.
+    /// [`Self::result_columns`]. Under `by`, the rows of the results are the groups. It waits only if rows are on the host, or must be checked on a GPU.
     #[doc(hidden)]
     pub fn run_untyped(
         &self,
@@ -63,31 +48,51 @@ impl Kernel {
             return Err(self.wrong_result_count(results.len()));
         }
         let rows = self.count_rows(&operands, &results)?;
+        let groups = self.count_groups(rows, None, &results)?;
         let processors = self.processors_for(device, &operands, &results)?;
-        if rows == 0 {
+        let spec = &self.0.spec;
+        if rows == 0 && spec.reach() == Reach::EachRow {
             return Ok(());
         }
-        let processors = &processors[..pipeline::busy_gpus(rows, processors.len())];
-        let batch = Batch {
+        let processors = &processors[..pipeline::busy_gpus(rows.max(1), processors.len())];
+        let mut batch = Batch {
             rows,
+            groups,
             operands,
             results,
         };
+        for table in spec.table_operands() {
+            if let Input::Rows(entries) = &batch.operands[table] {
+                batch.operands[table] = Input::Shared(entries.clone());
+            }
+        }
         let queue = queue_for(&processors[0], &batch, settings.stream)?;
-        let layout = self.layout_of(&batch)?;
+        let given = self.layout_of(&batch)?;
+        let layout = self.with_rows_where_needed(&given);
+        let needed = self.spell_out(&queue, &batch, &given, &layout)?;
+        let batch = batch.with_rows(&needed);
 
         let mut promises = Vec::new();
         if !settings.is_unchecked {
-            let check = Check::of(self, &batch);
-            check.run(&queue, &layout)?;
-            promises = check.facts_of_results();
+            self.check_ranges(&queue, &batch, &layout)?;
+            self.check_indices(&queue, &batch, &layout)?;
+            promises = Check::of(self, &batch).facts_of_results();
+        }
+        if groups == Some(0) {
+            return Ok(());
         }
 
         let share = settings
             .rows_in_all
             .unwrap_or(rows)
             .div_ceil(processors.len());
-        let at_once = share.min(pipeline::rows_in_flight(&batch));
+        let at_once = share.clamp(
+            1,
+            match spec.across {
+                Some(_) => across::piece_rows(&processors[0], &batch),
+                None => pipeline::rows_in_flight(&batch),
+            },
+        );
         let wanted = settings
             .plan_for
             .map_or(Rows::Actual(at_once), Rows::PlannedFor);
@@ -105,14 +110,18 @@ impl Kernel {
             .iter()
             .take_while(|program| program.layout == *built);
         let programs = &programs[..alike.count()];
-        let repeated = self.repeat_shared(&queue, &batch, &layout, built)?;
-        let mut batch = batch;
-        for (index, rows) in &repeated {
-            batch.operands[*index] = Input::Rows(Bytes::Host(rows));
-        }
+        let repeated = self.spell_out(&queue, &batch, &layout, built)?;
+        let batch = batch.with_rows(&repeated);
         // SAFETY: each program was generated from this spec, or supplied with the promise that it acts
         // alike. The batch has the spec's widths, equal lengths, the programs' layout, and their GPU.
-        unsafe { dispatch(&queue, processors, programs, batch, settings) }?;
+        unsafe {
+            if spec.across.is_some() {
+                let is_interrupted = settings.is_interrupted.unwrap_or(&|| false);
+                Pieces::new(spec.reach(), &queue, processors, programs, is_interrupted).run(batch)
+            } else {
+                dispatch(&queue, processors, programs, batch, settings)
+            }
+        }?;
         for (known, fact) in promises {
             known.learn(fact);
         }
@@ -120,86 +129,6 @@ impl Kernel {
             queue.synchronize()?;
         }
         Ok(())
-    }
-
-    /// The length that all batches share: 1 if every operand is shared and no result has a place.
-    /// `results` may be only the first few.
-    #[doc(hidden)]
-    pub fn count_rows(&self, operands: &[Input<'_>], results: &[Sink<'_>]) -> Result<usize, Error> {
-        let expected = self.0.operands.len();
-        if operands.len() != expected {
-            let given = operands.len();
-            return Err(Error::Argument(format!(
-                "this kernel has {expected} operand(s), and the call gives {given}"
-            )));
-        }
-        let mut first = None;
-        let count = |what: Named<'_>, column: &Column, size: usize| {
-            let width = column.size();
-            if !size.is_multiple_of(width) {
-                return Err(Error::Argument(format!(
-                    "{what} has {size} bytes, which is not a whole number of rows of {width}"
-                )));
-            }
-            Ok(size / width)
-        };
-        let mut agree = |what, rows: usize| match *first.get_or_insert((what, rows)) {
-            (other, expected) if rows != expected => Err(Error::Argument(format!(
-                "batches differ in length: {other} has {expected} rows, and {what} has {rows}"
-            ))),
-            _ => Ok(()),
-        };
-        for ((name, column), input) in self.operands().zip(&self.0.operands).zip(operands) {
-            let what = Named::Operand(name);
-            match input {
-                Input::Rows(bytes) => agree(what, count(what, column, bytes.size())?)?,
-                Input::Shared(bytes) if bytes.size() == column.size() => {}
-                Input::Shared(bytes) => {
-                    return Err(Error::Argument(format!(
-                        "shared {what} has {} bytes, and must have {}",
-                        bytes.size(),
-                        column.size()
-                    )));
-                }
-                Input::InPlace(result) => self.check_in_place(what, column, *result, results)?,
-            }
-        }
-        for (index, (column, sink)) in self.0.results.iter().zip(results).enumerate() {
-            let what = Named::Result(index);
-            agree(what, count(what, column, sink.bytes().size())?)?;
-        }
-        Ok(first.map_or(1, |(_, rows)| rows))
-    }
-
-    fn check_in_place(
-        &self,
-        what: Named<'_>,
-        own: &Column,
-        result: usize,
-        results: &[Sink<'_>],
-    ) -> Result<(), Error> {
-        let reduced = |column: &Column| Value {
-            lazy: false,
-            ..column.value.clone()
-        };
-        let fault = match self
-            .0
-            .results
-            .get(result)
-            .filter(|_| result < results.len())
-        {
-            None => "is given no place".into(),
-            Some(column) if column.size() != own.size() => {
-                format!("has rows of {} bytes, not {}", column.size(), own.size())
-            }
-            Some(column) if column.value != own.value && reduced(column) != reduced(own) => {
-                format!("holds {}, not {}", reduced(column), reduced(own))
-            }
-            Some(_) => return Ok(()),
-        };
-        Err(Error::Argument(format!(
-            "{what} is in the place of result {result}, which {fault}"
-        )))
     }
 
     /// The one that owns the arguments which are on a GPU, or else all that `device` has.
@@ -258,6 +187,16 @@ impl Kernel {
     }
 }
 
+impl<'a> Batch<'a> {
+    /// The same, in which the operand with each of these indices has those rows.
+    fn with_rows(mut self, operands: &'a [(usize, Vec<u8>)]) -> Self {
+        for (index, rows) in operands {
+            self.operands[*index] = Input::Rows(Bytes::Host(rows));
+        }
+        self
+    }
+}
+
 /// Where the work on `batch` is ordered, given the caller's `stream`.
 fn queue_for<'p>(
     processor: &'p Processor,
@@ -308,6 +247,6 @@ unsafe fn dispatch(
             emulator::run_in_pieces(&programs[0], batch, is_interrupted)
         }
         // SAFETY: the caller's promise.
-        _ => unsafe { queue.run(&programs[0].plan(batch.rows)?, &mut batch) },
+        _ => unsafe { queue.run(&programs[0].plan(&batch)?, &mut batch) },
     }
 }

@@ -69,9 +69,10 @@ impl Gpus {
     }
 
     pub fn allocate(&mut self, size: usize, stream: usize) -> Result<u64, Code> {
-        let buffer = Buffer::zeroed(size).ok().filter(|_| size < 1 << 34);
-        let buffer = Arc::new(buffer.ok_or(OUT_OF_MEMORY)?);
         let ordinal = self.stream(stream)?.ordinal;
+        let has_room = size < crate::memory() - self.in_use(ordinal);
+        let buffer = has_room.then(|| Buffer::zeroed(size).ok()).flatten();
+        let buffer = Arc::new(buffer.ok_or(OUT_OF_MEMORY)?);
         self.allocations += 1;
         let address = self.allocations * SPACING;
         self.memory.insert(address, (buffer, ordinal));

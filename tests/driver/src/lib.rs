@@ -7,6 +7,7 @@
 //! | Variable | Makes it |
 //! |---|---|
 //! | `STAND_IN_ARCH=80` | another architecture |
+//! | `STAND_IN_MEMORY=1000000` | so many bytes on each GPU |
 //! | `STAND_IN_REFUSES=mma` | refuse PTX that has these words |
 //! | `STAND_IN_TENSOR_TIME=2` | say that a row on the tensor cores takes so many times as long as on the multiplier |
 
@@ -23,9 +24,11 @@ use carry_chain_ptx::emulator::Launch;
 use gpu::{Code, Gpus, INVALID_VALUE, MOST_SHARED_BYTES, NO_BINARY_FOR_GPU};
 use streams::{GPU_COUNT, Streams};
 
-const MEMORY: usize = 1 << 34;
-
 static GPUS: LazyLock<Mutex<Gpus>> = LazyLock::new(Mutex::default);
+
+fn memory() -> usize {
+    setting("MEMORY").unwrap_or(1 << 34)
+}
 
 fn setting<T: std::str::FromStr>(name: &str) -> Option<T> {
     std::env::var(format!("STAND_IN_{name}")).ok()?.parse().ok()
@@ -55,7 +58,7 @@ driver! { gpu;
     cuDeviceGetCount(count: *mut i32) { *count = GPU_COUNT as i32 }
     cuDeviceGet(device: *mut i32, ordinal: i32) { *device = ordinal }
     cuDeviceGetName(name: *mut c_char, size: i32, device: i32) { name.copy_from(c"stand-in".as_ptr(), 9) }
-    cuDeviceTotalMem_v2(size: *mut usize, device: i32) { *size = MEMORY }
+    cuDeviceTotalMem_v2(size: *mut usize, device: i32) { *size = memory() }
     cuDeviceGetAttribute(value: *mut u32, attribute: u32, device: i32) {
         *value = match attribute {
             // The multiprocessors.
@@ -108,8 +111,8 @@ driver! { gpu;
     }
 
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize) {
-        *total = MEMORY;
-        *free = MEMORY - gpu.in_use(Streams::current()?)
+        *total = memory();
+        *free = memory() - gpu.in_use(Streams::current()?)
     }
     cuPointerGetAttributes(count: u32, attributes: *const u32, values: *const *mut u8, address: u64) {
         let Some((ordinal, extent)) = gpu.allocation_at(address) else { return Ok(()) };

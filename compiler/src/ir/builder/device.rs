@@ -54,9 +54,15 @@ impl Builder {
 
     /// The smaller of `long` and `most`.
     pub fn at_most(&self, long: Long, most: u32) -> Word {
-        let smaller = self.long(LongOp::Min(long, most));
-        let value = self.value(most);
-        self.device(Device::Narrow(value, smaller));
+        let word = self.low_word(self.long(LongOp::Min(long, most)));
+        self.narrow(word, most);
+        word
+    }
+
+    /// `long`, wrapped to 32 bits.
+    pub fn low_word(&self, long: Long) -> Word {
+        let value = self.value(u32::MAX);
+        self.device(Device::Narrow(value, long));
         Word::Value(value)
     }
 

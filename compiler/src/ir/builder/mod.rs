@@ -7,8 +7,10 @@ mod arithmetic;
 mod control;
 mod device;
 mod logic;
+mod tables;
 mod warp;
 
+pub use tables::Tables;
 pub use warp::Group;
 
 use crate::ir::{Flag, Hint, Instruction, Op, Operand, Program, Statement, Storage, Value, Word};
@@ -40,6 +42,7 @@ pub struct Builder {
     group: OnceCell<Group>,
     warp_memory: Cell<Option<Word>>,
     scratch: Cell<Option<device::Scratch>>,
+    tables: RefCell<Option<std::rc::Rc<dyn Tables>>>,
 }
 
 /// What is known of a value.

@@ -46,7 +46,11 @@ pub fn lay_out(frame: &Frame, job: &dyn Job, tile_words: usize) -> Result<(), Fa
         tiles.extend(Tile::cut(column, &own.concat(), tile_words));
         operands.push(own);
     }
-    let (body, results) = b.detached(|| job.compute(b, &operands));
+    let thread = b.special(Special::Thread, BLOCK - 1);
+    let first = frame.row_or_exit(BLOCK.into(), b.and(thread, (!31).into()));
+    let lane = b.digit(thread, 1, WARP);
+    let row = b.long_element(first, lane, 1);
+    let (body, results) = b.detached(|| job.compute(b, row, &operands));
     let results = results?;
     let result_words = results.concat().concat();
     let body = b.inspect(|program| needed_for(program, body, &result_words));
@@ -64,13 +68,11 @@ pub fn lay_out(frame: &Frame, job: &dyn Job, tile_words: usize) -> Result<(), Fa
     let waiting = used.filter(|&tile| seen.insert(tile)).collect();
 
     let bytes = tiles.iter().map(Tile::stage_bytes).fold(16, usize::max);
-    let thread = b.special(Special::Thread, BLOCK - 1);
     let stages = b.reserve(bytes * BLOCK as usize / WARP);
-    let first = frame.row_or_exit(BLOCK.into(), b.and(thread, (!31).into()));
     let warp = Warp {
         frame,
         first,
-        lane: b.digit(thread, 1, WARP),
+        lane,
         rows: frame.rows_from(first, BLOCK),
         stage: b.element(stages, b.shift_right(thread, 5), bytes),
     };
@@ -86,7 +88,7 @@ pub fn lay_out(frame: &Frame, job: &dyn Job, tile_words: usize) -> Result<(), Fa
     mover.interleave(&code);
     mover.land(&result_words);
     let place = Place {
-        row: b.long_element(first, warp.lane, 1),
+        row,
         exists: b.less(warp.lane, warp.rows),
     };
     job.finish(b, place, &results);
@@ -102,7 +104,7 @@ fn straight_line(body: &[Statement], moved: usize) -> Result<Vec<Instruction>, F
         )))
     };
     if !body.iter().all(|each| matches!(each, Statement::Run(_))) {
-        return refuse("the code has loops, branches or tables");
+        return refuse("the code has loops, branches, tables or ranges");
     } else if Cost::of_body(body).wide > PRODUCTS_PER_WORD * moved {
         return refuse("the code waits for the multiplier, not for memory");
     }

@@ -23,14 +23,6 @@ impl Share {
         let common = width.saturating_sub(blocks * capacity);
         Self { blocks, common }
     }
-
-    /// For a thread that has all `width` words.
-    pub fn all_common(width: usize) -> Self {
-        Self {
-            blocks: 0,
-            common: width,
-        }
-    }
 }
 
 /// A row across lanes: its blocks, then its common words, and then zeros up to its width.

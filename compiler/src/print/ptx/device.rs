@@ -66,6 +66,14 @@ impl Printer<'_> {
                     at.guard, at.space, at.address
                 )
             }
+            Device::AtomicAdd(access, word) => {
+                let at = self.access(*access);
+                let value = self.word(*word);
+                format!(
+                    "{}red.{}.add.u32 {}, {value};",
+                    at.guard, at.space, at.address
+                )
+            }
             Device::Barrier(Scope::Warp) => "bar.warp.sync 0xffffffff;".to_owned(),
             Device::Barrier(Scope::Block) => "bar.sync 0;".to_owned(),
             Device::Barrier(Scope::BlockAndTensorCores) => {

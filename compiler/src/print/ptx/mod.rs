@@ -10,5 +10,5 @@ mod shared;
 
 pub use hints::Hints;
 pub use instruction::{lines, literal};
-pub use module::module;
+pub use module::{module, module_of_all};
 pub use shared::dynamic_shared_bytes;

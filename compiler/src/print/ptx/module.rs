@@ -13,6 +13,35 @@ const WARP_VERSION: (u32, u32) = (6, 0);
 
 /// The module for `arch`.
 pub fn module(entry: &Entry, arch: Arch, hints: Hints) -> String {
+    heading(&entry.program.header, entry.block.is_some(), arch) + &definitions(entry, hints)
+}
+
+/// One module with all of `entries`, under this `header`.
+pub fn module_of_all(header: &[String], entries: &[Entry], arch: Arch, hints: Hints) -> String {
+    let mut text = heading(header, true, arch);
+    for entry in entries {
+        // Each name that is made up starts with `$`, and is unique only among those of its entry.
+        let own = definitions(entry, hints).replace('$', &format!("${}_", entry.name));
+        text += &format!("{}{own}\n", comment(&entry.program.header));
+    }
+    text
+}
+
+fn heading(header: &[String], uses_warps: bool, arch: Arch) -> String {
+    let needed = if uses_warps { WARP_VERSION } else { (0, 0) };
+    let (major, minor) = needed.max(arch.version());
+    let header = comment(header);
+    format!("{header}.version {major}.{minor}\n.target {arch}\n.address_size 64\n\n")
+}
+
+fn comment(lines: &[String]) -> String {
+    // ptxas refuses anything but ASCII, even in a comment.
+    let line = |line: &String| format!("// {}\n", line.replace(|c: char| !c.is_ascii(), "?"));
+    lines.iter().map(line).collect()
+}
+
+/// The kernel, after its variables and its routines.
+fn definitions(entry: &Entry, hints: Hints) -> String {
     let program = &entry.program;
     let registers = Registers::new(program);
     let context = Context {
@@ -21,13 +50,7 @@ pub fn module(entry: &Entry, arch: Arch, hints: Hints) -> String {
         comments: comments(program, &registers, hints),
         registers,
     };
-    let needed = entry.block.map_or((0, 0), |_| WARP_VERSION);
-    let (major, minor) = needed.max(arch.version());
-    // ptxas refuses anything but ASCII, even in a comment.
-    let comment = |line: &String| format!("// {}", line.replace(|c: char| !c.is_ascii(), "?"));
-    let mut lines: Vec<String> = program.header.iter().map(comment).collect();
-    lines.push(format!(".version {major}.{minor}\n.target {arch}"));
-    lines.push(".address_size 64\n".to_owned());
+    let mut lines = Vec::new();
     lines.extend(variables(program).into_iter().map(|line| line + "\n"));
     for (index, routine) in program.routines.iter().enumerate() {
         if !routine.results.is_empty() {

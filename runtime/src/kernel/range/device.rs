@@ -18,6 +18,8 @@ use crate::{Error, lock, say};
 
 /// The rows on which a comparison is tested.
 const TRIAL_ROWS: usize = 12;
+/// And the count of groups, which leaves only a key of all ones without one.
+const TRIAL_GROUPS: u32 = u32::MAX;
 
 /// By the layout, and whether each operand is checked. One that failed its test is `None`.
 pub(in crate::kernel) type Comparisons = HashMap<(Layout, Vec<bool>), Option<Arc<Comparison>>>;
@@ -96,7 +98,8 @@ impl Kernel {
         });
         for rows in [valid.clone()].into_iter().chain(spoilt) {
             let packed = Packed::new(spec, &layout.shared, rows.iter().map(Vec::as_slice));
-            let batch = packed.batch(Vec::new());
+            let mut batch = packed.batch(Vec::new());
+            batch.groups = spec.key().map(|_| TRIAL_GROUPS as usize);
             let check = Check::of(self, &batch);
             if comparison.first_bad(queue, &check)?
                 != check.first_bad_on_host(queue, &rules, batch.rows)?
@@ -113,12 +116,13 @@ impl Kernel {
         let bound = match &rule.bound {
             Bound::Constant(bytes) => BigUint::from_bytes_le(bytes),
             Bound::Operand(index) => row[*index].clone(),
+            Bound::Groups => TRIAL_GROUPS.into(),
         };
         let scalar = match rule.test {
             Test::NonZero => BigUint::ZERO,
             Test::Odd => bound - 1u32,
             Test::Reduced => bound << u8::from(column.value.lazy),
-            Test::Narrow(_) => bound,
+            Test::Narrow(_) | Test::Grouped => bound,
         };
         // In an array it is the last. One that does not fit is cut short when it is packed.
         scalar << (column.value.bits * (column.count() - 1))
@@ -151,6 +155,12 @@ impl Comparison {
         }
         let rows = check.batch.rows;
         parameters.push(Parameter::Number(rows as u64));
+        parameters.extend(
+            check
+                .batch
+                .groups
+                .map(|groups| Parameter::Number(groups as u64)),
+        );
         let plan = Plan::of(Step {
             entry: &self.entry,
             grid: self.geometry.grid(self.geometry.blocks(rows))?,
@@ -158,14 +168,12 @@ impl Comparison {
         });
         let batch = Batch {
             rows,
+            groups: None,
             operands,
             results: Vec::new(),
         };
-        let (gpu, stream) = queue
-            .on_gpu()
-            .expect("only a GPU has rows that the host cannot read");
         // SAFETY: these are the kernel's parameters, for the batch's layout, and it reads no other operand.
-        let first = unsafe { gpu.run_for_least(stream, &plan, batch) }?;
+        let first = unsafe { queue.run_for_least(&plan, batch) }?;
         Ok(first.map(|row| row as usize))
     }
 }

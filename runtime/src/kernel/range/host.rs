@@ -49,7 +49,7 @@ impl<'c> Check<'c, '_> {
             let found = match rule.test {
                 Test::Odd => find(some.len(), |row| bound(row)[0] % 2 == 0),
                 Test::NonZero => find(some.len(), |row| is_zero(bound(row))),
-                Test::Reduced | Test::Narrow(_) => {
+                Test::Reduced | Test::Narrow(_) | Test::Grouped => {
                     let bytes = queue.fetch(&numbers.bytes, numbers.part(&some))?;
                     find(some.len(), |row| {
                         let mut each =

@@ -1,11 +1,12 @@
-//! Refuses a residue that is not below the modulus, a modulus that is zero or wrongly even, and a
-//! number that has more bits than it is declared with.
+//! Refuses a residue that is not below the modulus, a modulus that is zero or wrongly even, a number
+//! that has more bits than it is declared with, and a key that has no group.
 //!
 //! A rule that a buffer is [known](crate::known) to meet is skipped. Others are checked where the
 //! rows are. From a GPU only the first bad row comes back, for the host to say what is wrong with it.
 
 mod device;
 mod host;
+mod indices;
 
 use std::ops::Range;
 
@@ -13,11 +14,12 @@ use carry_chain_syntax::{Column, Kind, Modulus, Spec};
 use num_bigint::BigUint;
 
 pub(super) use device::Comparisons;
+pub(super) use indices::IndexChecks;
 
 use super::Kernel;
 use super::program::Layout;
 use crate::Error;
-use crate::batch::{Batch, Bytes};
+use crate::batch::{Batch, Bytes, Input};
 use crate::gpu::Region;
 use crate::known::{Claim, Fact, Known, Pairing};
 use crate::processor::Queue;
@@ -45,6 +47,8 @@ enum Test {
     Reduced,
     /// Each number fits in this many bits.
     Narrow(u32),
+    /// It is a key, and is below the count of groups.
+    Grouped,
 }
 
 #[derive(Clone)]
@@ -52,12 +56,16 @@ enum Bound {
     /// In whole words.
     Constant(Vec<u8>),
     Operand(usize),
+    Groups,
 }
 
 /// The rules, applied to one batch.
 pub(super) struct Check<'c, 'a> {
     kernel: &'c Kernel,
     batch: &'c Batch<'a>,
+    /// Those of the operands that it checks.
+    rules: Vec<&'c Rule>,
+    groups: [u8; 4],
 }
 
 /// The rows of an operand, a result or a constant.
@@ -109,6 +117,9 @@ impl Rules {
                 require(index, Test::Reduced, modulus.clone());
             }
         }
+        if let Some(key) = spec.key() {
+            require(key, Test::Grouped, Bound::Groups);
+        }
         let is_residue = |&index: &usize| {
             let first = spec.results[spec.outputs[index].results.start];
             spec.node(first).kind == Kind::Residue
@@ -119,6 +130,51 @@ impl Rules {
             of_operands,
             of_results: of_results.collect(),
         }
+    }
+
+    /// The operands that have a rule.
+    pub fn operands(&self) -> impl Iterator<Item = usize> {
+        self.of_operands.iter().map(|rule| rule.operand)
+    }
+}
+
+impl Kernel {
+    /// Applies every rule to `batch`. The entries of a table are checked as rows of their own.
+    pub(super) fn check_ranges(
+        &self,
+        queue: &Queue<'_>,
+        batch: &Batch<'_>,
+        layout: &Layout,
+    ) -> Result<(), Error> {
+        let spec = &self.0.spec;
+        let is_table = |index: usize| spec.operands[index].is_table;
+        if batch.rows > 0 {
+            Check::of(self, batch)
+                .only(|index| !is_table(index))
+                .run(queue, layout)?;
+        } else {
+            // A sum of no rows still has a modulus.
+            let one = Batch {
+                rows: 1,
+                ..batch.operands_only()
+            };
+            let is_there = |index: usize| layout.shared[index] && !is_table(index);
+            Check::of(self, &one).only(is_there).run(queue, layout)?;
+        }
+        for table in spec.table_operands() {
+            let bytes = batch.operand(table);
+            let mut entries = batch.operands_only();
+            entries.rows = bytes.size() / self.0.operands[table].size();
+            entries.operands[table] = Input::Rows(bytes);
+            let mut layout = layout.clone();
+            layout.shared[table] = false;
+            if entries.rows > 0 {
+                Check::of(self, &entries)
+                    .only(|index| index == table)
+                    .run(queue, &layout)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -193,13 +249,24 @@ impl<'a> Numbers<'a> {
 
 impl<'c, 'a> Check<'c, 'a> {
     pub fn of(kernel: &'c Kernel, batch: &'c Batch<'a>) -> Self {
-        Self { kernel, batch }
+        Self {
+            kernel,
+            batch,
+            rules: kernel.0.rules.of_operands.iter().collect(),
+            groups: (batch.groups.unwrap_or(0) as u32).to_le_bytes(),
+        }
     }
 
-    pub fn run(&self, queue: &Queue<'_>, layout: &Layout) -> Result<(), Error> {
+    /// The same for the operands that are `chosen`.
+    fn only(mut self, chosen: impl Fn(usize) -> bool) -> Self {
+        self.rules.retain(|rule| chosen(rule.operand));
+        self
+    }
+
+    fn run(&self, queue: &Queue<'_>, layout: &Layout) -> Result<(), Error> {
         let mut open = Vec::new();
         let mut learnt = Vec::new();
-        for rule in &self.kernel.0.rules.of_operands {
+        for &rule in &self.rules {
             let fact = self.fact_of(rule);
             if !fact
                 .as_ref()
@@ -257,34 +324,36 @@ impl<'c, 'a> Check<'c, 'a> {
         )
     }
 
-    fn bound(&self, bound: &'c Bound) -> Numbers<'c> {
-        match bound {
-            Bound::Operand(index) => self.operand(*index),
-            Bound::Constant(bytes) => Numbers {
-                bytes: Bytes::Host(bytes),
-                size: bytes.len(),
-                width: bytes.len(),
-                is_shared: true,
-                is_lazy: false,
-            },
+    fn bound<'s>(&'s self, bound: &'s Bound) -> Numbers<'s> {
+        let bytes = match bound {
+            Bound::Operand(index) => return self.operand(*index),
+            Bound::Constant(bytes) => &bytes[..],
+            Bound::Groups => &self.groups,
+        };
+        Numbers {
+            bytes: Bytes::Host(bytes),
+            size: bytes.len(),
+            width: bytes.len(),
+            is_shared: true,
+            is_lazy: false,
         }
     }
 
     /// What `rule` tests, and what it compares that with.
-    fn sides(&self, rule: &'c Rule) -> [Numbers<'c>; 2] {
+    fn sides(&self, rule: &'c Rule) -> [Numbers<'_>; 2] {
         let mut numbers = self.operand(rule.operand);
         numbers.is_lazy &= rule.test == Test::Reduced;
         [numbers, self.bound(&rule.bound)]
     }
 
     /// The fact about a buffer that would settle `rule`.
-    fn fact_of(&self, rule: &'c Rule) -> Option<(&'c Known, Fact)> {
+    fn fact_of(&self, rule: &'c Rule) -> Option<(&Known, Fact)> {
         let [numbers, bounds] = self.sides(rule);
         match (rule.test, numbers.shared_value()) {
             (Test::Odd, _) => numbers.fact(|_| Some(Claim::Odd)),
             (Test::NonZero, _) => numbers.fact(|_| Some(Claim::Above(BigUint::ZERO))),
-            (Test::Reduced | Test::Narrow(_), None) => numbers.below(&bounds),
-            (Test::Reduced | Test::Narrow(_), Some(row)) => bounds.fact(|_| {
+            (Test::Reduced | Test::Narrow(_) | Test::Grouped, None) => numbers.below(&bounds),
+            (Test::Reduced | Test::Narrow(_) | Test::Grouped, Some(row)) => bounds.fact(|_| {
                 let largest = row.chunks(numbers.size).map(BigUint::from_bytes_le).max()?;
                 Some(Claim::Above(largest >> u8::from(numbers.is_lazy)))
             }),
@@ -304,7 +373,7 @@ impl<'c, 'a> Check<'c, 'a> {
     /// The error for `row`, which was found to be bad.
     fn fault_in(&self, queue: &Queue<'_>, row: usize) -> Result<Error, Error> {
         let rows = row..row + 1;
-        for rule in &self.kernel.0.rules.of_operands {
+        for &rule in &self.rules {
             if self.first_breach(queue, rule, rows.clone())?.is_none() {
                 continue;
             }
@@ -315,6 +384,7 @@ impl<'c, 'a> Check<'c, 'a> {
                 Test::Odd if !is_zero => Error::EvenModulus { operand, row },
                 Test::Odd | Test::NonZero => Error::ZeroModulus { operand, row },
                 Test::Reduced => Error::NotReduced { operand, row },
+                Test::Grouped => Error::NoSuchGroup { operand, row },
                 Test::Narrow(bits) => Error::TooWide { operand, bits, row },
             });
         }

@@ -3,6 +3,7 @@
 //! No proof reaches a driver's compiler, and those compilers have had faults that only some formulas
 //! meet. So each kernel first runs a few dozen awkward rows, as many as its budget of time allows.
 
+pub(super) mod emulated;
 mod rows;
 
 use std::time::{Duration, Instant};
@@ -148,11 +149,7 @@ impl Trial {
             let mut batch =
                 packed.batch(results.iter_mut().map(|bytes| Sink::Host(bytes)).collect());
             // SAFETY: the caller's promise, and the batch has the spec's widths.
-            unsafe {
-                processor
-                    .queue()
-                    .run(&program.plan(packed.rows)?, &mut batch)
-            }?;
+            unsafe { processor.queue().run(&program.plan(&batch)?, &mut batch) }?;
 
             let rows_of = |case: usize| (case..cases.len()).step_by(group.len());
             let fault = |row: usize| self.fault(cases[row], &columns, &results, row);
@@ -249,6 +246,7 @@ impl Packed {
         let operands = self.operands.iter().zip(&self.shared);
         Batch {
             rows: self.rows,
+            groups: None,
             operands: operands
                 .map(|(bytes, &is_shared)| Input::new(Bytes::Host(bytes), is_shared))
                 .collect(),

@@ -19,6 +19,7 @@ macro_rules! on_each_driver {
     )*};
 }
 
+mod across;
 mod contexts;
 mod faults;
 mod groups;
