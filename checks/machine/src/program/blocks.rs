@@ -164,6 +164,8 @@ impl Finder<'_> {
             }
             StepKind::Return(address) => match calls.split_last() {
                 Some((&call, outer)) => self.go_back(address.as_ref(), call, outer, step.source),
+                // Machine code would go to that address, wherever it is.
+                None if address.is_some() => End::Unknown("nothing has called this".into()),
                 None => End::Goto(EXIT),
             },
             StepKind::Exit => End::Goto(EXIT),

@@ -98,7 +98,7 @@ pub fn move_barrier(e: &mut Explainer) -> Option<String> {
         let number = operand.name.strip_prefix('B');
         number.is_some_and(|number| number.parse::<u8>().is_ok())
     };
-    if is_barrier(a) {
+    if is_barrier(a) && !is_barrier(d) {
         e.meaning.note("saves the state of divergence");
         return Some(e.set(d, 1, Formula::Special(a.name.clone())));
     }
