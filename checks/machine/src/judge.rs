@@ -19,15 +19,29 @@ const GARBAGE: u32 = 0x6b8b_4567;
 /// This suits most code: ptxas unrolls only short loops, and long ones are dear to follow.
 const USUAL_LOOPS: Loops = Loops::Counted(32);
 
-/// Each level of effort: its count of windows, whether it sweeps the PTX, and how it treats loops.
-const EFFORTS: [(usize, bool, &[Loops]); 3] = [
-    (0, false, &[USUAL_LOOPS]),
-    (3, false, &[Loops::Counted(0), USUAL_LOOPS, Loops::All(32)]),
-    (
-        5,
-        true,
-        &[Loops::Counted(0), USUAL_LOOPS, Loops::All(u32::MAX)],
-    ),
+/// One level of effort. See [`Method`].
+struct Effort {
+    windows: usize,
+    sweeps_ptx: bool,
+    treatments: &'static [Loops],
+}
+
+const EFFORTS: [Effort; 3] = [
+    Effort {
+        windows: 0,
+        sweeps_ptx: false,
+        treatments: &[USUAL_LOOPS, Loops::Counted(0)],
+    },
+    Effort {
+        windows: 3,
+        sweeps_ptx: false,
+        treatments: &[USUAL_LOOPS, Loops::Counted(0), Loops::All(32)],
+    },
+    Effort {
+        windows: 5,
+        sweeps_ptx: true,
+        treatments: &[USUAL_LOOPS, Loops::Counted(0), Loops::All(u32::MAX)],
+    },
 ];
 
 pub struct Judge<'a, 'b> {
@@ -120,8 +134,19 @@ impl<'a, 'b> Judge<'a, 'b> {
         let deadline = self.deadline - self.deadline.saturating_duration_since(Instant::now()) / 10;
 
         let mut gaps = Vec::<(Loops, Gap)>::new();
-        for (windows, sweeps_ptx, treatments) in EFFORTS.into_iter().take(efforts) {
-            for &loops in treatments {
+        for Effort {
+            windows,
+            sweeps_ptx,
+            treatments,
+        } in EFFORTS.into_iter().take(efforts)
+        {
+            // Whichever made the smallest graph before goes first, and any that is new goes last.
+            let mut treatments = treatments.to_vec();
+            treatments.sort_by_key(|loops| {
+                let earlier = gaps.iter().find(|(tried, _)| tried == loops);
+                earlier.map_or(usize::MAX, |(_, gap)| gap.nodes)
+            });
+            for loops in treatments {
                 let has_no_loops = gaps
                     .iter()
                     .any(|(_, gap)| !gap.saw_loop && gap.kind == GapKind::Value);

@@ -2,18 +2,19 @@
 //!
 //! The PTX is taken to stay inside its variables, which bounds an index that its range does not.
 //! The machine code has no variables, but where it uses the same index, it has the same bounds.
+//! That holds too where ptxas keeps a short array in registers, and compares the index with each offset.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use carry_chain_sass::exact::Operation::{Low, Subtract};
+use carry_chain_sass::exact::Operation::{Low, Select, Subtract};
 use carry_chain_sass::exact::{Access, Domain};
 use rustc_hash::FxHashMap;
 
 use super::memory::Target;
-use super::thread::Turn;
+use super::thread::{Location, Turn};
 use super::{Gap, Side};
-use crate::graph::Node;
+use crate::graph::{self, Node};
 use crate::program::memory;
 use crate::program::ptx::MARGIN;
 
@@ -27,6 +28,23 @@ pub struct Indices {
     values: FxHashMap<[Node; 2], BTreeSet<u64>>,
     /// Whether some of them have been ruled out since an access last used them.
     pub have_narrowed: bool,
+    /// For each load whose index can also choose words that were never written.
+    blanks: FxHashMap<Choices, Blank>,
+}
+
+/// An index, and for each of its values the word that it chooses, if that has been written.
+#[derive(PartialEq, Eq, Hash)]
+struct Choices {
+    index: Node,
+    contents: Vec<(u64, Option<Node>)>,
+}
+
+/// What such a load gives for any of the other words. PTX allows any value, so it may as well be
+/// what one load of the machine code finds.
+struct Blank {
+    value: Node,
+    /// The first of the words that the machine code reads, once a load of it has taken the value.
+    owner: Option<Location>,
 }
 
 impl Turn<'_, '_> {
@@ -81,6 +99,81 @@ impl Turn<'_, '_> {
         };
         let words = values.into_iter().map(word).collect::<Result<_, Gap>>()?;
         Ok(Target::Indexed(index, words))
+    }
+
+    /// The one of `words` that `index` chooses.
+    pub fn load_indexed(&mut self, index: Node, words: &[(u64, Location)]) -> Node {
+        let mut contents = Vec::new();
+        for &(value, location) in words {
+            let is_written = self
+                .comparison
+                .has_content(self.thread, self.side, location);
+            contents.push((value, is_written.then(|| self.get(location))));
+        }
+        let has_blanks = contents.iter().any(|(_, word)| word.is_none());
+        let blank = has_blanks.then(|| self.blank(index, &contents, words[0].1));
+        let or_blank = |word: Option<Node>| word.or(blank).expect("a word is written or blank");
+
+        let mut chosen = or_blank(contents[0].1);
+        for &(value, word) in &contents[1..] {
+            let is_chosen = self.has_value(index, value);
+            chosen = self.apply(Select(is_chosen, or_blank(word), chosen));
+        }
+        chosen
+    }
+
+    fn blank(&mut self, index: Node, contents: &[(u64, Option<Node>)], first: Location) -> Node {
+        let choices = Choices {
+            index,
+            contents: contents.to_vec(),
+        };
+        let fresh = self.comparison.sweep.graph.unknown(graph::Range::WORD, 0);
+        let blanks = &mut self.comparison.indices.blanks;
+        let blank = blanks.entry(choices).or_insert(Blank {
+            value: fresh,
+            owner: None,
+        });
+        if self.side == Side::Ptx || *blank.owner.get_or_insert(first) == first {
+            blank.value
+        } else {
+            fresh
+        }
+    }
+
+    /// Whether `a` equals `b`, if that asks which of its values an index of the PTX has.
+    pub fn test_index(&mut self, a: Node, b: Node) -> Option<Node> {
+        if self.side == Side::Ptx || self.comparison.indices.values.is_empty() {
+            return None;
+        }
+        let difference = self.apply(Subtract(a, b));
+        let graph = &self.comparison.sweep.graph;
+        let range = graph.range(difference);
+        // Then the difference is 0 just where its low word is.
+        if range.most.max(-range.least) >= 1 << 32 {
+            return None;
+        }
+        let constant = graph.form(difference).constant as u32;
+        let asked = u64::from(constant.wrapping_neg());
+        let constant = self.constant(constant.into());
+        let index = self.apply(Subtract(difference, constant));
+        let index = self.apply(Low(index, 32));
+        let key = [index, self.reached()];
+
+        let values = self.comparison.indices.values.get(&key)?.clone();
+        // None are known where it is not clear which variable the PTX means.
+        let first = *values.first()?;
+        if !values.contains(&asked) {
+            return Some(self.constant(0));
+        }
+        // A load takes its first word unless the index chooses another.
+        (asked == first).then(|| {
+            let mut is_not_chosen = Vec::new();
+            for &other in values.iter().skip(1) {
+                let is_chosen = self.has_value(index, other);
+                is_not_chosen.push(self.comparison.not(is_chosen));
+            }
+            self.comparison.all(&is_not_chosen)
+        })
     }
 
     /// The variable of the PTX that an address starts from, or no addresses if that is not clear.

@@ -96,15 +96,7 @@ impl Turn<'_, '_> {
                 let word = self.get(location);
                 self.bytes_of(word, byte, access.bytes)
             }
-            Target::Indexed(index, words) => {
-                let mut chosen = self.get(words[0].1);
-                for &(value, location) in &words[1..] {
-                    let is_chosen = self.has_value(index, value);
-                    let word = self.get(location);
-                    chosen = self.apply(Select(is_chosen, word, chosen));
-                }
-                chosen
-            }
+            Target::Indexed(index, words) => self.load_indexed(index, &words),
         };
         if self.comparison.sweep.graph.marks(node) & UNWRITTEN != 0 {
             return Err(self.refuse("this may read a result that has not been stored"));
@@ -196,9 +188,9 @@ impl Turn<'_, '_> {
         self.apply(Low(shifted, 8 * count))
     }
 
-    fn has_value(&mut self, index: Node, value: u64) -> Node {
+    pub fn has_value(&mut self, index: Node, value: u64) -> Node {
         let value = self.constant(value.into());
-        let truth = self.apply(Equal(index, value));
+        let truth = self.comparison.apply(Equal(index, value));
         self.hold(truth)
     }
 

@@ -64,6 +64,8 @@ pub struct Gap {
     pub sources: Vec<(Side, u32)>,
     /// Whether any loop had been reached, so that it matters how loops are treated.
     pub saw_loop: bool,
+    /// How many nodes the attempt had made.
+    pub nodes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +91,7 @@ impl Gap {
             reason: reason.into(),
             sources: sources.into_iter().collect(),
             saw_loop: false,
+            nodes: 0,
         }
     }
 }
@@ -134,6 +137,7 @@ pub fn prove(
     };
     comparison.run().map_err(|gap| Gap {
         saw_loop: comparison.saw_loop,
+        nodes: comparison.sweep.graph.len(),
         ..gap
     })
 }
@@ -194,7 +198,10 @@ impl Comparison<'_> {
     }
 
     fn apply(&mut self, operation: Operation<Node>) -> Node {
-        self.sweep.graph.apply(operation)
+        match operation {
+            Operation::Select(test, a, b) => self.sweep.graph.choose(test, a, b),
+            _ => self.sweep.graph.apply(operation),
+        }
     }
 
     fn constant(&mut self, value: i128) -> Node {

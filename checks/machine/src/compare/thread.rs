@@ -59,6 +59,11 @@ impl Domain for Turn<'_, '_> {
     }
 
     fn apply(&mut self, operation: Operation<Node>) -> Node {
+        if let Operation::Equal(a, b) = operation
+            && let Some(truth) = self.test_index(a, b)
+        {
+            return truth;
+        }
         self.comparison.apply(operation)
     }
 
@@ -205,8 +210,12 @@ impl<'b> Comparison<'b> {
 
     /// PTX gives no value to what it has not written, so that may as well be whatever suits.
     fn is_defined(&self, thread: &Thread, side: Side, location: Location) -> bool {
-        side == Side::Machine
-            || thread.values.contains_key(&location)
+        side == Side::Machine || self.has_content(thread, side, location)
+    }
+
+    /// Whether `location` has been written, or had a value from the start.
+    pub fn has_content(&self, thread: &Thread, side: Side, location: Location) -> bool {
+        thread.values.contains_key(&location)
             || match location {
                 Location::Register(_) => false,
                 Location::Own(address) => self.initial(side, address) != Content::Garbage,

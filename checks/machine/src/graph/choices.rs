@@ -1,5 +1,5 @@
-//! Looks through the selects that a value is made of: for a pointer that is one of several, and for
-//! the predicates that ptxas keeps in the bits of a register when it runs out of them.
+//! Looks through the selects that a value is made of: for a pointer that is one of several, for a
+//! guarded carry, and for the predicates that ptxas keeps in a register when it runs out of them.
 
 use carry_chain_sass::exact::Operation::{self, *};
 use rustc_hash::FxHashMap;
@@ -8,6 +8,8 @@ use super::{Graph, Node, Range};
 
 /// The most operations between an address and a select that it comes from.
 const DEEPEST_SELECT: u32 = 10;
+/// The most operations between a sum and the carry that it takes.
+const DEEPEST_CARRY: u32 = 3;
 /// An address with more nodes than this is taken as an index, even if constants are all it comes from.
 const LARGEST_POINTER: usize = 64;
 /// The most nodes that are searched for a packed bit.
@@ -79,6 +81,31 @@ impl Graph {
                 self.apply(operation)
             }
             _ => node,
+        }
+    }
+
+    /// A select, with those on the same test inside its sides decided. ptxas leaves the last sum of a
+    /// guarded chain unguarded, on a carry that may be stale, and selects afterwards.
+    pub fn choose(&mut self, test: Node, a: Node, b: Node) -> Node {
+        let a = self.assuming_within(a, test, true, DEEPEST_CARRY);
+        let b = self.assuming_within(b, test, false, DEEPEST_CARRY);
+        self.apply(Select(test, a, b))
+    }
+
+    fn assuming_within(&mut self, node: Node, truth: Node, holds: bool, depth: u32) -> Node {
+        let decided = self.assuming(node, truth, holds);
+        let Some(operation) = self
+            .arithmetic(node)
+            .filter(|_| decided == node && depth > 0)
+        else {
+            return decided;
+        };
+        let inside =
+            operation.map(|operand| self.assuming_within(operand, truth, holds, depth - 1));
+        if inside == operation {
+            node
+        } else {
+            self.apply(inside)
         }
     }
 

@@ -81,7 +81,10 @@ impl Builder {
     }
 
     fn apply(&mut self, operation: Operation<&Value>) -> Value {
-        let node = self.graph().apply(operation.map(|value| value.node));
+        let node = match operation.map(|value| value.node) {
+            Select(test, a, b) => self.graph().choose(test, a, b),
+            other => self.graph().apply(other),
+        };
         let truth = (0..TRIALS)
             .map(|trial| operation.map(|value| value.truth[trial]).value())
             .collect();

@@ -2,6 +2,7 @@
 
 mod build;
 mod functions;
+mod listings;
 mod mutants;
 mod random;
 mod written;

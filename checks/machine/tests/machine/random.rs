@@ -117,5 +117,5 @@ fn tools_straight_line_kernels_are_compiled_rightly() {
 #[test]
 #[ignore = "needs NVIDIA's tools"]
 fn tools_kernels_with_loops_are_compiled_rightly() {
-    Sweep::new(Shape::Looping, 0..240, 400).check(80);
+    Sweep::new(Shape::Looping, 0..240, 800).check(90);
 }

@@ -173,6 +173,14 @@ pub fn control() -> Vec<Case> {
         kernel(&global, &format!("mov.u64 e, table; {index} ld.global.u32 r, [e];")),
         kernel("", &format!(".local .align 16 .u32 own[4]; st.local.v4.u32 [own], {{x, y, z, w}}; mov.u64 e, own; {index}
             ld.local.u32 r, [e]; st.local.u32 [e], 7; ld.local.u32 s, [own+8];")),
+        // ptxas keeps this array in registers, and only the loop's count keeps the index inside it.
+        kernel("", ".local .align 16 .u32 own[2]; st.local.v2.u32 [own], {x, y}; and.b32 z, z, 1;
+            again: .pragma \"nounroll\"; mov.u64 e, own; mad.wide.u32 e, z, 4, e; ld.local.u32 t, [e];
+            mad.lo.u32 r, r, w, t; add.s32 z, z, -1; setp.ge.s32 p, z, 0; @p bra again;"),
+        // Only the loop's count keeps the index among the words that have been written.
+        kernel("", ".local .align 16 .u32 own[64]; st.local.v4.u32 [own], {x, y, z, w}; and.b32 z, z, 3;
+            again: .pragma \"nounroll\"; mov.u64 e, own; mad.wide.u32 e, z, 4, e; ld.local.u32 t, [e];
+            mad.lo.u32 r, r, w, t; add.s32 z, z, -1; setp.ge.s32 p, z, 0; @p bra again;"),
         kernel(function, &format!("mov.u32 r, x; {call} mov.u32 s, r; setp.lt.u32 p, y, r; @p bra done; {call} done:")),
     ]
 }
@@ -180,7 +188,13 @@ pub fn control() -> Vec<Case> {
 #[test]
 #[ignore = "needs NVIDIA's tools"]
 fn tools_branches_loops_calls_and_tables_are_followed() {
-    assert_same(&build::all(), &control());
+    let mut builds = build::all();
+    // sm_87 starts each kernel in a way of its own.
+    builds.extend([87, 121].map(|target| build::Build {
+        toolkit: "cuda",
+        target,
+    }));
+    assert_same(&builds, &control());
 }
 
 #[test]
