@@ -3,6 +3,7 @@
 pub use carry_chain_macros::Row;
 #[cfg(feature = "build")]
 pub use carry_chain_runtime::build;
+pub use carry_chain_runtime::row::{Over, OverField, OverInteger};
 pub use carry_chain_runtime::{
     Buffer, BufferSlice, BufferSliceMut, Call, Device, Element, Error, InPlace, Kernel, Keys,
     Launch, Module, Operand, Output, Packed, Results, Row, Shared, binary, cudarc,

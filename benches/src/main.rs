@@ -1,5 +1,6 @@
 //! The GPU benchmark: one binary that checks every answer. It needs a driver and nvcc, and GMP for `jobs`.
 
+mod across;
 mod bandwidth;
 mod batch;
 mod breadth;
@@ -79,7 +80,8 @@ struct Selection {
     #[arg(long, value_name = "FOLDER")]
     candidates: Option<PathBuf>,
     /// In `breadth`, also times another library's BITS.LANES.cubin, which has a kernel named after each
-    /// operation, with our parameters and blocks of 128 threads
+    /// operation, with our parameters and blocks of 128 threads. In `msm`, also times msm.FIELD, a program
+    /// with the arguments and the output of examples/sppark/msm.cu
     #[arg(long, value_name = "FOLDER")]
     peers: Option<PathBuf>,
     /// In `breadth`, times every schedule beside its estimate, and not only the one that is chosen
@@ -101,6 +103,12 @@ enum SectionName {
     Types,
     /// sppark's own MSM and NTT, with its types and with ours
     Provers,
+    /// Sums, scans, keys, shared inverses and a sumcheck, against the GPU's limits and CUB
+    Across,
+    /// The MSM of examples/msm, against sppark
+    Msm,
+    /// The NTT of examples/ntt, against sppark
+    Ntt,
     /// Wide products, powers and inverses
     Wide,
     /// Every operation at many widths, in small and large batches
@@ -178,6 +186,9 @@ impl Selection {
                 SectionName::Operations => Box::new(operations::Operations::compile(plan)),
                 SectionName::Types => Box::new(types::Types::compile(plan)),
                 SectionName::Provers => Box::new(provers::Provers::compile(plan)?),
+                SectionName::Across => Box::new(across::Rows::compile(plan)?),
+                SectionName::Msm => Box::new(across::Msms::compile(plan)),
+                SectionName::Ntt => Box::new(across::Ntts::compile(plan)),
                 SectionName::Wide => Box::new(wide::Wide::compile(plan)?),
                 SectionName::Breadth => Box::new(breadth::Breadth::compile(plan)?),
                 SectionName::Tensor => Box::new(tensor::Tensor::compile(plan)),

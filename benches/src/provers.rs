@@ -111,9 +111,18 @@ fn build(
     toolchain.program(&source, &Vec::from_iter(options))
 }
 
+/// sppark's `msm` or `ntt` with its own types, for the field that has this name.
+pub fn sppark(toolchain: &Toolchain, program: &str, name: &str) -> Result<PathBuf> {
+    let field = FIELDS.iter().find(|field| field.name == name);
+    let field = field.expect("sppark has the field");
+    let objects = objects(toolchain, &host_options())?;
+    build(toolchain, program, field, Types::Sppark, &objects)
+}
+
 /// The milliseconds and the hash of the answer that a program prints.
-fn run(program: &Path, log_size: u32) -> Result<(f64, String)> {
-    let output = Command::new(program).arg(log_size.to_string()).output()?;
+pub fn run(program: &Path, log_size: u32, options: &[&str]) -> Result<(f64, String)> {
+    let mut command = Command::new(program);
+    let output = command.arg(log_size.to_string()).args(options).output()?;
     let text = String::from_utf8_lossy(&output.stdout);
     match text.trim().split_once(" ms, answer ") {
         Some((time, answer)) if output.status.success() => Ok((time.parse()?, answer.into())),
@@ -190,8 +199,10 @@ impl Section for Provers {
                 program.to_uppercase(),
                 field.title
             );
-            let outcomes: Result<Vec<_>> =
-                builds.iter().map(|build| run(build, log_size)).collect();
+            let outcomes: Result<Vec<_>> = builds
+                .iter()
+                .map(|build| run(build, log_size, &[]))
+                .collect();
             match outcomes {
                 Ok(outcomes) if outcomes.iter().all(|(_, answer)| *answer == outcomes[0].1) => {
                     let theirs = outcomes[0].0;

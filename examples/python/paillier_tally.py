@@ -31,24 +31,17 @@ def random_prime(bits: int, device: str | None) -> int:
             return candidates[0]
 
 
-def product(multiply: cc.Kernel, factors: list[int], m: int, device: str | None) -> int:
-    while len(factors) > 1:
-        half = len(factors) // 2
-        low, high, odd = factors[:half], factors[half : 2 * half], factors[2 * half :]
-        factors = multiply(a=low, b=high, m=m, device=device) + odd
-    return factors[0]
-
-
 def tally_box(
     votes: list[int],
     encrypt: cc.Kernel,
-    multiply: cc.Kernel,
+    product: cc.Kernel,
     n: int,
     device: str | None,
 ) -> int:
     blinds = [1 + secrets.randbelow(n - 1) for _ in votes]
     ballots = encrypt(v=votes, g=n, r=blinds, n=n, m=n * n, device=device)
-    return product(multiply, ballots, n * n, device)
+    total: int = product(c=ballots, m=n * n, device=device)
+    return total
 
 
 def local_cluster() -> LocalCluster:
@@ -67,12 +60,12 @@ def tally(client: Client, boxes: list[list[int]], bits: int, device: str | None)
     n, limbs = p * q, -(-2 * bits // 32)
     # A kernel pickles as its spec, and each worker compiles it once.
     encrypt = cc.Kernel(f"(1 + v * g) * r.pow(n) mod m over {limbs} limbs, n: public")
-    multiply = cc.Kernel(f"a * b mod m over {limbs} limbs")
+    product = cc.Kernel(f"product(c) mod m over {limbs} limbs")
     tasks = [
-        client.submit(tally_box, box, encrypt, multiply, n, device, pure=False)
+        client.submit(tally_box, box, encrypt, product, n, device, pure=False)
         for box in boxes
     ]
-    total = product(multiply, [task.result() for task in tasks], n * n, device)
+    total: int = product(c=[task.result() for task in tasks], m=n * n, device=device)
 
     secret = math.lcm(p - 1, q - 1)
     return (pow(total, secret, n * n) - 1) // n * pow(secret, -1, n) % n

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <random>
+#include <string>
 #include <vector>
 
 // The build names sppark's own header, or an expanded adapter. Nothing else differs.
@@ -23,6 +24,22 @@ template <class Field> std::vector<Field> random_elements(size_t count) {
     std::vector<Field> elements(count);
     memcpy(static_cast<void*>(elements.data()), words.data(), 4 * words.size());
     return elements;
+}
+
+// Makes random scalars like a prover's witness: 40% zeros, 25% ones, 15% bytes, 10% words, and 10% as they were.
+template <class Field> void skew(std::vector<Field>& scalars) {
+    std::mt19937 random(2);
+    for (Field& scalar : scalars) {
+        const unsigned percent = random() % 100;
+        if (percent >= 90)
+            continue;
+        const uint32_t value = percent < 40 ? 0 : percent < 65 ? 1 : percent < 80 ? random() % 256 : random();
+        scalar = scalar - scalar;
+        Field weight = Field::one();
+        for (uint32_t bits = value; bits; bits >>= 1, weight = weight + weight)
+            if (bits & 1)
+                scalar = scalar + weight;
+    }
 }
 
 // The median milliseconds of `work`, which waits for the GPU. Its first runs only warm up.

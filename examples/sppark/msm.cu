@@ -1,4 +1,5 @@
-// Times sppark's MSM of 2^LOG_SIZE points and scalars that are already on the GPU: `msm LOG_SIZE`.
+// Times sppark's MSM of 2^LOG_SIZE points and scalars that are already on the GPU: `msm LOG_SIZE [skewed] [best]`.
+// With `skewed` most scalars are small. With `best` it takes its fastest window in place of its default.
 
 #include "common.cuh"
 
@@ -55,12 +56,18 @@ static affine_t expected(const std::vector<scalar_t>& scalars) {
     return product;
 }
 
+// sppark takes its window from the count of points that it is made for: 2^(bits + 8) of them give it that many bits.
+static size_t count_for_window(int bits) { return size_t(1) << (bits + 8); }
+
 int main(int argc, char** argv) {
-    const int log_size = argc == 2 ? atoi(argv[1]) : 0;
+    const auto has = [&](const std::string& word) { return std::find(argv + 1, argv + argc, word) != argv + argc; };
+    const int log_size = argc == 2 + has("skewed") + has("best") ? atoi(argv[1]) : 0;
     if (log_size < 1 || log_size > 26)
-        return fprintf(stderr, "usage: %s LOG_SIZE, from 1 to 26\n", argv[0]), 2;
+        return fprintf(stderr, "usage: %s LOG_SIZE [skewed] [best], with LOG_SIZE from 1 to 26\n", argv[0]), 2;
     const size_t count = size_t(1) << log_size;
-    const std::vector<scalar_t> scalars = random_elements<scalar_t>(count);
+    std::vector<scalar_t> scalars = random_elements<scalar_t>(count);
+    if (has("skewed"))
+        skew(scalars);
     std::vector<affine_t> points(count);
     point_t sum;
     sum.inf();
@@ -72,13 +79,27 @@ int main(int argc, char** argv) {
 
     const gpu_t& gpu = select_gpu();
     dev_ptr_t<scalar_t> gpu_scalars(count);
+    dev_ptr_t<affine_t> gpu_points(count);
     gpu.HtoD(gpu_scalars.data(), scalars.data(), count);
-    msm_t<bucket_t, point_t, affine_t, scalar_t> msm(points.data(), count);
+    gpu.HtoD(gpu_points.data(), points.data(), count);
     gpu.sync();
     int error = 0;
-    const double time = milliseconds(11, [&] {
-        error |= msm.invoke(sum, static_cast<const affine_t*>(nullptr), count, gpu_scalars).code;
-    });
+    const auto time_if_made_for = [&](size_t planned_count, int repeats) {
+        msm_t<bucket_t, point_t, affine_t, scalar_t> msm(nullptr, planned_count);
+        return milliseconds(repeats, [&] { error |= msm.invoke(sum, gpu_points, count, gpu_scalars).code; });
+    };
+    size_t planned_count = count;
+    if (has("best")) {
+        double least = time_if_made_for(count, 1);
+        for (int bits = 10; bits <= 18; bits++) {
+            const double time = time_if_made_for(count_for_window(bits), 1);
+            if (time < least) {
+                least = time;
+                planned_count = count_for_window(bits);
+            }
+        }
+    }
+    const double time = time_if_made_for(planned_count, 11);
     const affine_t answer = sum, wanted = expected(scalars);
     return report(time, &answer, sizeof answer, !error && !memcmp(&answer, &wanted, sizeof answer));
 }
