@@ -1,9 +1,11 @@
 //! Sums, scans, keys, tables and ranges, against big integers.
 
+mod formulas;
+mod rare;
+
 use carry_chain::{Buffer, Device, Error, InPlace, Kernel, Keys, Shared, kernel};
-use carry_chain_runtime::untyped::{Bytes, Input, Settings, Sink};
-use carry_chain_syntax::{Batch, Reach, Spec};
-use carry_chain_testkit::{Random, operands};
+use carry_chain_runtime::health::{Fault, faulty_emulator};
+use carry_chain_testkit::Random;
 use num_bigint::BigUint;
 
 use crate::{assert_refused, batch, big, limbs};
@@ -12,7 +14,6 @@ on_each_device!(
     sums_are_right_at_every_length,
     scans_are_right_at_every_length,
     keys_are_right_however_they_fall,
-    each_formula_means_what_the_reference_says,
     tables_and_ranges_are_read,
     faults_name_their_row,
     inverses_are_shared_and_zeros_stay,
@@ -149,115 +150,6 @@ fn keys_are_right_however_they_fall(device: &Device) {
     assert!(tally(device, &rows[..0], Keys(0..0, 0)).unwrap().is_empty());
 }
 
-const GROUPS: usize = 5;
-const ENTRIES: usize = 7;
-
-/// Between them they take one thread, lanes and the tensor cores, and states of every kind.
-const FORMULAS: [&str; 16] = [
-    "sum(a * b) mod bn254::Scalar over 8 limbs, montgomery",
-    "(sum(a * b), product(a + 1)) mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(4) = 11",
-    "product(a | 1) over 3 limbs",
-    "sum(a - b) over 70 limbs, signed, carry_out",
-    "(running_sum(a), a ^ b) over 40 limbs",
-    "running_product(a + 2) mod bls12_381::Fq over 12 limbs, montgomery",
-    "running_sum(a * a) mod m over 20 limbs",
-    "product(c) mod m over 32 limbs, by k",
-    "product(c + 1) mod m over 16 limbs, montgomery",
-    "(sum(a), sum(residue(k))) mod goldilocks::Fq over 2 limbs, by k",
-    "{ fn best(x, y) = if y.0 > x.0 { y } else { x }; reduce((a, b, true), best, (0, 0, false)) } over 3 limbs",
-    "{ fn last(x, y) = if y.1 { y } else { x }; scan((a, c), last, (0, false)) } over 33 limbs, c: bool",
-    "sum(t[u[i % 7] % 7][1] * a) mod bn254::Fq over 8 limbs, montgomery, t: [[_; 2]], u: [u32], i: u32, by k",
-    "(t[i % t.len()] * a, c[i % 7]) over 48 limbs, t: [_], c: [bool], i: u32",
-    "{ fn add(x, y) = if rare(x == y) { 2 * x } else { x + y }; reduce(a, add, 0) } mod bn254::Fq over 8 limbs, by k",
-    "if rare(a < b) { (a / (b | 1), a % (b | 1) == 0, b - a * a) } else { (a + b, true, a % (b | 1)) } over 40 limbs",
-];
-
-fn each_formula_means_what_the_reference_says(device: &Device) {
-    let random = &mut Random::new(5);
-    for text in FORMULAS {
-        let kernel = Kernel::new(text).unwrap();
-        let lengths = if device.is_gpu() {
-            [0, 3, 5000]
-        } else {
-            [0, 3, 141]
-        };
-        for (rows, plan_for) in lengths.into_iter().zip([1, 1, 1 << 24]) {
-            let operands = &draw(kernel.parsed(), rows, random);
-            let batch = Batch {
-                rows,
-                groups: GROUPS,
-                operands,
-            };
-            let wanted = kernel.parsed().evaluate_batch(batch).unwrap();
-            let found = run(&kernel, device, batch, plan_for);
-            assert!(
-                found == wanted,
-                "{text}, {rows} rows: {:?}",
-                kernel.schedules_in_use(device)
-            );
-        }
-    }
-}
-
-/// The values of each operand, as the reference takes them.
-fn draw(spec: &Spec, count: usize, random: &mut Random) -> Vec<Vec<BigUint>> {
-    let indices = 0..spec.operands.len();
-    let is_one = |index: usize| spec.must_be_shared(index) && !spec.operands[index].is_table;
-    let shared = Vec::from_iter(indices.clone().map(is_one));
-    let rows = operands::rows(spec, &shared, count.max(ENTRIES), random);
-    let column = |index: usize| {
-        let values = rows.iter().map(|row| row[index].clone());
-        match spec.operands[index].is_table {
-            true => values.take(ENTRIES).collect(),
-            false if shared[index] => values.take(1).collect(),
-            false if spec.key() == Some(index) => values.take(count).map(|x| x % GROUPS).collect(),
-            false => values.take(count).collect(),
-        }
-    };
-    indices.map(column).collect()
-}
-
-fn run(kernel: &Kernel, device: &Device, batch: Batch, plan_for: usize) -> Vec<Vec<BigUint>> {
-    let spec = kernel.parsed();
-    let mut operands = Vec::new();
-    for (values, column) in batch.operands.iter().zip(kernel.operand_columns()) {
-        let mut bytes = Vec::new();
-        for (row, value) in (1..).zip(values) {
-            bytes.extend(value.to_bytes_le());
-            bytes.resize(row * column.size(), 0);
-        }
-        operands.push(bytes);
-    }
-    let rows = match spec.reach() {
-        Reach::EachRow => batch.rows,
-        Reach::OneRow => 1,
-        Reach::EachKey(_) => batch.groups,
-    };
-    let columns = kernel.result_columns();
-    let mut results = Vec::from_iter(
-        columns
-            .iter()
-            .map(|column| vec![0xa5; rows * column.size()]),
-    );
-    let inputs = (operands.iter().enumerate())
-        .map(|(index, bytes)| Input::new(Bytes::Host(bytes), spec.must_be_shared(index)));
-    let sinks = results.iter_mut().map(|bytes| Sink::Host(bytes));
-    let settings = Settings {
-        plan_for: Some(plan_for),
-        ..Settings::default()
-    };
-    let outcome = kernel.run_untyped(device, inputs.collect(), sinks.collect(), &settings);
-    outcome.unwrap_or_else(|error| panic!("{}: {error}", spec.text));
-    let row = |row: usize| {
-        let each = results.iter().zip(columns);
-        each.map(|(bytes, column)| {
-            BigUint::from_bytes_le(&bytes[row * column.size()..][..column.size()])
-        })
-        .collect()
-    };
-    (0..rows).map(row).collect()
-}
-
 fn tables_and_ranges_are_read(device: &Device) {
     // The longer table is too long to travel with each piece.
     for half in [1, 129, 40_000] {
@@ -369,23 +261,19 @@ fn inverses_are_shared_and_zeros_stay(device: &Device) {
         assert!(rows == wanted, "{length} rows");
     }
     assert!(invert::kernel().schedules_in_use(device)[0].contains("share an inversion"));
+}
 
-    let random = &mut Random::new(7);
-    for text in [
-        "(a.inv() + b, b * (a + b).inv()) mod babybear::Fq over 1 limb, montgomery, adjoin u.pow(4) = 11",
-        "(a.inv() + 1).inv() mod bn254::Fq over 8 limbs, montgomery",
-    ] {
-        let kernel = Kernel::new(text).unwrap();
-        let batch = Batch {
-            rows: 300,
-            groups: 0,
-            operands: &draw(kernel.parsed(), 300, random),
-        };
-        let wanted = kernel.parsed().evaluate_batch(batch).unwrap();
-        assert!(run(&kernel, device, batch, 1 << 24) == wanted, "{text}");
-        assert!(
-            kernel.schedules_in_use(device)[0].contains("share an inversion"),
-            "{text}"
-        );
-    }
+#[test]
+fn a_sum_that_is_miscompiled_gives_way_to_other_code() {
+    let rows = batch::<8>(8, 300);
+    let right = total(&Device::emulator(), &rows).unwrap();
+    assert_eq!(
+        total(&faulty_emulator(Fault::DroppedCarry), &rows).unwrap(),
+        right
+    );
+    let refusal = total(&faulty_emulator(Fault::BrokenAdder), &rows);
+    assert!(
+        matches!(refusal, Err(Error::FaultyCompiler(_))),
+        "{refusal:?}"
+    );
 }
