@@ -65,6 +65,19 @@ static void on_the_host(const carry_chain_kernel* kernel, const carry_chain_devi
     REFUSED(LAUNCH(2, 3, 0), CARRY_CHAIN_BAD_ARGUMENT, "given twice");
 }
 
+static void across_rows(const carry_chain_device* device) {
+    carry_chain_kernel* kernel;
+    assert(carry_chain_kernel_new("sum(t[i]) over u64, t: [_], i: u32, by k", &kernel) == CARRY_CHAIN_OK);
+    uint64_t t[2] = {5, 7}, sums[3];
+    uint32_t i[4] = {0, 1, 1, 0}, k[4] = {2, 0, 2, 2};
+    carry_chain_result results[] = {{sums, sizeof sums}};
+    carry_chain_operand operands[] = {{"t", t, sizeof t, false}, {"i", i, sizeof i, false}, {"k", k, sizeof k, false}};
+    assert(LAUNCH(1, 3, 0) == CARRY_CHAIN_OK && sums[0] == 7 && sums[1] == 0 && sums[2] == 17);
+    results[0].size = 16;
+    REFUSED(LAUNCH(1, 3, 0), CARRY_CHAIN_OUT_OF_RANGE, "count of groups in row 0");
+    carry_chain_kernel_free(kernel);
+}
+
 static void on_the_last_gpu(const carry_chain_kernel* kernel, const carry_chain_device* device) {
     void* driver = dlopen("libcuda.so.1", RTLD_NOW);
 #define CUDA(name, parameters, arguments) assert(((int(*) parameters)dlsym(driver, #name))arguments == 0)
@@ -104,6 +117,7 @@ int main(int count, char** arguments) {
     assert(carry_chain_device_open(is_gpu ? "cuda:all" : "emulator", &device) == CARRY_CHAIN_OK);
     assert(carry_chain_device_is_gpu(device) == is_gpu);
     (is_gpu ? on_the_last_gpu : on_the_host)(kernel, device);
+    across_rows(device);
     printf("done on %s\n", carry_chain_device_name(device));
     carry_chain_device_close(device);
     carry_chain_kernel_free(kernel);

@@ -3,6 +3,7 @@
 //! It is the row's formula with no results, so all that is left of it is what the indices need.
 
 use super::build::Design;
+use super::column::Source;
 use super::frame::{Job, Place};
 use super::map::Map;
 use super::{Hints, Kernel};
@@ -10,11 +11,13 @@ use crate::function::Own;
 use crate::ir::{Access, Builder, Device, Long, LongOp, Word};
 use crate::machine::Arch;
 use crate::schedule::{Batch, Schedule, Staging, candidates};
-use carry_chain_syntax::{Error, Modulus, NodeId, Op, Reach, Spec};
+use carry_chain_syntax::{Binary, Error, Modulus, NodeId, Op, Reach, Spec, Unary};
 
 struct IndexCheck<'a> {
     maps: &'a [Map<'a>],
     operands: usize,
+    /// For each operand that is an array, whether it may be read.
+    is_read: Vec<bool>,
 }
 
 /// The kernel that checks the indices of `spec`.
@@ -34,14 +37,18 @@ pub fn index_check(spec: &Spec, name: &str, batch: &Batch) -> Result<Kernel, Err
     let formulas = formulas_of_a_row(spec);
     let maps = (formulas.iter()).map(|formula| Map::after(1, formula, batch, schedule));
     let maps = &maps.collect::<Result<Vec<_>, _>>()?;
+    let first = maps[0].design(false);
+    let is_read = first.operands.iter().zip(operands_of_indices(spec));
+    let is_read = is_read.filter(|(column, _)| column.source == Source::Array);
     let design = Design {
         job: &IndexCheck {
             maps,
             operands: spec.operands.len(),
+            is_read: is_read.map(|(_, is_read)| is_read).collect(),
         },
         outputs: vec!["first".to_owned()],
         results: Vec::new(),
-        ..maps[0].design(false)
+        ..first
     };
     let built = design.entry(name, &["the check of its indices".to_owned()])?;
     Ok(design.module(built, Arch::OLDEST, Hints::None))
@@ -49,15 +56,21 @@ pub fn index_check(spec: &Spec, name: &str, batch: &Batch) -> Result<Kernel, Err
 
 /// Formulas of one row that between them read all the entries that a row of `spec` does.
 fn formulas_of_a_row(spec: &Spec) -> Vec<Spec> {
-    let Some(across) = &spec.across else {
-        return vec![spec.clone()];
-    };
+    let mut formulas = Vec::from_iter(spec.across.iter().map(|across| across.start.clone()));
     // Beside a scan there may be results that depend on the row alone.
-    let alone = (across.reach == Reach::EachRow).then(|| Spec {
-        across: None,
-        ..spec.clone()
-    });
-    [across.start.clone()].into_iter().chain(alone).collect()
+    if spec.reach() == Reach::EachRow {
+        formulas.push(Spec {
+            across: None,
+            ..spec.clone()
+        });
+    }
+    // A read that stands outside a rare branch counts, even if only the branch uses it.
+    for node in formulas.iter_mut().flat_map(|formula| &mut formula.nodes) {
+        if let Op::Unary(Unary::Rare, condition) = node.op {
+            node.op = Op::Binary(Binary::And, condition, condition);
+        }
+    }
+    formulas
 }
 
 /// For each operand of `spec`, whether an index depends on its words.
@@ -98,9 +111,18 @@ fn mark_operands_of_indices(formula: &Spec, is_read: &mut [bool]) {
 impl Job for IndexCheck<'_> {
     /// Its one result is the place of the first table that the row reads outside, or all ones.
     fn compute(&self, b: &Builder, row: Long, operands: &[Own]) -> Result<Vec<Own>, Error> {
+        // With zeros in place of the others, their loads are dead whatever else the formula does.
+        let mut operands = operands.to_vec();
+        for (own, _) in operands
+            .iter_mut()
+            .zip(&self.is_read)
+            .filter(|(_, is_read)| !**is_read)
+        {
+            own.iter_mut().for_each(|words| words.fill(Word::ZERO));
+        }
         let outside = b.variable(Word::ONES);
         for map in self.maps {
-            map.apply(b, row, operands, Some(outside))?;
+            map.apply(b, row, &operands, Some(outside))?;
         }
         Ok(vec![vec![vec![b.read(outside)]]])
     }

@@ -28,6 +28,7 @@ kernel! {
     } over 1 limb, a: u32;
     fn tally(a, k) = sum(a) over 2 limbs, by k;
     fn fold(t, i, r) = t[2 * i] + r * (t[2 * i + 1] - t[2 * i]) mod 1_000_003 over 1 limb, t: [_], i: u32;
+    fn seldom(t, i, a) = { let x = t[i]; if rare(a == 0) { x } else { a } } over u64, t: [_], i: u32;
     fn dot<F: Field>(a, b) = sum(a * b) over F;
     fn invert(a) = a.inv() mod 0xffff_ffff_0000_0001 over 2 limbs;
 }
@@ -179,6 +180,9 @@ fn faults_name_their_row(device: &Device) {
         fold(device, &table[..0], 0..1, Shared([1u32])),
         "outside the table `t` in row 0",
     );
+
+    assert_eq!(seldom(device, &[7, 8], 0..2, &[5, 0]).unwrap(), [5, 8]);
+    assert_refused(seldom(device, &[7], 0..2, &[5, 6]), "in row 1");
 
     let spoilt = device.upload(&[[1u32], [2], [1_000_003]]).unwrap();
     assert_refused(
