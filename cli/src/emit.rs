@@ -89,7 +89,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
                     ));
                 }
             };
-            return write(&code.map_err(|error| spec::draw(&[error], text))?, output);
+            let code = code.map_err(|error| spec::draw(&[error], text))?;
+            spec::warn(compiler::warning::of_type(&declaration), text);
+            return write(&code, output);
         }
     };
     let code = match form {
@@ -114,7 +116,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
             compiler::kernel::plain(&spec, name, Some(arch)).map(|kernel| kernel.ptx)
         }
     };
-    write(&code.map_err(|error| spec::draw(&[error], text))?, output)
+    let code = code.map_err(|error| spec::draw(&[error], text))?;
+    if matches!(form, Form::Rust | Form::Cuda) {
+        spec::warn(compiler::warning::of_formula(&spec), text);
+    }
+    write(&code, output)
 }
 
 /// What `print` makes of the kernel that a launcher would run.

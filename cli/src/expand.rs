@@ -27,10 +27,14 @@ pub fn run(Arguments { file }: Arguments) -> Result<ExitCode, Failure> {
         let cause = "it has a zero byte, as UTF-16 does: save it as UTF-8";
         return Err(Failure::file(&path, io::Error::other(cause)));
     }
-    let expanded = carry_chain_compiler::cuda::expand(&escape(&bytes), &path.to_string_lossy())
-        .map_err(|errors| Failure::rendered(errors.to_string()))?;
+    let expanded =
+        carry_chain_compiler::cuda::expand_and_warn(&escape(&bytes), &path.to_string_lossy())
+            .map_err(|errors| Failure::rendered(errors.to_string()))?;
+    if let Some(warnings) = expanded.warnings {
+        eprintln!("{warnings}");
+    }
     let mut stdout = io::stdout().lock();
-    stdout.write_all(&unescape(&expanded))?;
+    stdout.write_all(&unescape(&expanded.text))?;
     stdout.flush()?;
     Ok(ExitCode::SUCCESS)
 }

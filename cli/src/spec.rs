@@ -46,3 +46,11 @@ pub fn parse(source: &Source) -> Result<Spec, Failure> {
 pub fn draw(errors: &[Error], source: &Source) -> Failure {
     Failure::rendered(carry_chain_syntax::render(errors, source, &source.name))
 }
+
+/// Draws a warning on the spec, if there is one.
+pub fn warn(warning: Option<Error>, source: &Source) {
+    if let Some(warning) = warning {
+        let drawn = carry_chain_syntax::render_warnings(&[warning], source, &source.name);
+        eprintln!("{drawn}");
+    }
+}

@@ -17,7 +17,7 @@ mod theory;
 mod tower;
 
 pub use function::{lower, lower_tuned, plans};
-pub use host::{cuda, form, kind, rust};
+pub use host::{cuda, form, kind, rust, warning};
 pub use ir::{Array, Builder, Index, Program, Storage};
 pub use limbs::fixed::Method;
 pub use limbs::symbolic as generic;

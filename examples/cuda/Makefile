@@ -1,8 +1,8 @@
-# Needs carry-chain and nvcc on PATH: `make && ./subtract`, or `make amounts && ./amounts`
+# Needs carry-chain and nvcc on PATH: `make && ./subtract`, and the same for `amounts` and `ecm`
 
 .DELETE_ON_ERROR:
 
-subtract amounts: %: %.expanded.cu
+subtract amounts ecm: %: %.expanded.cu
 	nvcc $(NVCCFLAGS) $< -o $@
 
 %.expanded.cu: %.cu

@@ -36,25 +36,33 @@ pub fn expand(
     let module = format_ident!("__carry_chain_{}", declaration.name);
     let item = lex(&parts.item, facade);
     let rest = lex(&parts.rest, facade);
-    let size_check = size_check(&name, &attributes);
-    let kinds = kinds(facade, &name, declaration, &parts.kind);
-    let features = features(facade, &name, declaration, &parts.kind);
+    let head = lex(&parts.head, facade);
+    // All of these take a value to be its limbs.
+    let mut as_limbs = TokenStream::new();
+    if !declaration.is_grouped() {
+        as_limbs.extend(size_check(&name, &attributes));
+        as_limbs.extend(kinds(facade, &name, declaration, &parts.kind));
+        as_limbs.extend(features(facade, &name, declaration, &parts.kind));
+    }
+    let modulus = parts.modulus.map(|modulus| {
+        let modulus = format_ident!("{modulus}");
+        quote!(#(#conditions)* #[allow(unused_imports)] #visibility use #module::#modulus;)
+    });
     Ok(quote! {
         #(#conditions)*
         #visibility use #module::#name;
+        #modulus
 
         #(#conditions)*
         #[allow(clippy::all, clippy::pedantic)]
         mod #module {
-            use #facade::{__member, __operators, __private::library};
+            use #facade::{__grouped, __member, __operators, __private::library};
 
             #(#attributes)*
             #[doc = ""]
             #item
-            #size_check
-            impl #name { #members }
-            #kinds
-            #features
+            #head { #members }
+            #as_limbs
             #rest
         }
     })

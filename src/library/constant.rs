@@ -119,17 +119,17 @@ impl<const N: usize> Values<N> {
         }
     }
 
+    /// Whether `text` has a minus sign, and the number after that, which must be in range.
+    pub const fn read_magnitude(&self, text: &str) -> Result<(bool, [u64; N]), Fault> {
+        match read_signed(text.as_bytes()) {
+            Ok((_, magnitude)) if !self.holds(&magnitude, false) => Err(Fault::OutOfRange),
+            outcome => outcome,
+        }
+    }
+
     const fn read_number(&self, text: &[u8]) -> Result<[u64; N], Fault> {
-        let (has_minus, digits) = match text {
-            [b'-', digits @ ..] => (true, digits),
-            [b'+', digits @ ..] | digits => (false, digits),
-        };
-        let magnitude = match digits {
-            [b'0', b'x', digits @ ..] => read_digits(digits, 16),
-            _ => read_digits(digits, 10),
-        };
-        let magnitude = match magnitude {
-            Ok(magnitude) => magnitude,
+        let (has_minus, magnitude) = match read_signed(text) {
+            Ok(number) => number,
             Err(fault) => return Err(fault),
         };
         let is_negative = has_minus && bit_len(&magnitude) > 0;
@@ -167,6 +167,22 @@ impl<const N: usize> Values<N> {
                 subtract(magnitude, modulus).1
             }
         }
+    }
+}
+
+/// Whether `text` has a minus sign, and the number after that.
+const fn read_signed<const N: usize>(text: &[u8]) -> Result<(bool, [u64; N]), Fault> {
+    let (has_minus, digits) = match text {
+        [b'-', digits @ ..] => (true, digits),
+        [b'+', digits @ ..] | digits => (false, digits),
+    };
+    let magnitude = match digits {
+        [b'0', b'x', digits @ ..] => read_digits(digits, 16),
+        _ => read_digits(digits, 10),
+    };
+    match magnitude {
+        Ok(magnitude) => Ok((has_minus, magnitude)),
+        Err(fault) => Err(fault),
     }
 }
 

@@ -7,11 +7,13 @@
 use super::limbs::Array;
 use super::number::Number;
 
-pub trait Formulas<T: Number> {
-    /// What `pow_long` takes: as many limbs as a value has, and at least 64 bits.
-    type LongExponent: Array<T::Limb>;
+/// `L` is the limb of `T`.
+pub trait Formulas<T, L = <T as Number>::Limb> {
+    /// What `pow_long` takes: as many limbs as a value has, and at least 64 bits. With `lanes` it is
+    /// one lane's part of those.
+    type LongExponent: Array<L>;
     /// What `pow_short` takes: 64 bits.
-    type ShortExponent: Array<T::Limb>;
+    type ShortExponent: Array<L>;
 
     /// How many coefficients a value has.
     const DEGREE: usize;

@@ -6,6 +6,8 @@
 pub mod constant;
 pub mod field;
 pub mod formulas;
+pub mod group;
+mod grouped;
 pub mod integer;
 pub mod limbs;
 mod members;
@@ -22,6 +24,8 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("constant", include_str!("constant.rs")),
     ("field", include_str!("field.rs")),
     ("formulas", include_str!("formulas.rs")),
+    ("group", include_str!("group.rs")),
+    ("grouped", include_str!("grouped.rs")),
     ("integer", include_str!("integer.rs")),
     ("limbs", include_str!("limbs.rs")),
     ("members", include_str!("members.rs")),

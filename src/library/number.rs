@@ -10,7 +10,7 @@ use ::core::str::FromStr;
 use super::Extras;
 use super::formulas::Formulas;
 use super::limbs::{Array, Limb, repack};
-use super::power::{Exponent, Secrecy, power};
+use super::power::{Base, Exponent, Secrecy, power};
 
 /// A type that `carry_chain!` declares: what a [`Field`](super::field::Field) and an
 /// [`Integer`](super::integer::Integer) have in common. Nothing else can implement it.
@@ -147,12 +147,28 @@ where
 
 /// `a * k`
 #[inline(always)]
-pub fn times_word<T: Number>(a: T, k: u32) -> T {
+pub fn times_word<T: Base>(a: T, k: u32) -> T {
     // Nothing can see into the formula on a GPU, so this is what makes `2 * x` a sum.
     if !T::Formulas::IS_CONSTANT_TIME && k == 2 {
-        return a + a;
+        return T::Formulas::add(a, a);
     }
     T::Formulas::mul_word(a, k)
+}
+
+/// `a * k`, by words. For an `a` of 1 that is cheaper than a product by R^2.
+#[inline(always)]
+pub fn multiple<T: Base>(a: T, k: u64) -> T {
+    let may_look = !T::Formulas::IS_CONSTANT_TIME;
+    let high = (k >> 32) as u32;
+    let low = match k as u32 {
+        1 if may_look => a,
+        word => times_word(a, word),
+    };
+    if may_look && high == 0 {
+        return low;
+    }
+    let raised = times_word(times_word(times_word(a, high), 1 << 16), 1 << 16);
+    T::Formulas::add(low, raised)
 }
 
 /// With the bytes of each coefficient in the other order.

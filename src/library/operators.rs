@@ -29,50 +29,22 @@ macro_rules! __operators {
             }
         }
     };
-    (field division $name:ident) => {
-        __operators!(@binary $name, Div::div, DivAssign::div_assign, $name,
+    (field division $name:ident $(<$life:lifetime>)?) => {
+        __operators!(@binary $name $(<$life>)?, Div::div, DivAssign::div_assign, $name $(<$life>)?,
             |a, b| formulas::All::mul(a, formulas::All::inv(b)));
     };
     (integer $name:ident) => {
         __operators!(@number $name);
-        __operators!(@binary $name, BitAnd::bitand, BitAndAssign::bitand_assign, $name,
-            |a, b| formulas::All::bitwise_and(a, b));
-        __operators!(@binary $name, BitOr::bitor, BitOrAssign::bitor_assign, $name,
-            |a, b| formulas::All::bitwise_or(a, b));
-        __operators!(@binary $name, BitXor::bitxor, BitXorAssign::bitxor_assign, $name,
-            |a, b| formulas::All::bitwise_xor(a, b));
-        __operators!(@binary $name, Shl::shl, ShlAssign::shl_assign, u32,
-            |a, b| formulas::All::shl(a, b));
-        __operators!(@binary $name, Shr::shr, ShrAssign::shr_assign, u32,
-            |a, b| formulas::All::shr(a, b));
+        __operators!(@bitwise $name);
         __operators!(@binary $name, Shl::shl, ShlAssign::shl_assign, $name,
             |a, b| library::integer::shift_left(a, b));
         __operators!(@binary $name, Shr::shr, ShrAssign::shr_assign, $name,
             |a, b| library::integer::shift_right(a, b));
-        __operators!(@unary $name, Not::not, formulas::All::bitwise_not);
         __operators!(@from $name, i32, |value| library::integer::extended(value as u128, value < 0));
         __operators!(@from $name, i64, |value| library::integer::extended(value as u128, value < 0));
         __operators!(@from $name, i128, |value| library::integer::extended(value as u128, value < 0));
         __operators!(@from $name, u128, |value| library::integer::extended(value, false));
-
-        impl ::core::cmp::Ord for $name {
-            #[inline(always)]
-            fn cmp(&self, other: &Self) -> ::core::cmp::Ordering {
-                ::core::cmp::Ord::cmp(&(other < self), &(self < other))
-            }
-        }
-
-        impl ::core::cmp::PartialOrd for $name {
-            #[inline(always)]
-            fn partial_cmp(&self, other: &Self) -> ::core::option::Option<::core::cmp::Ordering> {
-                ::core::option::Option::Some(::core::cmp::Ord::cmp(self, other))
-            }
-
-            #[inline(always)]
-            fn lt(&self, other: &Self) -> bool {
-                formulas::All::less(*self, *other)
-            }
-        }
+        __operators!(@ordering $name, |a, b| formulas::All::less(a, b));
     };
     (integer division $name:ident) => {
         __operators!(@binary $name, Div::div, DivAssign::div_assign, $name, |a, b| formulas::All::div_rem(a, b).0);
@@ -96,15 +68,9 @@ macro_rules! __operators {
     };
 
     (@number $name:ident) => {
-        __operators!(@arithmetic $name, Add::add, AddAssign::add_assign, |a, k| a + $name::from(k));
-        __operators!(@arithmetic $name, Sub::sub, SubAssign::sub_assign, |a, k| a - $name::from(k));
-        __operators!(@arithmetic $name, Mul::mul, MulAssign::mul_assign, |a, k| library::number::times_word(a, k));
-        __operators!(@word_first $name, Add::add, |k, a| a + k);
-        __operators!(@word_first $name, Sub::sub, |k, a| $name::from(k) - a);
-        __operators!(@word_first $name, Mul::mul, |k, a| a * k);
-        __operators!(@unary $name, Neg::neg, formulas::All::neg);
-        __operators!(@fold $name, Sum::sum, ZERO, formulas::All::add);
-        __operators!(@fold $name, Product::product, ONE, formulas::All::mul);
+        __operators!(@ring $name, |_a, k| $name::from(k));
+        __operators!(@fold $name, Sum::sum, $name::ZERO, formulas::All::add);
+        __operators!(@fold $name, Product::product, $name::ONE, formulas::All::mul);
         __operators!(@from $name, u32, |value| __pack(__VALUES.embed(value as u64)));
         __operators!(@from $name, u64, |value| __pack(__VALUES.embed(value)));
         __operators!(@format $name, Display 10, Debug 10, LowerHex 16);
@@ -113,22 +79,6 @@ macro_rules! __operators {
             #[inline(always)]
             fn default() -> Self {
                 Self::ZERO
-            }
-        }
-
-        impl ::core::cmp::PartialEq for $name {
-            #[inline(always)]
-            fn eq(&self, other: &Self) -> bool {
-                formulas::All::equal(*self, *other)
-            }
-        }
-
-        impl ::core::cmp::Eq for $name {}
-
-        impl ::core::hash::Hash for $name {
-            #[inline]
-            fn hash<State: ::core::hash::Hasher>(&self, state: &mut State) {
-                ::core::hash::Hash::hash(&self.to_limbs(), state);
             }
         }
 
@@ -142,58 +92,122 @@ macro_rules! __operators {
             }
         }
     };
-    (@arithmetic $name:ident, $operator:ident::$method:ident, $assigning:ident::$assign:ident, $($with_word:tt)*) => {
-        __operators!(@binary $name, $operator::$method, $assigning::$assign, $name,
-            |a, b| formulas::All::$method(a, b));
-        __operators!(@binary $name, $operator::$method, $assigning::$assign, u32, $($with_word)*);
+    // `$embedded` is the word `$k` as a value beside `$a`.
+    (@ring $name:ident $(<$life:lifetime>)?, |$a:ident, $k:ident| $embedded:expr) => {
+        __operators!(@arithmetic $name $(<$life>)?, Add::add, AddAssign::add_assign, |$a, $k| $a + $embedded);
+        __operators!(@arithmetic $name $(<$life>)?, Sub::sub, SubAssign::sub_assign, |$a, $k| $a - $embedded);
+        __operators!(@arithmetic $name $(<$life>)?, Mul::mul, MulAssign::mul_assign, |a, k| library::number::times_word(a, k));
+        __operators!(@word_first $name $(<$life>)?, Add::add, |k, a| a + k);
+        __operators!(@word_first $name $(<$life>)?, Sub::sub, |$k, $a| $embedded - $a);
+        __operators!(@word_first $name $(<$life>)?, Mul::mul, |k, a| a * k);
+        __operators!(@unary $name $(<$life>)?, Neg::neg, formulas::All::neg);
+
+        impl $(<$life>)? ::core::cmp::PartialEq for $name $(<$life>)? {
+            #[inline(always)]
+            fn eq(&self, other: &Self) -> bool {
+                formulas::All::equal(*self, *other)
+            }
+        }
+
+        impl $(<$life>)? ::core::cmp::Eq for $name $(<$life>)? {}
+
+        impl $(<$life>)? ::core::hash::Hash for $name $(<$life>)? {
+            #[inline]
+            fn hash<State: ::core::hash::Hasher>(&self, state: &mut State) {
+                ::core::hash::Hash::hash(&self.to_limbs(), state);
+            }
+        }
     };
-    // Each side is a value or a reference.
-    (@binary $name:ident, $operator:ident::$method:ident, $assigning:ident::$assign:ident, $right:ty,
-        |$a:ident, $b:ident| $result:expr) => {
-        impl ::core::ops::$operator<$right> for $name {
-            type Output = $name;
+    (@ordering $name:ident $(<$life:lifetime>)?, |$a:ident, $b:ident| $is_less:expr) => {
+        impl $(<$life>)? ::core::cmp::Ord for $name $(<$life>)? {
+            #[inline(always)]
+            fn cmp(&self, other: &Self) -> ::core::cmp::Ordering {
+                ::core::cmp::Ord::cmp(&(other < self), &(self < other))
+            }
+        }
+
+        impl $(<$life>)? ::core::cmp::PartialOrd for $name $(<$life>)? {
+            #[inline(always)]
+            fn partial_cmp(&self, other: &Self) -> ::core::option::Option<::core::cmp::Ordering> {
+                ::core::option::Option::Some(::core::cmp::Ord::cmp(self, other))
+            }
 
             #[inline(always)]
-            fn $method(self, $b: $right) -> $name {
+            fn lt(&self, other: &Self) -> bool {
+                let $a = *self;
+                let $b = *other;
+                $is_less
+            }
+        }
+    };
+    (@bitwise $name:ident) => {
+        __operators!(@binary $name, BitAnd::bitand, BitAndAssign::bitand_assign, $name,
+            |a, b| formulas::All::bitwise_and(a, b));
+        __operators!(@binary $name, BitOr::bitor, BitOrAssign::bitor_assign, $name,
+            |a, b| formulas::All::bitwise_or(a, b));
+        __operators!(@binary $name, BitXor::bitxor, BitXorAssign::bitxor_assign, $name,
+            |a, b| formulas::All::bitwise_xor(a, b));
+        __operators!(@binary $name, Shl::shl, ShlAssign::shl_assign, u32,
+            |a, b| formulas::All::shl(a, b));
+        __operators!(@binary $name, Shr::shr, ShrAssign::shr_assign, u32,
+            |a, b| formulas::All::shr(a, b));
+        __operators!(@unary $name, Not::not, formulas::All::bitwise_not);
+    };
+    (@arithmetic $name:ident $(<$life:lifetime>)?, $operator:ident::$method:ident, $assigning:ident::$assign:ident, $($with_word:tt)*) => {
+        __operators!(@binary $name $(<$life>)?, $operator::$method, $assigning::$assign, $name $(<$life>)?,
+            |a, b| formulas::All::$method(a, b));
+        __operators!(@binary $name $(<$life>)?, $operator::$method, $assigning::$assign, u32, $($with_word)*);
+    };
+    // Each side is a value or a reference.
+    (@binary $name:ident $(<$life:lifetime>)?, $operator:ident::$method:ident, $assigning:ident::$assign:ident, $right:ty,
+        |$a:ident, $b:ident| $result:expr) => {
+        impl $(<$life>)? ::core::ops::$operator<$right> for $name $(<$life>)? {
+            type Output = $name $(<$life>)?;
+
+            #[inline(always)]
+            fn $method(self, $b: $right) -> $name $(<$life>)? {
                 let $a = self;
                 $result
             }
         }
 
-        __operators!(@references $name, $operator::$method, $name, &$right; &$name, $right; &$name, &$right);
-        __operators!(@assigning $name, $operator::$method, $assigning::$assign, $right, &$right);
+        __operators!(@references $name $(<$life>)?, $operator::$method, $name $(<$life>)?, &$right);
+        __operators!(@references $name $(<$life>)?, $operator::$method, &$name $(<$life>)?, $right);
+        __operators!(@references $name $(<$life>)?, $operator::$method, &$name $(<$life>)?, &$right);
+        __operators!(@assigning $name $(<$life>)?, $operator::$method, $assigning::$assign, $right);
+        __operators!(@assigning $name $(<$life>)?, $operator::$method, $assigning::$assign, &$right);
     };
-    (@word_first $name:ident, $operator:ident::$method:ident, |$k:ident, $a:ident| $result:expr) => {
-        impl ::core::ops::$operator<$name> for u32 {
-            type Output = $name;
+    (@word_first $name:ident $(<$life:lifetime>)?, $operator:ident::$method:ident, |$k:ident, $a:ident| $result:expr) => {
+        impl $(<$life>)? ::core::ops::$operator<$name $(<$life>)?> for u32 {
+            type Output = $name $(<$life>)?;
 
             #[inline(always)]
-            fn $method(self, $a: $name) -> $name {
+            fn $method(self, $a: $name $(<$life>)?) -> $name $(<$life>)? {
                 let $k = self;
                 $result
             }
         }
 
-        __operators!(@references $name, $operator::$method, u32, &$name);
+        __operators!(@references $name $(<$life>)?, $operator::$method, u32, &$name $(<$life>)?);
     };
-    (@references $name:ident, $operator:ident::$method:ident, $($left:ty, $right:ty);*) => {$(
-        impl ::core::ops::$operator<$right> for $left {
-            type Output = $name;
+    (@references $name:ident $(<$life:lifetime>)?, $operator:ident::$method:ident, $left:ty, $right:ty) => {
+        impl $(<$life>)? ::core::ops::$operator<$right> for $left {
+            type Output = $name $(<$life>)?;
 
             #[inline(always)]
-            fn $method(self, other: $right) -> $name {
+            fn $method(self, other: $right) -> $name $(<$life>)? {
                 ::core::ops::$operator::$method(self.clone(), other.clone())
             }
         }
-    )*};
-    (@assigning $name:ident, $operator:ident::$method:ident, $assigning:ident::$assign:ident, $($right:ty),*) => {$(
-        impl ::core::ops::$assigning<$right> for $name {
+    };
+    (@assigning $name:ident $(<$life:lifetime>)?, $operator:ident::$method:ident, $assigning:ident::$assign:ident, $right:ty) => {
+        impl $(<$life>)? ::core::ops::$assigning<$right> for $name $(<$life>)? {
             #[inline(always)]
             fn $assign(&mut self, other: $right) {
                 *self = ::core::ops::$operator::$method(*self, other);
             }
         }
-    )*};
+    };
     (@refused $name:ident, $operator:ident::$method:ident, $assigning:ident::$assign:ident) => {
         impl<__Right> ::core::ops::$operator<__Right> for $name {
             type Output = $name;
@@ -209,37 +223,37 @@ macro_rules! __operators {
             }
         }
     };
-    (@unary $name:ident, $operator:ident::$method:ident, $function:expr) => {
-        impl ::core::ops::$operator for $name {
-            type Output = $name;
+    (@unary $name:ident $(<$life:lifetime>)?, $operator:ident::$method:ident, $function:expr) => {
+        impl $(<$life>)? ::core::ops::$operator for $name $(<$life>)? {
+            type Output = $name $(<$life>)?;
 
             #[inline(always)]
-            fn $method(self) -> $name {
+            fn $method(self) -> $name $(<$life>)? {
                 $function(self)
             }
         }
 
-        impl ::core::ops::$operator for &$name {
-            type Output = $name;
+        impl $(<$life>)? ::core::ops::$operator for &$name $(<$life>)? {
+            type Output = $name $(<$life>)?;
 
             #[inline(always)]
-            fn $method(self) -> $name {
+            fn $method(self) -> $name $(<$life>)? {
                 $function(*self)
             }
         }
     };
-    (@fold $name:ident, $fold:ident::$method:ident, $start:ident, $function:expr) => {
+    (@fold $name:ident, $fold:ident::$method:ident, $start:expr, $function:expr) => {
         impl ::core::iter::$fold for $name {
             #[inline]
             fn $method<Values: ::core::iter::Iterator<Item = Self>>(values: Values) -> Self {
-                values.fold(Self::$start, $function)
+                values.fold($start, $function)
             }
         }
 
         impl<'a> ::core::iter::$fold<&'a $name> for $name {
             #[inline]
             fn $method<Values: ::core::iter::Iterator<Item = &'a Self>>(values: Values) -> Self {
-                values.copied().fold(Self::$start, $function)
+                values.copied().fold($start, $function)
             }
         }
     };

@@ -2,8 +2,40 @@
 
 use super::formulas::{Formulas, Signed};
 use super::integer::{Integer, is_negative};
-use super::limbs::{Array, Limb, from_words, repack, word, words_in};
+use super::limbs::{Limb, from_words, repack, word, words_in};
 use super::number::Number;
+
+/// What a power needs of its base. A grouped type is one too, though it is no [`Number`].
+pub trait Base: Copy {
+    /// `u32` or `u64`.
+    type Limb: Limb;
+    /// What the compiler wrote for it.
+    type Formulas: Formulas<Self, Self::Limb>;
+
+    /// The words in a whole exponent of `pow_long`.
+    const ROOM: usize;
+
+    /// The 1 that has the modulus of this value.
+    fn one(self) -> Self;
+
+    /// The first of the words of that exponent that this thread holds.
+    #[inline(always)]
+    fn first_word() -> usize {
+        0
+    }
+}
+
+impl<T: Number> Base for T {
+    type Limb = T::Limb;
+    type Formulas = T::Formulas;
+
+    const ROOM: usize = ::core::mem::size_of::<<T::Formulas as Formulas<T>>::LongExponent>() / 4;
+
+    #[inline(always)]
+    fn one(self) -> Self {
+        T::ONE
+    }
+}
 
 /// What `pow` takes for a `T`. `Sort` only keeps the impls apart, and is inferred.
 #[diagnostic::on_unimplemented(
@@ -24,10 +56,13 @@ pub enum Primitive {}
 /// The sort of limbs, and of unsigned declared integers.
 pub enum Limbs {}
 
+/// The sort of integers with `lanes`.
+pub enum Gathered {}
+
 /// The sort of signed declared integers.
 pub enum TwosComplement {}
 
-impl<T: Number, E: AsRef<[T::Limb]>> Exponent<T, Limbs> for E {
+impl<T: Base, E: AsRef<[T::Limb]>> Exponent<T, Limbs> for E {
     type Part = T::Limb;
 
     #[inline(always)]
@@ -83,11 +118,7 @@ pub enum Secrecy {
 
 /// `base` to the power of `exponent`.
 #[inline(always)]
-pub fn power<T: Number, Sort>(
-    mut base: T,
-    exponent: impl Exponent<T, Sort>,
-    secrecy: Secrecy,
-) -> T {
+pub fn power<T: Base, Sort>(mut base: T, exponent: impl Exponent<T, Sort>, secrecy: Secrecy) -> T {
     let (is_negative, magnitude) = exponent.split();
     if is_negative {
         assert!(T::Formulas::HAS_INV, "a negative exponent needs inverses");
@@ -103,9 +134,10 @@ pub fn power<T: Number, Sort>(
     }
 
     // The formula takes the top words, which are all of them unless the exponent is wider than a value.
-    let room = match T::Formulas::HAS_POW_LONG {
-        true => words_in(<T::Formulas as Formulas<T>>::LongExponent::ZERO.flat()),
-        false => 0,
+    let room = if T::Formulas::HAS_POW_LONG {
+        T::ROOM
+    } else {
+        0
     };
     let hides_length = T::Formulas::IS_CONSTANT_TIME && secrecy == Secrecy::Secret;
     let mut length = words_in(exponent);
@@ -113,16 +145,16 @@ pub fn power<T: Number, Sort>(
         length -= 1;
     }
     let rest = length.saturating_sub(room);
-    let top = from_words(|index| word(exponent, rest + index));
+    let top = from_words(|index| word(exponent, rest + T::first_word() + index));
     let mut power = match secrecy {
-        _ if room == 0 => T::ONE,
+        _ if room == 0 => base.one(),
         Secrecy::Secret => T::Formulas::pow_long(base, top),
         Secrecy::Public => T::Formulas::pow_long_vartime(base, top),
     };
     for place in (0..32 * rest).rev() {
         let is_set = word(exponent, place / 32) >> (place % 32) & 1 == 1;
-        power = power.square();
-        power = T::Formulas::choose(is_set, power * base, power);
+        power = T::Formulas::square(power);
+        power = T::Formulas::choose(is_set, T::Formulas::mul(power, base), power);
     }
     power
 }

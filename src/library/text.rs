@@ -18,17 +18,27 @@ pub fn write<T: Number>(
 ) -> fmt::Result {
     let is_negative = is_negative(value);
     let mut limbs = if is_negative { -value } else { value }.to_limbs();
-    let prefix = if radix == 16 { "0x" } else { "" };
     if T::Formulas::DEGREE == 1 {
-        let digits = digits(limbs.flat_mut(), radix, room);
-        return formatter.pad_integral(!is_negative, prefix, digits);
+        return write_number(is_negative, limbs.flat_mut(), radix, room, formatter);
     }
     let length = limbs.flat().len() / T::Formulas::DEGREE;
     for (index, coefficient) in limbs.flat_mut().chunks_mut(length).enumerate() {
         formatter.write_str(if index == 0 { "[" } else { ", " })?;
-        formatter.pad_integral(true, prefix, digits(coefficient, radix, room))?;
+        write_number(false, coefficient, radix, room, formatter)?;
     }
     formatter.write_str("]")
+}
+
+/// Writes the number with this sign and `magnitude`, which becomes 0.
+pub fn write_number<L: Limb>(
+    is_negative: bool,
+    magnitude: &mut [L],
+    radix: u32,
+    room: &mut [u8],
+    formatter: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let prefix = if radix == 16 { "0x" } else { "" };
+    formatter.pad_integral(!is_negative, prefix, digits(magnitude, radix, room))
 }
 
 /// The digits of `limbs`, which become 0, at the end of `room`.

@@ -49,7 +49,7 @@ pub use operations::square_and_multiply;
 pub use parse::{parse, parse_tokens};
 pub use read::lex::Lexer;
 pub use read::token::{Token, TokenKind};
-pub use render::render;
+pub use render::{render, render_warnings};
 pub use rewrite::{Method, Replace};
 pub use spec::*;
 pub use splice::Splice;

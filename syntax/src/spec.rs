@@ -38,6 +38,8 @@ pub struct Spec {
     pub lazy: bool,
     /// No branch and no address may depend on an operand that is not [`Operand::public`].
     pub constant_time: bool,
+    /// It is a formula of a type with `lanes K`. Its text does not say so.
+    pub lanes: Option<u32>,
     /// Numbers come in and go out as the host's own integers: see [`Spec::native_type`].
     /// Limbs are then 64 bits, and each number has one or two.
     pub native: bool,

@@ -6,6 +6,7 @@
 mod binding;
 mod constants;
 mod generic;
+mod grouped;
 mod hygiene;
 mod laws;
 mod misuse;

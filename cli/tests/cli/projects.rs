@@ -8,7 +8,13 @@ const SUBTRACTED: &str = "host: 256 of 256 right";
 
 fn assert_prints(script: &str, words: &str) {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["Makefile", "CMakeLists.txt", "subtract.cu", "amounts.cu"] {
+    for name in [
+        "Makefile",
+        "CMakeLists.txt",
+        "subtract.cu",
+        "amounts.cu",
+        "ecm.cu",
+    ] {
         let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/cuda");
         std::fs::copy(example.join(name), folder.path().join(name)).unwrap();
     }
@@ -57,5 +63,20 @@ fn gpu_thrust_sums_amounts() {
     assert_prints(
         "make amounts && ./amounts",
         "GPU: the sum of 262144 amounts is right: -",
+    );
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn tools_ecm_finds_the_planted_factor() {
+    assert_prints("make ecm && ./ecm", ": curve 5 finds the factor 1000000007");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_ecm_finds_the_planted_factor() {
+    assert_prints(
+        "make ecm && ./ecm",
+        "GPU: curve 5 finds the factor 1000000007",
     );
 }

@@ -9,6 +9,9 @@ const WIDEST_MODULUS: usize = 8192;
 /// The widest divisor, and argument of `.gcd()` or `.isqrt()`: the product of two such numbers.
 const WIDEST_INTEGER: usize = 2 * WIDEST_MODULUS;
 
+/// How many times as wide all of those may be in a type with `lanes`, which share the code's work.
+const WITH_LANES: usize = 4;
+
 /// The most words in a square root's table of roots of unity.
 pub const LARGEST_ROOT_TABLE: usize = 1 << 16;
 
@@ -48,6 +51,7 @@ pub fn check(analysis: &Analysis) -> Result<(), Error> {
             }
             _ => continue,
         };
+        let widest = widest * spec.lanes.map_or(1, |_| WITH_LANES);
         if width > widest {
             let message =
                 format!("{name} takes {what} of up to {widest} bits, not {width}; use fewer limbs");

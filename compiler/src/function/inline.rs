@@ -7,11 +7,12 @@ use crate::formula::lower_formula;
 use crate::ir::{Array, ArrayId, Builder, Program, Storage, Word};
 use crate::limbs::symbolic::{self, Row};
 use crate::limbs::{Number, Whole};
+use crate::machine::tuned::lanes::USUAL_PART;
 use crate::passes;
 use crate::ring::modulus::AnyModulus;
 use crate::ring::setup::Setup;
 use crate::ring::widened::Widened;
-use crate::schedule::{RingKind, Schedule, Tuning};
+use crate::schedule::{RingKind, Schedule, Tuning, Work};
 use crate::tower::in_coefficients;
 use carry_chain_syntax::{Error, Modulus, Operand, Spec};
 
@@ -29,6 +30,9 @@ pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
     let spec = &*in_coefficients(spec)?;
     let schedule = Schedule::plain(spec, tuning)?;
     let b = builder(spec);
+    if let Some(note) = width_note(spec) {
+        b.note(note);
+    }
     let results = if spec.symbols.is_empty() {
         let operands = declare_operands(&b, spec);
         let fixed = Vec::from_iter(operands.iter().map(Some));
@@ -39,6 +43,28 @@ pub fn lower_tuned(spec: &Spec, tuning: Tuning) -> Result<Program, Error> {
     let mut program = b.finish(results);
     passes::finish(&mut program, rules(spec));
     Ok(program)
+}
+
+/// What to tell the user of `spec`, if its numbers are too wide for the one thread that inline code has.
+pub fn width_note(spec: &Spec) -> Option<String> {
+    let work = Work::of(spec).ok()?;
+    if spec.lanes.is_some() || !work.is_too_wide_for_a_thread() {
+        return None;
+    }
+    let lanes = work
+        .quadratic
+        .div_ceil(USUAL_PART)
+        .next_power_of_two()
+        .min(32);
+    let has_plain_products = spec.modulus.is_some() && !spec.montgomery;
+    let form = if has_plain_products {
+        " and `montgomery`"
+    } else {
+        ""
+    };
+    Some(format!(
+        "too wide for one GPU thread's registers: a type with `lanes {lanes}`{form} is faster, and so is a launcher"
+    ))
 }
 
 /// The operands of a spec whose lengths are literals.

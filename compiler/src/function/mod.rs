@@ -1,11 +1,13 @@
 //! A formula as a function: set up once under a schedule, then applied any number of times, inside any
 //! builder. It knows nothing of where its operands come from.
 
+mod group;
 mod inline;
 mod rings;
 mod shaped;
 
-pub use inline::{lower, lower_tuned};
+pub use group::Lanes;
+pub use inline::{lower, lower_tuned, width_note};
 pub use shaped::{factor_weights, lower_by_factor, lower_for_host, plans};
 
 use crate::analysis::Width;

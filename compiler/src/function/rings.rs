@@ -13,7 +13,7 @@ use crate::ring::rescaled::Rescaled;
 use crate::ring::setup::Setup;
 use crate::ring::tensor::Fold;
 use crate::schedule::{Holder, MultiplierKind, RingKind, Schedule};
-use carry_chain_syntax::{Error, Modulus, Shape, Spec};
+use carry_chain_syntax::{Error, Shape, Spec};
 
 type Results<N> = Result<Vec<Scalars<<N as Integer>::Limbs>>, Error>;
 
@@ -71,21 +71,25 @@ impl<N: Integer + 'static> Rings<N> {
             (Holder::Lanes { count, words }, _) => count as usize * words,
             (Holder::Thread, _) => radix.at(0),
         };
-        let stored = || match spec.modulus {
-            Some(Modulus::Operand(at)) if spec.operands[at].shape == Shape::Prepared => {
-                Setup::prepared(b, &modulus, &radix)
-            }
-            _ => Setup::new(b, modulus.resized(b, &radix)),
+        let is_prepared = spec.operands.iter().any(|x| x.shape == Shape::Prepared);
+        let stored = || match is_prepared {
+            true => Setup::prepared(b, &modulus, &radix),
+            false => Setup::new(b, modulus.resized(b, &radix)),
+        };
+        // A prepared modulus starts with itself.
+        let alone = || match is_prepared {
+            true => modulus.resized(b, &radix),
+            false => modulus.clone(),
         };
         match schedule.ring {
-            _ if spec.is_prepare() => Self::Prepared(stored().words(b)),
+            _ if spec.is_prepare() => Self::Prepared(prepare(b, spec, stored())),
             RingKind::Stored(reducer) => Self::One(Box::new(AnyModulus::new(b, stored(), reducer))),
             RingKind::Rescaled => {
-                let ring = montgomery::<N>(b, &modulus, working, schedule.multiplier);
+                let ring = montgomery::<N>(b, &alone(), working, schedule.multiplier);
                 Self::One(Box::new(Rescaled::new(ring, radix.at(0), spec.montgomery)))
             }
             RingKind::ByParity(even) => Self::ByParity(Box::new(Parity {
-                modulus,
+                modulus: alone(),
                 radix,
                 working,
                 multiplier: schedule.multiplier,
@@ -108,6 +112,19 @@ impl<N: Integer + 'static> Rings<N> {
             Self::Prepared(words) => Ok(vec![vec![words.clone()]]),
         }
     }
+}
+
+/// The result of `prepare`. Across lanes it leaves out the numbers that the type's formulas never read,
+/// since no compiler removes a shuffle.
+fn prepare<L: Parts>(b: &Builder, spec: &Spec, mut setup: Setup<L>) -> L {
+    if L::IS_SHARED {
+        setup.reciprocal = setup.modulus.zeroed();
+        if !spec.montgomery {
+            setup.one = setup.modulus.zeroed();
+            setup.r_squared = setup.modulus.zeroed();
+        }
+    }
+    setup.words(b)
 }
 
 /// The ring of an odd `modulus`, with an R of `words` words.

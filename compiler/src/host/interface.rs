@@ -3,6 +3,7 @@
 use super::form::Form;
 use super::names;
 use super::place::Place;
+use super::types::grouped::{Role, Roles};
 use crate::ir::{Index, Program, Statement, walk};
 use crate::limbs::symbolic;
 use crate::print::body::{Backend, Printer};
@@ -16,6 +17,8 @@ pub struct Interface<'a> {
     pub scope: Scope<'a>,
     pub operands: Vec<Place>,
     pub results: Vec<Place>,
+    /// The symbolic lengths that are the function's parameters. Any other is a constant beside it.
+    pub generics: Vec<String>,
 }
 
 impl<'a> Interface<'a> {
@@ -38,16 +41,18 @@ impl<'a> Interface<'a> {
         let results = Form::results(spec).into_iter().enumerate().map(result);
         Self {
             spec,
+            generics: symbols.iter().map(|symbol| symbol.name.clone()).collect(),
             scope: Scope::new(program, language, "", symbols),
             operands,
             results: results.collect(),
         }
     }
 
-    /// Makes values of the type whose form is `own` of all operands and results that have its kind.
-    pub fn claim(&mut self, own: &Form) {
-        for place in self.operands.iter_mut().chain(&mut self.results) {
-            place.is_own = place.form.is_of(own);
+    /// Makes values of the function's type of the operands and results whose role that is.
+    pub fn claim(&mut self, roles: &Roles) {
+        let places = self.operands.iter_mut().chain(&mut self.results);
+        for (place, role) in places.zip(roles.operands.iter().chain(&roles.results)) {
+            place.is_own = *role == Role::Value;
         }
     }
 }

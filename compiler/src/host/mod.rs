@@ -13,3 +13,4 @@ mod names;
 mod place;
 pub mod rust;
 mod types;
+pub mod warning;

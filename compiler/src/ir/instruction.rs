@@ -123,11 +123,12 @@ pub enum Op {
     CountOnes,
     /// `x.reverse_bits()`
     ReverseBits,
-    /// This thread's place in its warp. Like those below, it occurs only in whole kernels.
+    /// This thread's place in its warp. Like those below, it has no code for the host.
     Lane,
-    /// The `x` of lane `y % z` in this lane's group of `z` lanes, a constant power of two.
+    /// The `x` of lane `y % z` in this lane's group of `z` lanes, a constant power of two. The lanes
+    /// in the mask `w` run it together.
     Shuffle,
-    /// Bit `i` says whether `x` is not 0 in lane `i` of the warp.
+    /// Bit `i` says whether `x` is not 0 in lane `i` of the warp, for the lanes in the mask `y`.
     Ballot,
     /// The sum of every lane's `x`. It needs sm_80.
     WarpSum,
@@ -143,12 +144,12 @@ impl Op {
         use Op::*;
         match self {
             Lane => 0,
-            Move | Not | LeadingZeros | CountOnes | ReverseBits | Ballot | WarpSum => 1,
+            Move | Not | LeadingZeros | CountOnes | ReverseBits | WarpSum => 1,
             Add | Subtract | And | Or | Xor | Equal | Less | Min => 2,
-            ShiftLeft | ShiftRight | ShiftRightSigned => 2,
+            ShiftLeft | ShiftRight | ShiftRightSigned | Ballot => 2,
             MultiplyLow | MultiplyHigh | MultiplyHighSigned => 3,
-            AddIf | FunnelLeft | FunnelRight | Select | Shuffle | Permute | DotOfBytes => 3,
-            MultiplyWide | MultiplyWideSigned => 4,
+            AddIf | FunnelLeft | FunnelRight | Select | Permute | DotOfBytes => 3,
+            MultiplyWide | MultiplyWideSigned | Shuffle => 4,
         }
     }
 

@@ -156,6 +156,8 @@ pub(crate) mod lanes {
     pub const WHOLE_PARTS: std::ops::RangeInclusive<usize> = 14..=24;
     /// A pass of a product's loop takes at least this many words of a factor, to spread its overhead.
     pub const FEWEST_WORDS_IN_A_PASS: usize = 12;
+    /// The words in a part that a user is advised to give a type.
+    pub const USUAL_PART: usize = 16;
     /// The most words in a part, if parts are multiplied or divided. Larger ones spill.
     pub const LARGEST_PART: usize = 32;
     /// The same for a greatest common divisor, which holds only two numbers.

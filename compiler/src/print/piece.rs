@@ -120,6 +120,12 @@ impl<'a> Piece<'a> {
         }
     }
 
+    /// Whether other lanes take part in it, so that a compiler may not move it, nor leave it out.
+    pub fn is_collective(&self) -> bool {
+        let meets = |line: &Instruction| matches!(line.op, Op::Shuffle | Op::Ballot);
+        self.lines.iter().any(meets)
+    }
+
     /// The same for two pieces just when one function can serve both.
     pub fn shape(&self) -> String {
         let values = self.inputs.iter().chain(&self.outputs).chain(&self.inner);

@@ -122,8 +122,7 @@ impl Candidates<'_> {
     }
 
     fn offered_in_one_thread(&self) -> Vec<Candidate> {
-        let has_wide_products = self.work.modulus > WIDEST_UNROLLED && self.work.products > 0;
-        if has_wide_products || self.work.quadratic > lanes::WIDEST_EVER_ALONE {
+        if self.work.is_too_wide_for_a_thread() {
             let reason = "its numbers would not fit in its registers";
             return vec![Err(Refusal::new("a row a thread", reason))];
         }
@@ -229,12 +228,19 @@ impl Candidates<'_> {
 
     /// `count` lanes share each row, with an even count of `words` in a part.
     pub fn across_lanes(&self, count: u32, words: usize) -> Candidate {
-        let what = format!("{count} lanes");
-        let capacity = count as usize * words;
         let has_prepared = (self.spec.operands.iter()).any(|x| x.shape == Storage::Prepared);
         if self.spec.is_prepare() || has_prepared {
-            return Err(Refusal::new(what, "a prepared modulus is for one thread"));
-        } else if self.work.in_one_block > capacity {
+            let reason = "a prepared modulus is for one thread";
+            return Err(Refusal::new(format!("{count} lanes"), reason));
+        }
+        self.in_group(count, words)
+    }
+
+    /// The same where the operands are with those lanes already, as a type's values are.
+    pub(crate) fn in_group(&self, count: u32, words: usize) -> Candidate {
+        let what = format!("{count} lanes");
+        let capacity = count as usize * words;
+        if self.work.in_one_block > capacity {
             let reason = format!("they do not hold {} words at once", self.work.in_one_block);
             return Err(Refusal::new(what, reason));
         }

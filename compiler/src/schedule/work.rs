@@ -2,7 +2,8 @@
 
 use crate::analysis::{Analysis, words_in};
 use crate::machine::tuned::convolution::WIDE_DIGITS_FROM;
-use crate::machine::tuned::ring::MANY_PRODUCTS;
+use crate::machine::tuned::lanes::WIDEST_EVER_ALONE;
+use crate::machine::tuned::ring::{MANY_PRODUCTS, WIDEST_UNROLLED};
 use crate::tower::in_coefficients;
 use carry_chain_syntax::{Binary, Error, Kind, Modulus, Node, NodeId, Op, Spec, Unary};
 
@@ -98,6 +99,12 @@ impl Work {
             work.factor = work.factor.max(work.modulus);
         }
         Ok(work)
+    }
+
+    /// Whether its numbers would not fit in one thread's registers.
+    pub fn is_too_wide_for_a_thread(&self) -> bool {
+        let has_wide_products = self.modulus > WIDEST_UNROLLED && self.products > 0;
+        has_wide_products || self.quadratic > WIDEST_EVER_ALONE
     }
 
     fn has_factor(&mut self, words: usize) {

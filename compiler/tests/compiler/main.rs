@@ -4,6 +4,7 @@ mod chains;
 mod constant_time;
 mod convolutions;
 mod cuda;
+mod grouped;
 mod language;
 mod layers;
 mod layouts;

@@ -156,6 +156,7 @@ fn from_clauses(tree: &Tree, expanded: &Expanded, text: String) -> Spec {
         signed: tree.is_signed(),
         lazy: items.lazy.is_some(),
         constant_time: items.constant_time.is_some(),
+        lanes: None,
         native: clauses.native.is_some(),
         tower: vec![],
         operands: expanded.operands.iter().map(element).collect(),

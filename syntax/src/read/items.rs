@@ -159,6 +159,12 @@ impl<'a> Items<'a> {
                     .replace(count.to_u16().unwrap_or(u16::MAX).into())
                     .is_some()
             }
+            "lanes" => {
+                return Err(keyword.error(
+                    "`lanes` is an item of a type, as in `struct Wide over 128 limbs, lanes 8`: \
+                     make this formula a `fn` of one",
+                ));
+            }
             "mod" => {
                 return Err(
                     keyword.error("`mod` comes before `over`: write `a * b mod m over 8 limbs`")

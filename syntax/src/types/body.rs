@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::clauses::Clauses;
 use super::{Constant, Function, placed, take_prefix};
 use crate::limits::{MAX_STEPS, too_many_steps};
 use crate::parse::parse_table;
@@ -9,7 +10,7 @@ use crate::read::expression::Reader;
 use crate::read::text::spell;
 use crate::read::token::Cursor;
 use crate::read::tree::{Definition, Parameter, Pattern, Statement};
-use crate::{Error, Length, Output, Shape, Span, Spec, Token, parse_tokens};
+use crate::{Error, Length, Output, Shape, Span, Spec, Token};
 
 /// The most `fn`s and `const`s in a type.
 const MAX_DEFINITIONS: usize = 256;
@@ -71,7 +72,7 @@ impl<'a> Body<'a> {
     }
 
     /// Each `fn`, as a formula with the type's `clauses`.
-    pub fn functions(&self, clauses: &[Token]) -> Result<Vec<Function>, Vec<Error>> {
+    pub fn functions(&self, clauses: &Clauses) -> Result<Vec<Function>, Vec<Error>> {
         let mut functions = Vec::new();
         let mut steps = 0;
         for place in self.places_of("fn") {
@@ -153,13 +154,18 @@ impl<'a> Body<'a> {
     }
 
     /// The `fn` at `place`, as the formula `{ DEFINITIONS; f(a, b) } CLAUSES, DECLARATIONS`.
-    fn function(&self, place: usize, clauses: &[Token]) -> Result<Function, Vec<Error>> {
+    fn function(&self, place: usize, clauses: &Clauses) -> Result<Function, Vec<Error>> {
         let Member {
             definition, prefix, ..
         } = &self.members[place];
         let name = definition.name;
         let mark = |text| placed(text, name.span);
         let parameters = parameter_names(definition)?;
+        if let Some(token) = parameters.iter().find(|token| clauses.is_modulus(token)) {
+            return Err(token
+                .error("the type calls its modulus this: rename it")
+                .into());
+        }
 
         let mut tokens = Vec::from_iter(mark("{"));
         tokens.extend(self.definitions_for(place));
@@ -172,7 +178,7 @@ impl<'a> Body<'a> {
             tokens.push(parameter.clone());
         }
         tokens.extend(mark(") }"));
-        tokens.extend_from_slice(clauses);
+        tokens.extend_from_slice(&clauses.tokens);
         for (&token, parameter) in parameters.iter().zip(&definition.parameters) {
             if !parameter.declaration.is_empty() {
                 tokens.extend(mark(","));
@@ -182,7 +188,7 @@ impl<'a> Body<'a> {
             }
         }
 
-        let spec = parse_tokens(tokens)?;
+        let spec = clauses.parse(tokens)?;
         check_operands(&spec, &parameters)?;
         Ok(Function {
             name: name.name().to_owned(),

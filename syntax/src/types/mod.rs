@@ -4,9 +4,8 @@
 //! followed by those of the type's clauses.
 
 mod body;
+mod clauses;
 mod over;
-
-use std::collections::HashSet;
 
 use num_bigint::BigUint;
 
@@ -15,6 +14,7 @@ use crate::read::text::spell;
 use crate::read::token::{Cursor, assemble};
 use crate::{Error, Modulus, Span, Spec, Token, parse_tokens};
 use body::Body;
+use clauses::Clauses;
 
 pub use over::OverType;
 
@@ -46,13 +46,14 @@ pub struct TypeSpec {
     pub text: String,
     /// The end of that: the braces and what is in them, if anything is.
     pub body: String,
-    /// The formula `a`, whose one operand and one result are values of the type.
+    /// The formula `a`, whose first operand and one result are values of the type. In every formula of
+    /// the type, a run-time modulus is the last operand, and is prepared.
     pub value: Spec,
     /// In the order written.
     pub functions: Vec<Function>,
     /// The `const`s that are numbers or tables of them, in the order written.
     pub constants: Vec<Constant>,
-    clauses: Vec<Token>,
+    clauses: Clauses,
 }
 
 /// A `fn` of a type.
@@ -64,7 +65,7 @@ pub struct Function {
     pub span: Span,
     /// The attributes and the visibility before `fn`.
     pub prefix: Option<Span>,
-    /// Its operands are the parameters, in their order.
+    /// Its first operands are the parameters, in their order.
     pub spec: Spec,
     /// Whether its first parameter is `self`.
     pub is_method: bool,
@@ -165,9 +166,8 @@ impl TypeSpec {
             [clauses @ .., last] if last.is(",") => clauses,
             all => all,
         };
-        let value = formula(clauses, "a", "", name.span)?;
-        check_value(&value, clauses)?;
         let head = spell(clauses);
+        let clauses = Clauses::read(clauses, name.span)?;
         Ok(Self {
             name: name.name().to_owned(),
             name_span: name.span,
@@ -175,11 +175,16 @@ impl TypeSpec {
             text: format!("struct {} {head}{}", name.text, body.text()),
             head,
             body: body.text(),
-            value,
-            functions: body.functions(clauses)?,
-            constants: body.constants(clauses),
-            clauses: clauses.to_vec(),
+            value: clauses.formula("a", "", name.span)?,
+            functions: body.functions(&clauses)?,
+            constants: body.constants(&clauses.tokens),
+            clauses,
         })
+    }
+
+    /// Whether it has `lanes` or a run-time modulus, so that a value is not just its limbs.
+    pub fn is_grouped(&self) -> bool {
+        self.value.lanes.is_some() || matches!(self.value.modulus, Some(Modulus::Operand(_)))
     }
 
     /// Whether one of its `fn`s or `const`s has this name.
@@ -193,54 +198,7 @@ impl TypeSpec {
     /// Every free name is an operand, whatever the generators are called, and is blamed on the
     /// type's name.
     pub fn formula(&self, expression: &str, items: &str) -> Result<Spec, Error> {
-        let spec = formula(&self.clauses, expression, items, self.name_span);
+        let spec = self.clauses.formula(expression, items, self.name_span);
         spec.map_err(|mut errors| errors.remove(0))
-    }
-}
-
-fn formula(
-    clauses: &[Token],
-    expression: &str,
-    items: &str,
-    span: Span,
-) -> Result<Spec, Vec<Error>> {
-    let mut tokens: Vec<_> = placed(expression, span).collect();
-    let names: HashSet<_> = tokens.iter().map(|token| token.text.clone()).collect();
-    let adjoined = clauses.windows(2).filter(|pair| pair[0].is("adjoin"));
-    let clashes: HashSet<_> = adjoined
-        .map(|pair| pair[1].name())
-        .filter(|name| names.contains(*name))
-        .collect();
-    let mut is_adjoined = false;
-    for token in clauses {
-        let mut token = token.clone();
-        is_adjoined |= token.is("adjoin");
-        if is_adjoined && clashes.contains(token.name()) && !tokens[tokens.len() - 1].is(".") {
-            token.text = format!("generator_{}", token.name());
-        }
-        tokens.push(token);
-    }
-    parse_tokens(
-        tokens
-            .into_iter()
-            .chain(placed(",", span))
-            .chain(placed(items, span)),
-    )
-}
-
-fn check_value(value: &Spec, clauses: &[Token]) -> Result<(), Error> {
-    let is_declared = |item: &&[Token]| item[0].is(",") && (item[2].is(":") || item[2].is("="));
-    let carry = clauses.iter().find(|token| token.is("carry_out"));
-    if matches!(value.modulus, Some(Modulus::Operand(_))) {
-        let message = "a type's modulus is a constant, or a path such as `bn254::Fq`";
-        Err(Error::new(value.modulus_span, message))
-    } else if let Some(item) = clauses.windows(3).find(is_declared) {
-        Err(item[1].error(
-            "a type has no operands: declare a parameter of a `fn`, as in `fn f(a, k: u32)`",
-        ))
-    } else if let Some(token) = carry.filter(|_| value.carry_out) {
-        Err(token.error("a type takes no `carry_out`: an integer type has overflowing forms"))
-    } else {
-        Ok(())
     }
 }

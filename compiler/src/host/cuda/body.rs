@@ -2,6 +2,7 @@
 
 use crate::host::interface::{assertions, printer};
 use crate::host::place::{Place, Wanted, load, store};
+use crate::ir::{ArrayId, Statement, walk};
 use crate::print::body::Routines;
 use crate::print::code::Code;
 use crate::print::cuda::Cpp;
@@ -34,6 +35,9 @@ impl Body<'_> {
             if operand.storage.array().is_none() && words.all(|&x| scope.reads(x) == 0) {
                 printer.code.line(format!("(void){};", place.variable));
             }
+            if let Some(array) = operand.storage.array().filter(|&x| !is_read(scope, x)) {
+                printer.code.line(format!("(void){};", scope.array(array)));
+            }
         }
         printer.block(&scope.program.body);
         for (storage, place) in scope.program.results.iter().zip(&self.results) {
@@ -49,6 +53,10 @@ impl Body<'_> {
         }
         printer.code
     }
+}
+
+fn is_read(scope: &Scope, array: ArrayId) -> bool {
+    walk(&scope.program.body).any(|x| matches!(x, Statement::Load(_, from, _) if *from == array))
 }
 
 /// What the symbolic lengths must satisfy.

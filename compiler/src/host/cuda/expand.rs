@@ -3,7 +3,7 @@
 use super::scan::Calls;
 use super::statement;
 use crate::print::cuda::PRELUDE;
-use carry_chain_syntax::{Error, Span, Token, render, statement_end};
+use carry_chain_syntax::{Error, Span, Token, render, render_warnings, statement_end};
 use std::fmt;
 
 /// Drawing an error reads the source up to it, and nobody reads more than these.
@@ -38,6 +38,20 @@ impl std::error::Error for ExpandError {}
 ///
 /// Those of all the faulty statements, drawn on `source`.
 pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
+    Ok(expand_and_warn(source, path)?.text)
+}
+
+/// A source with its statements written out.
+pub struct Expanded {
+    /// What [`expand`] gives.
+    pub text: String,
+    /// Any warnings, drawn on the source.
+    pub warnings: Option<String>,
+}
+
+/// [`expand`], with the warnings of the statements.
+pub fn expand_and_warn(source: &str, path: &str) -> Result<Expanded, ExpandError> {
+    let mut warnings = Vec::new();
     let mut output = String::new();
     let mut preamble = PRELUDE.to_owned();
     let mut errors = Vec::new();
@@ -58,6 +72,7 @@ pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
                 preamble += &expansion.library;
                 output += &source[copied..name.start];
                 output += &expansion.text;
+                warnings.extend(expansion.warning);
                 copied = position;
             }
             Err(found) => errors.extend(found),
@@ -69,22 +84,29 @@ pub fn expand(source: &str, path: &str) -> Result<String, ExpandError> {
     }
     if !errors.is_empty() {
         errors.truncate(MOST_ERRORS);
-        // A lone CR ends a line too. This keeps every byte's position.
-        let parts = source.split("\r\n").map(|part| part.replace('\r', "\n"));
-        let source = Vec::from_iter(parts).join("\r\n");
-        return Err(ExpandError(render(&errors, &source, path)));
+        return Err(ExpandError(render(&errors, &drawable(source), path)));
     }
+    let warnings =
+        (!warnings.is_empty()).then(|| render_warnings(&warnings, &drawable(source), path));
     if copied == 0 {
-        return Ok(source.to_owned());
+        let text = source.to_owned();
+        return Ok(Expanded { text, warnings });
     }
     let (mark, rest) = output.split_at(if output.starts_with('\u{feff}') { 3 } else { 0 });
-    Ok([
+    let text = [
         mark,
         &heading(&preamble, source, path),
         rest,
         &source[copied..],
     ]
-    .concat())
+    .concat();
+    Ok(Expanded { text, warnings })
+}
+
+/// A lone CR ends a line too. This keeps every byte's position.
+fn drawable(source: &str) -> String {
+    let parts = source.split("\r\n").map(|part| part.replace('\r', "\n"));
+    Vec::from_iter(parts).join("\r\n")
 }
 
 /// `preamble` with the line ends of `source`, and what gives the lines after it their numbers back.

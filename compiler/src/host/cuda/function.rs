@@ -58,6 +58,8 @@ pub struct Function<'a> {
     pub written: &'a [Place],
     /// The operands that are.
     pub read: &'a [Place],
+    /// A further parameter of the template, with its default.
+    pub last_generic: Option<String>,
 }
 
 impl<'a> Function<'a> {
@@ -67,6 +69,7 @@ impl<'a> Function<'a> {
             own,
             written: &interface.results,
             read: &interface.operands,
+            last_generic: None,
         }
     }
 
@@ -88,8 +91,8 @@ impl<'a> Function<'a> {
 
     /// Up to the opening brace. `head` is the type and the name, and `after` follows the parameters.
     pub fn open(&self, qualifiers: &str, head: &str, after: &str, code: &mut Code) {
-        let symbols = self.interface.scope.symbols.iter();
-        let mut generics = Vec::from_iter(symbols.map(|x| format!("unsigned {}", x.name)));
+        let symbols = self.interface.generics.iter();
+        let mut generics = Vec::from_iter(symbols.map(|name| format!("unsigned {name}")));
         let mut parameters = Vec::new();
         for place in self.written {
             parameters.push(self.parameter(place, "", &mut generics));
@@ -100,6 +103,7 @@ impl<'a> Function<'a> {
                 false => self.parameter(place, "const ", &mut generics),
             });
         }
+        generics.extend(self.last_generic.clone());
         if !generics.is_empty() {
             code.list("template <", generics, ">");
         }

@@ -8,10 +8,11 @@ mod body;
 mod check;
 mod expand;
 mod function;
+mod grouped;
 mod scan;
 mod statement;
 mod types;
 
-pub use expand::{ExpandError, expand};
+pub use expand::{ExpandError, Expanded, expand, expand_and_warn};
 pub use function::{function, function_from};
 pub use types::declaration;

@@ -5,6 +5,8 @@ use super::body::{Body, check_lengths};
 use super::types;
 use crate::host::form::Form;
 use crate::host::place::Place;
+use crate::host::types::Type;
+use crate::host::warning;
 use crate::ir::Array;
 use crate::print::code::Code;
 use crate::print::cuda::Cpp;
@@ -17,23 +19,30 @@ pub struct Expansion {
     pub text: String,
     /// The lines that a type needs before it, outside any class.
     pub library: String,
+    pub warning: Option<Error>,
 }
 
 /// Expands `whole`, whose type or destinations and spec are `inside`.
 pub fn expand(source: &str, whole: Span, inside: Span) -> Result<Expansion, Vec<Error>> {
     let mut output = Output::new(source, whole);
     let mut library = String::new();
-    match parse_cuda(source, inside)? {
-        Parsed::Formula(statement) => formula(source, whole, &statement, &mut output)?,
-        Parsed::Type(declaration) => {
-            output.text = types::define(&declaration, Cpp::Line)?.joined();
-            library = types::library(&declaration);
+    let warning = match parse_cuda(source, inside)? {
+        Parsed::Formula(statement) => {
+            formula(source, whole, &statement, &mut output)?;
+            warning::of_formula(&statement.spec)
         }
-    }
+        Parsed::Type(declaration) => {
+            let this = Type::new(&declaration, Language::Cpp)?;
+            output.text = types::define(&this, Cpp::Line).joined();
+            library = types::library(&this)?;
+            warning::of_type(&declaration)
+        }
+    };
     output.catch_up(whole.end);
     Ok(Expansion {
         text: output.text + ";",
         library,
+        warning,
     })
 }
 

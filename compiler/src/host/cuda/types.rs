@@ -5,10 +5,12 @@
 //! structs, and the library's namespace, are named after a hash of the declaration, and the user's
 //! name is a `typedef`.
 
-use super::check::{form_tag, hash, modulus_tag, scalar};
+use super::check::{check, form_tag, hash, modulus_tag, scalar};
 use super::function::Function;
+use super::grouped;
 use crate::host::interface::Interface;
 use crate::host::kind::{Kind, Reduction};
+use crate::host::types::grouped::{Caller, Role};
 use crate::host::types::{Formula, Type};
 use crate::ir::Program;
 use crate::print::body::Routines;
@@ -20,6 +22,11 @@ use num_bigint::BigUint;
 
 const MACROS: &str = include_str!("library/macros.cuh");
 const WORDS: &str = include_str!("library/words.cuh");
+const OPERATIONS: &str = include_str!("library/operations.cuh");
+const INTEGER_OPERATIONS: &str = include_str!("library/integer_operations.cuh");
+const GROUP: &str = include_str!("library/group.cuh");
+const GROUPED_INTEGER: &str = include_str!("library/grouped_integer.cuh");
+const GROUPED_RESIDUE: &str = include_str!("library/grouped_residue.cuh");
 const NUMBER: &str = include_str!("library/number.cuh");
 const FIELD: &str = concat!(
     include_str!("library/wide.cuh"),
@@ -30,12 +37,13 @@ const INTEGER: &str = include_str!("library/integer.cuh");
 
 /// A header that declares the type.
 pub fn declaration(declaration: &TypeSpec) -> Result<String, Error> {
-    let code = define(declaration, Cpp::Lines)?.indented(" ");
+    let this = &Type::new(declaration, Language::Cpp)?;
+    let code = define(this, Cpp::Lines).indented(" ");
     let guard = format!("CARRY_CHAIN_{}", unique_name(declaration));
     Ok(format!(
         "// {}\n#ifndef {guard}\n#define {guard}\n{PRELUDE}{}\n{};\n#endif\n",
         declaration.text,
-        library(declaration),
+        library(this)?,
         code.trim_end()
     ))
 }
@@ -43,37 +51,45 @@ pub fn declaration(declaration: &TypeSpec) -> Result<String, Error> {
 /// The lines that the type needs before it.
 ///
 /// Each type has a copy of its own, since a header may be included inside any namespace.
-pub fn library(declaration: &TypeSpec) -> String {
-    let name = unique_name(declaration);
-    let particular = match declaration.value.modulus {
-        Some(_) => FIELD,
-        None => INTEGER,
+pub fn library(this: &Type) -> Result<String, Error> {
+    let name = unique_name(this.declaration);
+    let files: &[&str] = match (&this.declaration.value.modulus, this.is_grouped()) {
+        (Some(_), false) => &[NUMBER, FIELD],
+        (None, false) => &[INTEGER_OPERATIONS, NUMBER, INTEGER],
+        (Some(_), true) => &[GROUP, GROUPED_RESIDUE],
+        (None, true) => &[INTEGER_OPERATIONS, GROUP, GROUPED_INTEGER],
     };
-    format!(
+    let mut particular = files.join("\n");
+    if this.is_grouped() {
+        particular += &grouped::code(this)?.indented(" ");
+    }
+    Ok(format!(
         "{MACROS}#ifndef CARRY_CHAIN_{name}_LIBRARY\n#define CARRY_CHAIN_{name}_LIBRARY\n\
-         namespace {name}_library {{\n{WORDS}\n{NUMBER}\n{particular}}}\n#endif\n"
-    )
+         namespace {name}_library {{\n{WORDS}\n{OPERATIONS}\n{particular}}}\n#endif\n"
+    ))
 }
 
 /// The user's name and a hash of all that decides the type's code, however that is spelled.
 fn unique_name(declaration: &TypeSpec) -> String {
     let value = &declaration.value;
     let meaning = format!(
-        "{} {} {} {:?} {} {} {}",
+        "{} {} {} {:?} {} {} {:?} {} {}",
         env!("CARGO_PKG_VERSION"),
         value.result_columns()[0].value,
         value.limb_bits,
         value.split,
         value.flag_free,
         value.constant_time,
+        value.lanes,
+        declaration.is_grouped() && value.modulus.is_some(),
         declaration.body,
     );
     format!("{}_{:012x}", declaration.name, hash(&meaning) >> 16)
 }
 
 /// The structs and the `typedef`, without the `;` after it.
-pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
-    let this = &Type::new(declaration, Language::Cpp)?;
+pub fn define(this: &Type, cpp: Cpp) -> Code {
+    let declaration = this.declaration;
     let name = &unique_name(declaration);
     let mut code = Code::default();
 
@@ -81,6 +97,42 @@ pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
         "struct {name}_formulas : {name}_library::absent_formulas {{"
     ));
     facts(this, &mut code);
+    code.append(match this.is_grouped() {
+        true => grouped::builtins(this, name),
+        false => formulas(this, name, cpp),
+    });
+    code.close("};");
+
+    let sort = if this.is_grouped() {
+        grouped::sort(this)
+    } else if this.modulus().is_some() {
+        "field"
+    } else {
+        "integer"
+    };
+    let base = format!("{name}_library::{sort}_type<{name}, {name}_formulas>");
+    code.open(match this.is_grouped() {
+        true => format!("struct {name} : {base} {{"),
+        false => format!("struct alignas({}) {name} : {base} {{", this.alignment()),
+    });
+    code.line(format!("using {base}::{sort}_type;"));
+    for constant in &declaration.constants {
+        code.line(define_constant(this, name, constant));
+    }
+    for (formula, is_method) in this.members() {
+        code.append(member(this, name, formula, Receiver::None));
+        if is_method {
+            code.append(member(this, name, formula, Receiver::This));
+        }
+    }
+    code.close("};");
+    code.line(format!("typedef {name} {}", declaration.name));
+    code
+}
+
+/// The formulas of a type whose values are their limbs.
+fn formulas(this: &Type, name: &str, cpp: Cpp) -> Code {
+    let mut code = Code::default();
     let mut formulas = Formulas {
         cpp,
         routines: Routines::default(),
@@ -88,10 +140,8 @@ pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
     };
     for formula in &this.builtins {
         if formula.is_optional {
-            code.line(format!(
-                "static constexpr bool has_{} = true;",
-                formula.name
-            ));
+            let name = &formula.name;
+            code.line(format!("static constexpr bool has_{name} = true;"));
         }
         code.append(formulas.define(formula, &formula.name));
     }
@@ -104,31 +154,7 @@ pub fn define(declaration: &TypeSpec, cpp: Cpp) -> Result<Code, Error> {
     if formulas.calls_product {
         code.append(product(this, name));
     }
-    code.close("};");
-
-    let sort = if this.modulus().is_some() {
-        "field"
-    } else {
-        "integer"
-    };
-    let base = format!("{name}_library::{sort}_type<{name}, {name}_formulas>");
-    code.open(format!(
-        "struct alignas({}) {name} : {base} {{",
-        this.alignment()
-    ));
-    code.line(format!("using {base}::{sort}_type;"));
-    for constant in &declaration.constants {
-        code.line(define_constant(this, name, constant));
-    }
-    for (written, formula) in declaration.functions.iter().zip(&this.functions) {
-        code.append(member(this, name, formula, Receiver::None));
-        if written.is_method {
-            code.append(member(this, name, formula, Receiver::This));
-        }
-    }
-    code.close("};");
-    code.line(format!("typedef {name} {}", declaration.name));
-    Ok(code)
+    code
 }
 
 /// What the library must know of the type.
@@ -163,7 +189,7 @@ fn facts(this: &Type, code: &mut Code) {
         code.line(format!("static constexpr unsigned {name} = {count};"));
     }
     let truths = [
-        ("is_integer", this.modulus().is_none()),
+        ("is_integer", value.modulus.is_none()),
         ("is_signed", value.signed),
         ("is_montgomery", value.montgomery),
         ("is_constant_time", value.constant_time),
@@ -173,8 +199,12 @@ fn facts(this: &Type, code: &mut Code) {
         code.line(format!("static constexpr bool {name} = {truth};"));
     }
 
-    let mut numbers = vec![("one", this.stored_power_of_two(0))];
-    if let Some(modulus) = this.modulus() {
+    let mut numbers = Vec::from_iter(this.modulus().map(|modulus| ("modulus", modulus.clone())));
+    if !this.is_grouped() {
+        code.line("static constexpr unsigned exponent_part = long_exponent;");
+        numbers.push(("one", this.stored_power_of_two(0)));
+    }
+    if this.modulus().is_some() && !this.is_grouped() {
         let root = this.root_of_unity.as_ref();
         let two_adicity = root.map_or(0, |root| root.log_order);
         let negated_inverse = this.negated_inverse().unwrap_or(0);
@@ -184,7 +214,6 @@ fn facts(this: &Type, code: &mut Code) {
         code.line(format!(
             "static constexpr unsigned long long negated_inverse = {negated_inverse:#x};"
         ));
-        numbers.push(("modulus", modulus.clone()));
         numbers.push(("stored_2_64", this.stored_power_of_two(64)));
         numbers.push(("stored_radix", this.stored_power_of_two(this.width())));
         numbers.push((
@@ -295,6 +324,11 @@ fn define_constant(this: &Type, own: &str, constant: &Constant) -> String {
     }
     let head = format!("{own} {}({})", constant.name, parameters.join(", "));
     let first = format!("&{}[{start} * {count}]", words(&constant.values, count));
+    if this.is_grouped() {
+        return format!(
+            "CARRY_CHAIN_INLINE static {head} {{ return from_stored_words({first}); }}"
+        );
+    }
     let value = format!("{own}_library::from_words<{own}>({first}, {count})");
     format!("CARRY_CHAIN_CONSTEXPR static {head} {{ return {value}; }}")
 }
@@ -310,7 +344,8 @@ enum Receiver {
 /// A `fn` of the user's. It gives a lone result as its value, unless that is an array.
 fn member(this: &Type, own: &str, formula: &Formula, receiver: Receiver) -> Code {
     let mut interface = Interface::new(&formula.spec, &formula.program, Language::Cpp, own);
-    interface.claim(&this.form);
+    let roles = this.roles(formula, Caller::User);
+    interface.claim(&roles);
     let places = interface.results.iter().chain(&interface.operands);
     let mut arguments = Vec::from_iter(places.map(|place| &*place.variable));
     let mut function = Function::new(&interface, own);
@@ -331,18 +366,40 @@ fn member(this: &Type, own: &str, formula: &Formula, receiver: Receiver) -> Code
         }
     };
 
+    function.read = &function.read[..function.read.len() - usize::from(roles.hides_modulus())];
+    if this.is_grouped() {
+        // As a template, it costs a compiler nothing unless it is called.
+        function.last_generic = Some(format!("class _code = {own}_library::code"));
+    }
+
     let mut code = function.documentation();
     let head = format!("{} {}", returned.unwrap_or("void"), formula.name);
     function.open(qualifiers, &head, after, &mut code);
-    function.check(&mut code);
+    let places = interface.results.iter().chain(&interface.operands);
+    for (place, role) in places.zip(roles.results.iter().chain(&roles.operands)) {
+        let is_written = function
+            .written
+            .iter()
+            .any(|x| x.variable == place.variable);
+        if *role == Role::Plain && (is_written || !place.form.lengths.is_empty()) {
+            let name = &place.variable;
+            check(&place.form, name, name, &interface.scope, &mut code);
+        }
+    }
     if let Some(kind) = returned {
         code.line(format!("{kind} result;"));
     }
-    code.list(
-        &format!("{own}_formulas::fn_{}(", formula.name),
-        arguments,
-        ");",
-    );
+    if this.is_grouped() {
+        if receiver == Receiver::This {
+            let first = &interface.operands[0].variable;
+            code.line(format!("const {own}& {first} = *this;"));
+        }
+        let callee = format!("_code::fn_{}", formula.name);
+        grouped::call(this, own, &interface, &roles, &callee, &mut code);
+    } else {
+        let callee = format!("{own}_formulas::fn_{}(", formula.name);
+        code.list(&callee, arguments, ");");
+    }
     if returned.is_some() {
         code.line("return result;");
     }

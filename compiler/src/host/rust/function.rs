@@ -50,9 +50,8 @@ impl<'a> Function<'a> {
 
     /// From `fn` to the opening brace.
     pub fn private_signature(&self, name: &str, parameters: &[String]) -> String {
-        let symbols = self.interface.scope.symbols.iter();
-        let generics =
-            Vec::from_iter(symbols.map(|symbol| format!("const {}: usize", symbol.name)));
+        let symbols = self.interface.generics.iter();
+        let generics = Vec::from_iter(symbols.map(|name| format!("const {name}: usize")));
         let generics = match generics.is_empty() {
             true => String::new(),
             false => format!("<{}>", generics.join(", ")),
@@ -214,7 +213,7 @@ pub fn scalar(form: &Form) -> String {
 }
 
 /// One part as it is, and several as a tuple.
-fn tuple(parts: impl Iterator<Item = String>) -> String {
+pub fn tuple(parts: impl Iterator<Item = String>) -> String {
     match &Vec::from_iter(parts)[..] {
         [only] => only.clone(),
         parts => format!("({})", parts.join(", ")),

@@ -15,10 +15,10 @@ pub fn all(of: &Type) -> Result<Vec<Formula>, Error> {
         formulas: Vec::new(),
     };
     builtins.common()?;
-    if of.modulus().is_some() {
-        builtins.field()?;
-    } else {
-        builtins.integer()?;
+    match (&of.declaration.value.modulus, of.is_grouped()) {
+        (None, _) => builtins.integer()?,
+        (Some(_), false) => builtins.field()?,
+        (Some(_), true) => builtins.residues()?,
     }
     Ok(builtins.formulas)
 }
@@ -118,14 +118,14 @@ impl Builtins<'_> {
     }
 
     /// Adds `expression` on values of the type, with any more `items`.
-    fn add(&mut self, name: &str, expression: &str, items: &str) -> Result<(), Error> {
+    pub(super) fn add(&mut self, name: &str, expression: &str, items: &str) -> Result<(), Error> {
         let spec = self.of.declaration.formula(expression, items)?;
         self.formulas.push(lower(name, spec)?);
         Ok(())
     }
 
     /// As [`Self::add`], for a formula that is refused for some types. Gives whether it was added.
-    fn offer(&mut self, name: &str, expression: &str, items: &str) -> bool {
+    pub(super) fn offer(&mut self, name: &str, expression: &str, items: &str) -> bool {
         let is_added = self.add(name, expression, items).is_ok();
         if let (true, Some(formula)) = (is_added, self.formulas.last_mut()) {
             formula.is_optional = true;
@@ -172,6 +172,7 @@ impl Builtins<'_> {
             split: value.split,
             flag_free: value.flag_free,
             constant_time: value.constant_time,
+            lanes: value.lanes,
             ..spec.map_err(|errors| blame(&errors[0]))?
         };
         lower(name, spec).map_err(|error| blame(&error))

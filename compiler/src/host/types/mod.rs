@@ -6,10 +6,11 @@
 mod builtins;
 mod constants;
 mod factor;
+pub mod grouped;
 
 use super::form::Form;
 use super::names::{self, is_among};
-use crate::function::lower_for_host;
+use crate::function::{Lanes, lower_for_host};
 use crate::ir::Program;
 use crate::print::scope::Language;
 use crate::{Tuning, lower_tuned};
@@ -52,6 +53,8 @@ pub struct Type<'a> {
     pub builtins: Vec<Formula>,
     /// The user's `fn`s.
     pub functions: Vec<Formula>,
+    /// The further `fn`s of a grouped type.
+    pub extras: Vec<Formula>,
     /// A type has one if its modulus is a prime.
     pub root_of_unity: Option<RootOfUnity>,
 }
@@ -70,10 +73,16 @@ impl<'a> Type<'a> {
             limbs: *limbs as usize,
             builtins: Vec::new(),
             functions: functions(declaration)?,
+            extras: Vec::new(),
             root_of_unity: None,
         };
         this.builtins = builtins::all(&this)?;
-        this.root_of_unity = this.find_root_of_unity();
+        if this.is_grouped() {
+            this.check_dealing()?;
+            this.extras = this.find_extras(language)?;
+        } else {
+            this.root_of_unity = this.find_root_of_unity();
+        }
         Ok(this)
     }
 
@@ -82,6 +91,14 @@ impl<'a> Type<'a> {
         self.builtins.iter().any(|formula| formula.name == name)
     }
 
+    /// The user's `fn`s and then the extras, each with whether it is a method too.
+    pub fn members(&self) -> impl Iterator<Item = (&Formula, bool)> {
+        let written = self.declaration.functions.iter().map(|x| x.is_method);
+        let extras = self.extras.iter().map(|x| (x, x.takes_receiver()));
+        self.functions.iter().zip(written).chain(extras)
+    }
+
+    /// Its modulus, if that is a constant.
     pub fn modulus(&self) -> Option<&BigUint> {
         self.form.kind.modulus.as_ref()
     }
@@ -121,7 +138,11 @@ impl<'a> Type<'a> {
 
 fn check_names(declaration: &TypeSpec, language: Language) -> Result<(), Error> {
     let check = |name: &str, what: &str, span: Span| {
-        if is_among(RESERVED, name) || (what != "type" && name == declaration.name) {
+        let is_grouped_member = declaration.is_grouped() && is_among(grouped::RESERVED, name);
+        if is_among(RESERVED, name)
+            || is_grouped_member
+            || (what != "type" && name == declaration.name)
+        {
             let message = format!("a type has its own `{name}`: give this another name");
             return Err(Error::new(span, message));
         }
@@ -155,14 +176,21 @@ fn functions(declaration: &TypeSpec) -> Result<Vec<Formula>, Error> {
     Ok(formulas)
 }
 
-fn lower(name: &str, spec: Spec) -> Result<Formula, Error> {
-    let tuning = Tuning {
+fn own_tuning() -> Tuning {
+    Tuning {
         shares_registers: true,
         ..Tuning::default()
+    }
+}
+
+fn lower(name: &str, spec: Spec) -> Result<Formula, Error> {
+    let program = match Lanes::of(&spec) {
+        Some(lanes) => lanes.lower(&spec)?,
+        None => lower_tuned(&spec, own_tuning())?,
     };
     Ok(Formula {
         name: name.to_owned(),
-        program: lower_tuned(&spec, tuning)?,
+        program,
         spec,
         is_optional: false,
     })

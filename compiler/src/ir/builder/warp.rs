@@ -1,4 +1,5 @@
-//! What the lanes of a warp do together. Every lane of the warp must run each operation here.
+//! What the lanes of a warp do together. Every lane of the warp must run each operation here, or
+//! every lane of the group where groups may part.
 
 use super::Builder;
 use crate::ir::{Op, Word};
@@ -14,6 +15,8 @@ pub struct Group {
     pub index: Word,
     /// The place in the warp of the group's first lane.
     pub first: Word,
+    /// A mask of the lanes that run each shuffle and vote with this one.
+    pub members: Word,
 }
 
 impl Builder {
@@ -21,11 +24,18 @@ impl Builder {
     pub fn form_group(&self, lanes: u32, words: usize) -> Group {
         *self.group.get_or_init(|| {
             let lane = self.emit(Op::Lane, &[], 31);
+            let index = self.and(lane, Word::Constant(lanes - 1));
+            let first = self.and(lane, Word::Constant(32 - lanes));
+            let members = match self.groups_may_part {
+                true => self.shift_left(Word::Constant(u32::MAX >> (32 - lanes)), first),
+                false => Word::ONES,
+            };
             Group {
                 lanes,
                 words,
-                index: self.and(lane, Word::Constant(lanes - 1)),
-                first: self.and(lane, Word::Constant(32 - lanes)),
+                index,
+                first,
+                members,
             }
         })
     }
@@ -50,12 +60,17 @@ impl Builder {
         if self.is_uniform(word) || lanes == 1 {
             return word;
         }
-        self.emit(Op::Shuffle, &[word, source, lanes.into()], u32::MAX)
+        let arguments = [word, source, lanes.into(), self.members()];
+        self.emit(Op::Shuffle, &arguments, u32::MAX)
     }
 
     /// Bit `i` says whether `word` is not 0 in lane `i` of the warp.
     pub fn ballot(&self, word: Word) -> Word {
-        self.emit(Op::Ballot, &[word], u32::MAX)
+        self.emit(Op::Ballot, &[word, self.members()], u32::MAX)
+    }
+
+    fn members(&self) -> Word {
+        self.group.get().map_or(Word::ONES, |group| group.members)
     }
 
     /// The sum of `word` over the lanes of the warp, wrapping.

@@ -4,7 +4,7 @@
 //! (j + 1) L, which are its *part*. A longer number is several blocks, and up to four words above them
 //! that every lane has. Such a word is *common*, and so are all the words of a short number.
 //!
-//! Every lane of the warp must run every operation here.
+//! Every lane of the warp must run every operation here, or of the group where groups may part.
 
 pub mod convolution;
 mod group;

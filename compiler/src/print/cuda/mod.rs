@@ -48,12 +48,18 @@ pub enum Cpp {
     Line,
     /// The same, but perhaps in a macro's argument, which a comma outside parentheses would end.
     Statement,
+    /// On lines of its own that only the device's compiler sees.
+    Device,
+    /// On lines of its own that only the host's compiler sees.
+    Host,
 }
 
 impl Cpp {
     /// Adds what only the device's compiler may see, and what only the host's may.
     fn sides(self, device: Code, host: Code, code: &mut Code) {
         let [before, between, after] = match self {
+            Self::Device => return code.append(device),
+            Self::Host => return code.append(host),
             Self::Lines => ["#ifdef __CUDA_ARCH__", "#else", "#endif"],
             _ => ["CARRY_CHAIN_DEVICE(", ") CARRY_CHAIN_HOST(", ")"],
         };
@@ -124,6 +130,9 @@ impl Backend for Cpp {
     }
 
     fn assembly(&mut self, scope: &Scope, piece: &Piece, code: &mut Code) {
+        if *self == Self::Device {
+            return code.append(asm(scope, piece));
+        }
         let mut start = "{".to_owned();
         for name in plain::temporaries(scope, piece.lines) {
             start += &format!(" unsigned long long {name};");
@@ -201,8 +210,14 @@ fn asm(scope: &Scope, piece: &Piece) -> Code {
     text.extend(moves.chunks(4).map(|moves| moves.join(" ")));
 
     let mut code = Code::default();
-    code.open(r#"asm("{""#);
+    let qualifier = if piece.is_collective() {
+        " volatile"
+    } else {
+        ""
+    };
+    code.open(format!(r#"asm{qualifier}("{{""#));
     for line in text {
+        let line = line.replace("%laneid", "%%laneid");
         code.line(format!(r#""{line}\n""#));
     }
     let bind = |constraint, &value| format!(r#""{constraint}"({})"#, scope.name(value));

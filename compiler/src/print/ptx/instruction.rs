@@ -46,7 +46,7 @@ pub(super) fn spell(word: Word, name: &impl Fn(Value) -> String) -> String {
 /// A ballot and a bare wide product need a register of their own, and so braces.
 fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
     let d = name(line.destination);
-    let [x, y, z, _] = line.arguments.map(|word| spell(word, name));
+    let [x, y, z, w] = line.arguments.map(|word| spell(word, name));
     let is_signed = matches!(line.op, Op::MultiplyHighSigned | Op::MultiplyWideSigned);
     let sign = if is_signed { 's' } else { 'u' };
     let c = if line.flag_in.is_some() { "c" } else { "" };
@@ -76,11 +76,11 @@ fn instruction(line: &Instruction, name: &impl Fn(Value) -> String) -> String {
         Op::Lane => return format!("mov.u32 {d}, %laneid;"),
         Op::Shuffle => {
             let segment = (32 - line.arguments[2].constant().expect("a group's size")) << 8 | 31;
-            return format!("shfl.sync.idx.b32 {d}, {x}, {y}, {segment:#x}, 0xffffffff;");
+            return format!("shfl.sync.idx.b32 {d}, {x}, {y}, {segment:#x}, {w};");
         }
         Op::Ballot => {
             let test = format!("setp.ne.u32 voter, {x}, 0;");
-            let vote = format!("vote.sync.ballot.b32 {d}, voter, 0xffffffff;");
+            let vote = format!("vote.sync.ballot.b32 {d}, voter, {y};");
             return format!("{{ .reg .pred voter; {test} {vote} }}");
         }
         Op::WarpSum => return format!("redux.sync.add.u32 {d}, {x}, 0xffffffff;"),

@@ -139,8 +139,8 @@ impl Backend for Rust {
     }
 }
 
-/// The flag never leaves the statement, so it can be `pure`. Outputs are `out`, never `lateout`:
-/// they are written before the last input is read, and so may not share its register.
+/// The flag never leaves the statement, so it can be `pure` unless other lanes take part. Outputs
+/// are `out`, never `lateout`: they are written before the last input is read, and so may not share its register.
 fn asm(scope: &Scope, piece: &Piece, code: &mut Code) {
     let outputs = scope.names(&piece.outputs);
     code.list("let [", &outputs, &format!("]: [u32; {}];", outputs.len()));
@@ -159,7 +159,10 @@ fn asm(scope: &Scope, piece: &Piece, code: &mut Code) {
             code.list("", values.iter().map(bind), ",");
         }
     }
-    code.line("options(pure, nomem, nostack),");
+    code.line(match piece.is_collective() {
+        true => "options(nomem, nostack),",
+        false => "options(pure, nomem, nostack),",
+    });
     code.close(");");
     code.close("}");
 }

@@ -4,6 +4,6 @@ pub mod case;
 pub mod compilers;
 mod expansion;
 mod formulas;
-mod machine;
+pub mod machine;
 mod statements;
 mod types;

@@ -22,7 +22,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! { unsafe { trap() } }
 ";
 
 /// The PTX of a kernel crate with this source. Its folder is kept, so that `core` is built once.
-fn compile(name: &str, source: &str) -> String {
+pub fn compile(name: &str, source: &str) -> String {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvptx64");
     let folder = shared.join(name);

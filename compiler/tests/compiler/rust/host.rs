@@ -36,7 +36,7 @@ fn main() {
 ";
 
 /// What a program writes, given its functions, the body of `run(tape)` and its input.
-fn execute(functions: &str, run: &str, input: &[u8]) -> Vec<u8> {
+pub fn execute(functions: &str, run: &str, input: &[u8]) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
     fs::write(

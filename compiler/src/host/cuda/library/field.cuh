@@ -1,5 +1,6 @@
 // How the plain value of a residue becomes what is stored.
 template <class all> struct residues {
+    template <class self> using operations_of = operations<self, all>;
     static constexpr unsigned length = all::limbs * sizeof(typename all::limb_type) / 4;
 
     // x * y / 2^(32 rows), fully reduced, for an x below the modulus. Each row of the product is followed by the

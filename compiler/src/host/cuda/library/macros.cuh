@@ -9,5 +9,10 @@
 #else
 #define CARRY_CHAIN_FORCE_INLINE CARRY_CHAIN_INLINE
 #endif
+#if defined(__GNUC__)
+#define CARRY_CHAIN_USED_RESULT __attribute__((warn_unused_result))
+#else
+#define CARRY_CHAIN_USED_RESULT
+#endif
 #define CARRY_CHAIN_UNROLL CARRY_CHAIN_PRAGMA("unroll")
 #endif

@@ -12,9 +12,10 @@ template <class type> struct only_if<true, type> { typedef type result; };
 // An integer, an enumerator or the like, as a built-in integer. Nothing else has this type.
 template <class integer> using promoted = decltype(+integer() % 1);
 
-// `type`, if that is such an integer, or is one of 32 bits.
+// `type`, if that is such an integer, or is one of 32 bits, or of more.
 template <class integer, class type> using if_integer = typename only_if<sizeof(promoted<integer>) != 0, type>::result;
 template <class integer, class type> using if_word = typename only_if<sizeof(promoted<integer>) == 4, type>::result;
+template <class integer, class type> using if_long = typename only_if<(sizeof(promoted<integer>) > 4), type>::result;
 
 // A value of `type`, for `decltype` and `sizeof`.
 template <class type> CARRY_CHAIN_INLINE type& some();
@@ -33,6 +34,15 @@ CARRY_CHAIN_INLINE void refuse_this_value() {
 #else
     __builtin_trap();
 #endif
+}
+
+// This thread's place in its warp. The host has only one.
+CARRY_CHAIN_INLINE unsigned lane_in_warp() {
+    unsigned lane = 0;
+#ifdef __CUDA_ARCH__
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+#endif
+    return lane;
 }
 
 // Word `i` of the number that `count` integers make, least significant first. It is 0 past their end.
@@ -127,6 +137,22 @@ template <unsigned count> CARRY_CHAIN_CONSTEXPR bool read_number(sign_and_magnit
     return text != start;
 }
 
+// Writes `rest` in decimal so that its final zero is at `start`, and gives where it begins.
+template <unsigned length> CARRY_CHAIN_INLINE const char* write_decimal(sign_and_magnitude<length> rest, char* start) {
+    *start = 0;
+    do {
+        unsigned long long remainder = 0;
+        for (unsigned i = length; i-- != 0;) {
+            remainder = remainder << 32 | rest.magnitude[i];
+            rest.magnitude.at[i] = unsigned(remainder / 10);
+            remainder %= 10;
+        }
+        *--start = char('0' + remainder);
+    } while (!is_zero_from(rest.magnitude, 0));
+    if (rest.is_negative) *--start = '-';
+    return start;
+}
+
 // The same subscripts for a value of any type: the limbs, or the bytes, of one of its coefficients.
 template <bool is_extension> struct coefficients_of {
     template <class array> CARRY_CHAIN_CONSTEXPR static array& at(array& value, unsigned) { return value; }
@@ -151,8 +177,16 @@ template <class self, class source> CARRY_CHAIN_CONSTEXPR self from_words(const 
     return self::from_raw(limbs);
 }
 
+// The words in a whole value.
+template <class self, class all = typename self::formulas> struct words_in {
+    static constexpr unsigned count = all::degree * all::limbs * sizeof(typename all::limb_type) / 4;
+};
+
 // All that a value stores.
-template <class self> CARRY_CHAIN_CONSTEXPR words<sizeof(self) / 4> stored_words(const self& value) {
+template <class self, typename only_if<self::formulas::is_grouped>::result = 0>
+CARRY_CHAIN_INLINE words<words_in<self>::count> stored_words(const self& value) { return value.gathered(); }
+template <class self, typename only_if<!self::formulas::is_grouped>::result = 0>
+CARRY_CHAIN_CONSTEXPR words<sizeof(self) / 4> stored_words(const self& value) {
     typedef typename self::formulas formulas;
     const unsigned length = sizeof(self) / 4 / formulas::degree;
     words<sizeof(self) / 4> result = {};
@@ -163,9 +197,9 @@ template <class self> CARRY_CHAIN_CONSTEXPR words<sizeof(self) / 4> stored_words
 }
 
 // The same as `split_sign`, for a declared integer.
-template <class self> CARRY_CHAIN_CONSTEXPR sign_and_magnitude<sizeof(self) / 4> split_declared(const self& x) {
-    const words<sizeof(self) / 4> bits = detail::stored_words(x);
-    const bool has_sign = self::formulas::is_signed && bits[sizeof(self) / 4 - 1] >> 31 != 0;
+template <class self> CARRY_CHAIN_CONSTEXPR sign_and_magnitude<words_in<self>::count> split_declared(const self& x) {
+    const words<words_in<self>::count> bits = detail::stored_words(x);
+    const bool has_sign = self::formulas::is_signed && bits[words_in<self>::count - 1] >> 31 != 0;
     return {has_sign, has_sign ? negated(bits) : bits};
 }
 

@@ -4,6 +4,7 @@ use super::literal;
 use crate::host::interface::Interface;
 use crate::host::rust::function::Function;
 use crate::host::rust::{Target, documentation, imports};
+use crate::host::types::grouped::Caller;
 use crate::host::types::{Formula, Type};
 use crate::ir::Program;
 use crate::print::body::Routines;
@@ -15,7 +16,7 @@ use crate::print::scope::Language;
 const VALUE: &str = "Value";
 
 /// The builtins that belong to the trait `Formulas`. The others are those of a field or an integer.
-const COMMON: [&str; 17] = [
+pub const COMMON: [&str; 17] = [
     "add",
     "sub",
     "mul",
@@ -90,24 +91,9 @@ pub fn module(of: &Type, target: Target, is_expansion: bool) -> Code {
 impl Module<'_> {
     fn common(&mut self) {
         let of = self.of;
-        let value = &of.declaration.value;
-        let limb = format!("u{}", of.form.bits);
         let code = &mut self.code;
         code.open(format!("impl Formulas<{VALUE}> for All {{"));
-        code.line(format!(
-            "type LongExponent = [{limb}; {}];",
-            of.long_exponent()
-        ));
-        code.line(format!(
-            "type ShortExponent = [{limb}; {}];",
-            of.short_exponent()
-        ));
-        code.line(format!("const DEGREE: usize = {};", of.degree()));
-        code.line(format!("const IS_SIGNED: bool = {};", value.signed));
-        code.line(format!(
-            "const IS_CONSTANT_TIME: bool = {};",
-            value.constant_time
-        ));
+        facts(of, of.long_exponent(), code);
         self.builtins(|name| COMMON.contains(&name));
         self.code.close("}");
     }
@@ -198,7 +184,7 @@ impl Module<'_> {
     fn function(&mut self, formula: &Formula) {
         let program = self.own_program(formula);
         let mut interface = interface(formula, program.as_ref());
-        interface.claim(&self.of.form);
+        interface.claim(&self.of.roles(formula, Caller::User));
         let function = Function::new(interface, VALUE);
         let signature = function.signature(&format!("fn_{}", formula.name), &function.parameters());
         self.define(&function, signature);
@@ -256,6 +242,23 @@ impl Module<'_> {
         self.code.append(body);
         self.code.close("}");
     }
+}
+
+/// The types and constants of the trait `Formulas`, where a thread holds `exponent` limbs of a long exponent.
+pub fn facts(of: &Type, exponent: usize, code: &mut Code) {
+    let value = &of.declaration.value;
+    let limb = format!("u{}", of.form.bits);
+    code.line(format!("type LongExponent = [{limb}; {}];", exponent));
+    code.line(format!(
+        "type ShortExponent = [{limb}; {}];",
+        of.short_exponent()
+    ));
+    code.line(format!("const DEGREE: usize = {};", of.degree()));
+    code.line(format!("const IS_SIGNED: bool = {};", value.signed));
+    code.line(format!(
+        "const IS_CONSTANT_TIME: bool = {};",
+        value.constant_time
+    ));
 }
 
 fn interface<'a>(formula: &'a Formula, own_program: Option<&'a Program>) -> Interface<'a> {

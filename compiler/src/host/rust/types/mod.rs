@@ -2,6 +2,7 @@
 //! the library's macros for the rest.
 
 mod formulas;
+mod grouped;
 mod literal;
 
 use super::function::Function;
@@ -9,6 +10,7 @@ use super::kinds::{form_type, modulus_type};
 use super::{INLINE, Library, TARGETS, Target, documentation, module};
 use crate::host::interface::Interface;
 use crate::host::kind::Kind;
+use crate::host::types::grouped::Caller;
 use crate::host::types::{Formula, Type};
 use crate::print::code::Code;
 use crate::print::scope::Language;
@@ -23,7 +25,7 @@ const INTEGER: &str = "MIN MAX cast from_f64 to_f64 abs bit bit_len count_ones t
 
 /// The contents of a type's module, between which the macro puts the user's attributes.
 ///
-/// They need `library`, `__member!` and `__operators!` in scope, and define `__Limbs` and
+/// They need `library`, `__grouped!`, `__member!` and `__operators!` in scope, and define `__Limbs` and
 /// `__Coefficient` for the type's arrays.
 pub struct MacroType {
     /// The struct.
@@ -36,6 +38,10 @@ pub struct MacroType {
     pub rest: String,
     /// What its values are.
     pub kind: Kind,
+    /// What starts an `impl` of it.
+    pub head: String,
+    /// The name of the type of its run-time modulus, which is declared beside it.
+    pub modulus: Option<String>,
 }
 
 /// A self-contained type for both targets.
@@ -43,10 +49,12 @@ pub fn declaration(declaration: &TypeSpec, library: Library) -> Result<String, E
     let name = &declaration.name;
     let parts = parts(declaration, None)?;
     let mut code = Code::default();
-    code.line("#[allow(unused_imports)]");
-    code.line(format!("pub use carry_chain_{name}::{name};"));
+    for item in [name].into_iter().chain(&parts.modulus) {
+        code.line("#[allow(unused_imports)]");
+        code.line(format!("pub use carry_chain_{name}::{item};"));
+    }
     code.line("");
-    code.line("#[allow(missing_docs, non_snake_case, non_upper_case_globals, unused)]");
+    code.line("#[allow(missing_docs, non_snake_case, non_upper_case_globals, unused, unused_comparisons)]");
     code.line("#[allow(clippy::all, clippy::pedantic)]");
     code.open(format!("mod carry_chain_{name} {{"));
     code.line("#[macro_use]");
@@ -60,7 +68,7 @@ pub fn declaration(declaration: &TypeSpec, library: Library) -> Result<String, E
     }
     code.close("}");
     code.lines(&parts.item);
-    code.open(format!("impl {name} {{"));
+    code.open(format!("{} {{", parts.head));
     code.lines(&parts.constants.concat());
     code.lines(&parts.functions.concat());
     code.close("}");
@@ -77,6 +85,9 @@ pub fn macro_type(declaration: &TypeSpec, target: Target) -> Result<MacroType, E
 /// For the macro if there is `only` one target, and otherwise for both.
 fn parts(declaration: &TypeSpec, only: Option<Target>) -> Result<MacroType, Error> {
     let this = &Type::new(declaration, Language::Rust)?;
+    if this.is_grouped() {
+        return grouped::parts(this, only);
+    }
     let mut rest = aliases(this);
     rest.append(literal::values(this));
     rest.append(number(this));
@@ -108,6 +119,8 @@ fn parts(declaration: &TypeSpec, only: Option<Target>) -> Result<MacroType, Erro
         functions: functions.collect(),
         rest: rest.indented("    "),
         kind: this.form.kind.clone(),
+        head: format!("impl {}", declaration.name),
+        modulus: None,
     })
 }
 
@@ -193,17 +206,23 @@ fn members(this: &Type) -> Code {
 }
 
 fn constant(this: &Type, constant: &Constant) -> String {
-    let mut kind = "Self".to_owned();
     let values = constant.values.iter();
-    let mut parts = Vec::from_iter(values.map(|stored| literal::value(this, "Self", stored)));
-    for &length in constant.lengths.iter().rev() {
-        kind = format!("[{kind}; {length}]");
-        let row = |row: &[String]| format!("[{}]", row.join(", "));
-        parts = parts.chunks(length).map(row).collect();
-    }
+    let values = values.map(|stored| literal::value(this, "Self", stored));
+    let (kind, table) = table("Self", values.collect(), &constant.lengths);
     let name = &constant.name;
     let summary = format!("/// The `const {name}` of the type's formulas.");
-    format!("{summary}\npub const {name}: {kind} = {};\n", parts[0])
+    format!("{summary}\npub const {name}: {kind} = {table};\n")
+}
+
+/// The type and the literal of arrays of these `lengths`, whose `entries` are of the type `element`.
+fn table(element: &str, mut entries: Vec<String>, lengths: &[usize]) -> (String, String) {
+    let mut kind = element.to_owned();
+    for &length in lengths.iter().rev() {
+        kind = format!("[{kind}; {length}]");
+        let row = |row: &[String]| format!("[{}]", row.join(", "));
+        entries = entries.chunks(length).map(row).collect();
+    }
+    (kind, entries.swap_remove(0))
 }
 
 /// A `fn` of the user's. If it `takes_types`, limbs that are not of its own type may be of any type
@@ -211,7 +230,7 @@ fn constant(this: &Type, constant: &Constant) -> String {
 fn method(this: &Type, formula: &Formula, has_receiver: bool, takes_types: bool) -> Code {
     let name = &this.declaration.name;
     let mut interface = Interface::new(&formula.spec, &formula.program, Language::Rust, name);
-    interface.claim(&this.form);
+    interface.claim(&this.roles(formula, Caller::User));
     let function = Function::new(interface, name);
 
     let mut parameters = function.parameters();
