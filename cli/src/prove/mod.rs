@@ -66,6 +66,9 @@ struct Source {
 impl Source {
     fn of(arguments: &Arguments, spec: &Spec) -> Result<Self, Failure> {
         let Some(path) = &arguments.ptx else {
+            // The compiler would refuse it too, with advice that is no use for a proof.
+            spec.check_inline()
+                .map_err(|_| carry_chain_prove::Error::AcrossRows)?;
             let kernel = kernel::plain(spec, "carry_chain", None);
             return Ok(Self {
                 text: kernel

@@ -164,6 +164,11 @@ fn bad_input_exits_2() {
         2,
         "a number here",
     );
+    assert_says(
+        &carry_chain(&["prove", "sum(a) over 2 limbs"]),
+        2,
+        "prove the formula of a row",
+    );
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl Claim<'_> {
             Unary::Negate => x.negated(),
             Unary::Not if kind == Kind::Bool => x.complement(),
             Unary::Not => Poly::constant(-1) - x,
-            Unary::FromBool | Unary::Residue => x,
+            Unary::FromBool | Unary::Residue | Unary::Rare => x,
             Unary::Wrap if need <= self.bits => x,
             Unary::Wrap if self.spec.signed => self.signed_remainder(&x),
             Unary::Wrap => self.remainder(&x, &Dyadic::power(self.bits)),

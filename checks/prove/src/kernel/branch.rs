@@ -5,10 +5,11 @@
 //! The loop ends when no way leads back, or the solver shows that no input takes one.
 
 use super::control::Stop;
-use super::registers::{Changes, Slot, Slots};
+use super::registers::{Changes, OneSided, Slot, Slots};
 use super::{Step, Thread, Value};
 use crate::algebra::{Interval, Poly};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// How deep calls and branches on data may nest.
 const MAX_OPEN: usize = 160;
@@ -50,11 +51,21 @@ impl Thread<'_> {
             depth: self.path.len(),
             waiting: None,
         });
-        let taken = self.side(condition, starts[0], join, None)?;
-        let other = self.side(&condition.complement(), starts[1], join, None)?;
+        let conditions = [condition.clone(), condition.complement()];
+        let paths = conditions
+            .each_ref()
+            .map(|bit| Rc::from([&self.path[..], std::slice::from_ref(bit)].concat()));
+        let [taken_values, other_values] = paths.each_ref().map(|path| self.values_on(path));
+        let taken = self.side(&conditions[0], starts[0], join, taken_values)?;
+        let other = self.side(&conditions[1], starts[1], join, other_values)?;
         let waiting = self.branches.pop().and_then(|branch| branch.waiting);
         let stop = match waiting {
-            None => self.merge(condition, [taken, other], join),
+            None => {
+                let sides = [taken, other];
+                let stop = self.merge(condition, sides.clone(), join);
+                self.keep_one_sided(paths, sides);
+                stop
+            }
             Some(Waiting { bit, values }) => {
                 self.slots.begin();
                 let has_left = self.merge(condition, [taken, other], join) == Stop::Arrived;
@@ -68,6 +79,34 @@ impl Thread<'_> {
         };
         self.frame.position = join;
         Ok(stop)
+    }
+
+    /// Notes what each side gave to registers that the merge has left without a value. An `if` with
+    /// an `else` may be two branches on one condition, and then the second finds them again.
+    fn keep_one_sided(&mut self, paths: [Rc<[Poly]>; 2], sides: [Side; 2]) {
+        self.slots.one_sided.clear();
+        for (path, side) in paths.into_iter().zip(sides) {
+            for (slot, value) in side.into_iter().flatten() {
+                if let (Slot::Register(..), Some(Value::Data(value))) = (&slot, value)
+                    && self.slots.get(&slot).is_none()
+                {
+                    let path = path.clone();
+                    self.slots.one_sided.insert(slot, OneSided { path, value });
+                }
+            }
+        }
+    }
+
+    /// All the values for the threads on `path`, if they have any that the others lack.
+    fn values_on(&self, path: &Rc<[Poly]>) -> Option<BTreeMap<Slot, Value>> {
+        let mut values = None;
+        for (slot, kept) in &self.slots.one_sided {
+            if kept.path == *path {
+                let values = values.get_or_insert_with(|| self.slots.values.clone());
+                values.insert(slot.clone(), Value::Data(kept.value.clone()));
+            }
+        }
+        values
     }
 
     /// Whether no thread that is here has `again` set, and so starts another pass with `values`.

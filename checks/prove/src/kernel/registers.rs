@@ -5,6 +5,7 @@ use crate::algebra::{Dyadic, Poly};
 use carry_chain_ptx::Scoped;
 use carry_chain_ptx::ast::{Instruction, Operand, Variable};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 /// Something that holds a value.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +30,14 @@ pub struct Slots {
     pub values: BTreeMap<Slot, Value>,
     /// For each side of a branch that is being run, what it has overwritten.
     overwritten: Vec<Changes>,
+    /// Registers that only one side of the last branch set, and that nothing has written since.
+    pub one_sided: BTreeMap<Slot, OneSided>,
+}
+
+/// What a register holds for the threads that have each bit of `path` set.
+pub struct OneSided {
+    pub path: Rc<[Poly]>,
+    pub value: Poly,
 }
 
 impl Slots {
@@ -42,10 +51,12 @@ impl Slots {
                 .entry(slot.clone())
                 .or_insert_with(|| self.values.get(&slot).cloned());
         }
+        self.one_sided.remove(&slot);
         self.replace(slot, value);
     }
 
     pub fn set_all(&mut self, mut values: BTreeMap<Slot, Value>) {
+        self.one_sided.clear();
         let slots = BTreeSet::from_iter(self.values.keys().chain(values.keys()).cloned());
         for slot in slots {
             let value = values.remove(&slot);

@@ -118,6 +118,15 @@ fn shifts_by_every_count() {
 }
 
 #[test]
+fn rare_branches() {
+    assert_proved([
+        "if rare(a == b) { a * a } else { b } over 4 limbs",
+        "if rare(a < b) { b - a } else if rare(c) { a } else { a + b } over 3 limbs, c: bool",
+        "if rare(a == b) { a * a } else { a * b + c } mod bn254::Fq over 8 limbs, montgomery",
+    ]);
+}
+
+#[test]
 fn plain_values_whole_and_in_part() {
     assert_proved([
         "integer(a * b) mod babybear::Fq over 1 limb, montgomery",

@@ -11,7 +11,7 @@ use carry_chain_testkit::Random;
 use rayon::prelude::*;
 use std::time::Duration;
 
-const SPECS: [&str; 23] = [
+const SPECS: [&str; 24] = [
     "a - b over 5 limbs, b: 4, carry_out, split 3",
     "a + b + c over 3 limbs, c: bool, carry_out, flag_free",
     "{ let d = a - b; if d < 0 { -d } else { d } } over 3 limbs",
@@ -34,6 +34,7 @@ const SPECS: [&str; 23] = [
     "a * b mod m over 2 limbs, montgomery",
     "(a + b, a - b) mod m over 2 limbs",
     "(a << i, a.bit(i)) over 1 limb, i: u32",
+    "if rare(a < b) { b - a } else { a + b } over 1 limb",
     "integer(a).bit(0) mod 0xd1137f8b_612b7bb5 over 2 limbs, montgomery",
     "integer(a - b) & 0xff mod 0x51137f8b_612b7bb5 over 2 limbs",
 ];
