@@ -14,6 +14,18 @@ const SUMS: [(&str, usize); 4] = [
     ("a + b mod m over 64 limbs", 64),
 ];
 
+/// What takes longest to compile, with the limbs of each operand.
+const FIRST_CALLS: [(&str, usize); 4] = [
+    ("a.pow(e) mod m over 64 limbs", 64),
+    ("a.pow(e) mod m over 256 limbs", 256),
+    ("a.inv() mod m over 256 limbs", 256),
+    (
+        "a * b mod bn254::Fq over 8 limbs, montgomery, \
+         adjoin i.pow(2) = -1, adjoin v.pow(3) = 9 + i, adjoin w.pow(2) = v",
+        96,
+    ),
+];
+
 fn main() -> Result<(), Error> {
     let device = Device::auto();
     let large = if device.is_gpu() { 1 << 27 } else { 1 << 12 };
@@ -31,9 +43,11 @@ fn main() -> Result<(), Error> {
     for rows in [256, large / 512, large / 8] {
         on_the_host(&device, rows)?;
     }
-    println!("\nOne row of a power.");
-    for limbs in [64, 256] {
-        first_call(&device, if device.is_gpu() { limbs } else { 2 })?;
+    if device.is_gpu() {
+        println!("\nOne row. Set CUDA_CACHE_DISABLE=1, or the driver may have compiled it before.");
+        for (spec, limbs) in FIRST_CALLS {
+            first_call(&device, spec, limbs)?;
+        }
     }
     Ok(())
 }
@@ -124,27 +138,28 @@ fn on_the_host(device: &Device, rows: usize) -> Result<(), Error> {
     Ok(())
 }
 
-fn first_call(device: &Device, limbs: usize) -> Result<(), Error> {
+fn first_call(device: &Device, spec: &str, limbs: usize) -> Result<(), Error> {
     let free = || {
         device
             .stream()
             .and_then(|stream| stream.context().mem_get_info().ok())
     };
-    let (before, start) = (free(), Instant::now());
-    let kernel = Kernel::new(&format!("a.pow(e) mod m over {limbs} limbs"))?;
-    let (a, m) = (residues(limbs), vec![u32::MAX; limbs]);
-    let call = kernel
-        .on(device)
-        .operand("a", &a)
-        .operand("e", &a)
-        .operand("m", &m);
+    let residue = residues(limbs);
+    let modulus = vec![u32::MAX; limbs];
+    let before = free();
+    let start = Instant::now();
+    let kernel = Kernel::new(spec)?;
+    let mut call = kernel.on(device);
+    for name in kernel.operands() {
+        call = call.operand(name, if name == "m" { &modulus } else { &residue });
+    }
     call.run::<Vec<u32>>()?;
     let time = start.elapsed();
     let kept = before
         .zip(free())
         .map_or(0, |(before, after)| before.0.saturating_sub(after.0));
     println!(
-        "{:<36}first call {time:.0?}, which keeps {} MB",
+        "{:<36.34}first call {time:.0?}, which keeps {} MB",
         kernel.spec(),
         kept / 1_000_000
     );
