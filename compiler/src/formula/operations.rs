@@ -58,6 +58,10 @@ impl<N: Integer> Formula<'_, N> {
             N::from_word(b, op(&number(x).unsigned_limbs(b), b))
         };
         let choose = |mask, x, y| N::choose(b, mask, [number(x), number(y)], needed);
+        let one_word = |x| {
+            let known = number(x).known(b)?;
+            (!known.range.is_signed() && known.limbs.len() == 1).then(|| known.limbs[0])
+        };
         match *op {
             Op::Operand(index) if self.spec.operands[index].shape == Shape::Prepared => {
                 self.ring().modulus()
@@ -89,6 +93,11 @@ impl<N: Integer> Formula<'_, N> {
             Op::Binary(Binary::Xor, x, y) => bitwise((Builder::xor, Range::xor), x, number(y)),
             Op::Binary(Binary::ShiftLeft, x, y) => number(x).shift_left(b, number(y), needed),
             Op::Binary(Binary::ShiftRight, x, y) => number(x).shift_right(b, number(y), needed),
+            Op::Binary(Binary::Min, x, y)
+                if let (Some(x), Some(y)) = (one_word(x), one_word(y)) =>
+            {
+                N::from_word(b, b.min(x, y))
+            }
             Op::Binary(Binary::Min, x, y) => choose(number(x).is_less(b, number(y)), x, y),
             Op::Binary(Binary::Max, x, y) => choose(number(x).is_less(b, number(y)), y, x),
             Op::Binary(Binary::WrappingPower, x, y) => self.wrapping_power(id, x, y),
