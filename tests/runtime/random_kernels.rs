@@ -14,7 +14,7 @@ use rayon::prelude::*;
 type Answers = Vec<Vec<BigUint>>;
 
 /// Formulas that once had a wrong answer in some layout, and wide ones that the sweep seldom draws.
-const CHOSEN: [&str; 13] = [
+const CHOSEN: [&str; 17] = [
     "k.pow(e) mod m over 8 limbs, k: u32",
     "(k * a + k).pow(e) mod m over 40 limbs, k: u32, e: 1",
     "if (a == b) ^ c { a + 1 } else { b } over 2 limbs, c: bool",
@@ -28,6 +28,14 @@ const CHOSEN: [&str; 13] = [
     "a.pow(k) + residue(k) mod m over 36 limbs, k: u32",
     "{ let mut x = a; for _ in 0..k & 7 { x = x * x - b; } x } mod m over 48 limbs, k: u32, montgomery",
     "a * b + 3 mod (1 << 1279) - 1 over 40 limbs",
+    // So many products that each is a call.
+    "(a * b - a, a * a) mod bn254::Fq over 8 limbs, montgomery, \
+     adjoin i.pow(2) = -1, adjoin v.pow(3) = 9 + i, adjoin w.pow(2) = v",
+    "a * b + b * b * k mod bls12_381::Fq over 12 limbs, k: base, adjoin i.pow(2) = -1, adjoin v.pow(3) = 1 + i",
+    "{ let mut s = [a, b]; for i in 0..20 { s[i % 2] = s[0] * s[1] - a * s[0] * residue(k) - 7 * b; } s } \
+     mod secp256k1::Fq over 8 limbs, k: u32",
+    "{ let mut s = [a, b]; for i in 0..20 { s[i % 2] = (s[0] - b) * (s[1] + a) - s[0] * s[0] * 3.inv(); } s } \
+     mod p256::Fq over 8 limbs, montgomery, lazy",
 ];
 
 /// Fails with the first few of the seeds that have a `fault`, once all have been tried.

@@ -300,6 +300,8 @@ pub(crate) mod convolution {
 
 /// Constant moduli of several words.
 pub(crate) mod field {
+    /// Where calls are preferred, a product is one if the modulus has this many words or more.
+    pub const CALLED_FROM: usize = 6;
     /// Up to these words, a modulus with no spare bit saves an instruction by adding as `x - (m - y)`.
     pub const WIDEST_SUBTRACTED_SUM: usize = 2;
     /// Literals up to this size are multiplied in as they are, with no reduction of their own.

@@ -82,6 +82,8 @@ impl Schedule {
         // A product and its reduction, with the additions and shuffles beside them.
         let instructions = match self.multiplier {
             MultiplierKind::Convolution => 8 * part * part + 80 * part + 80,
+            // The shape of a constant saves steps, and a sum of its products is reduced once.
+            _ if matches!(self.ring, RingKind::Shaped(_)) => 2 * part * part + 10 * part + 50,
             _ => 5 * part * part / 2 + 20 * part + 50,
         };
         work.written_products * instructions > MOST_WRITTEN_INSTRUCTIONS
@@ -183,9 +185,7 @@ impl Candidates<'_> {
         let ways = [1, 2].map(|lanes| engines.map(|engine| self.folded(engine, lanes)));
         let ways = ways.as_flattened();
         match ways.iter().flatten().next() {
-            Some(schedule)
-                if self.radix > WIDEST_UNROLLED && schedule.prefers_calls(&self.work) =>
-            {
+            Some(schedule) if schedule.prefers_calls(&self.work) => {
                 refusal("its products are too many to write out")
             }
             Some(&schedule) => Some(Ok(schedule)),

@@ -2,9 +2,10 @@
 //!
 //! Every number carries its exact range, and is reduced only as far as that range and its users
 //! need. `plan` chooses how a product is reduced: by `montgomery`, `fold` or `barrett`. `products`
-//! follows that plan, and `normalise` takes the last steps.
+//! follows that plan, or `called` in a long formula, and `normalise` takes the last steps.
 
 mod barrett;
+mod called;
 mod fold;
 mod host;
 mod montgomery;
@@ -49,6 +50,7 @@ pub struct Field {
     forced: Option<Plan>,
     plans: Rc<RefCell<Vec<plan::Choice>>>,
     shared: RefCell<products::Shared>,
+    routines: RefCell<Vec<called::Routine>>,
 }
 
 impl Field {
@@ -63,6 +65,7 @@ impl Field {
             forced: None,
             plans: Rc::default(),
             shared: RefCell::default(),
+            routines: RefCell::default(),
         }
     }
 
@@ -96,6 +99,7 @@ impl Field {
             modulus: self.modulus.clone(),
             plans: self.plans.clone(),
             shared: RefCell::default(),
+            routines: RefCell::default(),
             ..*self
         }
     }
@@ -241,6 +245,8 @@ impl Ring for Field {
         let mut total = if sum.products.is_empty() {
             b.step("add");
             self.normalise(b, self.linear(b, &sum.multiples), reduced)
+        } else if self.calls_for(b, sum) {
+            self.sum_by_calls(b, sum, reduced)
         } else {
             self.sum_of_products(b, sum, reduced)
         };

@@ -51,20 +51,29 @@ impl Field {
         }
         if sum.products.iter().any(|x| x.sharing == Sharing::Whole) {
             for Product { sign, x, y, .. } in std::mem::take(&mut wide.products) {
-                let whole = self.once(b, &[&x, &y], || {
-                    let alone = Sum::product(&x, &y);
-                    let plan = self.choose(self.job(&alone, steps, Reduced::Loosely)).plan;
-                    b.step("multiply");
-                    alone.evaluate(b, usize::MAX, Some(plan.method))
-                });
+                let whole = self.once(b, &[&x, &y], || self.unreduced(b, &x, &y));
                 wide = wide.plus(sign, whole);
             }
         }
         self.run(b, wide, &sum.multiples, steps, reduced)
     }
 
+    /// `x * y`, at double length.
+    pub(super) fn unreduced(&self, b: &Builder, x: &Number, y: &Number) -> Number {
+        let alone = Sum::product(x, y);
+        let job = self.job(&alone, self.own_steps(), Reduced::Loosely);
+        let plan = self.choose(job).plan;
+        b.step("multiply");
+        alone.evaluate(b, usize::MAX, Some(plan.method))
+    }
+
     /// What `make` gives, unless it has been made from these `factors` before.
-    fn once(&self, b: &Builder, factors: &[&Number], make: impl FnOnce() -> Number) -> Number {
+    pub(super) fn once(
+        &self,
+        b: &Builder,
+        factors: &[&Number],
+        make: impl FnOnce() -> Number,
+    ) -> Number {
         let factors: Vec<Number> = factors.iter().copied().cloned().collect();
         let is_usable = |made: &&Made| {
             made.factors == factors && made.number.limbs.iter().all(|&word| b.is_visible(word))
