@@ -10,6 +10,8 @@ pub struct Group {
     pub lanes: usize,
     /// The limbs of a value that each holds.
     pub part: usize,
+    /// How many make each call together. That is more where a value is so short that each holds all of it.
+    pub callers: u32,
 }
 
 /// A number of the width of `Limbs`: those limbs, an integer with `lanes`, or a reference to either.
@@ -59,10 +61,17 @@ impl Group {
         warp::lane() as usize % self.lanes
     }
 
-    /// A mask of the lanes of this group.
+    /// A mask of the lanes that make each call with this one.
     #[inline(always)]
     fn members(self) -> u32 {
-        u32::MAX >> (32 - self.lanes) << (warp::lane() - self.lane() as u32)
+        u32::MAX >> (32 - self.callers) << (warp::lane() & (32 - self.callers))
+    }
+
+    #[inline(always)]
+    fn wait(self) {
+        if self.callers > 1 {
+            warp::wait(self.members());
+        }
     }
 
     /// What this lane holds of the number that has each `limb`: its part of each of `blocks` blocks, and
@@ -118,11 +127,12 @@ impl Group {
     /// `pointer` is valid for writes of a `Whole`, and only this group uses that memory meanwhile.
     #[inline(always)]
     pub unsafe fn store<L: Limb, Whole: Array<L>>(self, own: &[L], pointer: *mut L) {
+        self.wait();
         if self.lanes == 1 || warp::is_private(pointer.cast()) {
             // SAFETY: the caller has promised room for it.
-            return unsafe { pointer.cast::<Whole>().write(self.gather(own)) };
+            unsafe { pointer.cast::<Whole>().write(self.gather(own)) };
+            return self.wait();
         }
-        warp::wait(self.members());
         for (index, &limb) in own.iter().enumerate() {
             let place = self.lane() * self.part + index;
             if place < ::core::mem::size_of::<Whole>() / ::core::mem::size_of::<L>() {
@@ -130,7 +140,7 @@ impl Group {
                 unsafe { pointer.add(place).write(limb) };
             }
         }
-        warp::wait(self.members());
+        self.wait();
     }
 }
 

@@ -10,7 +10,7 @@
 #[macro_export]
 macro_rules! __grouped {
     (number $name:ident $(<$life:lifetime>)?) => {
-        __operators!(@ring $name $(<$life>)?, |a, k| a.embed(k as u64));
+        __operators!(@ring $name $(<$life>)?, |a, k| a.__embed(k as u64));
         __operators!(@ordering $name $(<$life>)?, |a, b|
             formulas::All::less(formulas::All::decode(a), formulas::All::decode(b)));
         __grouped!(@format $name $(<$life>)?, Display 10);
@@ -28,7 +28,7 @@ macro_rules! __grouped {
 
             #[inline(always)]
             fn one(self) -> Self {
-                self.embed(1)
+                self.__embed(1)
             }
 
             #[inline(always)]
@@ -155,7 +155,7 @@ macro_rules! __grouped {
             #[inline(always)]
             pub fn cast<Other: library::group::Cast>(self) -> Other {
                 let limbs = self.raw();
-                let fill = if self.has_minus() { u32::MAX } else { 0 };
+                let fill = if self.__has_minus() { u32::MAX } else { 0 };
                 Other::from_words(|index| match index < library::limbs::words_in(&limbs) {
                     true => library::limbs::word(&limbs, index),
                     false => fill,
@@ -163,19 +163,19 @@ macro_rules! __grouped {
             }
 
             #[inline(always)]
-            fn has_minus(self) -> bool {
+            fn __has_minus(self) -> bool {
                 <formulas::All as library::formulas::Formulas<Self, __Limb>>::IS_SIGNED && self < Self::zero()
             }
 
             #[inline(always)]
-            fn embed(self, value: u64) -> Self {
+            fn __embed(self, value: u64) -> Self {
                 library::group::Cast::from_words(|index| match index {
                     0 | 1 => (value >> (32 * index)) as u32,
                     _ => 0,
                 })
             }
 
-            fn from_text(text: &str) -> ::core::result::Result<Self, library::constant::Fault> {
+            fn __from_text(text: &str) -> ::core::result::Result<Self, library::constant::Fault> {
                 let [wide] = __VALUES.read(text)?;
                 ::core::result::Result::Ok(Self::from_raw(library::limbs::repack::<_, _, __Limbs>(&wide)))
             }
@@ -195,7 +195,7 @@ macro_rules! __grouped {
 
             #[inline(always)]
             fn split(self) -> (bool, impl ::core::convert::AsRef<[__Limb]>) {
-                (self.has_minus(), formulas::All::abs(self).raw())
+                (self.__has_minus(), formulas::All::abs(self).raw())
             }
         }
     };
@@ -211,7 +211,7 @@ macro_rules! __grouped {
             /// The residue with this plain value, or `None` if that is not below the modulus.
             #[inline(always)]
             pub fn from_limbs(limbs: impl library::group::Source<__Limbs, Limb = __Limb>) -> ::core::option::Option<Self> {
-                Self::from_raw(limbs).encode_below(Self::from_raw(&Self::MODULUS))
+                Self::from_raw(limbs).__encode_below(Self::from_raw(&Self::MODULUS))
             }
 
             /// The same, with the least significant byte first.
@@ -226,8 +226,8 @@ macro_rules! __grouped {
                 Self::from_le_bytes(__reversed(bytes))
             }
 
-            fn from_text(text: &str) -> ::core::result::Result<Self, library::constant::Fault> {
-                Self::from_raw(&Self::MODULUS).read_below(text)
+            fn __from_text(text: &str) -> ::core::result::Result<Self, library::constant::Fault> {
+                Self::from_raw(&Self::MODULUS).__read_below(text)
             }
         }
     };
@@ -289,7 +289,7 @@ macro_rules! __grouped {
             /// The residue of `value`.
             #[inline(always)]
             pub fn new(&self, value: u64) -> $name<'_> {
-                self.zero().embed(value)
+                self.zero().__embed(value)
             }
 
             /// The residue of any N limbs.
@@ -318,7 +318,7 @@ macro_rules! __grouped {
             /// The residue with this plain value, or `None` if that is not below the modulus.
             #[inline(always)]
             pub fn from_limbs(&self, limbs: impl library::group::Source<__Limbs, Limb = __Limb>) -> ::core::option::Option<$name<'_>> {
-                self.from_raw(limbs).encode_below($name(self.own, self))
+                self.from_raw(limbs).__encode_below($name(self.own, self))
             }
 
             /// The same, with the least significant byte first.
@@ -339,7 +339,7 @@ macro_rules! __grouped {
             ///
             /// If `text` is neither, or its number is not below the modulus.
             pub fn parse(&self, text: &str) -> ::core::result::Result<$name<'_>, ::core::num::ParseIntError> {
-                $name(self.own, self).read_below(text).map_err(library::text::error)
+                $name(self.own, self).__read_below(text).map_err(library::text::error)
             }
 
             /// What this lane holds of an operand, which must have this modulus or an equal one.
@@ -357,27 +357,27 @@ macro_rules! __grouped {
     (@residue $name:ident $(<$life:lifetime>)?, |$value:ident| $one:expr) => {
         impl $(<$life>)? $name $(<$life>)? {
             #[inline(always)]
-            fn has_minus(self) -> bool {
+            fn __has_minus(self) -> bool {
                 false
             }
 
             #[inline(always)]
-            fn embed(self, value: u64) -> Self {
+            fn __embed(self, value: u64) -> Self {
                 let $value = self;
                 library::number::multiple($one, value)
             }
 
             /// The residue of the plain limbs that it holds, if they are below those that `bound` holds.
             #[inline(always)]
-            fn encode_below(self, bound: Self) -> ::core::option::Option<Self> {
+            fn __encode_below(self, bound: Self) -> ::core::option::Option<Self> {
                 formulas::All::less(self, bound).then_some(formulas::All::encode(self))
             }
 
             /// The same for the number in `text`, where it is itself the bound.
-            fn read_below(self, text: &str) -> ::core::result::Result<Self, library::constant::Fault> {
+            fn __read_below(self, text: &str) -> ::core::result::Result<Self, library::constant::Fault> {
                 let (has_minus, magnitude) = __VALUES.read_magnitude(text)?;
                 let plain = Self(__own(library::limbs::repack::<_, _, __Limbs>(&magnitude)), self.1);
-                let value = plain.encode_below(self).ok_or(library::constant::Fault::OutOfRange)?;
+                let value = plain.__encode_below(self).ok_or(library::constant::Fault::OutOfRange)?;
                 ::core::result::Result::Ok(if has_minus { -value } else { value })
             }
         }
@@ -411,7 +411,7 @@ macro_rules! __grouped {
             /// `value`, reduced or wrapped.
             #[inline(always)]
             pub fn new(value: u64) -> Self {
-                Self::zero().embed(value)
+                Self::zero().__embed(value)
             }
 
             /// The value that is stored as `raw`. Nothing is converted or checked.
@@ -444,7 +444,7 @@ macro_rules! __grouped {
             type Err = ::core::num::ParseIntError;
 
             fn from_str(text: &str) -> ::core::result::Result<Self, Self::Err> {
-                Self::from_text(text).map_err(library::text::error)
+                Self::__from_text(text).map_err(library::text::error)
             }
         }
     };
@@ -455,8 +455,8 @@ macro_rules! __grouped {
             fn fmt(&self, formatter: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 // A byte makes fewer than three digits.
                 let mut room = [0; 3 * ::core::mem::size_of::<__Limbs>()];
-                let mut magnitude = if self.has_minus() { -*self } else { *self }.to_limbs();
-                library::text::write_number(self.has_minus(), &mut magnitude, $radix, &mut room, formatter)
+                let mut magnitude = if self.__has_minus() { -*self } else { *self }.to_limbs();
+                library::text::write_number(self.__has_minus(), &mut magnitude, $radix, &mut room, formatter)
             }
         }
     };

@@ -39,10 +39,12 @@ pub fn code(this: &Type) -> Result<Code, Error> {
 
 fn side(this: &Type, cpp: Cpp, code: &mut Code) -> Result<(), Error> {
     let lanes = this.lanes().filter(|_| cpp == Cpp::Device);
-    code.open("struct code : absent_formulas {");
+    // Outside a template, clang would warn of subscripts in the branches that this length rules out.
+    code.open(format!(
+        "template <unsigned {LENGTH}> struct code_over : absent_formulas {{"
+    ));
     code.line("typedef unsigned word;");
     let counts = [
-        (LENGTH, this.limbs),
         ("lanes", lanes.map_or(1, |lanes| lanes.count as usize)),
         ("part", this.part(lanes)),
         ("exponent_part", this.exponent_part(lanes)),
@@ -62,6 +64,7 @@ fn side(this: &Type, cpp: Cpp, code: &mut Code) -> Result<(), Error> {
     }
     code.append(routines.code);
     code.close("};");
+    code.line(format!("typedef code_over<{}> code;", this.limbs));
     Ok(())
 }
 

@@ -4,6 +4,7 @@
 //! at the same place, and the last groups of the batch's last warp leave at once.
 
 mod laws;
+mod mixing;
 
 use crate::cuda::compilers::Compiler;
 use crate::oracle::{declaration, parse};

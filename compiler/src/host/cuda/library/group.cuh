@@ -69,7 +69,8 @@ template <class all> struct group {
 
   private:
     CARRY_CHAIN_INLINE static unsigned lane() { return lane_in_warp() % lanes; }
-    CARRY_CHAIN_INLINE static unsigned members() { return ~0u >> (32 - lanes) << (lane_in_warp() - lane()); }
+    // The lanes that make each call together. If a value is short, each of them holds all of it.
+    CARRY_CHAIN_INLINE static unsigned members() { return ~0u >> (32 - all::declared_lanes) << (lane_in_warp() & (32 - all::declared_lanes)); }
 
     CARRY_CHAIN_INLINE static unsigned shuffle(unsigned word, unsigned source) {
 #ifdef __CUDA_ARCH__
@@ -82,7 +83,7 @@ template <class all> struct group {
     // Waits for the rest of the group, and then sees what it has written.
     CARRY_CHAIN_INLINE static void wait() {
 #ifdef __CUDA_ARCH__
-        asm volatile("bar.warp.sync %0;" : : "r"(members()) : "memory");
+        if (all::declared_lanes > 1) asm volatile("bar.warp.sync %0;" : : "r"(members()) : "memory");
 #endif
     }
 
@@ -130,15 +131,15 @@ template <class all> struct group {
 
     template <class destination> CARRY_CHAIN_INLINE static void put(destination& to, const own_type& own, long) {
         check_array<destination, all::limbs>();
+        wait();
         if (lanes == 1 || is_private(&to[0])) {
             gather(to, own);
         } else {
-            wait();
             CARRY_CHAIN_UNROLL
             for (unsigned i = 0; i < part; i++)
                 if (lane() * part + i < all::limbs) to[lane() * part + i] = own[i];
-            wait();
         }
+        wait();
     }
     template <class destination, typename only_if<destination::formulas::is_grouped>::result = 0>
     CARRY_CHAIN_INLINE static void put(destination& to, const own_type& own, int) {

@@ -184,7 +184,13 @@ template <class self, class all = typename self::formulas> struct words_in {
 
 // All that a value stores.
 template <class self, typename only_if<self::formulas::is_grouped>::result = 0>
-CARRY_CHAIN_INLINE words<words_in<self>::count> stored_words(const self& value) { return value.gathered(); }
+CARRY_CHAIN_INLINE words<words_in<self>::count> stored_words(const self& value) {
+    // These are the `words` of that type's own copy of the library.
+    const auto given = value.gathered();
+    words<words_in<self>::count> result;
+    for (unsigned i = 0; i < words_in<self>::count; i++) result.at[i] = given[i];
+    return result;
+}
 template <class self, typename only_if<!self::formulas::is_grouped>::result = 0>
 CARRY_CHAIN_CONSTEXPR words<sizeof(self) / 4> stored_words(const self& value) {
     typedef typename self::formulas formulas;

@@ -148,6 +148,7 @@ impl Printer<'_> {
         let limb = format!("u{}", this.form.bits);
         let part = this.part(lanes);
         let count = lanes.map_or(1, |lanes| lanes.count);
+        let callers = this.declaration.value.lanes.unwrap_or(1);
 
         let mut code = Code::default();
         code.open("mod formulas {");
@@ -167,7 +168,7 @@ impl Printer<'_> {
             this.prepared_part(lanes)
         ));
         code.line(format!(
-            "pub const GROUP: Group = Group {{ lanes: {count}, part: {part} }};"
+            "pub const GROUP: Group = Group {{ lanes: {count}, part: {part}, callers: {callers} }};"
         ));
         code.line(format!("pub const {LENGTH}: usize = {};", this.limbs));
         code.line("pub struct All;");
