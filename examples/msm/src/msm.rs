@@ -16,9 +16,12 @@ use ark_ff::{PrimeField, Zero};
 use carry_chain::{Buffer, Device, Error, Keys, OverField, Shared, kernel};
 
 kernel! {
-    /// The integer nearest to zero that stands for a scalar, in two's complement.
-    fn centre<F: Field>(s) =
-        if integer(s) <= integer(-s) { integer(s) } else { -integer(-s) } over F;
+    /// The integer nearest to zero that stands for a scalar, in two's complement. It is 0 if the
+    /// point is the identity, which has no coordinates.
+    fn centre<F: Field>(scalar, is_identity) = {
+        let s = if is_identity { 0 } else { scalar };
+        if integer(s) <= integer(-s) { integer(s) } else { -integer(-s) }
+    } over F, is_identity: bool;
 
     /// The buckets of 16 windows, and a word with their signs. A scalar has `rows_each` of these rows.
     /// A zero digit, as are all above the top window, gets a key that no bucket has.
@@ -44,41 +47,30 @@ kernel! {
 
 /// Declares a kernel whose formula can call `add(p, q)`.
 ///
-/// A point is `[x, y, zz, zzz]`, and stands for (x / zz, y / zzz). The formulas are add-2008-s and
-/// dbl-2008-s-1 of the Explicit-Formulas Database. No point of odd order has y = 0, so that marks the identity.
+/// A point is `[x, y, zz, zzz]`. It stands for (x / zz, y / zzz), or for the identity if zz is 0, which
+/// is what opposite points give. The formulas are add-2008-s and dbl-2008-s-1 of the Explicit-Formulas
+/// Database. What a rare branch reads stays in registers until then, so this one comes early.
 macro_rules! kernel_on_points {
     ($(#[$doc:meta])* fn $name:ident $operands:tt = { $($formula:tt)* } $($items:tt)*) => {
         kernel! {
             $(#[$doc])*
             fn $name<F: Field> $operands = {
-                fn double(p) = {
-                    let [x, y, zz, zzz] = p;
-                    let u = 2 * y;
-                    let uu = u * u;
-                    let uuu = u * uu;
-                    let s = x * uu;
-                    let slope = 3 * (x * x);
-                    let x3 = slope * slope - 2 * s;
-                    [x3, slope * (s - x3) - uuu * y, uu * zz, uuu * zzz]
-                };
-                fn add(p, q) = if rare(p[1] == 0 || q[1] == 0) {
-                    if p[1] == 0 { q } else { p }
-                } else {
+                fn add(p, q) = {
                     let x = p[0] * q[2];
                     let y = p[1] * q[3];
-                    let dx = q[0] * p[2] - x;
-                    let dy = q[1] * p[3] - y;
                     let zz = p[2] * q[2];
                     let zzz = p[3] * q[3];
-                    if rare(dx == 0) {
-                        if dy == 0 { double([x, y, zz, zzz]) } else { [0; 4] }
-                    } else {
-                        let dx2 = dx * dx;
-                        let dx3 = dx * dx2;
-                        let s = x * dx2;
-                        let x3 = dy * dy - dx3 - 2 * s;
-                        [x3, dy * (s - x3) - y * dx3, zz * dx2, zzz * dx3]
-                    }
+                    let run = q[0] * p[2] - x;
+                    let rise = q[1] * p[3] - y;
+                    // A doubling differs only in its slope, dy / dx, and in one term of x3.
+                    let is_same = run == 0 && rise == 0 && p[2] != 0;
+                    let (dx, dy) = if rare(is_same) { (2 * y, 3 * (x * x)) } else { (run, rise) };
+                    let dx2 = dx * dx;
+                    let dx3 = dx * dx2;
+                    let s = x * dx2;
+                    let x3 = dy * dy - 2 * s - if is_same { 0 } else { dx3 };
+                    let sum = [x3, dy * (s - x3) - y * dx3, zz * dx2, zzz * dx3];
+                    if p[2] == 0 { q } else if q[2] == 0 { p } else { sum }
                 };
                 $($formula)*
             } $($items)*
@@ -113,6 +105,7 @@ const WIDTHS: RangeInclusive<u32> = 2..=22;
 pub struct Msm<C: SWCurveConfig<BaseField: OverField, ScalarField: OverField>> {
     device: Device,
     points: Buffer<[C::BaseField; 2]>,
+    are_identity: Buffer<bool>,
     /// The bits in a window.
     width: u32,
     windows: u32,
@@ -151,6 +144,7 @@ impl<C: SWCurveConfig<BaseField: OverField, ScalarField: OverField>> Msm<C> {
         Ok(Self {
             device: device.clone(),
             points: device.upload(&Vec::from_iter(points.iter().map(coordinates)))?,
+            are_identity: device.upload(&Vec::from_iter(points.iter().map(Affine::is_zero)))?,
             width,
             windows,
             values: device.zeros(part.max(1))?,
@@ -183,7 +177,9 @@ impl<C: SWCurveConfig<BaseField: OverField, ScalarField: OverField>> Msm<C> {
         let device = &self.device;
         let points = self.points.slice(part.clone())?;
         let scalars = scalars.slice(part.clone())?;
-        centre::launch_unchecked(device, &mut self.values.slice_mut(..part.len())?, &scalars)?;
+        let are_identity = self.are_identity.slice(part.clone())?;
+        let mut values = self.values.slice_mut(..part.len())?;
+        centre::launch_unchecked(device, &mut values, &scalars, &are_identity)?;
 
         let rows = part.len() as u32 * self.rows_each;
         let mut keys = self.keys.slice_mut(..rows as usize)?;
@@ -234,9 +230,10 @@ impl<C: SWCurveConfig<BaseField: OverField, ScalarField: OverField>> Msm<C> {
 
     /// Horner's rule. Bucket b is for the digit b + 1, so a window's whole sum counts once more.
     fn weigh(&self, sums: &[[C::BaseField; 4]]) -> Projective<C> {
-        let sum = |list: u32, window: u32| match sums[(list * self.windows + window) as usize] {
-            [_, y, ..] if y.is_zero() => Projective::ZERO,
-            [x, y, zz, zzz] => Projective::new_unchecked(x * zz, y * zzz, zz),
+        // In arkworks' Jacobian coordinates too, a z of 0 is the identity.
+        let sum = |list: u32, window: u32| {
+            let [x, y, zz, zzz] = sums[(list * self.windows + window) as usize];
+            Projective::<C>::new_unchecked(x * zz, y * zzz, zz)
         };
         let mut total = Projective::ZERO;
         for window in (0..self.windows).rev() {
