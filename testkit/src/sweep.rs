@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use carry_chain_compiler::kernel::{self, Hints, Kernel};
 use carry_chain_compiler::machine::Machine;
-use carry_chain_compiler::schedule::{self, Candidates, Engine, Schedule};
+use carry_chain_compiler::schedule::{self, Candidates, Engine, Routines, Schedule, System};
 use carry_chain_syntax::{Column, Kind, Modulus, Spec};
 use num_bigint::BigUint;
 
@@ -57,6 +57,18 @@ impl Case {
         random: &mut Random,
         choose: impl FnOnce(&Candidates, &mut Random) -> Schedule,
     ) -> Self {
+        let choose =
+            |candidates: &Candidates, random: &mut Random| Some(choose(candidates, random));
+        Self::try_of(text, count, random, choose).expect("a schedule was chosen")
+    }
+
+    /// [`Self::of`], unless `choose` finds no schedule.
+    pub fn try_of(
+        text: &str,
+        count: usize,
+        random: &mut Random,
+        choose: impl FnOnce(&Candidates, &mut Random) -> Option<Schedule>,
+    ) -> Option<Self> {
         let spec =
             carry_chain_syntax::parse(text).unwrap_or_else(|errors| panic!("{text}: {errors:?}"));
         let is_modulus = |index| spec.modulus == Some(Modulus::Operand(index));
@@ -81,8 +93,8 @@ impl Case {
         let schedule = choose(
             &candidates.unwrap_or_else(|error| panic!("{text}: {error}")),
             random,
-        );
-        Self::new(spec, &batch, schedule, rows)
+        )?;
+        Some(Self::new(spec, &batch, schedule, rows))
     }
 
     /// `spec` under `schedule`. If that is in tiles and the code cannot be, each thread moves its own row.
@@ -147,7 +159,7 @@ pub fn any_schedule(candidates: &Candidates, random: &mut Random) -> Schedule {
         let mut sizes = (least..=32).step_by(2);
         sizes.find_map(|words| candidates.across_lanes(count, words).ok())
     };
-    let drawn = match random.below(9) {
+    let drawn = match random.below(10) {
         0 => None,
         1 => Some(candidates.in_tiles(random.pick(&[4, 8, 64]))),
         2..=4 => (candidates.folded(engine, random.pick(&[1, 1, 2])).ok()).or_else(across_lanes),
@@ -155,9 +167,25 @@ pub fn any_schedule(candidates: &Candidates, random: &mut Random) -> Schedule {
         6 => (least.min(4)..=32)
             .step_by(2)
             .find_map(|words| candidates.convolved(words).ok()),
+        7 => in_residues(candidates, random).or_else(across_lanes),
         _ => across_lanes(),
     };
     drawn.unwrap_or_else(|| candidates.in_one_thread())
+}
+
+/// The narrowest residue number system that can run a spec, in a small block, with any kind of routines.
+pub fn in_residues(candidates: &Candidates, random: &mut Random) -> Option<Schedule> {
+    let routines = random.pick(&[Routines::Separate, Routines::SquareApart, Routines::One]);
+    let streams = random.below(3) == 0;
+    System::ALL.into_iter().find_map(|system| {
+        let system = System {
+            warpgroups: 1,
+            stages: system.stages.max(2 * usize::from(streams)),
+            routines,
+            ..system
+        };
+        candidates.in_residues(system).ok()
+    })
 }
 
 /// How to launch the kernel of `emit ptx` for `spec`.

@@ -33,6 +33,7 @@ mod own_cudarc;
 mod places;
 mod random_kernels;
 mod ranges;
+mod residues;
 mod schedules;
 mod strings;
 mod tensor;

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::panic;
 
 use carry_chain::{Device, Error, Kernel};
-use carry_chain_testkit::Random;
-use carry_chain_testkit::sweep::{Case, any_schedule};
+use carry_chain_testkit::sweep::{Case, any_schedule, in_residues};
+use carry_chain_testkit::{Random, formula};
 use num_bigint::BigUint;
 use rayon::prelude::*;
 
@@ -125,6 +125,27 @@ fn chosen_formulas_are_right_in_any_schedule(device: &Device) {
     sweep(0..4 * CHOSEN.len() as u64, |seed| {
         let text = CHOSEN[seed as usize % CHOSEN.len()];
         let case = Case::of(text, 37, &mut Random::new(seed), any_schedule);
+        case.fault(run_its_kernel(&case, device))
+    });
+}
+
+on_each_device!(formulas_with_a_modulus_are_right_in_a_residue_number_system);
+
+fn formulas_with_a_modulus_are_right_in_a_residue_number_system(device: &Device) {
+    const FAMILIES: [fn(&mut Random) -> String; 4] = [
+        formula::modular,
+        formula::whole_language,
+        formula::arrays,
+        formula::towers,
+    ];
+    let count = if device.is_gpu() { 200 } else { 20 };
+    sweep(0..count, |seed| {
+        let random = &mut Random::new(seed);
+        let draw = |_| {
+            let text = FAMILIES[seed as usize % FAMILIES.len()](random);
+            Case::try_of(&text, 70, random, in_residues)
+        };
+        let case = (0..100).find_map(draw).expect("many have a modulus");
         case.fault(run_its_kernel(&case, device))
     });
 }

@@ -48,6 +48,8 @@ pub struct Uses {
     pub sharing: Vec<Sharing>,
     /// Whether its factors change places for that.
     pub swaps_factors: Vec<bool>,
+    /// For a residue, whether it is a factor of several products with others, or of one in an inner loop.
+    pub is_frequent_factor: Vec<bool>,
     /// The node at which the sum that it is part of is computed.
     roots: Vec<usize>,
     /// For a node that only sums in its own loop use, the roots of those.
@@ -73,6 +75,28 @@ pub fn factors(spec: &Spec, index: usize) -> Option<[NodeId; 2]> {
     }
 }
 
+/// See [`Uses::is_frequent_factor`]. Only one factor of each product counts: the more frequent.
+fn frequent_factors(spec: &Spec) -> Vec<bool> {
+    let mut products = Vec::new();
+    let mut uses = vec![0; spec.nodes.len()];
+    for node in spec.nodes.iter().filter(|node| node.kind == Kind::Residue) {
+        if let Op::Binary(Binary::Multiply, x, y) = node.op
+            && x != y
+        {
+            let weighed =
+                [x, y].map(|id| (id.0, 1 + usize::from(spec.node(id).scope != node.scope)));
+            weighed.iter().for_each(|&(id, weight)| uses[id] += weight);
+            products.push(weighed);
+        }
+    }
+    let mut taken = vec![0; spec.nodes.len()];
+    for [x, y] in products {
+        let (id, weight) = std::cmp::max_by_key(x, y, |&(id, weight)| (weight, uses[id], id));
+        taken[id] += weight;
+    }
+    taken.into_iter().map(|weight| weight > 1).collect()
+}
+
 /// The exponent `id`, if a power by it is written out as loosely reduced products.
 pub fn written_power(spec: &Spec, id: NodeId, policy: Policy) -> Option<u32> {
     match (&spec.node(id).op, &spec.modulus) {
@@ -93,6 +117,7 @@ impl Uses {
             reduced: vec![Reduced::Loosely; count],
             sharing: vec![Sharing::Nothing; count],
             swaps_factors: vec![false; count],
+            is_frequent_factor: frequent_factors(spec),
             roots: (0..count).collect(),
             sums: vec![Some(Vec::new()); count],
         };

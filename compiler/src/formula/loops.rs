@@ -2,7 +2,7 @@
 
 use super::{Formula, Lowered, Truth};
 use crate::analysis::{Range, words_of};
-use crate::ir::{Array, Index};
+use crate::ir::{Array, Index, Word};
 use crate::limbs::{Integer, Limbs, Whole};
 use crate::ring::constants::Constants;
 use carry_chain_syntax::{Error, Kind, LoopId, NodeId};
@@ -36,18 +36,20 @@ impl<N: Integer> Formula<'_, N> {
         let passes = self.agree(count);
         b.repeat(passes, |pass| {
             self.loops.insert(id, (cells.clone(), pass));
+            // A row that has had its own passes keeps its values.
+            let read = |cell| (passes != count).then(|| N::Limbs::read(b, cell));
+            let kept = Vec::from_iter(cells.iter().map(read));
             let outer = self.is_own_pass;
             if passes != count {
                 self.is_own_pass = b.and(outer, b.less(pass, count));
             }
             self.scope(Some(id))?;
             self.is_own_pass = outer;
-            for (variable, cell) in looped.variables.iter().zip(&cells) {
-                let mut next = self.carried(variable.next);
-                if passes != count {
-                    // A row that has had its own passes keeps its values.
-                    next = Limbs::select(b, b.less(pass, count), &next, &Whole::read(b, cell));
-                }
+            for ((variable, cell), kept) in looped.variables.iter().zip(&cells).zip(kept) {
+                let next = match kept {
+                    Some(kept) => self.carried_if(b.less(pass, count), variable.next, &kept),
+                    None => self.carried(variable.next),
+                };
                 next.write(b, cell);
             }
             Ok(())
@@ -61,6 +63,17 @@ impl<N: Integer> Formula<'_, N> {
             Kind::Integer => self.number(id).wrapped(self.b, &self.analysis.width),
             Kind::Residue | Kind::Member => self.number(id).wrapped(self.b, &self.ring().width()),
         }
+    }
+
+    /// [`Self::carried`] if the top bit of `condition` is set, else the words that were `kept`.
+    fn carried_if(&self, condition: Word, id: NodeId, kept: &N::Limbs) -> N::Limbs {
+        let b = self.b;
+        if self.spec.node(id).kind != Kind::Residue {
+            return Limbs::select(b, condition, &self.carried(id), kept);
+        }
+        let ring = self.ring();
+        let chosen = ring.select(b, condition, self.number(id), &ring.resume(b, kept));
+        chosen.wrapped(b, &ring.width())
     }
 
     /// The node `id`, which is the entry of `table` at `place`.

@@ -155,6 +155,11 @@ impl<'a, N: Integer> Formula<'a, N> {
                 Some(place) => self.branch(place, id)?,
                 None => self.lower(id)?,
             }
+            if self.uses.is_frequent_factor[index]
+                && let Some(Lowered::Number(x)) = &self.lowered[index]
+            {
+                self.ring().expect_factor(self.b, x);
+            }
             if self.b.size() > MOST_INSTRUCTIONS {
                 let message = format!(
                     "the formula needs more than {MOST_INSTRUCTIONS} instructions by here; \

@@ -125,10 +125,10 @@ impl<N: Integer> Formula<'_, N> {
             Op::Literal(ref value) => ring.residue(b, &N::literal(value.clone()), reduced),
             Op::Unary(Unary::FromBool, x) => {
                 let one = ring.residue(b, &N::literal(1), reduced);
-                N::choose(b, self.truth(x).mask, [&one, &N::literal(0)], None)
+                ring.select(b, self.truth(x).mask, &one, &N::literal(0))
             }
             Op::Select(condition, x, y) => {
-                N::choose(b, self.truth(condition).mask, [number(x), number(y)], None)
+                ring.select(b, self.truth(condition).mask, number(x), number(y))
             }
             Op::Unary(Unary::Residue, x) => ring.residue(b, number(x), reduced),
             Op::Unary(Unary::Half, x) => ring.half(b, number(x)),

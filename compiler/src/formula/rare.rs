@@ -130,7 +130,13 @@ impl<N: Integer> Formula<'_, N> {
             return Ok(());
         }
         let scope = self.spec.node(id).scope;
-        let is_taken = self.agree(self.truth(condition).bit);
+        let can_leave = |&select: &NodeId| {
+            self.spec.node(select).kind != Kind::Residue || self.ring().has_plain_residues()
+        };
+        let is_taken = match selects.iter().all(can_leave) {
+            true => self.agree(self.truth(condition).bit),
+            false => Word::ONE,
+        };
         if is_taken.constant().is_some() {
             self.steps(scope, Some(place))?;
             return selects.iter().try_for_each(|&select| self.lower(select));

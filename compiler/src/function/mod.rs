@@ -3,6 +3,7 @@
 
 mod group;
 mod inline;
+mod residues;
 mod rings;
 mod shaped;
 
@@ -19,6 +20,7 @@ use crate::limbs::symbolic::prepared;
 use crate::limbs::{Integer, Number, Parts, lanes};
 use crate::machine::{BLOCK, WARP};
 use crate::passes::Rules;
+use crate::ring::rns;
 use crate::schedule::{Holder, MultiplierKind, RingKind, Schedule, Work};
 use carry_chain_syntax::{Error, Modulus, Shape, Spec};
 use rings::Rings;
@@ -37,6 +39,8 @@ pub struct Function<'a> {
 enum Held {
     InThread(Rings<Number>),
     AcrossLanes(Rings<lanes::Number>),
+    /// Each application sets up by itself.
+    InResidues(Schedule, rns::Shape),
 }
 
 impl<'a> Function<'a> {
@@ -57,8 +61,12 @@ impl<'a> Function<'a> {
                     let bytes = convolution::bytes(words, spec.modulus.is_some());
                     convolution::set_up(b, warp_memory(b, bytes));
                 }
-                let modulus = modulus_of(b, spec, fixed);
-                Held::AcrossLanes(Rings::for_any_modulus(b, spec, schedule, modulus))
+                if let MultiplierKind::Residues(shape) = schedule.multiplier {
+                    Held::InResidues(*schedule, shape)
+                } else {
+                    let modulus = modulus_of(b, spec, fixed);
+                    Held::AcrossLanes(Rings::for_any_modulus(b, spec, schedule, modulus))
+                }
             }
         };
         Self::holding(b, spec, schedule, Rc::new(held))
@@ -98,6 +106,9 @@ impl<'a> Function<'a> {
         let apply = || match &*self.held {
             Held::InThread(rings) => apply(b, self.spec, rings, operands),
             Held::AcrossLanes(rings) => apply(b, self.spec, rings, operands),
+            Held::InResidues(schedule, shape) => {
+                residues::apply(b, self.spec, schedule, *shape, operands)
+            }
         };
         if self.prefers_calls {
             b.seldom(apply)
@@ -111,12 +122,27 @@ fn apply<N>(b: &Builder, spec: &Spec, rings: &Rings<N>, operands: &[Own]) -> Res
 where
     N: Integer<Limbs: Parts<Own = Vec<Word>>> + 'static,
 {
+    apply_in::<N>(b, spec, operands, |rows| {
+        rings.with_each(b, |ring| lower_formula(b, spec, rows, ring))
+    })
+}
+
+/// The thread's words of what `formula` makes of the rows of the `operands`.
+fn apply_in<N>(
+    b: &Builder,
+    spec: &Spec,
+    operands: &[Own],
+    formula: impl FnOnce(&[Scalars<N::Limbs>]) -> Result<Vec<Scalars<N::Limbs>>, Error>,
+) -> Result<Vec<Own>, Error>
+where
+    N: Integer<Limbs: Parts<Own = Vec<Word>>>,
+{
     let rows = |(index, own): (usize, &Own)| {
         let width = scalar_width(spec, &spec.operands[index].element_shape());
         Vec::from_iter(own.iter().map(|words| Parts::from_own(b, words, &width)))
     };
     let operands = Vec::from_iter(operands.iter().enumerate().map(rows));
-    let results = rings.with_each(b, |ring| lower_formula(b, spec, &operands, ring))?;
+    let results = formula(&operands)?;
     let own = |rows: Scalars<N::Limbs>| rows.iter().map(|row| row.own(b)).collect();
     Ok(results.into_iter().map(own).collect())
 }

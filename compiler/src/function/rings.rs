@@ -137,7 +137,7 @@ fn montgomery<N: Integer>(
     let setup = Setup::new(b, modulus.resized(b, &words.into()));
     let ring = AnyModulus::new(b, setup, Reducer::Montgomery);
     match multiplier {
-        MultiplierKind::Integer => ring,
+        MultiplierKind::Integer | MultiplierKind::Residues(_) => ring,
         MultiplierKind::Fold(shape) => {
             ring.with_multiplier(b, |own| Box::new(Fold::new(b, shape, own)))
         }

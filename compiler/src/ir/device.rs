@@ -1,7 +1,7 @@
 //! What only a whole kernel does: find its rows, use memory, wait for other threads, and multiply
 //! matrices. None of it touches the carry flag.
 
-use super::{Program, Value, Word, values};
+use super::{ArrayId, Program, Transfer, Value, Word, values};
 
 /// A kernel.
 #[derive(Clone, Debug)]
@@ -50,6 +50,8 @@ pub struct Long(pub Value);
 pub enum LongOp {
     /// One of [`Entry::parameters`].
     Parameter(usize),
+    /// The address of a constant array.
+    Table(ArrayId),
     Widen(Word),
     /// `x * y + addend`
     ProductOfWords {
@@ -119,13 +121,20 @@ impl Access {
         }
     }
 
+    /// The same, so many `bytes` further on.
+    pub fn past(self, bytes: usize) -> Self {
+        let offset = self.offset + bytes;
+        Self { offset, ..self }
+    }
+
     /// The same, only if `x < y`.
     pub fn if_less(self, x: Word, y: impl Into<Word>) -> Self {
         let guard = Some([x, y.into()]);
         Self { guard, ..self }
     }
 
-    fn reads(&self) -> Vec<Word> {
+    /// The words that say where it is, and whether it happens.
+    pub fn reads(&self) -> Vec<Word> {
         let base = match self.base {
             Base::Global(long) => Word::Value(long.0),
             Base::Shared(word) => word,
@@ -157,6 +166,12 @@ pub enum Device {
     SharedMemory(Value, usize),
     Load(Vec<Value>, Access),
     Store(Access, Vec<Word>),
+    /// Loads values again, from where they were stored. Their registers were free until here.
+    Restore(Vec<Value>, Access),
+    /// Asks for global memory to be brought to the second cache.
+    Prefetch(Access),
+    /// Something that is done with the mbarrier at this place.
+    Transfer(Transfer, Access),
     /// Lowers the 64 bits at a place to this value, atomically.
     AtomicMin(Access, Long),
     /// Adds to the word at a place, atomically.
@@ -167,8 +182,10 @@ pub enum Device {
     /// value `m`.
     LoadMatrices(Vec<Value>, Access),
     WarpProduct(WarpProduct),
-    /// Products that are started together, and all waited for.
+    /// Starts a group of products. Nothing may read their sums until it has been awaited.
     WarpgroupProducts(Vec<WarpgroupProduct>),
+    /// Waits for the groups that have been started.
+    AwaitProducts,
 }
 
 /// `mma.sync`: a warp multiplies a 16 x K matrix by a K x 8 one, for K of 16 or 32.
@@ -203,7 +220,7 @@ impl LongOp {
     fn reads(self) -> Vec<Word> {
         let of = |long: Long| Word::Value(long.0);
         match self {
-            Self::Parameter(_) => Vec::new(),
+            Self::Parameter(_) | Self::Table(_) => Vec::new(),
             Self::Widen(word) => vec![word],
             Self::ProductOfWords { x, y, addend } => vec![x, y, of(addend)],
             Self::Multiple { x, addend, .. } => vec![of(x), of(addend)],
@@ -218,6 +235,9 @@ impl Device {
     pub fn reads(&self) -> Vec<Value> {
         let words = match self {
             Self::Special(..) | Self::SharedMemory(..) | Self::Barrier(_) => Vec::new(),
+            Self::AwaitProducts => Vec::new(),
+            Self::Restore(_, access) | Self::Prefetch(access) => access.reads(),
+            Self::Transfer(transfer, barrier) => [transfer.reads(), barrier.reads()].concat(),
             Self::Narrow(_, long) => return vec![long.0],
             Self::ExitUnlessLess(x, y) => return vec![x.0, y.0],
             Self::Long(_, op) => op.reads(),
@@ -252,6 +272,8 @@ impl Device {
             }
             Self::ExitUnlessLess(..) | Self::Store(..) | Self::Barrier(_) => Vec::new(),
             Self::AtomicMin(..) | Self::AtomicAdd(..) => Vec::new(),
+            Self::Restore(..) | Self::Prefetch(_) | Self::Transfer(..) => Vec::new(),
+            Self::AwaitProducts => Vec::new(),
         }
     }
 

@@ -95,6 +95,7 @@ impl Display for LongOp {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Parameter(index) => write!(f, "parameter {index}"),
+            Self::Table(array) => write!(f, "address of array{}", array.0),
             Self::Widen(word) => write!(f, "long {word}"),
             Self::ProductOfWords { x, y, addend } => write!(f, "long {x} * {y} + {addend}"),
             Self::Multiple { x, factor, addend } => write!(f, "long {x} * {factor} + {addend}"),
@@ -115,6 +116,10 @@ impl Display for Device {
             Self::SharedMemory(_, area) => write!(f, "{defines} = shared area {area}"),
             Self::Load(_, access) => write!(f, "{defines} = {access}"),
             Self::Store(access, words) => write!(f, "store {} in {access}", list(words)),
+            Self::Restore(values, access) => write!(f, "restore {} from {access}", list(values)),
+            Self::Prefetch(access) => write!(f, "prefetch {access}"),
+            Self::Transfer(transfer, barrier) => write!(f, "{transfer} {barrier}"),
+            Self::AwaitProducts => write!(f, "await the products"),
             Self::AtomicMin(access, long) => write!(f, "lower to {long} {access}"),
             Self::AtomicAdd(access, word) => write!(f, "add {word} to {access}"),
             Self::Barrier(scope) => write!(f, "barrier {scope:?}"),

@@ -132,7 +132,8 @@ pub enum Op {
     Ballot,
     /// The sum of every lane's `x`. It needs sm_80.
     WarpSum,
-    /// Byte `i` is the byte of `y:x` that nibble `i` of `z` names, from 0 to 7.
+    /// Byte `i` is the byte of `y:x` that nibble `i` of `z` names, from 0 to 7. With 8 added, it is that
+    /// byte's top bit in every place.
     Permute,
     /// `z` plus the products of each byte of `x` with the same of `y`. It needs sm_61.
     DotOfBytes,
@@ -196,8 +197,14 @@ impl Op {
             Self::CountOnes => x.count_ones(),
             Self::ReverseBits => x.reverse_bits(),
             Self::Permute => {
-                let byte = |nibble: u32| pair.to_le_bytes()[(z >> (4 * nibble) & 7) as usize];
-                u32::from_le_bytes([0, 1, 2, 3].map(byte))
+                let byte = |nibble: u32| {
+                    let chosen = pair.to_le_bytes()[(nibble & 7) as usize];
+                    match nibble & 8 {
+                        0 => chosen,
+                        _ => (chosen >> 7).wrapping_neg(),
+                    }
+                };
+                u32::from_le_bytes([z, z >> 4, z >> 8, z >> 12].map(byte))
             }
             Self::DotOfBytes => {
                 let pairs = x.to_le_bytes().into_iter().zip(y.to_le_bytes());

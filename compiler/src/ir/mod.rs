@@ -9,6 +9,7 @@ mod device;
 mod display;
 mod index;
 mod instruction;
+mod transfer;
 
 pub use builder::{Builder, Group, Tables};
 pub use device::{
@@ -17,6 +18,7 @@ pub use device::{
 };
 pub use index::{Index, IndexOp};
 pub use instruction::{Family, Flag, Instruction, Op, Value, Word, values};
+pub use transfer::Transfer;
 
 use num_bigint::BigInt;
 use std::collections::BTreeSet;
@@ -57,11 +59,15 @@ pub struct Program {
 /// Code that is written once and called from several places.
 ///
 /// Its values are numbered with its caller's. Besides its parameters, it may read any value that is
-/// visible at each of its calls. It has no effect but to give its results.
+/// visible at each of its calls. Unless it is inner, it has no effect but to give its results.
 #[derive(Clone, Debug, Default)]
 pub struct Routine {
     /// What it does, as an identifier.
     pub name: String,
+    /// Whether it stands inside the kernel, which reaches it by a jump. That is the only place for
+    /// `wgmma`: ptxas runs all of a kernel's one at a time if a function has any. A whole warp makes each
+    /// call, from the kernel's own body, and no call is dead code.
+    pub is_inner: bool,
     pub parameters: Vec<Value>,
     pub body: Vec<Statement>,
     pub results: Vec<Word>,
@@ -242,10 +248,11 @@ pub fn walk(body: &[Statement]) -> impl Iterator<Item = &Statement> {
     })
 }
 
-/// The arrays that `body` loads from or stores to.
+/// The arrays that `body` loads from, stores to or points at.
 pub fn arrays_in(body: &[Statement]) -> BTreeSet<ArrayId> {
     let array = |statement: &Statement| match statement {
         Statement::Load(_, array, _) | Statement::Store(array, ..) => Some(*array),
+        Statement::Device(Device::Long(_, LongOp::Table(array))) => Some(*array),
         _ => None,
     };
     walk(body).filter_map(array).collect()
@@ -289,6 +296,13 @@ impl Program {
     /// The arrays that it loads from or stores to.
     pub fn arrays_in_use(&self) -> BTreeSet<ArrayId> {
         self.bodies().flat_map(arrays_in).collect()
+    }
+
+    /// The arrays that the kernel's own body and its inner routines use.
+    pub fn own_arrays(&self) -> BTreeSet<ArrayId> {
+        let inner = self.routines.iter().filter(|routine| routine.is_inner);
+        let bodies = inner.map(|routine| &routine.body).chain([&self.body]);
+        bodies.flat_map(|body| arrays_in(body)).collect()
     }
 
     /// For each routine, the values of its callers that it reads, in rising order.

@@ -5,9 +5,9 @@ use super::column::{Column, Source};
 use super::frame::{Failure, Frame, Job};
 use super::{Hints, Kernel, direct, tiles, together};
 use crate::function::{builder, rules};
-use crate::ir::{Builder, Entry, LongOp, Parameter, Program, Scope, Special, Word};
-use crate::machine::tuned::{convolution, tensor};
-use crate::machine::{Arch, BLOCK, Cost, Estimate, Grid, Machine, WARP};
+use crate::ir::{Access, Builder, Entry, LongOp, Parameter, Program, Scope, Special, Word};
+use crate::machine::tuned::{convolution, pipes, residues, tensor};
+use crate::machine::{Arch, Cost, Estimate, Grid, Machine, WARP};
 use crate::passes::{self, Rules};
 use crate::print::ptx;
 use crate::schedule::{Holder, MultiplierKind, Refusal, Schedule, Staging, Work};
@@ -52,6 +52,7 @@ impl Design<'_> {
         let units = draft.b.scratch_units();
         if units > 0 {
             draft = self.draft(units).map_err(Failure::into_error)?;
+            assert_eq!(draft.b.scratch_units(), units);
         }
         if let Some(never_zero) = draft.never_zero {
             let program = live_part(&draft.b);
@@ -70,11 +71,11 @@ impl Design<'_> {
         let entry = Entry {
             name: name.to_owned(),
             parameters: self.parameters(units > 0),
-            block: (!self.takes_any_block(units)).then_some(BLOCK),
+            block: (!self.takes_any_block(units)).then_some(self.schedule.block()),
             least_blocks: least_blocks(self.spec, &self.schedule, || self.estimate(&program))?,
             program,
         };
-        Ok((entry, 16 * units * BLOCK as usize))
+        Ok((entry, 16 * units * self.schedule.block() as usize))
     }
 
     /// The module for `arch`, or for the oldest architecture that can run it if that is later.
@@ -84,7 +85,7 @@ impl Design<'_> {
         Kernel {
             ptx: ptx::module(&entry, arch, hints),
             schedule: self.schedule,
-            block: BLOCK,
+            block: self.schedule.block(),
             rows_per_block: self.rows_per_block(),
             shared_bytes: ptx::dynamic_shared_bytes(&entry.program),
             scratch_bytes_per_block,
@@ -97,8 +98,8 @@ impl Design<'_> {
         match self.schedule.staging {
             Staging::Direct { rows }
             | Staging::SharedInverse { rows }
-            | Staging::Teams { rows, .. } => rows * BLOCK / self.schedule.lanes(),
-            Staging::Tiles { .. } => BLOCK,
+            | Staging::Teams { rows, .. } => rows * self.schedule.block() / self.schedule.lanes(),
+            Staging::Tiles { .. } => self.schedule.block(),
         }
     }
 
@@ -115,7 +116,9 @@ impl Design<'_> {
         if self.may_use_scratch {
             self.offer_scratch(&b, block, scratch_units);
         }
-        if scratch_units == 0 {
+        // What is parked depends on the loop of turns, so such a kernel has that in each draft.
+        let parks = matches!(self.schedule.multiplier, MultiplierKind::Residues(_));
+        if scratch_units == 0 && !parks {
             let never_zero = self.turn(&b, block, scratch_units)?;
             return Ok(Draft { b, never_zero });
         }
@@ -134,15 +137,18 @@ impl Design<'_> {
             never_zero
         })?;
         let never_zero = never_zero.map(|_| blocks);
+        if parks {
+            park(&b);
+        }
         Ok(Draft { b, never_zero })
     }
 
     fn offer_scratch(&self, b: &Builder, block: Word, units: usize) {
-        let thread = b.special(Special::Thread, BLOCK - 1);
+        let thread = b.special(Special::Thread, self.schedule.block() - 1);
         let start = b.long(LongOp::Parameter(
             self.count_parameter() + 1 + self.numbers.len(),
         ));
-        let warps = BLOCK as usize / WARP;
+        let warps = self.schedule.block() as usize / WARP;
         let warp = b.element(b.shift_right(thread, 5), block, warps);
         let start = b.long_element(start, warp, units * Builder::SCRATCH_STRIDE);
         b.offer_scratch(b.long_element(start, b.digit(thread, 1, WARP), 16));
@@ -210,6 +216,11 @@ impl Design<'_> {
         };
         let columns = self.results.iter().chain(&self.operands);
         let grid = Grid {
+            threads: self.schedule.block(),
+            products_per_tile: match self.schedule.multiplier {
+                MultiplierKind::Residues(_) => residues::PRODUCTS_PER_TILE,
+                _ => pipes::PRODUCTS_PER_TILE,
+            },
             rows_per_block: self.rows_per_block(),
             bytes_per_row: columns.map(Column::stride).sum(),
             loads_per_row: requests(&self.operands),
@@ -232,6 +243,7 @@ pub fn least_blocks(
             let wanted = convolution::least_blocks(Work::of(spec)?.factor, spec.modulus.is_some());
             Some(wanted.min(estimate().resident) as u32)
         }
+        MultiplierKind::Residues(_) => Some(1),
         MultiplierKind::Integer => (schedule.holder != Holder::Thread).then_some(1),
     })
 }
@@ -241,6 +253,7 @@ pub fn arch_for(schedule: &Schedule, arch: Arch) -> Arch {
     match schedule.multiplier {
         MultiplierKind::Fold(shape) => shape.arch(),
         MultiplierKind::Convolution => Arch::FIRST_WITH_MMA,
+        MultiplierKind::Residues(_) => Arch::HOPPER,
         MultiplierKind::Integer => arch,
     }
 }
@@ -280,6 +293,14 @@ pub fn requests(column: &Column, schedule: &Schedule) -> f64 {
         _ => 0.0,
     };
     accesses as f64 * lines.min(stride / LINE).max(least)
+}
+
+/// Parks what outlives the calls of inner routines in further scratch memory.
+fn park(b: &Builder) {
+    let taken = b.scratch_units();
+    let first = Access::global(b.scratch_start(), taken * Builder::SCRATCH_STRIDE);
+    let units = b.rewrite(|program| passes::park(program, first, b.constant_time));
+    b.claim_scratch(taken + units);
 }
 
 /// The program that `b` has so far, without its dead code, and with its true arrays.

@@ -86,7 +86,7 @@ impl<'a> Map<'a> {
             design.entry(name, &[format!("schedule: {}", self.schedule)])?;
         let mut grid = format!(
             "grid: blocks of {} threads, each for {} rows",
-            crate::machine::BLOCK,
+            self.schedule.block(),
             design.rows_per_block()
         );
         match crate::print::ptx::dynamic_shared_bytes(&entry.program) {

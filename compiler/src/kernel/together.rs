@@ -7,23 +7,23 @@
 use super::frame::{Failure, Frame, Job, Place};
 use super::seat::Seat;
 use crate::ir::{Op, Scope, Special, Word};
-use crate::machine::{BLOCK, WARP};
+use crate::machine::WARP;
 use crate::schedule::Schedule;
 
 /// Runs `job` on a row for each group. Gives a word that is never 0, though ptxas cannot tell.
 pub fn lay_out(frame: &Frame, job: &dyn Job, schedule: &Schedule) -> Result<Word, Failure> {
     let b = frame.b;
     let lanes = schedule.lanes();
-    let rows = BLOCK / lanes;
+    let rows = schedule.block() / lanes;
     // The rows whose threads all stay if one of them is in the batch.
     let together = match schedule.shares_a_matrix() {
-        true => rows,
+        true => rows.next_power_of_two(),
         false => WARP as u32 / lanes,
     };
-    let thread = b.special(Special::Thread, BLOCK - 1);
+    let thread = b.special(Special::Thread, schedule.block() - 1);
     let group = b.shift_right(thread, lanes.ilog2());
     let own = b.and(group, (together - 1).into());
-    let first = b.of_first_lane(b.and(group, (rows - together).into()));
+    let first = b.of_first_lane(b.and(group, rows.saturating_sub(together).into()));
     let first = frame.row_or_exit(rows.into(), first);
     let count = frame.rows_from(first, rows);
     let last = b.emit(Op::Subtract, &[count, Word::ONE], rows);

@@ -55,6 +55,12 @@ impl Arch {
         suffix: None,
     };
 
+    /// The only one with `wgmma`.
+    pub const HOPPER: Self = Self {
+        number: 90,
+        suffix: Some('a'),
+    };
+
     /// The architecture, if PTX has it.
     pub fn new(number: u32, suffix: Option<char>) -> Result<Self, UnknownArch> {
         let arch = Self { number, suffix };

@@ -12,7 +12,7 @@ use crate::ir::{
     self, Access, Array, ArrayId, Base, Device, Instruction, Op, Program, Statement, Value,
     arrays_in,
 };
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// The registers of a scheduler, for each lane.
 const REGISTER_FILE: usize = 512;
@@ -24,6 +24,10 @@ const MOST_WARPS: usize = 16;
 /// How a kernel's blocks cover a batch.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
+    /// The threads of one block.
+    pub threads: u32,
+    /// The wide products that take as long as a 16 x 16 x 8 tile of bytes on the tensor cores.
+    pub products_per_tile: f64,
     /// The rows of one block.
     pub rows_per_block: u32,
     /// The bytes that a row moves.
@@ -47,6 +51,23 @@ struct Stretch {
     latency: f64,
 }
 
+impl Grid {
+    /// The warps that a block gives to each scheduler.
+    fn warps(self) -> usize {
+        (self.threads / BLOCK) as usize
+    }
+
+    /// The most registers of a thread.
+    fn registers(self) -> usize {
+        (REGISTER_FILE / self.warps() / 8 * 8).min(MOST_REGISTERS)
+    }
+
+    /// How many of so many `live` words do not fit in registers.
+    fn spilled(self, live: usize) -> usize {
+        (live + pipes::OTHER_REGISTERS).saturating_sub(self.registers())
+    }
+}
+
 /// The time of a kernel, as a function of its batch.
 #[derive(Clone, Debug)]
 pub struct Estimate {
@@ -59,7 +80,7 @@ pub struct Estimate {
     pub frame_bytes: usize,
     /// How long its code is.
     pub instructions: usize,
-    /// How many blocks a multiprocessor holds. Each gives one warp to each of its schedulers.
+    /// How many blocks a multiprocessor holds.
     pub resident: usize,
 }
 
@@ -68,18 +89,13 @@ fn overlapped(x: f64, y: f64) -> f64 {
     (x.powi(4) + y.powi(4)).sqrt().sqrt()
 }
 
-/// How many of so many `live` words do not fit in registers.
-fn spilled(live: usize) -> usize {
-    (live + pipes::OTHER_REGISTERS).saturating_sub(MOST_REGISTERS)
-}
-
-/// The words of the local arrays that `body` uses.
-fn local_words(program: &Program, body: &[Statement]) -> usize {
+/// The words of those `arrays` that are local.
+fn local_words(program: &Program, arrays: BTreeSet<ArrayId>) -> usize {
     let words = |array: ArrayId| match &program.arrays[array.0 as usize] {
         Array::Scratch(length) => length.expect_constant(),
         Array::Constant(_) => 0,
     };
-    arrays_in(body).into_iter().map(words).sum()
+    arrays.into_iter().map(words).sum()
 }
 
 /// Takes from the `cost` of `part` what ptxas saves. It makes one instruction of two logical ones if
@@ -112,7 +128,7 @@ impl Estimate {
     pub fn new(program: &Program, grid: Grid, machine: Machine) -> Self {
         let mut walk = Walk {
             program,
-            convolves: grid.convolves,
+            grid,
             ready: vec![0.0; program.value_count as usize],
             routines: Vec::new(),
             stretches: Vec::new(),
@@ -124,13 +140,11 @@ impl Estimate {
             walk.body(body, 1.0);
             walk.routines.push(std::mem::take(&mut walk.stretches));
         }
-        let registers = (walk.most_live + pipes::OTHER_REGISTERS).min(MOST_REGISTERS);
-        let of_routines = program
-            .routines
-            .iter()
-            .map(|routine| local_words(program, &routine.body));
-        let local = local_words(program, &program.body) + of_routines.max().unwrap_or(0);
-        let by_registers = REGISTER_FILE / registers.next_multiple_of(8);
+        let registers = (walk.most_live + pipes::OTHER_REGISTERS).min(grid.registers());
+        let called = program.routines.iter().filter(|routine| !routine.is_inner);
+        let of_routines = called.map(|routine| local_words(program, arrays_in(&routine.body)));
+        let local = local_words(program, program.own_arrays()) + of_routines.max().unwrap_or(0);
+        let by_registers = REGISTER_FILE / registers.next_multiple_of(8) / grid.warps();
         let by_memory = machine.shared_bytes / program.shared_areas.iter().sum::<usize>().max(1);
         Self {
             stretches: walk.routines.pop().expect("the kernel's own body"),
@@ -142,7 +156,7 @@ impl Estimate {
                 .flat_map(ir::walk)
                 .flat_map(Statement::lines)
                 .count(),
-            frame_bytes: 4 * (local + spilled(walk.most_live)),
+            frame_bytes: 4 * (local + grid.spilled(walk.most_live)),
             resident: by_registers.min(by_memory).clamp(1, MOST_WARPS),
         }
     }
@@ -194,8 +208,9 @@ impl Estimate {
         self.stretches.iter().map(lead).sum::<f64>() > 0.0
     }
 
-    /// The time of `warps` warps that share a scheduler.
-    fn cycles(&self, warps: usize) -> f64 {
+    /// The time of so many `blocks` on one multiprocessor.
+    fn cycles(&self, blocks: usize) -> f64 {
+        let warps = blocks * self.grid.warps();
         const _: () = assert!(BLOCK == 4 * 32, "a block has a warp for each scheduler");
         let time = |each: &Stretch| {
             let alone = overlapped(pipes::ALONE * each.issue, each.latency);
@@ -210,7 +225,7 @@ impl Estimate {
 
 struct Walk<'a> {
     program: &'a Program,
-    convolves: bool,
+    grid: Grid,
     /// When each value of the current stretch is ready, and 0 for all others.
     ready: Vec<f64>,
     /// The stretches of one call of each routine so far.
@@ -254,7 +269,9 @@ impl Walk<'_> {
             self.stretch(part, times);
             match &part[part.len() - 1] {
                 Statement::Loop(looped) => {
+                    // The greatest count stands for a loop that ends by an exit.
                     let known = looped.count.constant().map(|count| count as usize);
+                    let known = known.filter(|&count| count < u32::MAX as usize);
                     let passes = known
                         .or(looped.usual_count)
                         .unwrap_or(pipes::UNKNOWN_PASSES);
@@ -312,7 +329,8 @@ impl Walk<'_> {
             return;
         }
         self.most_live = self.most_live.max(live);
-        let moving = pipes::CYCLES_PER_WORD * total.words + pipes::CYCLES_PER_SPILL * spilled(live);
+        let moving = pipes::CYCLES_PER_WORD * total.words
+            + pipes::CYCLES_PER_SPILL * self.grid.spilled(live);
         cost.wide += total.products;
         self.stretches.push(Stretch {
             times,
@@ -325,7 +343,7 @@ impl Walk<'_> {
     fn of_statement(&self, statement: &Statement) -> Demand {
         match statement {
             Statement::Device(device)
-                if self.convolves
+                if self.grid.convolves
                     && let Some(demand) = in_convolution(device) =>
             {
                 demand
@@ -335,18 +353,24 @@ impl Walk<'_> {
                 Array::Constant(_) => Demand::moving(1, 2.0 * pipes::NEAR_LOAD),
             },
             Statement::Store(..) => Demand::moving(1, 0.0),
+            Statement::Call(call) if self.program.routines[call.routine.0].is_inner => {
+                Demand::moving(0, pipes::BRANCH)
+            }
             Statement::Call(call) => Demand::moving(call.arguments.len(), pipes::BRANCH),
             Statement::Device(Device::Load(values, access)) => match access.base {
                 Base::Global(_) => Demand::moving(values.len(), pipes::FAR_LOAD),
                 Base::Shared(_) => Demand::moving(values.len(), pipes::NEAR_LOAD),
             },
+            Statement::Device(Device::Restore(values, _)) => {
+                Demand::moving(values.len(), pipes::FAR_LOAD)
+            }
             Statement::Device(Device::Store(_, words)) => Demand::moving(words.len(), 0.0),
             Statement::Device(Device::LoadMatrices(..)) => Demand {
                 products: pipes::PRODUCTS_PER_LOAD,
                 ..Demand::moving(0, pipes::NEAR_LOAD)
             },
             Statement::Device(device) if device.tiles() > 0 => Demand {
-                products: pipes::PRODUCTS_PER_TILE * device.tiles(),
+                products: (self.grid.products_per_tile * device.tiles() as f64).ceil() as usize,
                 ..Demand::moving(0, pipes::NEAR_LOAD)
             },
             _ => Demand::default(),

@@ -1,6 +1,6 @@
 //! How many words a program keeps alive, which stands for the registers that ptxas will need.
 
-use crate::ir::{Program, Statement, Value};
+use crate::ir::{Device, Program, Statement, Value};
 
 /// The first and the last place in the text at which a value is alive.
 #[derive(Clone, Copy)]
@@ -11,6 +11,8 @@ struct Life {
 
 struct Walk {
     lives: Vec<Option<Life>>,
+    /// The earlier lives of values that were parked and restored.
+    ended: Vec<Life>,
     /// Counts instructions and other statements.
     place: usize,
     /// For each loop that is open: where it starts, and the values from before it that it reads.
@@ -22,12 +24,13 @@ struct Walk {
 pub fn live_words(program: &Program, body: &[Statement]) -> Vec<usize> {
     let mut walk = Walk {
         lives: vec![None; program.value_count as usize],
+        ended: Vec::new(),
         place: 0,
         loops: Vec::new(),
     };
     walk.body(body);
     let mut changes = vec![0isize; walk.place + 1];
-    for life in walk.lives.into_iter().flatten() {
+    for life in walk.lives.into_iter().flatten().chain(walk.ended) {
         changes[life.born] += 1;
         changes[life.last] -= 1;
     }
@@ -45,7 +48,11 @@ impl Walk {
                 (run.iter()).for_each(|line| self.visit(line.read_values(), line.defines()));
                 continue;
             }
-            self.visit(statement.reads(), statement.defines());
+            let defined = match statement {
+                Statement::Device(Device::Restore(values, _)) => values.clone(),
+                _ => statement.defines(),
+            };
+            self.visit(statement.reads(), defined);
             let is_loop = matches!(statement, Statement::Loop(_));
             if is_loop {
                 self.loops.push((self.place, Vec::new()));
@@ -64,10 +71,11 @@ impl Walk {
     ) {
         reads.into_iter().for_each(|value| self.keep(value));
         for value in defines {
-            self.lives[value.0 as usize] = Some(Life {
+            let earlier = self.lives[value.0 as usize].replace(Life {
                 born: self.place,
                 last: self.place,
             });
+            self.ended.extend(earlier);
         }
         self.place += 1;
     }

@@ -37,7 +37,7 @@ pub(crate) mod pipes {
     pub const OTHER_REGISTERS: usize = 16;
     /// Tensor cores and the multiplier hardly overlap: a 16 x 16 x 8 tile of bytes costs as much as
     /// this many wide products.
-    pub const PRODUCTS_PER_TILE: usize = 2;
+    pub const PRODUCTS_PER_TILE: f64 = 2.0;
     /// An `ldmatrix` costs as much as this many.
     pub const PRODUCTS_PER_LOAD: usize = 2;
     /// What a loop with a run-time count is taken for.
@@ -296,6 +296,16 @@ pub(crate) mod convolution {
             _ => 1,
         }
     }
+}
+
+/// Residue number systems, on Hopper. The shapes are in `ring/rns/shape.rs`.
+pub(crate) mod residues {
+    /// Shorter moduli are as fast on the integer multiplier.
+    pub const FEWEST_WORDS: usize = 17;
+    /// Set-up and conversions cost more than this many products.
+    pub const FEWEST_PRODUCTS: usize = 16;
+    /// Its `wgmma` are long enough to run at the full rate of the tensor cores.
+    pub const PRODUCTS_PER_TILE: f64 = 0.5;
 }
 
 /// Constant moduli of several words.

@@ -10,6 +10,7 @@ struct Live {
     arrays: Vec<bool>,
     /// For each routine, its parameters, and which of its results some caller reads.
     routines: Vec<(Vec<Value>, Vec<bool>)>,
+    is_inner: Vec<bool>,
     /// Whether something came alive that can revive a statement already passed.
     grew: bool,
 }
@@ -61,6 +62,7 @@ impl Live {
             variables: vec![false; program.variable_count as usize],
             arrays: vec![false; program.arrays.len()],
             routines: program.routines.iter().map(unread).collect(),
+            is_inner: program.routines.iter().map(|each| each.is_inner).collect(),
             grew: true,
         }
     }
@@ -104,7 +106,7 @@ impl Live {
 
     fn mark_call(&mut self, call: &Call) {
         for (index, &value) in call.results.iter().enumerate() {
-            if self.is_live(value) {
+            if self.is_live(value) || self.is_inner[call.routine.0] {
                 let is_read = &mut self.routines[call.routine.0].1[index];
                 self.grew |= !std::mem::replace(is_read, true);
             }
@@ -159,6 +161,7 @@ impl Live {
         match statement {
             Statement::Run(run) => run.iter().any(|line| self.trim(line).is_some()),
             Statement::Read(value, _) | Statement::Load(value, ..) => self.is_live(*value),
+            Statement::Call(call) if self.is_inner[call.routine.0] => true,
             Statement::Call(call) => call.results.iter().any(|&value| self.is_live(value)),
             Statement::Device(device) => {
                 let defines = device.defines();

@@ -3,10 +3,13 @@
 mod dead_code;
 mod flag_free;
 mod flags;
+mod park;
+mod steering;
 mod temporaries;
 mod verify;
 
 pub use dead_code::{needed_for, remove_dead_code};
+pub use park::park;
 pub use verify::Rules;
 
 use crate::ir::Program;

@@ -8,8 +8,23 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Renames each temporary to an earlier one that is free, which grows if it must.
 pub fn share(program: &mut Program) {
+    let mut body = std::mem::take(&mut program.body);
+    share_among(program, vec![&mut body]);
+    program.body = body;
+    // Inner routines have the kernel's frame, and no two of them run at once.
+    let mut routines = std::mem::take(&mut program.routines);
+    let inner = routines.iter_mut().filter(|routine| routine.is_inner);
+    share_among(program, inner.map(|routine| &mut routine.body).collect());
+    program.routines = routines;
+}
+
+/// For those of `bodies`, which run one after another.
+fn share_among(program: &mut Program, bodies: Vec<&mut Vec<Statement>>) {
     let mut uses = BTreeMap::new();
-    note_uses(&program.body, &mut Vec::new(), &mut 0, &mut uses);
+    let mut count = 0;
+    for body in &bodies {
+        note_uses(body, &mut Vec::new(), &mut count, &mut uses);
+    }
     // Each array that is kept, with the last statement that needs it so far.
     let mut kept: Vec<(ArrayId, usize)> = Vec::new();
     let mut names = BTreeMap::new();
@@ -30,11 +45,13 @@ pub fn share(program: &mut Program) {
             None => kept.push((array, end)),
         }
     }
-    walk_mut(&mut program.body, &mut |statement| {
-        if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
-            *array = names.get(array).copied().unwrap_or(*array);
-        }
-    });
+    for body in bodies {
+        walk_mut(body, &mut |statement| {
+            if let Statement::Load(_, array, _) | Statement::Store(array, ..) = statement {
+                *array = names.get(array).copied().unwrap_or(*array);
+            }
+        });
+    }
 }
 
 /// Lengthens the temporaries that ptxas would keep in registers, and so reach at a run-time position by

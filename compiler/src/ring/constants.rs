@@ -16,8 +16,12 @@ impl<'a, N: Integer> Constants<'a, N> {
     pub fn of(b: &Builder, ring: &'a dyn Ring<N>, values: &[BigInt]) -> Option<Self> {
         let mut words = Vec::new();
         for value in values {
-            let residue = ring.residue(b, &N::literal(value.clone()), Reduced::Fully);
-            for word in residue.wrapped(b, &ring.width()).known()? {
+            // A ring that does not know the form now writes code, which is of no use here.
+            let (_, known) = b.detached(|| {
+                let residue = ring.residue(b, &N::literal(value.clone()), Reduced::Fully);
+                residue.wrapped(b, &ring.width()).known()
+            });
+            for word in known? {
                 words.push(word.constant()?);
             }
         }

@@ -1,5 +1,6 @@
 //! What a formula needs from its modulus, and the algorithms that ask no more than that.
 
+mod agreement;
 mod calls;
 pub mod constants;
 mod convolution;
@@ -7,6 +8,7 @@ pub mod field;
 pub mod modulus;
 pub mod power;
 pub mod rescaled;
+pub mod rns;
 pub mod setup;
 pub mod sqrt;
 pub mod tensor;
@@ -72,6 +74,25 @@ pub trait Ring<N: Integer = Number> {
 
     /// A sum of residues and of their products. Its factors are 1, -1 or [`Self::small_factor`]s.
     fn combine(&self, b: &Builder, sum: &Sum<N>, reduced: Reduced) -> N;
+
+    /// `x` if the top bit of `condition` is set, else `y`.
+    fn select(&self, b: &Builder, condition: Word, x: &N, y: &N) -> N {
+        N::choose(b, condition, [x, y], None)
+    }
+
+    /// Whether the range of a residue's words says all that must be known of it, so that it can leave a
+    /// branch as any number does.
+    fn has_plain_residues(&self) -> bool {
+        true
+    }
+
+    /// Says that `x`, which has just been made, will be a factor of several products.
+    fn expect_factor(&self, _b: &Builder, _x: &N) {}
+
+    /// What keeps the entries of a power, if the ring has a way of its own.
+    fn tables(&self) -> Option<&dyn power::Tables<N>> {
+        None
+    }
 
     /// How a formula should hand it its steps.
     fn policy(&self) -> Policy {

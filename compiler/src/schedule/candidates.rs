@@ -48,7 +48,7 @@ pub struct Candidates<'a> {
     pub(super) batch: &'a Batch,
     pub(super) work: Work,
     /// N, in words.
-    radix: usize,
+    pub(super) radix: usize,
 }
 
 /// The maker of schedules for `spec`, whose lengths are literals.
@@ -120,6 +120,7 @@ impl Candidates<'_> {
         offered.extend(self.offered_across_lanes());
         offered.extend(self.offered_on_tensor_cores());
         offered.extend(self.offered_as_convolutions());
+        offered.extend(self.offered_in_residues());
         offered
     }
 

@@ -6,16 +6,18 @@
 mod candidates;
 mod choice;
 mod convolved;
+mod residues;
 mod work;
 
 pub use crate::ring::modulus::Reducer;
+pub use crate::ring::rns::{Routines, Shape as System};
 pub use crate::ring::tensor::{Engine, Shape};
 pub use candidates::{Candidates, Refusal, candidates};
 pub use choice::Choices;
 pub(crate) use work::Work;
 
-use crate::machine::Machine;
 use crate::machine::tuned::rows::FEWEST_BYTES;
+use crate::machine::{BLOCK, Machine};
 use crate::ring::field::Plan;
 use carry_chain_syntax::{Modulus, Spec};
 use std::fmt;
@@ -96,6 +98,9 @@ pub enum MultiplierKind {
     Fold(Shape),
     /// The tensor cores do whole products, as convolutions of bytes, with a warp for each row.
     Convolution,
+    /// The tensor cores do most of each product, in a residue number system. The schedule's ring is for a
+    /// block with a modulus that the system cannot serve.
+    Residues(System),
 }
 
 /// How rows come from memory, and go back.
@@ -194,6 +199,14 @@ impl Schedule {
         self.holder.lanes()
     }
 
+    /// The threads in a block.
+    pub fn block(&self) -> u32 {
+        match self.multiplier {
+            MultiplierKind::Residues(system) => system.threads() as u32,
+            _ => BLOCK,
+        }
+    }
+
     /// Whether it uses the tensor cores.
     pub fn uses_tensor_cores(&self) -> bool {
         self.multiplier != MultiplierKind::Integer
@@ -243,6 +256,11 @@ impl fmt::Display for Schedule {
             MultiplierKind::Convolution => {
                 write!(f, "; products are convolutions on the tensor cores")
             }
+            MultiplierKind::Residues(system) => write!(
+                f,
+                "; products are in a residue number system for {} bits, on the tensor cores",
+                32 * system.words
+            ),
             MultiplierKind::Fold(shape) => {
                 write!(
                     f,

@@ -22,6 +22,8 @@ pub struct Work {
     pub in_one_block: usize,
     /// The widest short side of a product or a division. The time of those grows with it.
     pub quadratic: usize,
+    /// The same among integers alone.
+    pub integer_quadratic: usize,
     /// The widest short side of a product, or divisor that products can divide by.
     pub factor: usize,
     /// Whether all that is quadratic is greatest common divisors.
@@ -30,6 +32,8 @@ pub struct Work {
     pub has_loops: bool,
     /// Whether it takes square roots of residues, or asks if there are any.
     pub has_roots: bool,
+    /// Whether it takes powers of an extension's members, whose coefficients then stay together.
+    pub has_members: bool,
     /// How many steps it has.
     pub steps: usize,
     /// The widest number of all.
@@ -53,6 +57,7 @@ impl Work {
             widest: radix,
             has_loops: !spec.loops.is_empty() || spec.nodes.iter().any(|node| is_long(&node.op)),
             has_roots: spec.nodes.iter().any(|node| is_root(&node.op)),
+            has_members: spec.nodes.iter().any(|node| node.kind == Kind::Member),
             steps: spec.nodes.len(),
             ..Self::default()
         };
@@ -62,7 +67,7 @@ impl Work {
                 Modulus::Operand(_) => radix,
             };
             work.in_one_block = radix;
-            work.multiplies(work.modulus);
+            work.is_only_gcd = false;
         }
         let is_residue = |id: &&NodeId| spec.node(**id).kind == Kind::Residue;
         let operands = spec.operands.iter().filter(|operand| operand.is_residue);
@@ -90,7 +95,7 @@ impl Work {
                 Op::Binary(Binary::Gcd, x, y) => {
                     let wider = words(x).max(words(y));
                     work.in_one_block = work.in_one_block.max(wider);
-                    work.quadratic = work.quadratic.max(wider);
+                    work.integer_quadratic = work.integer_quadratic.max(wider);
                 }
                 _ => {}
             }
@@ -98,6 +103,7 @@ impl Work {
         if work.products > 0 {
             work.factor = work.factor.max(work.modulus);
         }
+        work.quadratic = work.modulus.max(work.integer_quadratic);
         Ok(work)
     }
 
@@ -125,7 +131,7 @@ impl Work {
     }
 
     fn multiplies(&mut self, words: usize) {
-        self.quadratic = self.quadratic.max(words);
+        self.integer_quadratic = self.integer_quadratic.max(words);
         self.is_only_gcd = false;
     }
 

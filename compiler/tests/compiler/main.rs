@@ -12,6 +12,7 @@ mod limits;
 mod machine_code;
 mod moduli;
 mod oracle;
+mod rns;
 mod rust;
 mod secret_exponents;
 mod sharing;

@@ -5,7 +5,7 @@ use carry_chain_compiler::kernel;
 use carry_chain_compiler::machine::Machine;
 use carry_chain_compiler::schedule::{Batch, Schedule, Staging, candidates};
 use carry_chain_syntax::{Modulus, Spec};
-use carry_chain_testkit::sweep::{any_schedule, columns};
+use carry_chain_testkit::sweep::{any_schedule, columns, in_residues};
 use carry_chain_testkit::{Random, operands};
 use num_bigint::BigUint;
 
@@ -99,6 +99,7 @@ fn only_a_public_exponent_shows_in_the_trace() {
             let candidates = candidates(spec, &batch).unwrap();
             let mut schedules = vec![candidates.in_one_thread()];
             schedules.extend((0..draws).map(|_| any_schedule(&candidates, random)));
+            schedules.extend(in_residues(&candidates, random));
             schedules.retain(|schedule| !matches!(schedule.staging, Staging::Tiles { .. }));
             for schedule in schedules {
                 let [first, second] = traces(spec, &batch, schedule, random);

@@ -76,6 +76,8 @@ pub enum Kind {
     Fence,
     /// Shows earlier stores in shared memory to `wgmma`.
     ProxyFence,
+    /// Indexes [`Code::paced`]. Its barrier is at b:a, and c is its count, its bytes or its parity.
+    Paced(u32),
     /// Needs every lane of the warp.
     Matrix(Matrix),
     /// Jumps where a ^ b holds.
@@ -192,6 +194,35 @@ pub struct AsyncProduct {
     pub accumulators: Vec<Row>,
 }
 
+/// An instruction on an mbarrier.
+#[derive(Debug)]
+pub struct Paced {
+    pub signal: Signal,
+    pub barrier: Place,
+}
+
+#[derive(Debug)]
+pub enum Signal {
+    Open,
+    Close,
+    /// Also expects some bytes.
+    Arrive,
+    Await {
+        is_over: Row,
+    },
+    Copy {
+        to: Box<Place>,
+        from: Box<Place>,
+    },
+}
+
+/// An address.
+#[derive(Debug)]
+pub struct Place {
+    pub base: Value,
+    pub access: Access,
+}
+
 /// An operation that is rare enough to run one lane at a time.
 #[derive(Debug)]
 pub struct Scalar {
@@ -244,6 +275,7 @@ pub struct Code {
     pub async_products: Vec<AsyncProduct>,
     /// For each `wgmma.fence`, the products between it and the next in the text.
     pub fences: Vec<Range<usize>>,
+    pub paced: Vec<Paced>,
 
     /// For each row, the lanes in which it is set when a thread starts.
     pub initially_set: Vec<u32>,

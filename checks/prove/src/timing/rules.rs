@@ -19,7 +19,12 @@ pub enum Class {
     Division,
     Load,
     Store,
+    Prefetch,
     Atomic,
+    /// A bulk copy from global memory to shared memory.
+    Copy,
+    /// Counts arrivals at an mbarrier, or asks about them.
+    Count,
     Branch,
     Call,
     /// Only orders threads and their accesses.
@@ -27,11 +32,21 @@ pub enum Class {
     Unknown,
 }
 
+const BULK_COPY: [&str; 5] = [
+    "async",
+    "bulk",
+    "shared::cluster",
+    "global",
+    "mbarrier::complete_tx::bytes",
+];
+
 impl Class {
     pub fn of(instruction: &Instruction) -> Self {
         let is_opaque = |operand: &Operand| matches!(operand, Operand::Other { .. });
         match instruction.opcode.as_str() {
             _ if instruction.operands.iter().any(is_opaque) => Self::Unknown,
+            "cp" if instruction.modifiers == BULK_COPY => Self::Copy,
+            "mbarrier" if !instruction.has("pending_count") => Self::Count,
             _ if instruction.has("bulk") => Self::Unknown,
             "st" | "red" if instruction.has("async") => Self::Unknown,
             "abs" | "activemask" | "add" | "addc" | "and" | "bfe" | "bfi" | "bfind" | "bmsk"
@@ -44,6 +59,7 @@ impl Class {
             "bar" | "barrier" if instruction.has("red") => Self::Exchange,
             "wgmma" if instruction.has("mma_async") => Self::Product,
             "bar" | "barrier" | "fence" | "membar" | "wgmma" => Self::Barrier,
+            "prefetch" => Self::Prefetch,
             "div" | "rem" => Self::Division,
             "ld" | "ldu" | "ldmatrix" => Self::Load,
             "st" | "stmatrix" => Self::Store,
@@ -109,6 +125,24 @@ impl<'a> Flow<'a> {
                 self.forbid(&self.places.operands(rest.iter().skip(1)), ADDRESS)?;
                 self.places.store(&address, &value);
                 return Ok(());
+            }
+            Class::Prefetch => return self.address(operands).map(drop),
+            Class::Copy => {
+                let (to, from) = (self.address(first)?, self.address(rest)?);
+                let copied = self.places.load(&from);
+                self.places.store(&to, &copied);
+                return Ok(());
+            }
+            Class::Count => {
+                // A barrier is memory too, in which a store could leave a secret.
+                let is_address = |each: &&Operand| matches!(each, Operand::Address { .. });
+                let barrier = self.places.operands(operands.iter().filter(is_address));
+                self.forbid(&barrier, ADDRESS)?;
+                self.forbid(&self.places.operands(rest), MEMBERS)?;
+                if first.iter().any(|each| is_address(&each)) {
+                    return Ok(());
+                }
+                Mark::number(self.places.load(&barrier).secret)
             }
             Class::Atomic if instruction.opcode == "red" => return self.update(operands).map(drop),
             Class::Atomic => self.update(rest)?,

@@ -3,7 +3,7 @@
 use crate::{parse, timing};
 use carry_chain_compiler::kernel::{self, Kernel};
 use carry_chain_compiler::machine::Machine;
-use carry_chain_compiler::schedule::{Batch, Choices, Engine, candidates};
+use carry_chain_compiler::schedule::{Batch, Choices, Engine, System, candidates};
 use carry_chain_prove::Timing;
 use carry_chain_syntax::Spec;
 
@@ -22,6 +22,7 @@ fn hopper() -> Batch {
 enum Layout {
     PerThread,
     Spread(u32),
+    Residues,
     Tensor(Engine, u32),
     Convolved,
 }
@@ -41,6 +42,7 @@ fn in_layout(layout: Layout) -> impl Fn(&Spec) -> Kernel {
         let limbs = spec.words(&spec.limbs).unwrap();
         let schedule = match layout {
             Layout::PerThread => Ok(candidates.in_one_thread()),
+            Layout::Residues => candidates.in_residues(System::holding(limbs).unwrap()),
             Layout::Spread(lanes) => {
                 candidates.across_lanes(lanes, limbs.div_ceil(lanes as usize).next_multiple_of(2))
             }
@@ -127,6 +129,18 @@ fn public_counts_pass_when_spread_over_lanes() {
     ] {
         let kernel = passes(text, in_layout(Layout::Spread(4)));
         assert!(kernel.rows_per_block < kernel.block, "{text}");
+    }
+}
+
+#[test]
+fn residue_number_systems_pass() {
+    for text in [
+        "h.pow(d) mod n over 32 limbs, n: public",
+        "h.pow(d).pow(f) + h mod n over 72 limbs, montgomery, n: public, f: public 1",
+        LOOP,
+    ] {
+        let kernel = passes(text, in_layout(Layout::Residues));
+        assert!(kernel.ptx.contains("wgmma"), "{text}");
     }
 }
 

@@ -126,6 +126,7 @@ impl Builder {
         let routines = &mut self.program.borrow_mut().routines;
         routines.push(Routine {
             name: name.to_owned(),
+            is_inner: false,
             parameters,
             body,
             results,
@@ -142,6 +143,25 @@ impl Builder {
     ) -> RoutineId {
         let known = self.inspect(|program| program.routines.iter().position(|x| x.name == name));
         known.map_or_else(|| self.routine(name, parameters, results), RoutineId)
+    }
+
+    /// [`Self::routine`], for one that [is inner](Routine::is_inner).
+    pub fn inner_routine(
+        &self,
+        name: &str,
+        parameters: usize,
+        results: impl FnOnce(&[Word]) -> Vec<Word>,
+    ) -> RoutineId {
+        let before = self.is_in_routine.replace(true);
+        let routine = self.routine(name, parameters, results);
+        self.is_in_routine.set(before);
+        self.program.borrow_mut().routines[routine.0].is_inner = true;
+        routine
+    }
+
+    /// Whether this is the body of an inner routine.
+    pub fn is_in_routine(&self) -> bool {
+        self.is_in_routine.get()
     }
 
     /// The results of `routine`.

@@ -103,6 +103,16 @@ impl Builder {
         }));
     }
 
+    /// The address of the first unit of scratch memory, which the kernel must have.
+    pub fn scratch_start(&self) -> Long {
+        self.scratch.get().expect("a launcher has scratch").start
+    }
+
+    /// How many units of scratch memory are claimed now.
+    pub fn claimed_scratch(&self) -> usize {
+        self.scratch.get().map_or(0, |scratch| scratch.claimed)
+    }
+
     /// The most units of scratch memory that have been claimed at once.
     pub fn scratch_units(&self) -> usize {
         self.scratch.get().map_or(0, |scratch| scratch.peak)
@@ -150,7 +160,8 @@ impl Builder {
         sums.map(Word::Value)
     }
 
-    /// For each list of slices, the `count` sums of a `WarpgroupProduct`, which are at most `max`.
+    /// Starts a `WarpgroupProduct` for each list of slices. Gives the `count` sums of each, which will
+    /// be at most `max`.
     pub fn warpgroup_products(
         &self,
         factors: Vec<Vec<Slice>>,

@@ -15,7 +15,7 @@ pub use warp::Group;
 
 use crate::ir::{Flag, Hint, Instruction, Op, Operand, Program, Statement, Storage, Value, Word};
 use num_bigint::BigInt;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 
 /// A program under construction. It is shared, so that calls can nest as expressions do.
@@ -41,7 +41,8 @@ pub struct Builder {
     step: Cell<u32>,
     last_flag: Cell<Option<Flag>>,
     prefers_calls: Cell<bool>,
-    group: OnceCell<Group>,
+    is_in_routine: Cell<bool>,
+    group: Cell<Option<Group>>,
     warp_memory: Cell<Option<Word>>,
     scratch: Cell<Option<device::Scratch>>,
     tables: RefCell<Option<std::rc::Rc<dyn Tables>>>,
@@ -116,6 +117,18 @@ impl Builder {
     /// Shows `look` the program so far. Its body is the innermost one that is open.
     pub fn inspect<T>(&self, look: impl FnOnce(&Program) -> T) -> T {
         look(&self.program.borrow())
+    }
+
+    /// Lets a pass `change` the program so far. No body but its own may be open.
+    pub fn rewrite<T>(&self, change: impl FnOnce(&mut Program) -> T) -> T {
+        let program = &mut self.program.borrow_mut();
+        let outcome = change(program);
+        let unknown = Facts {
+            max: u32::MAX,
+            ..Facts::default()
+        };
+        (self.facts.borrow_mut()).resize(program.value_count as usize, unknown);
+        outcome
     }
 
     /// The flag that was set last, and so is the cheapest to read.

@@ -22,7 +22,7 @@ pub struct Group {
 impl Builder {
     /// Says that `lanes` lanes share each number from here on, with `words` words in each.
     pub fn form_group(&self, lanes: u32, words: usize) -> Group {
-        *self.group.get_or_init(|| {
+        let group = self.group.get().unwrap_or_else(|| {
             let lane = self.emit(Op::Lane, &[], 31);
             let index = self.and(lane, Word::Constant(lanes - 1));
             let first = self.and(lane, Word::Constant(32 - lanes));
@@ -37,12 +37,22 @@ impl Builder {
                 first,
                 members,
             }
-        })
+        });
+        self.group.set(Some(group));
+        group
+    }
+
+    /// Builds code in which other groups share the numbers: see [`Self::form_group`].
+    pub fn in_group<T>(&self, lanes: u32, words: usize, build: impl FnOnce(Group) -> T) -> T {
+        let outer = self.group.take();
+        let outcome = build(self.form_group(lanes, words));
+        self.group.set(outer);
+        outcome
     }
 
     /// The group that [`Self::form_group`] made.
     pub fn group(&self) -> Group {
-        *self.group.get().expect("numbers across lanes have a group")
+        self.group.get().expect("numbers across lanes have a group")
     }
 
     /// Says that products across lanes are convolutions from here on, in the shared memory at `start`.

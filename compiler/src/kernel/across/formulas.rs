@@ -9,6 +9,7 @@ use crate::kernel::map::suited;
 use crate::machine::tuned::across::{
     MOST_LIGHT_PRODUCTS, MOST_LIGHT_STEPS, MOST_ROWS_IN_FLIGHT, USUAL_PASSES, WIDEST_LIGHT,
 };
+use crate::machine::tuned::pipes;
 use crate::machine::{BLOCK, Estimate, Grid, Machine};
 use crate::schedule::{Batch, MultiplierKind, Schedule, Staging, Work};
 use carry_chain_syntax::{Error, Reach, Spec};
@@ -116,6 +117,8 @@ impl Formulas {
         let requests =
             |columns: &[Column]| columns.iter().map(|x| requests(x, &self.schedule)).sum();
         let grid = Grid {
+            threads: BLOCK,
+            products_per_tile: pipes::PRODUCTS_PER_TILE,
             rows_per_block: self.planner().rows_per_pass() as u32,
             bytes_per_row: loaded.iter().chain(stored).map(Column::stride).sum(),
             loads_per_row: requests(loaded),

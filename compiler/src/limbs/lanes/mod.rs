@@ -13,10 +13,12 @@ mod number;
 mod part;
 mod parts;
 mod product;
+mod regroup;
 mod row;
 mod whole;
 
 pub use number::Number;
 pub use part::Part;
 pub use product::add_product_of_parts;
-pub use row::Share;
+pub use regroup::{Scalar, in_more_lanes};
+pub use row::{Row, Share};

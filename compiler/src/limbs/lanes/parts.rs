@@ -129,8 +129,14 @@ impl Parts for Row {
     }
 
     fn shelve(&self, b: &Builder, steers: bool) -> ArrayId {
-        let blocks = 0..self.width.div_ceil(b.group().capacity());
-        Vec::from_iter(blocks.flat_map(|index| self.block(b, index))).shelve(b, steers)
+        let group = b.group();
+        let blocks = self.width.div_ceil(group.capacity());
+        let mut own = Vec::from_iter((0..blocks).flat_map(|index| self.block(b, index)));
+        // A last block of a few words needs no room for the zeros above them, beyond a step of any size.
+        let spare = blocks * group.capacity() - self.width;
+        let used = (group.capacity() - spare).next_multiple_of(12);
+        own.truncate(own.len().saturating_sub(group.words.saturating_sub(used)));
+        own.shelve(b, steers)
     }
 
     fn fetch(b: &Builder, shelf: ArrayId, position: Word, step: usize, width: &Width) -> Self {

@@ -1,12 +1,13 @@
 //! The body of a kernel, or of one of its routines, as PTX.
 
+use super::inner::Site;
 use super::instruction::{groups, lines, literal};
 use super::registers::{Counter, Registers};
 use crate::ir::{
     Array, ArrayId, Branch, Call, Entry, Index, IndexOp, Instruction, Loop, Statement, Value, Word,
     arrays_in,
 };
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// What all the bodies of a module share.
 pub struct Context<'a> {
@@ -21,7 +22,7 @@ pub struct Context<'a> {
 pub struct Printer<'a> {
     pub context: &'a Context<'a>,
     lines: Vec<String>,
-    depth: usize,
+    pub depth: usize,
     step: u32,
     /// The address registers that the current body has computed.
     addresses: Vec<(ArrayId, Index, String)>,
@@ -32,15 +33,18 @@ pub struct Printer<'a> {
     pub predicates: Counter,
     loops: Counter,
     skips: Counter,
+    pub waits: Counter,
+    pub sites: Vec<Site>,
 }
 
 impl<'a> Printer<'a> {
     /// The kernel's body, with its braces.
     pub fn kernel(context: &'a Context<'a>) -> Vec<String> {
-        let body = &context.entry.program.body;
+        let program = &context.entry.program;
         let mut printer = Self::new(context);
-        printer.block(body);
-        printer.finish(body)
+        printer.block(&program.body);
+        printer.inner_routines();
+        printer.finish(program.own_arrays())
     }
 
     /// The definition of a routine. Its words come and go in one array each, which ptxas keeps in
@@ -52,6 +56,7 @@ impl<'a> Printer<'a> {
         printer.unpack("$in", &inputs);
         printer.block(&routine.body);
         printer.pack("$out", &routine.results);
+        printer.line("ret;".to_owned());
         let head = format!(
             ".func ({}) ${}{index}({})",
             parameter("$out", routine.results.len()),
@@ -60,7 +65,7 @@ impl<'a> Printer<'a> {
         );
         [
             vec![head],
-            printer.finish(&routine.body),
+            printer.finish(arrays_in(&routine.body)),
             vec![String::new()],
         ]
         .concat()
@@ -79,15 +84,18 @@ impl<'a> Printer<'a> {
             predicates: Counter::new("%p"),
             loops: Counter::new("$loop"),
             skips: Counter::new("$skip"),
+            waits: Counter::new("$wait"),
+            sites: Vec::new(),
         }
     }
 
-    fn finish(self, body: &[Statement]) -> Vec<String> {
+    fn finish(self, arrays: BTreeSet<ArrayId>) -> Vec<String> {
         let mut declarations = self.context.registers.declarations();
         declarations.extend(self.words.declaration("u32"));
         declarations.extend(self.longs.declaration("u64"));
         declarations.extend(self.predicates.declaration("pred"));
-        for ArrayId(id) in arrays_in(body) {
+        declarations.extend((!self.sites.is_empty()).then(|| ".reg .u32 %call;".to_owned()));
+        for ArrayId(id) in arrays {
             if let Array::Scratch(length) = &self.context.entry.program.arrays[id as usize] {
                 let length = length.constant().expect("a kernel's lengths are known");
                 declarations.push(format!(".local .align 16 .u32 $array{id}[{length}];"));
@@ -97,11 +105,11 @@ impl<'a> Printer<'a> {
         lines.extend(declarations.into_iter().map(|line| format!("    {line}")));
         lines.push(String::new());
         lines.extend(self.lines);
-        lines.push("    ret;\n}".to_owned());
+        lines.push("}".to_owned());
         lines
     }
 
-    fn block(&mut self, body: &[Statement]) {
+    pub fn block(&mut self, body: &[Statement]) {
         let known = self.addresses.len();
         self.guard = None;
         for (at, statement) in body.iter().enumerate() {
@@ -179,6 +187,9 @@ impl<'a> Printer<'a> {
 
     fn call(&mut self, call: &Call) {
         let index = call.routine.0;
+        if self.context.entry.program.routines[index].is_inner {
+            return self.jump_to(call);
+        }
         let captured = self.context.captures[index].iter().copied();
         let mut inputs = call.arguments.clone();
         inputs.extend(captured.map(Word::Value));

@@ -7,12 +7,12 @@ use crate::ir::{
 };
 
 /// What an instruction that touches memory is made of.
-struct Spelled {
+pub struct Spelled {
     /// A predicate and a space, or nothing.
-    guard: String,
+    pub guard: String,
     /// The state space.
     space: &'static str,
-    address: String,
+    pub address: String,
 }
 
 impl Printer<'_> {
@@ -47,7 +47,15 @@ impl Printer<'_> {
                     Some(offset) => format!("mov.u32 {d}, $dynamic;\nadd.u32 {d}, {d}, {offset};"),
                 }
             }
-            Device::Load(values, access) => self.load(values, *access),
+            Device::Load(values, access) | Device::Restore(values, access) => {
+                self.load(values, *access)
+            }
+            Device::Prefetch(access) => {
+                let at = self.access(*access);
+                format!("{}prefetch.global.L2 {};", at.guard, at.address)
+            }
+            Device::Transfer(transfer, barrier) => self.transfer(*transfer, *barrier),
+            Device::AwaitProducts => "wgmma.wait_group.sync.aligned 0;".to_owned(),
             Device::Store(access, words) => {
                 let registers = self.registers(words);
                 let at = self.access(*access);
@@ -103,6 +111,7 @@ impl Printer<'_> {
                     false => load,
                 }
             }
+            LongOp::Table(array) => format!("mov.u64 {d}, $array{};", array.0),
             LongOp::Widen(word) => format!("cvt.u64.u32 {d}, {};", self.register(word)),
             LongOp::ProductOfWords { x, y, addend } => {
                 let [x, y] = [x, y].map(|word| self.word(word));
@@ -130,7 +139,7 @@ impl Printer<'_> {
         )
     }
 
-    fn access(&mut self, access: Access) -> Spelled {
+    pub(super) fn access(&mut self, access: Access) -> Spelled {
         let (space, base) = match access.base {
             Base::Global(long) => ("global", self.value(long.0)),
             Base::Shared(word) => ("shared", self.word(word)),
@@ -167,7 +176,6 @@ impl Printer<'_> {
         format!("mma.sync.aligned.m16n8k{depth}.row.col.s32.u8.u8.s32 {operands};")
     }
 
-    /// The products are asynchronous, so they stand between a fence and a wait.
     fn warpgroup_products(&mut self, products: &[WarpgroupProduct]) -> String {
         let mut text = "wgmma.fence.sync.aligned;\n".to_owned();
         for product in products {
@@ -183,7 +191,7 @@ impl Printer<'_> {
                 text += &format!("{opcode} {sums}, {left}, {descriptor}, {adds};\n");
             }
         }
-        text + "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"
+        text + "wgmma.commit_group.sync.aligned;"
     }
 
     fn values(&self, values: &[Value]) -> Vec<String> {

@@ -3,10 +3,12 @@
 mod body;
 mod device;
 mod hints;
+mod inner;
 mod instruction;
 mod module;
 mod registers;
 mod shared;
+mod transfer;
 
 pub use hints::Hints;
 pub use instruction::{lines, literal};

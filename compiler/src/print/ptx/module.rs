@@ -53,7 +53,7 @@ fn definitions(entry: &Entry, hints: Hints) -> String {
     let mut lines = Vec::new();
     lines.extend(variables(program).into_iter().map(|line| line + "\n"));
     for (index, routine) in program.routines.iter().enumerate() {
-        if !routine.results.is_empty() {
+        if !routine.results.is_empty() && !routine.is_inner {
             lines.extend(Printer::routine(&context, index));
         }
     }

@@ -65,9 +65,9 @@ enum Memory {
 impl<'a, M: Monoid> Table<'a, M> {
     pub fn new(b: &'a Builder, monoid: M, length: usize) -> Self {
         let width = monoid.kept_width(b);
-        let large = width
-            .known()
-            .filter(|words| length * words > LARGEST_LOCAL_TABLE);
+        // Code that seldom runs should not add to the frame of the rest.
+        let is_large = |words: &usize| length * words > LARGEST_LOCAL_TABLE || b.is_in_routine();
+        let large = width.known().filter(is_large);
         let in_scratch = large.map(|words| words.div_ceil(4)).and_then(|units| {
             let first = b.claim_scratch(length * units)?;
             Some(Memory::Scratch { first, units })

@@ -3,10 +3,12 @@
 //! Both are in Knuth's "Seminumerical Algorithms", 4.6.3.
 
 mod chain;
+mod entries;
 mod held;
 mod monoid;
 mod windows;
 
+pub use entries::{Entries, Tables};
 pub use held::{Held, Table, pick};
 pub use monoid::{Monoid, Residues};
 
@@ -15,6 +17,7 @@ use crate::ir::{Array, Builder, Index, Word};
 use crate::limbs::Integer;
 use crate::machine::tuned::theory::{MOST_UNROLLED_CHAIN, PRODUCT_OVERHEAD};
 use chain::{Chain, Step};
+use entries::entries;
 use num_bigint::BigUint;
 
 /// `x` to the power of an integer that is not negative.
@@ -117,7 +120,7 @@ fn follow_table<M: Monoid>(b: &Builder, monoid: M, x: &M::Element, steps: &[Step
     let squares: usize = steps.iter().map(|step| step.squares).sum();
     let usual_squares = squares.div_ceil(steps.len());
     let program = b.array(Array::Constant(lines.concat()));
-    let table = Table::new(b, monoid, kept as usize);
+    let table = entries(b, &monoid, kept as usize, true);
     let held = Held::new(b, monoid, x);
     table.set(Word::ZERO, x);
     b.repeat(steps.len(), |pass| {
@@ -126,7 +129,9 @@ fn follow_table<M: Monoid>(b: &Builder, monoid: M, x: &M::Element, steps: &[Step
         let at = |place| b.wrapping_subtract(place, Word::ONE);
         b.if_less(0, source, || held.set(&table.get(at(source))));
         b.repeat_about(usual_squares, squares, |_| held.square());
-        b.if_less(0, factor, || held.multiply(&table.get(at(factor))));
+        b.if_less(0, factor, || {
+            held.set(&table.times(&held.get(), at(factor)))
+        });
         b.if_less(0, destination, || table.set(at(destination), &held.get()));
     });
     held.get()

@@ -1,5 +1,6 @@
 //! What a power needs of its base: a product, a 1, and words in which to keep a value.
 
+use super::Tables;
 use crate::analysis::Width;
 use crate::ir::{Builder, Word};
 use crate::limbs::{Integer, Local, Parts, Sum};
@@ -42,6 +43,14 @@ pub trait Monoid: Copy {
 
     /// The greatest `count` among the rows that must all take the same branches.
     fn agree(self, b: &Builder, count: Word) -> Word;
+
+    /// See [`Ring::expect_factor`].
+    fn expect_factor(self, _b: &Builder, _x: &Self::Element) {}
+
+    /// See [`Ring::tables`].
+    fn tables(&self) -> Option<&dyn Tables<Self::Element>> {
+        None
+    }
 }
 
 /// The residues of a ring.
@@ -111,5 +120,13 @@ impl<N: Integer> Monoid for Residues<'_, N> {
 
     fn agree(self, b: &Builder, count: Word) -> Word {
         self.ring.agree(b, count)
+    }
+
+    fn expect_factor(self, b: &Builder, x: &N) {
+        self.ring.expect_factor(b, x);
+    }
+
+    fn tables(&self) -> Option<&dyn Tables<N>> {
+        self.ring.tables()
     }
 }

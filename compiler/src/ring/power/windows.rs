@@ -4,7 +4,7 @@
 //! For a secret exponent every window is multiplied in, even a window of zeros, and the table is read
 //! whole for each. Only the count of windows then depends on it, and under `constant_time` not even that.
 
-use super::{Held, Monoid, Table};
+use super::{Held, Monoid, entries};
 use crate::analysis::secrets::Secrecy;
 use crate::ir::{Builder, Word};
 use crate::limbs::bits::with_bits;
@@ -15,6 +15,9 @@ use crate::machine::tuned::theory::{
 
 /// The bits in a window that take least time, for an exponent of `bits` bits.
 fn best_window(b: &Builder, monoid: impl Monoid, bits: usize, secrecy: Secrecy) -> usize {
+    if let Some(tables) = monoid.tables() {
+        return tables.window(bits, secrecy == Secrecy::Public);
+    }
     let widest = match bits {
         ..=32 => WIDEST_WORD_WINDOW,
         _ => WIDEST_WINDOW,
@@ -67,7 +70,10 @@ pub fn power<M: Monoid, N: Integer>(
         b.digit(b.funnel_right(pair[0], pair[1], bit), 1, 1 << window)
     };
 
-    let table = Table::new(b, monoid, 1 << window);
+    if window > 1 {
+        monoid.expect_factor(b, x);
+    }
+    let table = entries(b, &monoid, 1 << window, is_public);
     table.set(Word::ZERO, &b.seldom(|| monoid.one(b)));
     table.set(Word::ONE, x);
     let held = Held::new(b, monoid, x);
@@ -78,17 +84,19 @@ pub fn power<M: Monoid, N: Integer>(
         });
     }
 
-    let entry = |digit: Word| match is_public {
-        true => table.get(digit),
-        false => table.pick(digit),
-    };
-    held.set(&entry(digit(top)));
+    held.set(&table.get(digit(top)));
     let next = b.wrapping_add(top, Word::ONES);
     b.repeat_about(typical / window, top, |pass| {
+        let read = || digit(b.wrapping_subtract(next, pass));
+        if table.looks_ahead() {
+            table.foresee(read());
+        }
         held.square_times(window);
-        let own = digit(b.wrapping_subtract(next, pass));
-        let any = if is_public { own } else { Word::ONE };
-        b.if_less(0, monoid.agree(b, any), || held.multiply(&entry(own)));
+        let own = read();
+        let any = if table.skips_zeros() { own } else { Word::ONE };
+        b.if_less(0, monoid.agree(b, any), || {
+            held.set(&table.times(&held.get(), own))
+        });
     });
     held.get()
 }

@@ -8,14 +8,15 @@ use super::matrix::Matrix;
 use super::shape::{Engine, Shape};
 use super::thread;
 use crate::analysis::Range;
-use crate::ir::{Access, Builder, Scope, Word};
+use crate::ir::{Access, Builder, Word};
 use crate::limbs::Whole;
 use crate::limbs::fixed::product::row;
 use crate::limbs::fixed::{Columns, padded};
 use crate::limbs::lanes::{Part, add_product_of_parts};
 use crate::limbs::modular::{negated_inverse, reduce_once, subtract_if_fits};
+use crate::machine::BLOCK;
 use crate::machine::tuned::tensor::WIDEST_RESIDENT_MODULUS;
-use crate::machine::{BLOCK, WARP};
+use crate::ring::agreement::Agreement;
 use crate::ring::modulus::Multiplier;
 use num_bigint::BigInt;
 
@@ -30,8 +31,7 @@ pub struct Fold {
     factor: Word,
     /// The address of the warps' planes.
     stages: Word,
-    /// Where the warps say how many passes they need.
-    counts: Word,
+    agreement: Agreement,
     matrix: Matrix,
 }
 
@@ -44,7 +44,7 @@ impl Fold {
         let mut fold = Self {
             shape,
             stages,
-            counts: b.reserve(16),
+            agreement: Agreement::new(b, BLOCK as usize),
             modulus: modulus.clone(),
             stored: None,
             factor: negated_inverse(b, modulus.words[0]),
@@ -204,13 +204,6 @@ impl Multiplier for Fold {
         if self.shape.engine != Engine::Block || b.is_uniform(count) {
             return greatest;
         }
-        let counts = self.counts;
-        let thread = thread(b);
-        let own = Access::shared(b.element(counts, b.digit(thread, WARP, 4), 4), 0);
-        b.put(own.if_less(b.digit(thread, 1, WARP), 1), &[greatest]);
-        b.barrier(Scope::Block);
-        let counts = b.fetch(Access::shared(counts, 0), 4);
-        b.barrier(Scope::Block);
-        b.of_first_lane(counts.into_iter().fold(Word::ZERO, |x, y| b.greater(x, y)))
+        self.agreement.greatest(b, greatest)
     }
 }

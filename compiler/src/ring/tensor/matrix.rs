@@ -5,7 +5,7 @@
 
 use super::shape::{CORE, Engine, Shape, vectors};
 use super::thread;
-use crate::ir::{Access, Builder, Scope, Slice, Word};
+use crate::ir::{Access, Builder, Device, Scope, Slice, Word};
 use crate::limbs::fixed::shifted_left;
 use crate::machine::WARP;
 use crate::machine::tuned::tensor::{MOST_RESIDENT_WORDS, SLAB_WORDS};
@@ -246,7 +246,9 @@ impl Matrix {
             let slices = |words: &Vec<Word>| words.chunks(4).enumerate().map(slice).collect();
             factors.extend(numbers.iter().map(slices));
         }
-        b.warpgroup_products(factors, 4 * tiles, self.greatest_sum())
+        let sums = b.warpgroup_products(factors, 4 * tiles, self.greatest_sum());
+        b.device(Device::AwaitProducts);
+        sums
     }
 
     /// Joins `sums`, of which each part has `batches`, and stores the pairs for the lanes that own them.

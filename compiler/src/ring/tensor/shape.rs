@@ -50,10 +50,7 @@ impl Shape {
     pub fn arch(self) -> Arch {
         match self.engine {
             Engine::Warp => Arch::FIRST_WITH_MMA,
-            Engine::Block => Arch {
-                number: 90,
-                suffix: Some('a'),
-            },
+            Engine::Block => Arch::HOPPER,
         }
     }
 

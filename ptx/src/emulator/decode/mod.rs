@@ -10,6 +10,7 @@ mod matrix;
 mod memory;
 mod names;
 mod operands;
+mod transfer;
 mod warp;
 
 use std::collections::{HashMap, HashSet};
@@ -306,6 +307,8 @@ impl Decoder<'_, '_> {
             "movmatrix" => self.transpose(form),
             "mma" => self.product(form),
             "wgmma" => self.warpgroup(form),
+            "mbarrier" => self.mbarrier(form),
+            "cp" => self.bulk_copy(form),
             _ => self.rare(form),
         }
     }

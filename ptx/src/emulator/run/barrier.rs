@@ -22,6 +22,9 @@ impl Warp<'_> {
 
     /// The barrier that all of this warp is at, if there is one.
     fn arrival(&self) -> Option<(u32, u32)> {
+        if !self.stalled.is_empty() {
+            return None;
+        }
         let barrier = self.barrier(self.at_barrier[0]);
         self.at_barrier
             .iter()
@@ -75,6 +78,12 @@ pub fn release_barriers(warps: &mut [Warp]) -> Result<(), Error> {
                 .for_each(|&index| warps[index].pass_barrier([ayes, voters]));
             return Ok(());
         }
+    }
+    if let Some(warp) = warps.iter_mut().find(|warp| !warp.stalled.is_empty()) {
+        let group = warp.stalled[0];
+        warp.at = group.at;
+        let message = "this waits for a phase that never ends";
+        return Err(warp.fail(ErrorKind::Deadlock, group.lanes, message));
     }
     let group = warps[0].at_barrier[0];
     warps[0].at = group.at;

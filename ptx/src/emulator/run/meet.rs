@@ -193,7 +193,8 @@ impl Warp<'_> {
 
     /// Called when no lane can run.
     pub fn check_none_waits(&mut self) -> Result<(), Error> {
-        let Some(group) = self.at_warp_sync.first().copied() else {
+        let waiting = self.at_warp_sync.first().copied();
+        let Some(group) = waiting.filter(|_| self.stalled.is_empty()) else {
             return Ok(());
         };
         self.at = group.at;

@@ -9,6 +9,7 @@ mod matrix;
 mod meet;
 mod memory;
 mod rows;
+mod transfer;
 mod unset;
 mod warp;
 mod warpgroup;
@@ -20,6 +21,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 
+use self::transfer::Barriers;
 use self::warp::Warp;
 use self::watch::Watch;
 use super::address::Region;
@@ -58,6 +60,7 @@ struct Task<'a> {
     index: u64,
     /// Only for a kernel that has `wgmma`.
     watch: Option<Watch>,
+    barriers: Barriers<'a>,
 }
 
 fn borrow(variables: &[(Region, Buffer)]) -> impl Iterator<Item = (&Region, &Buffer)> {
@@ -122,6 +125,7 @@ impl Grid<'_> {
             shared: borrow(&shared).collect(),
             index: 0,
             watch: Watch::new(self.code),
+            barriers: Barriers::default(),
         };
         let mut spare = Vec::new();
         loop {
@@ -174,13 +178,17 @@ impl<'a> Task<'a> {
             .push(warp);
         }
         while !waiting.is_empty() && !self.is_cancelled() {
-            barrier::release_barriers(&mut waiting)?;
+            match self.barriers.has_changed.take() {
+                true => waiting.iter_mut().for_each(Warp::wake),
+                false => barrier::release_barriers(&mut waiting)?,
+            }
             waiting.iter_mut().try_for_each(|warp| warp.run(self))?;
             spare.extend(waiting.extract_if(.., |warp| warp.live == 0));
         }
-        match &self.watch {
-            Some(watch) if waiting.is_empty() => watch.finish_block(self.index),
-            _ => Ok(()),
+        if !waiting.is_empty() {
+            return Ok(());
         }
+        self.barriers.finish_block()?;
+        (self.watch.iter()).try_for_each(|watch| watch.finish_block(self.index))
     }
 }

@@ -32,6 +32,8 @@ pub struct Warp<'a> {
     /// Lanes that wait for others in this warp, and those that wait for the block.
     pub at_warp_sync: Vec<Group>,
     pub at_barrier: Vec<Group>,
+    /// Lanes that wait for a phase of an mbarrier to end.
+    pub stalled: Vec<Group>,
     /// Where each row got its unset value from, if that was by a copy.
     pub origins: HashMap<Row, Origin>,
     pub pipeline: Pipeline,
@@ -75,6 +77,7 @@ impl<'a> Warp<'a> {
             parked: Vec::new(),
             at_warp_sync: Vec::new(),
             at_barrier: Vec::new(),
+            stalled: Vec::new(),
             origins: HashMap::new(),
             pipeline: Pipeline::default(),
             steps: 0,
@@ -143,7 +146,7 @@ impl<'a> Warp<'a> {
         }
     }
 
-    /// Runs until every lane has exited or waits at a barrier of the block.
+    /// Runs until every lane has exited or waits for other warps.
     pub fn run(&mut self, task: &Task) -> Result<(), Error> {
         let ops = &self.code.ops[..];
         loop {
@@ -205,6 +208,7 @@ impl<'a> Warp<'a> {
             }
             Kind::ProxyFence => task.watch.iter().for_each(|watch| watch.proxy_fence()),
             Kind::Matrix(matrix) => self.matrix(matrix, op, task)?,
+            Kind::Paced(index) => self.pace(&code.paced[index as usize], c, task)?,
             Kind::Fence => fence(Ordering::SeqCst),
             Kind::ActiveMask => self.rows.write(op.results[0], &Lanes([active; 32])),
             Kind::WarpBarrier | Kind::Shuffle(_) | Kind::Ballot(_) | Kind::Reduce(_) => {

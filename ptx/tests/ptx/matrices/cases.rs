@@ -199,7 +199,7 @@ fn wgmma(n: usize, types: &str, a: Option<Layout>, b: Layout, adds: bool) -> Cas
 }
 
 pub fn cases() -> Vec<Case> {
-    let mut cases = vec![movmatrix()];
+    let mut cases = vec![movmatrix(), super::transfers::ring()];
     let packed = Layout::new(0, 128, 256, 0);
     for types in expand("<~ .satfinite>.s32.<u8 s8>.<u8 s8>") {
         cases.extend([(8, 16), (16, 16), (16, 32)].map(|(m, k)| mma(m, k, &types)));

@@ -3,6 +3,7 @@
 
 mod cases;
 mod refusals;
+mod transfers;
 
 pub use self::cases::cases;
 use carry_chain_ptx::emulator::{Argument, Buffer, Error, Fault, Kernel, Launch, Options};
@@ -123,8 +124,8 @@ impl Case {
         }
         let first = if self.body.contains("stmatrix") { 9 } else { 8 };
         let ptx = self.module().replace("fence.proxy.async;", "");
-        (major >= first && !self.body.contains("wgmma"))
-            .then(|| ptx.replace("sm_90a", &format!("sm_{first}0")))
+        let is_for_hopper = self.body.contains("wgmma") || self.body.contains("mbarrier");
+        (major >= first && !is_for_hopper).then(|| ptx.replace("sm_90a", &format!("sm_{first}0")))
     }
 
     pub fn emulate(&self, input: &Input) -> Vec<u8> {

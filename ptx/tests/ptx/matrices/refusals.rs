@@ -22,7 +22,7 @@ fn outcome(threads: usize, body: &str) -> Result<Vec<u8>, Error> {
 }
 
 #[track_caller]
-fn check(threads: usize, body: &str, kind: ErrorKind, words: &str) {
+pub fn check(threads: usize, body: &str, kind: ErrorKind, words: &str) {
     let error = outcome(threads, body).unwrap_err();
     assert_eq!((error.kind, error.line), (kind, Some(2)), "{error}");
     assert!(error.to_string().contains(words), "{error}");
