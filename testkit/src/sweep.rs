@@ -175,7 +175,7 @@ pub fn any_schedule(candidates: &Candidates, random: &mut Random) -> Schedule {
 
 /// The narrowest residue number system that can run a spec, in a small block, with any kind of routines.
 pub fn in_residues(candidates: &Candidates, random: &mut Random) -> Option<Schedule> {
-    let routines = random.pick(&[Routines::Separate, Routines::SquareApart, Routines::One]);
+    let routines = random.pick(&[Routines::Separate, Routines::One]);
     let streams = random.below(3) == 0;
     System::ALL.into_iter().find_map(|system| {
         let system = System {

@@ -225,7 +225,7 @@ fn tools_no_shape_has_its_products_run_one_at_a_time() {
 
 #[test]
 fn matrices_that_stream_give_the_same() {
-    for routines in [Routines::One, Routines::SquareApart, Routines::Separate] {
+    for routines in [Routines::One, Routines::Separate] {
         let system = System {
             warpgroups: 2,
             stages: 3,
@@ -234,77 +234,4 @@ fn matrices_that_stream_give_the_same() {
         };
         check("a.pow(e & 15) * b", 24, ", e: public u32", system, 130);
     }
-}
-
-#[test]
-fn dump() {
-    let Ok(line) = std::env::var("DUMP") else {
-        return;
-    };
-    let (text, knobs) = line.split_once(" @").unwrap();
-    let spec = parse(text);
-    let mut system = System::holding(spec.words(&spec.limbs).unwrap()).unwrap();
-    let mut batch = hopper();
-    let mut chosen = None;
-    let mut price = false;
-    for knob in knobs.split_whitespace() {
-        let (name, value) = knob.split_once('=').unwrap();
-        let value: usize = value.parse().unwrap();
-        match name {
-            "wg" => system.warpgroups = value,
-            "chunk" => system.chunk = value,
-            "stages" => system.stages = value,
-            "routines" => {
-                system.routines = [Routines::Separate, Routines::SquareApart, Routines::One][value]
-            }
-            "flags" => system.knobs[0] = value,
-            "ahead" => system.knobs[1] = value,
-            "window" => system.knobs[2] = value,
-            "together" => system.knobs[3] = value,
-            "shared" => {
-                batch.shared = spec.operands.iter().map(|each| each.name == "m").collect();
-                batch.odd_modulus = true;
-            }
-            "rank" => chosen = Some(value),
-            "price" => price = true,
-            _ => panic!("{name}"),
-        }
-    }
-    let choices = (price || chosen.is_some()).then(|| kernel::choices(&spec, &batch).unwrap());
-    let schedule = match chosen {
-        None => candidates(&spec, &batch)
-            .unwrap()
-            .in_residues(system)
-            .unwrap(),
-        Some(rank) => *choices
-            .as_ref()
-            .unwrap()
-            .ranked(1 << 30)
-            .iter()
-            .filter(|each| !each.to_string().contains("residue"))
-            .nth(rank)
-            .unwrap(),
-    };
-    let kernel = kernel::map(&spec, "k", &batch, schedule).unwrap();
-    let rate = choices
-        .as_ref()
-        .and_then(|choices| choices.seconds(&schedule, 1 << 30))
-        .map_or(0.0, |seconds| 1073.74 / seconds);
-    if let Some(choices) = &choices {
-        choices
-            .passed_over(&schedule, 1 << 30)
-            .iter()
-            .filter(|each| each.to_string().contains("residue"))
-            .for_each(|each| println!("{}", each.reason));
-    }
-    let names = Vec::from_iter(spec.operands.iter().map(|each| each.name.as_str())).join(",");
-    println!(
-        "DUMP|{}|{}|{}|{}|{names}|{}|{rate:.4}|{schedule}",
-        kernel.block,
-        kernel.rows_per_block,
-        kernel.shared_bytes,
-        kernel.scratch_bytes_per_block,
-        spec.outputs.len()
-    );
-    std::fs::write(std::env::var("DUMP_TO").unwrap(), kernel.ptx).unwrap();
 }

@@ -93,11 +93,7 @@ impl Products {
             Task::Multiply(factor) => ("multiply", yes, no, factor),
             Task::Prepare(factor) => ("prepare", no, yes, factor),
         };
-        let is_apart = match self.shape.routines {
-            Routines::Separate => true,
-            Routines::SquareApart => matches!(task, Task::Square),
-            Routines::One => false,
-        };
+        let is_apart = self.shape.routines == Routines::Separate;
         let name = if is_apart { own_name } else { "product" };
         let arguments = [&[multiplies, prepares], &factor.0[..], x].concat();
         let words = self.routines.call(b, name, &arguments, |parameters| {
@@ -222,21 +218,15 @@ impl Products {
             inputs.load(slots.clone());
             b.device(Device::AwaitProducts);
             self.stream.release(b, chunk);
-            let is_late = self.shape.knobs[0] & 1 == 1;
-            if !is_late {
-                self.stream.refill(b, to, chunk, goes_on);
-            }
+            self.stream.refill(b, to, chunk, goes_on);
             for (slot, sums) in slots.clone().zip(sums.chunks(8)) {
                 for row in 0..2 {
                     let own = [0, 1, 4, 5].map(|at| sums[2 * row + at]);
                     outputs.push(finish(inputs, slot, row, own));
                 }
             }
-            if is_read && chunk + 1 < chunks.len() && self.shape.knobs[0] & 2 == 0 {
+            if is_read && chunk + 1 < chunks.len() {
                 anchored += self.anchor(b, &outputs[anchored..]);
-            }
-            if is_late {
-                self.stream.refill(b, to, chunk, goes_on);
             }
         }
         outputs
@@ -284,8 +274,6 @@ struct Inputs<'a> {
     to: To,
     /// Where this base's slots start in shared memory, and in a factor.
     starts: [usize; 2],
-    slots: usize,
-    ahead: usize,
     multipliers: Loaded<'a>,
     moduli: Loaded<'a>,
     multiplies: Word,
@@ -309,8 +297,6 @@ impl<'a> Inputs<'a> {
                 To::First => [0, second],
                 To::Second => [first, 0],
             },
-            slots: products.shape.outputs(to),
-            ahead: products.shape.knobs[1],
             multipliers: products.shared.multipliers(b),
             moduli: products.shared.moduli(b),
             multiplies: request.multiplies,
@@ -320,7 +306,7 @@ impl<'a> Inputs<'a> {
 
     /// Starts the loads for these `slots`, so that they arrive while the tensor cores work.
     fn load(&mut self, slots: Range<usize>) {
-        for slot in slots.start..self.slots.min(slots.end + self.ahead) {
+        for slot in slots.clone() {
             for row in self.factor.iter_mut().flatten() {
                 row.word(self.starts[1] + slot);
             }

@@ -8,14 +8,12 @@ pub const QUAD: usize = 4;
 /// The most words in a part, when a row has more lanes for a division.
 const LARGEST_PART: usize = 14;
 
-/// Which of the three kinds of product have code of their own. The rest share one routine.
+/// Whether squares, products and the preparing of a factor have code of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routines {
-    /// Each kind.
+    /// Each has.
     Separate,
-    /// Only squares.
-    SquareApart,
-    /// None, which keeps ptxas quick on the widest shapes.
+    /// They share one routine, which keeps ptxas quick on the widest shapes.
     One,
 }
 
@@ -36,8 +34,6 @@ pub struct Shape {
     pub stages: usize,
     /// Which products have code of their own.
     pub routines: Routines,
-    /// TEMPORARY
-    pub knobs: [usize; 4],
 }
 
 const RESIDENT: Shape = Shape {
@@ -48,7 +44,6 @@ const RESIDENT: Shape = Shape {
     chunk: 9,
     stages: 0,
     routines: Routines::Separate,
-    knobs: [0; 4],
 };
 
 const STREAMED: Shape = Shape {

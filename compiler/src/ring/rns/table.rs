@@ -4,9 +4,9 @@ use super::memory::{Factor, Writer, factor_words, prefetch};
 use super::product::Task;
 use super::{Residue, Rns};
 use crate::ir::{Access, Builder, Word};
+use crate::limbs::Whole;
 use crate::limbs::fixed::padded;
 use crate::limbs::lanes::Number;
-use crate::limbs::{Limbs, Whole};
 use crate::ring::power::{Entries, Tables};
 
 /// The most bits in a window of a public exponent. One more would double the table, and gain nothing.
@@ -19,10 +19,6 @@ impl Tables<Number> for Rns {
             true => (24 << window) + bits / window * 16,
             false => (16 << window) + bits / window * (24 + (2 << window)),
         };
-        let forced = self.shape().knobs[2];
-        if forced > 0 {
-            return forced;
-        }
         (1..=WIDEST_WINDOW).min_by_key(cost).expect("a window")
     }
 
@@ -33,8 +29,7 @@ impl Tables<Number> for Rns {
         is_public: bool,
     ) -> Box<dyn Entries<Number> + 'a> {
         let shape = self.shape();
-        let is_prepared = is_public || shape.knobs[0] & 4 != 0;
-        let units = match is_prepared {
+        let units = match is_public {
             true => 2 * shape.row_units(),
             false => shape.slots[1].div_ceil(2),
         };
@@ -45,10 +40,9 @@ impl Tables<Number> for Rns {
             length,
             units,
         };
-        match (is_public, is_prepared) {
-            (true, _) => Box::new(Public(table)),
-            (_, true) => Box::new(Scanned(Public(table))),
-            _ => Box::new(Secret(table)),
+        match is_public {
+            true => Box::new(Public(table)),
+            false => Box::new(Secret(table)),
         }
     }
 }
@@ -90,14 +84,6 @@ impl Public<'_> {
         let [first, second] = ring.of_rows(b, self.0.unit(place));
         Factor([first, b.past(second, ring.shape().row_units())])
     }
-
-    fn read(&self, factor: Factor) -> Number {
-        let Table { b, ring, .. } = self.0;
-        let rows = factor.accesses(b, ring.products.scratch);
-        let mut rows = rows.map(|row| factor_words(b, row));
-        let words = (0..2 * ring.shape().slots[1]).map(|at| rows[at % 2].word(at / 2));
-        ring.number(b, Residue::resting(words.collect()))
-    }
 }
 
 impl Entries<Number> for Public<'_> {
@@ -108,7 +94,11 @@ impl Entries<Number> for Public<'_> {
     }
 
     fn get(&self, place: Word) -> Number {
-        self.read(self.factor(place))
+        let Table { b, ring, .. } = self.0;
+        let rows = self.factor(place).accesses(b, ring.products.scratch);
+        let mut rows = rows.map(|row| factor_words(b, row));
+        let words = (0..2 * ring.shape().slots[1]).map(|at| rows[at % 2].word(at / 2));
+        ring.number(b, Residue::resting(words.collect()))
     }
 
     fn looks_ahead(&self) -> bool {
@@ -117,9 +107,6 @@ impl Entries<Number> for Public<'_> {
 
     fn foresee(&self, place: Word) {
         let Table { b, ring, .. } = self.0;
-        if ring.shape().knobs[0] & 8 != 0 {
-            return;
-        }
         for row in self.factor(place).accesses(b, ring.products.scratch) {
             prefetch(b, row, ring.shape().row_units());
         }
@@ -136,51 +123,6 @@ impl Entries<Number> for Public<'_> {
     }
 }
 
-/// TEMPORARY
-struct Scanned<'a>(Public<'a>);
-
-impl Scanned<'_> {
-    fn pick(&self, wanted: Word) -> Factor {
-        let table = &self.0.0;
-        let Table { b, ring, .. } = *table;
-        let wanted = ring.of_rows(b, wanted);
-        let units = ring.shape().row_units();
-        for (row, target) in ring
-            .spare
-            .accesses(b, ring.products.scratch)
-            .into_iter()
-            .enumerate()
-        {
-            let found = padded(&[], 4 * units).iterate(b, table.length.into(), |place, found| {
-                let first = table
-                    .access(place)
-                    .past(row * units * Builder::SCRATCH_STRIDE);
-                let mut words = factor_words(b, first);
-                let entry = Vec::from_iter((0..4 * units).map(|at| words.word(at)));
-                Limbs::select(b, b.equal(place, wanted[row]), &entry, &found)
-            });
-            let mut writer = Writer::new(b, target);
-            found.into_iter().for_each(|word| writer.push(word));
-        }
-        ring.spare
-    }
-}
-
-impl Entries<Number> for Scanned<'_> {
-    fn set(&self, place: Word, x: &Number) {
-        self.0.set(place, x)
-    }
-
-    fn get(&self, place: Word) -> Number {
-        self.0.read(self.pick(place))
-    }
-
-    fn times(&self, x: &Number, place: Word) -> Number {
-        let Table { b, ring, .. } = self.0.0;
-        ring.number(b, ring.times(b, &ring.residue_of(b, x), self.pick(place)))
-    }
-}
-
 /// Every entry is read for each window, so they have only their words in the second base.
 struct Secret<'a>(Table<'a>);
 
@@ -190,16 +132,11 @@ impl Secret<'_> {
         b.step("read every entry, and keep one");
         let count = 2 * ring.shape().slots[1];
         let wanted = ring.of_rows(b, wanted);
-        let together = ring.shape().knobs[3].max(1).min(self.0.length);
-        let passes = self.0.length / together;
-        let words = padded(&[], count).iterate(b, passes.into(), |pass, mut found| {
-            for index in 0..together {
-                let place = b.element(Word::Constant(index as u32), pass, together);
-                let is_wanted = wanted.map(|wanted| b.equal(place, wanted));
-                let mut entry = factor_words(b, self.0.access(place));
-                for (at, word) in found.iter_mut().enumerate() {
-                    *word = b.select(is_wanted[at % 2], entry.word(at), *word);
-                }
+        let words = padded(&[], count).iterate(b, self.0.length.into(), |place, mut found| {
+            let is_wanted = wanted.map(|wanted| b.equal(place, wanted));
+            let mut entry = factor_words(b, self.0.access(place));
+            for (at, word) in found.iter_mut().enumerate() {
+                *word = b.select(is_wanted[at % 2], entry.word(at), *word);
             }
             found
         });
@@ -222,9 +159,6 @@ impl Entries<Number> for Secret<'_> {
     /// It is `x` that becomes the factor, so that it need not wait in registers while the table is read.
     fn times(&self, x: &Number, place: Word) -> Number {
         let Table { b, ring, .. } = self.0;
-        if ring.shape().knobs[0] & 8 != 0 {
-            prefetch(b, self.0.access(Word::ZERO), self.0.length * self.0.units);
-        }
         let factor = ring.as_factor(b, &ring.residue_of(b, x));
         ring.number(b, ring.times(b, &self.pick(place), factor))
     }
