@@ -34,7 +34,6 @@ pub(crate) struct Trial {
     shared: Vec<bool>,
     /// Each is one launch, since its rows have the same shared values.
     groups: Vec<Vec<Case>>,
-    budget: Duration,
 }
 
 /// A number for each operand, and for each result.
@@ -99,7 +98,6 @@ impl Trial {
             spec: spec.clone(),
             shared: layout.shared.clone(),
             groups,
-            budget,
         })
     }
 
@@ -121,7 +119,8 @@ impl Trial {
             .map_or(Ok(()), |fault| Err(Error::FaultyCompiler(fault)))
     }
 
-    /// For each row that there was time to run, what was wrong with it.
+    /// For each row, what was wrong with it. All are run, however long that takes: on a busy GPU a limit
+    /// would let other code pass without the row on which the first failed.
     ///
     /// # Safety
     /// `processor` has loaded `program`, which is for this trial's spec and layout.
@@ -131,7 +130,6 @@ impl Trial {
         program: &Program,
     ) -> Result<Vec<Option<String>>, Error> {
         let columns = self.spec.result_columns();
-        let mut clock = Clock::new(self.budget / 3);
         let mut faults = Vec::new();
         for (index, group) in self.groups.iter().enumerate() {
             // The first group is repeated through every warp of a block, and a little way into the next.
@@ -154,9 +152,6 @@ impl Trial {
             let rows_of = |case: usize| (case..cases.len()).step_by(group.len());
             let fault = |row: usize| self.fault(cases[row], &columns, &results, row);
             faults.extend((0..group.len()).map(|case| rows_of(case).find_map(fault)));
-            if !clock.has_time() {
-                break;
-            }
         }
         Ok(faults)
     }
