@@ -62,6 +62,11 @@ impl Grid {
         (REGISTER_FILE / self.warps() / 8 * 8).min(MOST_REGISTERS)
     }
 
+    /// How many blocks have room for so many `registers` in each thread.
+    fn blocks_with(self, registers: usize) -> usize {
+        REGISTER_FILE / registers.next_multiple_of(8) / self.warps()
+    }
+
     /// How many of so many `live` words do not fit in registers.
     fn spilled(self, live: usize) -> usize {
         (live + pipes::OTHER_REGISTERS).saturating_sub(self.registers())
@@ -144,7 +149,7 @@ impl Estimate {
         let called = program.routines.iter().filter(|routine| !routine.is_inner);
         let of_routines = called.map(|routine| local_words(program, arrays_in(&routine.body)));
         let local = local_words(program, program.own_arrays()) + of_routines.max().unwrap_or(0);
-        let by_registers = REGISTER_FILE / registers.next_multiple_of(8) / grid.warps();
+        let by_registers = grid.blocks_with(registers);
         let by_memory = machine.shared_bytes / program.shared_areas.iter().sum::<usize>().max(1);
         Self {
             stretches: walk.routines.pop().expect("the kernel's own body"),
@@ -167,6 +172,11 @@ impl Estimate {
             stretch.times /= passes as f64;
         }
         self
+    }
+
+    /// How many blocks would fit on a multiprocessor if a thread had so many `fewer` registers.
+    pub fn resident_with(&self, fewer: usize) -> usize {
+        self.grid.blocks_with(self.registers - fewer)
     }
 
     /// The time of a launch on `rows` rows, at the clock and the memory of an H100.

@@ -93,6 +93,14 @@ pub(crate) mod across {
     pub const KEYS_PER_THREAD: usize = 16;
     /// The most blocks of the sort for each multiprocessor.
     pub const SORTING_BLOCKS: usize = 24;
+    /// Under a key, folds on the tensor cores gain nothing up to this many words: rows come from
+    /// anywhere in memory, and a whole block waits for the last. Points of 8 words lost 13%, and of 12 tied.
+    pub const WIDEST_UNFOLDED_BY_KEY: usize = 12;
+    /// Under a key, ptxas is made to do without this many registers if another block then fits, to
+    /// work while others wait for rows. That gained 4% on points of 8 words.
+    pub const SQUEEZED_REGISTERS: usize = 8;
+    /// It is not done to fit more blocks than these.
+    pub const ENOUGH_BLOCKS: usize = 4;
     /// The most words of products that a thread keeps while it shares an inversion. With its spills,
     /// they stay within the frame that costs no memory.
     pub const MOST_PREFIX_WORDS: usize = 224;

@@ -109,6 +109,7 @@ impl Draft {
         let least_blocks = least_blocks(&formulas.absorb, &formulas.schedule, || {
             formulas.estimate(&program)
         })?;
+        let least_blocks = least_blocks.or_else(|| formulas.squeezed_blocks(&program));
         Ok(Entry {
             name,
             parameters: self.parameters.take(),

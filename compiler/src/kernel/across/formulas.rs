@@ -7,7 +7,8 @@ use crate::kernel::column::Column;
 use crate::kernel::inputs::Operands;
 use crate::kernel::map::suited;
 use crate::machine::tuned::across::{
-    MOST_LIGHT_PRODUCTS, MOST_LIGHT_STEPS, MOST_ROWS_IN_FLIGHT, USUAL_PASSES, WIDEST_LIGHT,
+    ENOUGH_BLOCKS, MOST_LIGHT_PRODUCTS, MOST_LIGHT_STEPS, MOST_ROWS_IN_FLIGHT, SQUEEZED_REGISTERS,
+    USUAL_PASSES, WIDEST_LIGHT,
 };
 use crate::machine::tuned::pipes;
 use crate::machine::{BLOCK, Estimate, Grid, Machine};
@@ -126,6 +127,17 @@ impl Formulas {
             convolves: self.schedule.multiplier == MultiplierKind::Convolution,
         };
         Estimate::new(program, grid, self.machine).for_one_of(USUAL_PASSES)
+    }
+
+    /// Under a key, the count of blocks that just fails to fit with the registers of `program`.
+    pub fn squeezed_blocks(&self, program: &Program) -> Option<u32> {
+        let is_keyed = matches!(self.reach, Reach::EachKey(_));
+        if !is_keyed || self.is_light || self.schedule.uses_tensor_cores() {
+            return None;
+        }
+        let estimate = self.estimate(program);
+        let squeezed = estimate.resident_with(SQUEEZED_REGISTERS);
+        (squeezed > estimate.resident && squeezed <= ENOUGH_BLOCKS).then_some(squeezed as u32)
     }
 
     pub fn planner(&self) -> Planner {

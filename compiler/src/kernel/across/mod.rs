@@ -23,10 +23,10 @@ use super::column::Column;
 use super::frame::Failure;
 use super::{Hints, Kernel};
 use crate::ir::Entry;
-use crate::machine::tuned::across::{BYTES_IN_FLIGHT, MOST_ROWS_IN_FLIGHT};
+use crate::machine::tuned::across::{BYTES_IN_FLIGHT, MOST_ROWS_IN_FLIGHT, WIDEST_UNFOLDED_BY_KEY};
 use crate::machine::{Arch, BLOCK, Estimate, WARP};
 use crate::print::ptx;
-use crate::schedule::{Batch, Refusal, Schedule, Staging};
+use crate::schedule::{Batch, MultiplierKind, Refusal, Schedule, Staging};
 use carry_chain_syntax::{Error, Reach, Spec};
 use crew::Draft;
 use formulas::{Formulas, Items};
@@ -62,6 +62,14 @@ pub(super) fn offered(
                 continue;
             }
         };
+        if let (Reach::EachKey(_), MultiplierKind::Fold(shape)) =
+            (across.reach, schedule.multiplier)
+            && shape.words <= WIDEST_UNFOLDED_BY_KEY
+        {
+            let reason = "its rows are scattered, and a whole block would wait for each";
+            offered.push(Err(Refusal::new(schedule, reason)));
+            continue;
+        }
         // A warp reads adjacent rows, but to keep them in order it joins states at every pass.
         let warp = WARP as u32 / schedule.lanes();
         let sizes = match across.reach {
