@@ -200,7 +200,8 @@ fn launchers_convolve_where_that_is_faster() {
         (product, many, true),
         ("a * b over 64 limbs, a: 32, b: 32", many, false),
         ("a * b mod m over 128 limbs, montgomery", many, false),
-        ("a.pow(65537) mod m over 128 limbs", many, true),
+        // A residue number system is faster still.
+        ("a.pow(65537) mod m over 128 limbs", many, false),
         ("a.pow(e) mod m over 256 limbs", many, true),
         ("a.pow(e) mod m over 64 limbs, e: public", 256, true),
         ("a.pow(e) mod m over 32 limbs, e: public", many, false),

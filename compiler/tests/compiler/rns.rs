@@ -210,15 +210,17 @@ fn tools_no_shape_has_its_products_run_one_at_a_time() {
             "{}",
             assembled.report
         );
-        // Only the last product of a group may tell the warp that it has ended.
+        // Only the last product of a group may tell the warp that it has ended. ptxas may copy a whole
+        // routine, so it is the mean length of a group that must hold.
         let sass = assembled.sass();
-        let ends = sass
-            .iter()
-            .filter(|line| line.contains("GMMA") && line.contains("gsb0"));
-        assert_eq!(
-            ends.count(),
-            kernel.ptx.matches("wgmma.commit_group").count(),
-            "{limbs} limbs"
+        let products = Vec::from_iter(sass.iter().filter(|line| line.contains("GMMA")));
+        let ends = products.iter().filter(|line| line.contains("gsb0")).count();
+        let [written, groups] =
+            ["wgmma.mma_async", "wgmma.commit_group"].map(|name| kernel.ptx.matches(name).count());
+        assert!(
+            ends > 0 && products.len() / ends >= written / groups,
+            "{limbs} limbs: {} products in {ends} groups",
+            products.len()
         );
     }
 }

@@ -145,7 +145,7 @@ impl Builder {
         known.map_or_else(|| self.routine(name, parameters, results), RoutineId)
     }
 
-    /// [`Self::routine`], for one that [is inner](Routine::is_inner).
+    /// [`Self::routine`], for one that stands inside the kernel, which reaches it by a jump.
     pub fn inner_routine(
         &self,
         name: &str,
