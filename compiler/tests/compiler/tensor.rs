@@ -228,3 +228,18 @@ fn a_shared_factor_gets_a_matrix_of_its_own() {
         }
     }
 }
+
+#[test]
+fn short_numbers_under_a_key_stay_on_the_multiplier() {
+    let is_offered = |modulus: &str, limbs: usize, key: &str| {
+        let spec = parse(&format!(
+            "sum(a.pow(e)) mod {modulus} over {limbs} limbs, montgomery, e: public{key}"
+        ));
+        let choices = kernel::choices(&spec, &Batch::on(Machine::new(90))).unwrap();
+        let ranked = choices.ranked(Choices::LARGE_BATCH);
+        ranked.iter().any(Schedule::uses_tensor_cores)
+    };
+    assert!(is_offered("bn254::Fq", 8, ""));
+    assert!(!is_offered("bn254::Fq", 8, ", by k"));
+    assert!(is_offered("(1 << 511) + 0x1234567", 16, ", by k"));
+}

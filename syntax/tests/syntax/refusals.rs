@@ -102,7 +102,7 @@ fn items_and_towers() {
         ("a over 2 limbs, a: «K» bits", "a literal"),
         ("a over 2 limbs, a: «signed» 63 bits", "not of bits"),
         ("a.«sqrt»() mod (1 << 21701) - 1 over 680 limbs", "up to 8192 bits"),
-        ("struct F mod «m» over 1 limb, adjoin i.pow(2) = -1", "is a constant"),
+        ("struct F mod m over 1 limb, «adjoin» i.pow(2) = -1", "is a constant"),
         ("struct F over 1 limb, «a»: 2", "no operands"),
         ("struct F over 1 limb, «carry_out»", "overflowing"),
         ("struct F over 1 limb { fn f(a, «b») = a; }", "not used"),
