@@ -218,7 +218,7 @@ fn tools_no_shape_has_its_products_run_one_at_a_time() {
         let [written, groups] =
             ["wgmma.mma_async", "wgmma.commit_group"].map(|name| kernel.ptx.matches(name).count());
         assert!(
-            ends > 0 && products.len() / ends >= written / groups,
+            ends > 0 && products.len() * groups >= written * ends,
             "{limbs} limbs: {} products in {ends} groups",
             products.len()
         );

@@ -235,7 +235,7 @@ fn short_numbers_under_a_key_stay_on_the_multiplier() {
         let spec = parse(&format!(
             "sum(a.pow(e)) mod {modulus} over {limbs} limbs, montgomery, e: public{key}"
         ));
-        let choices = kernel::choices(&spec, &Batch::on(Machine::new(90))).unwrap();
+        let choices = kernel::choices(&spec, &batch(&spec, 90)).unwrap();
         let ranked = choices.ranked(Choices::LARGE_BATCH);
         ranked.iter().any(Schedule::uses_tensor_cores)
     };

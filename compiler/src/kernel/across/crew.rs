@@ -7,7 +7,6 @@ use super::formulas::{Formulas, Items};
 use crate::analysis::secrets::has_secrets;
 use crate::function::{Function, Own, builder, rules};
 use crate::ir::{Access, Builder, Entry, Long, LongOp, Parameter, Scope, Special, Variable, Word};
-use crate::kernel::build::least_blocks;
 use crate::kernel::column::Column;
 use crate::kernel::inputs::{Run, parameter, row_past};
 use crate::kernel::seat::{At, Seat};
@@ -106,15 +105,15 @@ impl Draft {
         passes::finish(&mut program, rules);
         // The module's heading has the spec.
         program.header.remove(0);
-        let least_blocks = least_blocks(&formulas.absorb, &formulas.schedule, || {
-            formulas.estimate(&program)
-        })?;
-        let least_blocks = least_blocks.or_else(|| formulas.squeezed_blocks(&program));
+        let least_blocks = match self.has_formulas {
+            true => formulas.least_blocks(&program)?,
+            false => None,
+        };
         Ok(Entry {
             name,
             parameters: self.parameters.take(),
             block: Some(BLOCK),
-            least_blocks: least_blocks.filter(|_| self.has_formulas),
+            least_blocks,
             program,
         })
     }

@@ -2,7 +2,7 @@
 
 use super::plan::Planner;
 use crate::ir::Program;
-use crate::kernel::build::requests;
+use crate::kernel::build::{least_blocks, requests};
 use crate::kernel::column::Column;
 use crate::kernel::inputs::Operands;
 use crate::kernel::map::suited;
@@ -129,8 +129,14 @@ impl Formulas {
         Estimate::new(program, grid, self.machine).for_one_of(USUAL_PASSES)
     }
 
+    /// How many blocks of a `program` that applies the formulas ptxas is told to fit on a multiprocessor.
+    pub fn least_blocks(&self, program: &Program) -> Result<Option<u32>, Error> {
+        let usual = least_blocks(&self.absorb, &self.schedule, || self.estimate(program))?;
+        Ok(usual.or_else(|| self.squeezed_blocks(program)))
+    }
+
     /// Under a key, the count of blocks that just fails to fit with the registers of `program`.
-    pub fn squeezed_blocks(&self, program: &Program) -> Option<u32> {
+    fn squeezed_blocks(&self, program: &Program) -> Option<u32> {
         let is_keyed = matches!(self.reach, Reach::EachKey(_));
         if !is_keyed || self.is_light || self.schedule.uses_tensor_cores() {
             return None;

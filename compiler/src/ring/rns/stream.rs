@@ -30,7 +30,7 @@ pub enum To {
 }
 
 impl Shape {
-    pub(super) fn outputs(self, to: To) -> usize {
+    fn outputs(self, to: To) -> usize {
         self.slots[to as usize]
     }
 
