@@ -9,10 +9,14 @@ use cudarc::driver::{CudaFunction, CudaSlice, PushKernelArg};
 use num_bigint::BigUint;
 use rayon::prelude::*;
 
-use crate::gpu::{Gpu, shape};
+use crate::gpu::{Gpu, Work, shape};
 use crate::rows::pack;
 use crate::toolchain::{BLOCK, Cubin, Toolchain};
 use crate::{Result, parse};
+
+/// Launches are repeated, up to [`MOST_REPEATS`] times, until they have taken this long.
+const TIMED_SECONDS: f64 = 5e-3;
+const MOST_REPEATS: usize = 15;
 
 /// A spec with rows to run it on, and their answers by num-bigint.
 pub struct Problem {
@@ -116,6 +120,19 @@ impl Problem {
         Compiled::new(kernel::plain(&self.spec, "timed", None)?, toolchain)
     }
 
+    /// The time that `kernel` takes for `rows` rows, whose answers must be right.
+    pub fn seconds(&self, kernel: &Loaded, rows: usize, gpu: &Gpu) -> Result<f64> {
+        let batch = self.upload(gpu, rows)?;
+        let launch: Work = &|| batch.launch(kernel);
+        let mut seconds = gpu.once(launch)?;
+        if seconds < TIMED_SECONDS {
+            let repeats = (TIMED_SECONDS / seconds) as usize;
+            gpu.hold()?;
+            seconds = gpu.medians(&[launch], repeats.clamp(1, MOST_REPEATS))?[0];
+        }
+        batch.check().map(|()| seconds)
+    }
+
     /// Puts `rows` rows on the device.
     pub fn upload<'a>(&'a self, gpu: &'a Gpu, rows: usize) -> Result<Batch<'a>> {
         let operand = |column: &Column| {
@@ -154,8 +171,8 @@ impl Compiled {
         })
     }
 
-    /// Another library's kernel with our parameters, in which `lanes` threads share a row.
-    pub fn of_peer(cubin: Cubin, lanes: u32) -> Self {
+    /// A kernel that is written in CUDA C++ with a launcher's parameters, in which `lanes` threads share a row.
+    pub fn of_cuda(cubin: Cubin, lanes: u32) -> Self {
         Self {
             cubin,
             uses_tensor_cores: false,
@@ -164,6 +181,11 @@ impl Compiled {
             shared_bytes: 0,
             scratch_bytes_per_block: 0,
         }
+    }
+
+    /// The threads that share a row, if each has one row.
+    pub fn lanes(&self) -> usize {
+        self.block as usize / self.rows_per_block
     }
 
     pub fn load(&self, gpu: &Gpu) -> Result<Loaded<'_>> {

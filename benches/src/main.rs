@@ -12,6 +12,7 @@ mod gpu;
 mod jobs;
 mod looped;
 mod operations;
+mod own_kernels;
 mod provers;
 mod report;
 mod rows;
@@ -31,6 +32,7 @@ use carry_chain_syntax::Spec;
 use clap::{Parser, ValueEnum};
 use rayon::prelude::*;
 
+use batch::Compiled;
 use gpu::{Gpu, Harness};
 use report::Report;
 use toolchain::{Cubin, Toolchain};
@@ -79,7 +81,7 @@ struct Selection {
     /// In `fields`, also times each FIELD.OPERATION.LABEL.cu, which holds an `emit cuda` function
     #[arg(long, value_name = "FOLDER")]
     candidates: Option<PathBuf>,
-    /// In `breadth`, also times another library's BITS.LANES.cubin, which has a kernel named after each
+    /// In `breadth` and `own-kernels`, also times another library's BITS.LANES.cubin, which has a kernel named after each
     /// operation, with our parameters and blocks of 128 threads. In `msm`, also times msm.FIELD, a program
     /// with the arguments and the output of examples/sppark/msm.cu
     #[arg(long, value_name = "FOLDER")]
@@ -113,6 +115,8 @@ enum SectionName {
     Wide,
     /// Every operation at many widths, in small and large batches
     Breadth,
+    /// Powers and an ECM ladder in CUDA kernels that are written with a type, at each count of lanes
+    OwnKernels,
     /// One modulus, with and without the tensor cores
     Tensor,
     /// Whole jobs with their transfers, against GMP
@@ -148,6 +152,30 @@ impl Plan {
 
     fn wants(&self, case: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|text| case.contains(text))
+    }
+
+    /// The kernels called `entry` among the files `BITS.LANES.cubin` in the folder of `--peers`.
+    fn peers_for(&self, entry: &str, bits: usize) -> Result<Vec<Compiled>> {
+        let Some(folder) = &self.peers else {
+            return Ok(Vec::new());
+        };
+        let section = format!(".text.{entry}\0");
+        let mut peers = Vec::new();
+        for lanes in [1, 2, 4, 8, 16, 32] {
+            let path = folder.join(format!("{bits}.{lanes}.cubin"));
+            if !path.exists() {
+                continue;
+            }
+            let image = fs::read(&path).map_err(at(&path))?;
+            if image
+                .windows(section.len())
+                .any(|name| name == section.as_bytes())
+            {
+                let entry = entry.to_owned();
+                peers.push(Compiled::of_cuda(Cubin { image, entry, path }, lanes));
+            }
+        }
+        Ok(peers)
     }
 
     /// Notes a failure and goes on, so that one bad case does not cost the figures of the rest.
@@ -191,6 +219,7 @@ impl Selection {
                 SectionName::Ntt => Box::new(across::Ntts::compile(plan)),
                 SectionName::Wide => Box::new(wide::Wide::compile(plan)?),
                 SectionName::Breadth => Box::new(breadth::Breadth::compile(plan)?),
+                SectionName::OwnKernels => Box::new(own_kernels::OwnKernels::compile(plan)),
                 SectionName::Tensor => Box::new(tensor::Tensor::compile(plan)),
                 SectionName::Jobs => Box::new(jobs::Jobs::prepare(plan)?),
             })

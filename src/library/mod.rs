@@ -16,6 +16,7 @@ mod operators;
 pub mod power;
 pub mod text;
 pub mod unroll;
+pub mod warp_memory;
 
 pub use crate::features::{Extras, FieldExtras, IntegerExtras};
 
@@ -34,4 +35,5 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("power", include_str!("power.rs")),
     ("text", include_str!("text.rs")),
     ("unroll", include_str!("unroll.rs")),
+    ("warp_memory", include_str!("warp_memory.rs")),
 ];

@@ -2,15 +2,13 @@
 
 mod case;
 
-use std::fs;
-
 use carry_chain_compiler::schedule::{Choices, Schedule};
 use rayon::prelude::*;
 
 use crate::bandwidth::copy_rate;
 use crate::batch::{Compiled, Loaded, Problem};
 use crate::ceiling::Ceiling;
-use crate::gpu::{Gpu, Work};
+use crate::gpu::Gpu;
 use crate::report::{Cell, Report, Table};
 use crate::toolchain::Cubin;
 use crate::{Plan, Result, Section};
@@ -20,9 +18,6 @@ use case::Case;
 const SMALL: [usize; 2] = [256, 4096];
 /// A large batch has enough rows for about this long at its floor, and at least to fill the GPU twice.
 const LARGE_SECONDS: f64 = 5e-4;
-/// Launches are repeated, up to [`MOST_REPEATS`] times, until they have taken this long.
-const TIMED_SECONDS: f64 = 5e-3;
-const MOST_REPEATS: usize = 15;
 
 pub struct Breadth {
     ceiling: Ceiling,
@@ -89,7 +84,7 @@ impl Race {
                 .into_par_iter()
                 .map(compile)
                 .collect::<Result<_>>()?,
-            peers: peers(&case, plan)?,
+            peers: plan.peers_for(case.operation, case.bits)?,
             case,
             problem,
             choices,
@@ -121,7 +116,7 @@ impl Race {
         let small = SMALL.map(|rows| (rows, self.choices.best(rows as u64)));
         let mut heats = Vec::new();
         for (rows, chosen) in small.into_iter().chain([large]) {
-            let time = |kernel: &Loaded| self.time(kernel, rows, gpu);
+            let time = |kernel: &Loaded| self.problem.seconds(kernel, rows, gpu);
             let timed = ours
                 .iter()
                 .filter(|(schedule, _)| has_all_schedules || *schedule == chosen);
@@ -136,43 +131,6 @@ impl Race {
         }
         Ok(heats)
     }
-
-    fn time(&self, kernel: &Loaded, rows: usize, gpu: &Gpu) -> Result<f64> {
-        let batch = self.problem.upload(gpu, rows)?;
-        let launch: Work = &|| batch.launch(kernel);
-        let mut seconds = gpu.once(launch)?;
-        if seconds < TIMED_SECONDS {
-            let repeats = (TIMED_SECONDS / seconds) as usize;
-            gpu.hold()?;
-            seconds = gpu.medians(&[launch], repeats.clamp(1, MOST_REPEATS))?[0];
-        }
-        batch.check().map(|()| seconds)
-    }
-}
-
-/// The kernels for `case` among the files `BITS.LANES.cubin` in the folder of `--peers`.
-fn peers(case: &Case, plan: &Plan) -> Result<Vec<Compiled>> {
-    let mut peers = Vec::new();
-    for (folder, lanes) in plan
-        .peers
-        .iter()
-        .flat_map(|folder| (0..=5).map(move |log| (folder, 1 << log)))
-    {
-        let path = folder.join(format!("{}.{lanes}.cubin", case.bits));
-        if !path.exists() {
-            continue;
-        }
-        let image = fs::read(&path)?;
-        let section = format!(".text.{}\0", case.operation);
-        if image
-            .windows(section.len())
-            .any(|name| name == section.as_bytes())
-        {
-            let entry = case.operation.to_owned();
-            peers.push(Compiled::of_peer(Cubin { image, entry, path }, lanes));
-        }
-    }
-    Ok(peers)
 }
 
 impl Heat {

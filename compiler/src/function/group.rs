@@ -2,12 +2,18 @@
 //!
 //! It runs inside a user's kernel, where each group of a warp may be at another place. So its shuffles
 //! and votes name only the lanes of the group, and its loops do not wait for the slowest of the warp.
+//!
+//! With 32 lanes a formula may have a second program, whose products are convolutions. Which of the two runs is
+//! decided in the user's kernel, since it depends on the GPU and on the size of the block.
 
 use super::{Function, Own, builder, inline, rules, scalar_width};
-use crate::ir::{Program, Word};
+use crate::ir::{Device, Program, Statement, Word, walk};
 use crate::limbs::lanes::Share;
+use crate::limbs::lanes::convolution::Montgomery;
+use crate::machine::WARP;
+use crate::machine::tuned::convolution::IN_A_TYPE;
 use crate::passes;
-use crate::schedule::{Batch, candidates};
+use crate::schedule::{Batch, MultiplierKind, Reducer, RingKind, Schedule, Work, candidates};
 use carry_chain_syntax::{Error, Operand, Spec};
 
 /// How the numbers of a type are dealt.
@@ -43,17 +49,62 @@ impl Lanes {
         share.blocks * self.words + share.common
     }
 
-    /// The verified program for `spec`. Its operands and results are the words that one lane holds.
+    /// Whether a product of the residues that `spec` stores is three convolutions, with no change of R.
+    pub fn convolves_as_stored(self, spec: &Spec) -> bool {
+        let radix = spec
+            .words(&spec.limbs)
+            .expect("a type has a literal length");
+        let has_its_radix = Montgomery::radix(radix, WARP * self.words) == radix;
+        self.may_convolve(spec) && spec.montgomery && has_its_radix
+    }
+
+    fn may_convolve(self, spec: &Spec) -> bool {
+        let radix = spec
+            .words(&spec.limbs)
+            .expect("a type has a literal length");
+        self.count as usize == WARP && IN_A_TYPE.contains(&radix)
+    }
+
+    /// The verified program for `spec`, on any GPU. Its operands and results are the words that one lane holds.
     pub fn lower(self, spec: &Spec) -> Result<Program, Error> {
+        self.lower_under(spec, &self.schedule(spec)?)
+    }
+
+    /// The same on the tensor cores, if it has products for them. Its one area of shared memory is the warp's own.
+    pub fn lower_as_convolutions(self, spec: &Spec) -> Result<Option<Program>, Error> {
+        if !self.may_convolve(spec) {
+            return Ok(None);
+        }
+        let mut schedule = self.schedule(spec)?;
+        schedule.multiplier = MultiplierKind::Convolution;
+        if self.convolves_as_stored(spec) {
+            schedule.ring = RingKind::Stored(Reducer::Montgomery);
+        }
+        // With another R, too few products would not repay the change of form.
+        let has_another_radix = schedule.ring == RingKind::Stored(Reducer::Montgomery)
+            && !self.convolves_as_stored(spec);
+        if has_another_radix || schedule.prefers_calls(&Work::of(spec)?) {
+            return Ok(None);
+        }
+        let program = self.lower_under(spec, &schedule)?;
+        let multiplies =
+            walk(&program.body).any(|x| matches!(x, Statement::Device(Device::WarpProduct(_))));
+        Ok(multiplies.then_some(program))
+    }
+
+    fn schedule(self, spec: &Spec) -> Result<Schedule, Error> {
         spec.check_inline()?;
         let batch = Batch::default();
         let schedule = candidates(spec, &batch)?.in_group(self.count, self.words);
-        let schedule = schedule.map_err(|refusal| {
+        schedule.map_err(|refusal| {
             let message = format!("this is too wide for {refusal}");
             Error::new(spec.node(spec.results[0]).span, message)
-        })?;
+        })
+    }
+
+    fn lower_under(self, spec: &Spec, schedule: &Schedule) -> Result<Program, Error> {
         let mut b = builder(spec);
-        b.groups_may_part = true;
+        b.in_users_kernel = true;
         let declare = |operand: &Operand| -> Own {
             let own = self.own(scalar_width(spec, &operand.element_shape()).at(0));
             let words = b.operand_words(&operand.name, own * operand.count());
@@ -61,7 +112,7 @@ impl Lanes {
         };
         let operands = Vec::from_iter(spec.operands.iter().map(declare));
         let fixed = Vec::from_iter(operands.iter().map(Some));
-        let results = Function::set_up(&b, spec, &schedule, &fixed)?.apply(&b, &operands)?;
+        let results = Function::set_up(&b, spec, schedule, &fixed)?.apply(&b, &operands)?;
         let mut program = b.finish(inline::stored(results));
         passes::finish(&mut program, rules(spec));
         Ok(program)

@@ -14,7 +14,7 @@ pub use shaped::{factor_weights, lower_by_factor, lower_for_host, plans};
 use crate::analysis::Width;
 use crate::analysis::secrets::has_secrets;
 use crate::formula::{Scalars, lower_formula};
-use crate::ir::{Builder, Special, Word};
+use crate::ir::{Builder, Scope, Special, Word};
 use crate::limbs::lanes::convolution;
 use crate::limbs::symbolic::prepared;
 use crate::limbs::{Integer, Number, Parts, lanes};
@@ -58,8 +58,7 @@ impl<'a> Function<'a> {
             Holder::Lanes { count, words } => {
                 b.form_group(count, words);
                 if schedule.multiplier == MultiplierKind::Convolution {
-                    let bytes = convolution::bytes(words, spec.modulus.is_some());
-                    convolution::set_up(b, warp_memory(b, bytes));
+                    convolution::set_up(b, warp_memory(b, spec, words));
                 }
                 if let MultiplierKind::Residues(shape) = schedule.multiplier {
                     Held::InResidues(*schedule, shape)
@@ -147,8 +146,14 @@ where
     Ok(results.into_iter().map(own).collect())
 }
 
-/// The start of this warp's own `bytes` of new shared memory.
-fn warp_memory(b: &Builder, bytes: usize) -> Word {
+/// The start of this warp's own shared memory, for convolutions with `words` words in a part.
+fn warp_memory(b: &Builder, spec: &Spec, words: usize) -> Word {
+    if b.in_users_kernel {
+        // The type's library gives each warp its place. Some lane may still read it for the last formula.
+        b.barrier(Scope::Warp);
+        return b.reserve(convolution::bytes(words, false));
+    }
+    let bytes = convolution::bytes(words, spec.modulus.is_some());
     let warp = b.shift_right(b.special(Special::Thread, BLOCK - 1), WARP.ilog2());
     b.element(b.reserve(bytes * (BLOCK as usize / WARP)), warp, bytes)
 }

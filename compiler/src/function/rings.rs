@@ -1,11 +1,12 @@
 //! Makes the ring that a schedule names.
 
-use super::{Own, modulus_of, shaped};
+use super::{Lanes, Own, modulus_of, shaped};
 use crate::analysis::Width;
 use crate::formula::Scalars;
 use crate::ir::{Builder, Word};
 use crate::limbs::bits::odd_mask;
 use crate::limbs::lanes::convolution::Montgomery;
+use crate::limbs::modular::negated_inverse_of_row;
 use crate::limbs::{Integer, Number, Parts, Whole};
 use crate::ring::Ring;
 use crate::ring::modulus::{AnyModulus, Reducer};
@@ -67,7 +68,9 @@ impl<N: Integer + 'static> Rings<N> {
         let radix = Width::of(spec, &spec.limbs);
         let working = match (schedule.holder, schedule.multiplier) {
             (_, MultiplierKind::Fold(shape)) => shape.lanes * shape.words,
-            (_, MultiplierKind::Convolution) => Montgomery::radix(b, radix.at(0)),
+            (_, MultiplierKind::Convolution) => {
+                Montgomery::radix(radix.at(0), b.group().capacity())
+            }
             (Holder::Lanes { count, words }, _) => count as usize * words,
             (Holder::Thread, _) => radix.at(0),
         };
@@ -83,6 +86,11 @@ impl<N: Integer + 'static> Rings<N> {
         };
         match schedule.ring {
             _ if spec.is_prepare() => Self::Prepared(prepare(b, spec, stored())),
+            RingKind::Stored(Reducer::Montgomery) => Self::One(Box::new(multiplied_by::<N>(
+                b,
+                stored(),
+                schedule.multiplier,
+            ))),
             RingKind::Stored(reducer) => Self::One(Box::new(AnyModulus::new(b, stored(), reducer))),
             RingKind::Rescaled => {
                 let ring = montgomery::<N>(b, &alone(), working, schedule.multiplier);
@@ -118,7 +126,12 @@ impl<N: Integer + 'static> Rings<N> {
 /// since no compiler removes a shuffle.
 fn prepare<L: Parts>(b: &Builder, spec: &Spec, mut setup: Setup<L>) -> L {
     if L::IS_SHARED {
-        setup.reciprocal = setup.modulus.zeroed();
+        let convolves_as_stored =
+            Lanes::of(spec).is_some_and(|lanes| lanes.convolves_as_stored(spec));
+        setup.reciprocal = match convolves_as_stored {
+            true => negated_inverse_of_row(b, &setup.modulus),
+            false => setup.modulus.zeroed(),
+        };
         if !spec.montgomery {
             setup.one = setup.modulus.zeroed();
             setup.r_squared = setup.modulus.zeroed();
@@ -134,16 +147,33 @@ fn montgomery<N: Integer>(
     words: usize,
     multiplier: MultiplierKind,
 ) -> AnyModulus<N> {
-    let setup = Setup::new(b, modulus.resized(b, &words.into()));
-    let ring = AnyModulus::new(b, setup, Reducer::Montgomery);
+    multiplied_by(
+        b,
+        Setup::new(b, modulus.resized(b, &words.into())),
+        multiplier,
+    )
+}
+
+/// The ring in Montgomery's form whose R is that of `setup`.
+fn multiplied_by<N: Integer>(
+    b: &Builder,
+    setup: Setup<N::Limbs>,
+    multiplier: MultiplierKind,
+) -> AnyModulus<N> {
+    let prepared_inverse = setup.is_prepared.then(|| setup.reciprocal.clone());
+    let ring = AnyModulus::<N>::new(b, setup, Reducer::Montgomery);
     match multiplier {
         MultiplierKind::Integer | MultiplierKind::Residues(_) => ring,
         MultiplierKind::Fold(shape) => {
             ring.with_multiplier(b, |own| Box::new(Fold::new(b, shape, own)))
         }
         MultiplierKind::Convolution => {
-            let constant = ring.modulus().value(b);
-            ring.with_multiplier(b, |own| Box::new(Montgomery::new(b, own, words, constant)))
+            let words = ring.words();
+            let inverse = match ring.modulus().value(b) {
+                Some(constant) => Some(Montgomery::inverse_of_constant(b, constant, words)),
+                None => prepared_inverse.map(|inverse| ring.own_words(b, &inverse)),
+            };
+            ring.with_multiplier(b, |own| Box::new(Montgomery::new(b, own, words, inverse)))
         }
     }
 }

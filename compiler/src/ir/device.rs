@@ -1,5 +1,5 @@
-//! What only a whole kernel does: find its rows, use memory, wait for other threads, and multiply
-//! matrices. None of it touches the carry flag.
+//! What a whole kernel does beside arithmetic: find its rows, use memory, wait for other threads, and
+//! multiply matrices. None of it touches the carry flag. A type's convolutions use a few of these too.
 
 use super::{ArrayId, Program, Transfer, Value, Word, values};
 
@@ -153,7 +153,7 @@ pub enum Scope {
     BlockAndTensorCores,
 }
 
-/// A statement of a whole kernel. Matrices are of bytes, and their products of words.
+/// A statement that only a GPU can run. Matrices are of bytes, and their products of words.
 #[derive(Clone, Debug)]
 pub enum Device {
     Special(Value, Special),

@@ -83,3 +83,19 @@ pub fn negated_inverse(b: &Builder, odd: Word) -> Word {
     let refine = |x, _| b.wrapping_multiply(x, b.wrapping_multiply_add(odd, x, 2.into()));
     (0..3).fold(start, refine)
 }
+
+/// -1 / `odd`, in as many words. Newton's step from x to x (odd x + 2) doubles the words that are right.
+pub fn negated_inverse_of_row<L: Whole>(b: &Builder, odd: &L) -> L {
+    let words = odd.width().known().expect("its length is a literal");
+    let mut x = L::from(vec![negated_inverse(b, odd.word(b, 0.into()))]);
+    b.step("invert the modulus");
+    let mut known = 1;
+    while known < words {
+        known = words.min(2 * known);
+        let width = known.into();
+        let product = odd.partial_product(b, &x, 0.into(), &width);
+        let (factor, _) = product.add(b, &vec![2.into()].into(), Word::ZERO);
+        x = factor.partial_product(b, &x, 0.into(), &width);
+    }
+    x
+}

@@ -265,6 +265,9 @@ pub(crate) mod tensor {
 pub(crate) mod convolution {
     /// With fewer words in a factor, the integer multiplier is faster for any count of rows.
     pub const FEWEST_WORDS: usize = 16;
+    /// The words of a type whose 32 lanes convolve. A wider one would need more shared memory than the
+    /// libraries set aside for a warp, and routines, which inline code cannot have.
+    pub const IN_A_TYPE: std::ops::RangeInclusive<usize> = 32..=256;
     /// The most words of a factor in one block. Longer ones have several.
     pub const LARGEST_BLOCK: usize = 1024;
     /// Up to these tiles, a product is written out wherever it is used. A wider one is a call.

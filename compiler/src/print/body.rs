@@ -3,7 +3,9 @@
 use super::code::Code;
 use super::piece::{Piece, Sort, Stretch, cut};
 use super::scope::Scope;
-use crate::ir::{ArrayId, Branch, Index, Instruction, Statement, Storage, Value, Word, walk};
+use crate::ir::{
+    ArrayId, Branch, Device, Index, Instruction, Statement, Storage, Value, Word, walk,
+};
 use crate::machine::tuned::printing::{INNER_PASSES, OUTER_PASSES};
 use std::collections::{BTreeSet, HashMap};
 
@@ -127,8 +129,17 @@ impl<'a, B: Backend> Printer<'a, B> {
     }
 
     pub fn block(&mut self, body: &[Statement]) {
-        for group in body.chunk_by(are_loads_of_one_chunk) {
+        let go_together = |last: &Statement, next: &Statement| {
+            are_loads_of_one_chunk(last, next) || as_assembly(last).and(as_assembly(next)).is_some()
+        };
+        for group in body.chunk_by(go_together) {
             match group {
+                [first, ..] if as_assembly(first).is_some() => {
+                    let statements = group.iter().filter_map(as_assembly).collect();
+                    let piece = Piece::of_device(statements, self.scope);
+                    self.declare_values(piece.outputs.iter().copied());
+                    self.backend.assembly(self.scope, &piece, &mut self.code);
+                }
                 [only] => self.statement(only),
                 loads => self.loads(loads),
             }
@@ -139,7 +150,11 @@ impl<'a, B: Backend> Printer<'a, B> {
         let scope = self.scope;
         match statement {
             Statement::Run(run) => self.run(run),
-            Statement::Device(_) => unreachable!("only whole kernels have these"),
+            // The type's library has this function.
+            Statement::Device(Device::SharedMemory(value, _)) => {
+                self.define(*value, "warp_memory()".to_owned())
+            }
+            Statement::Device(_) => unreachable!("these are printed together"),
             Statement::Call(call) => {
                 let name = &scope.program.routines[call.routine.0].name;
                 self.call(&format!("_{name}"), &call.results, &call.arguments);
@@ -288,6 +303,15 @@ impl<'a, B: Backend> Printer<'a, B> {
 
     fn routines(&mut self) -> &mut Routines {
         self.routines.as_mut().expect("only a type has routines")
+    }
+}
+
+/// The statement for the GPU that this is, if it is written in asm.
+fn as_assembly(statement: &Statement) -> Option<&Device> {
+    match statement {
+        Statement::Device(Device::SharedMemory(..)) => None,
+        Statement::Device(device) => Some(device),
+        _ => None,
     }
 }
 

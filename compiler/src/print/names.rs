@@ -106,6 +106,12 @@ impl<'a> Namer<'a> {
                         self.label(value, "result");
                     }
                 }
+                Statement::Device(device) => {
+                    let stem = if device.tiles() > 0 { "column" } else { "word" };
+                    for value in device.defines() {
+                        self.label(value, stem);
+                    }
+                }
                 Statement::Loop(looped) => self.inner_block(Some(looped.counter), &looped.body),
                 Statement::Branch(branch) => self.inner_block(None, &branch.body),
                 _ => {}

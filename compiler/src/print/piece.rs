@@ -2,13 +2,14 @@
 
 use super::ptx;
 use super::scope::Scope;
-use crate::ir::{Instruction, Op, Value, Word};
+use crate::ir::{Device, Instruction, Op, Value, Word};
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// Instructions that set every flag that they read.
+/// Instructions that set every flag that they read, or else statements that only a GPU can run.
 pub struct Piece<'a> {
     pub lines: &'a [Instruction],
+    statements: Vec<&'a Device>,
     /// What it reads and does not define, in the order of first use.
     pub inputs: Vec<Value>,
     /// What it defines that is read after it.
@@ -101,10 +102,29 @@ impl Stretch {
 
 impl<'a> Piece<'a> {
     pub fn new(lines: &'a [Instruction], scope: &Scope) -> Self {
-        let defined = Vec::from_iter(lines.iter().flat_map(Instruction::defines));
+        let defined = lines.iter().flat_map(Instruction::defines).collect();
+        let read = lines.iter().flat_map(Instruction::read_values);
+        Self {
+            lines,
+            ..Self::between(read, defined, scope)
+        }
+    }
+
+    pub fn of_device(statements: Vec<&'a Device>, scope: &Scope) -> Self {
+        let defined = statements.iter().flat_map(|each| each.defines()).collect();
+        let read = statements.iter().flat_map(|each| each.reads());
+        let values = Self::between(read, defined, scope);
+        Self {
+            statements,
+            ..values
+        }
+    }
+
+    /// One with no text yet, which has each of these reads.
+    fn between(read: impl Iterator<Item = Value>, defined: Vec<Value>, scope: &Scope) -> Self {
         let mut reads: HashMap<Value, u32> = defined.iter().map(|&value| (value, 0)).collect();
         let mut inputs = Vec::new();
-        for value in lines.iter().flat_map(Instruction::read_values) {
+        for value in read {
             if !reads.contains_key(&value) {
                 inputs.push(value);
             }
@@ -113,24 +133,39 @@ impl<'a> Piece<'a> {
         let is_read_later = |value: &Value| scope.reads(*value) > reads[value];
         let (outputs, inner) = defined.into_iter().partition(is_read_later);
         Self {
-            lines,
+            lines: &[],
+            statements: Vec::new(),
             inputs,
             outputs,
             inner,
         }
     }
 
+    /// Its PTX, in which each value has its `name`.
+    pub fn text(&self, name: &impl Fn(Value) -> String) -> Vec<String> {
+        [
+            ptx::lines(self.lines, name),
+            ptx::device_lines(&self.statements, name),
+        ]
+        .concat()
+    }
+
+    /// Whether it may use shared memory.
+    pub fn uses_memory(&self) -> bool {
+        !self.statements.is_empty()
+    }
+
     /// Whether other lanes take part in it, so that a compiler may not move it, nor leave it out.
     pub fn is_collective(&self) -> bool {
-        let meets = |line: &Instruction| matches!(line.op, Op::Shuffle | Op::Ballot);
-        self.lines.iter().any(meets)
+        let meets = |line: &Instruction| matches!(line.op, Op::Shuffle | Op::Ballot | Op::WarpSum);
+        self.uses_memory() || self.lines.iter().any(meets)
     }
 
     /// The same for two pieces just when one function can serve both.
     pub fn shape(&self) -> String {
         let values = self.inputs.iter().chain(&self.outputs).chain(&self.inner);
         let numbers: HashMap<_, _> = values.zip(0..).collect();
-        let text = ptx::lines(self.lines, &|value| format!("%{}", numbers[&value]));
+        let text = self.text(&|value| format!("%{}", numbers[&value]));
         text.concat() + &self.outputs.len().to_string()
     }
 

@@ -77,7 +77,8 @@ impl<N: Integer<Limbs = L>, L: Parts> AnyModulus<N> {
         }
     }
 
-    fn own_words(&self, b: &Builder, x: &L) -> Vec<Word> {
+    /// This thread's words of `x`, in the width of the modulus.
+    pub fn own_words(&self, b: &Builder, x: &L) -> Vec<Word> {
         let own = x.resized(b, &self.width()).own(b);
         own.known().expect("a kernel's lengths are known")
     }

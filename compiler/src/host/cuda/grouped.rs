@@ -88,6 +88,15 @@ fn define(
         "",
         code,
     );
+    if let Some((mut convolved, bytes)) = formula.convolved_interface(Language::Cpp, lanes) {
+        convolved.scope.shorten_names();
+        code.line("#if __CUDA_ARCH__ >= 800");
+        code.open(format!("if (warp_bytes() >= {bytes}) {{"));
+        code.append(Function::new(&convolved, "").body(cpp, Some(routines)));
+        code.line("return;");
+        code.close("}");
+        code.line("#endif");
+    }
     code.append(function.body(cpp, Some(routines)));
     code.close("}");
 }

@@ -27,6 +27,7 @@ const INTEGER_OPERATIONS: &str = include_str!("library/integer_operations.cuh");
 const GROUP: &str = include_str!("library/group.cuh");
 const GROUPED_INTEGER: &str = include_str!("library/grouped_integer.cuh");
 const GROUPED_RESIDUE: &str = include_str!("library/grouped_residue.cuh");
+const WARP_MEMORY: &str = include_str!("library/warp_memory.cuh");
 const NUMBER: &str = include_str!("library/number.cuh");
 const FIELD: &str = concat!(
     include_str!("library/wide.cuh"),
@@ -60,6 +61,9 @@ pub fn library(this: &Type) -> Result<String, Error> {
         (None, true) => &[INTEGER_OPERATIONS, GROUP, GROUPED_INTEGER],
     };
     let mut particular = files.join("\n");
+    if this.convolves() {
+        particular += WARP_MEMORY;
+    }
     if this.is_grouped() {
         particular += &grouped::code(this)?.indented(" ");
     }

@@ -10,6 +10,7 @@ use crate::function::Lanes;
 use crate::host::form::Form;
 use crate::host::interface::Interface;
 use crate::host::place::Place;
+use crate::ir::Program;
 use crate::lower_tuned;
 use crate::print::scope::Language;
 use carry_chain_syntax::{Column, Error, Modulus, Shape, Spec};
@@ -113,6 +114,12 @@ impl Type<'_> {
     /// How its values are dealt on the GPU, if they are.
     pub fn lanes(&self) -> Option<Lanes> {
         Lanes::of(&self.declaration.value)
+    }
+
+    /// Whether some formula can use the tensor cores.
+    pub fn convolves(&self) -> bool {
+        self.codes(false)
+            .any(|(_, formula)| formula.convolved.is_some())
     }
 
     /// The limbs that one of `lanes` holds of a value.
@@ -234,6 +241,7 @@ impl Formula {
             Ok(Self {
                 name: self.name.clone(),
                 program: lower_tuned(&spec, own_tuning())?,
+                convolved: None,
                 spec,
                 is_optional: self.is_optional,
             })
@@ -249,7 +257,29 @@ impl Formula {
 
     /// How its code takes and gives the limbs that one of `lanes` holds.
     pub fn own_interface(&self, language: Language, lanes: Option<Lanes>) -> Interface<'_> {
-        let mut interface = Interface::new(&self.spec, &self.program, language, "");
+        self.interface_of(&self.program, language, lanes)
+    }
+
+    /// The same for [`Self::convolved`], with the bytes of shared memory that the warp must have.
+    pub fn convolved_interface(
+        &self,
+        language: Language,
+        lanes: Option<Lanes>,
+    ) -> Option<(Interface<'_>, usize)> {
+        let program = self.convolved.as_ref()?;
+        Some((
+            self.interface_of(program, language, lanes),
+            program.shared_areas[0],
+        ))
+    }
+
+    fn interface_of<'a>(
+        &'a self,
+        program: &'a Program,
+        language: Language,
+        lanes: Option<Lanes>,
+    ) -> Interface<'a> {
+        let mut interface = Interface::new(&self.spec, program, language, "");
         interface.generics.clear();
         for Place { form, .. } in interface.operands.iter_mut().chain(&mut interface.results) {
             form.is_prepared = false;

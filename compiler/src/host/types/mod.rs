@@ -31,6 +31,8 @@ pub struct Formula {
     pub name: String,
     pub spec: Spec,
     pub program: Program,
+    /// What runs in its place where the warp has the tensor cores, and shared memory for them.
+    pub convolved: Option<Program>,
     /// Whether some types cannot have it, so that the library must be told.
     pub is_optional: bool,
 }
@@ -184,13 +186,14 @@ fn own_tuning() -> Tuning {
 }
 
 fn lower(name: &str, spec: Spec) -> Result<Formula, Error> {
-    let program = match Lanes::of(&spec) {
-        Some(lanes) => lanes.lower(&spec)?,
-        None => lower_tuned(&spec, own_tuning())?,
+    let (program, convolved) = match Lanes::of(&spec) {
+        Some(lanes) => (lanes.lower(&spec)?, lanes.lower_as_convolutions(&spec)?),
+        None => (lower_tuned(&spec, own_tuning())?, None),
     };
     Ok(Formula {
         name: name.to_owned(),
         program,
+        convolved,
         spec,
         is_optional: false,
     })

@@ -13,7 +13,8 @@ pub const MODULUS: usize = 0;
 pub const ONE: usize = 1;
 /// The number R^2 mod m.
 pub const R_SQUARED: usize = 2;
-/// The number floor((R^2 - 1) / (m << shift)) - R.
+/// The number floor((R^2 - 1) / (m << shift)) - R. Lanes never read that, and keep -1/m mod R here if
+/// their products are convolutions.
 pub const RECIPROCAL: usize = 3;
 
 /// How many single words follow the numbers.

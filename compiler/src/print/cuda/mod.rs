@@ -190,6 +190,8 @@ impl Backend for Cpp {
 
 /// nvcc may give an output the register of an input. So the statement works on registers of its own,
 /// and moves to the outputs last. ptxas removes the moves.
+///
+/// It names no memory: only such statements use the warp's, and `volatile` keeps them in order.
 fn asm(scope: &Scope, piece: &Piece) -> Code {
     let inputs: HashMap<_, _> = piece.inputs.iter().zip(piece.outputs.len()..).collect();
     let register = |value: Value| match inputs.get(&value) {
@@ -206,7 +208,7 @@ fn asm(scope: &Scope, piece: &Piece) -> Code {
         own.chunks(8)
             .map(|x| format!(".reg .u32 {};", x.join(", "))),
     );
-    text.extend(ptx::lines(piece.lines, &register));
+    text.extend(piece.text(&register));
     text.extend(moves.chunks(4).map(|moves| moves.join(" ")));
 
     let mut code = Code::default();

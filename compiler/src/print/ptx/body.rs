@@ -2,6 +2,7 @@
 
 use super::inner::Site;
 use super::instruction::{groups, lines, literal};
+use super::memory::Speller;
 use super::registers::{Counter, Registers};
 use crate::ir::{
     Array, ArrayId, Branch, Call, Entry, Index, IndexOp, Instruction, Loop, Statement, Value, Word,
@@ -298,9 +299,10 @@ impl<'a> Printer<'a> {
         self.line(format!("{opcode} {register}, {x}, {y};"));
         register
     }
+}
 
-    /// `word`, where an instruction takes no constant.
-    pub fn register(&mut self, word: Word) -> String {
+impl Speller for Printer<'_> {
+    fn register(&mut self, word: Word) -> String {
         let Word::Constant(constant) = word else {
             return self.word(word);
         };
@@ -309,15 +311,23 @@ impl<'a> Printer<'a> {
         register
     }
 
-    pub fn value(&self, value: Value) -> String {
+    fn value(&self, value: Value) -> String {
         self.context.registers.value(value)
     }
 
-    pub fn word(&self, word: Word) -> String {
-        self.context.registers.word(word)
+    /// With a new predicate for each of several stores, ptxas would branch round them.
+    fn less(&mut self, pair: [Word; 2]) -> String {
+        if let Some((_, predicate)) = self.guard.as_ref().filter(|guard| guard.0 == pair) {
+            return predicate.clone();
+        }
+        let predicate = self.predicates.next();
+        let [x, y] = pair.map(|word| self.word(word));
+        self.line(format!("setp.lt.s32 {predicate}, {x}, {y};"));
+        self.guard = Some((pair, predicate.clone()));
+        predicate
     }
 
-    pub fn line(&mut self, text: String) {
+    fn line(&mut self, text: String) {
         self.lines.push("    ".repeat(self.depth) + &text);
     }
 }

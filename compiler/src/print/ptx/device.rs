@@ -1,19 +1,9 @@
 //! A kernel's own statements as PTX.
 
 use super::body::Printer;
+use super::memory::{Speller, WARP_BARRIER, braced};
 use super::shared::dynamic_offset;
-use crate::ir::{
-    Access, Base, Device, Long, LongOp, Scope, Special, Value, WarpProduct, WarpgroupProduct, Word,
-};
-
-/// What an instruction that touches memory is made of.
-pub struct Spelled {
-    /// A predicate and a space, or nothing.
-    pub guard: String,
-    /// The state space.
-    space: &'static str,
-    pub address: String,
-}
+use crate::ir::{Device, Long, LongOp, Scope, Special, WarpgroupProduct};
 
 impl Printer<'_> {
     pub(super) fn device(&mut self, device: &Device) {
@@ -56,16 +46,7 @@ impl Printer<'_> {
             }
             Device::Transfer(transfer, barrier) => self.transfer(*transfer, *barrier),
             Device::AwaitProducts => "wgmma.wait_group.sync.aligned 0;".to_owned(),
-            Device::Store(access, words) => {
-                let registers = self.registers(words);
-                let at = self.access(*access);
-                let kind = kind(*access, words.len());
-                let words = vector(&registers);
-                format!(
-                    "{}st.{}.{kind} {}, {words};",
-                    at.guard, at.space, at.address
-                )
-            }
+            Device::Store(access, words) => self.store(*access, words),
             Device::AtomicMin(access, long) => {
                 let at = self.access(*access);
                 let value = self.value(long.0);
@@ -82,16 +63,12 @@ impl Printer<'_> {
                     at.guard, at.space, at.address
                 )
             }
-            Device::Barrier(Scope::Warp) => "bar.warp.sync 0xffffffff;".to_owned(),
+            Device::Barrier(Scope::Warp) => WARP_BARRIER.to_owned(),
             Device::Barrier(Scope::Block) => "bar.sync 0;".to_owned(),
             Device::Barrier(Scope::BlockAndTensorCores) => {
                 "fence.proxy.async.shared::cta;\nbar.sync 0;".to_owned()
             }
-            Device::LoadMatrices(values, access) => {
-                let opcode = format!("ldmatrix.sync.aligned.m8n8.x{}.shared.b16", values.len());
-                let address = self.access(*access).address;
-                format!("{opcode} {}, {address};", braced(&self.values(values)))
-            }
+            Device::LoadMatrices(values, access) => self.load_matrices(values, *access),
             Device::WarpProduct(product) => self.warp_product(product),
             Device::WarpgroupProducts(products) => self.warpgroup_products(products),
         };
@@ -125,57 +102,6 @@ impl Printer<'_> {
         }
     }
 
-    fn load(&mut self, values: &[Value], access: Access) -> String {
-        let registers = self.values(values);
-        for register in registers.iter().filter(|_| access.guard.is_some()) {
-            self.line(format!("mov.u32 {register}, 0;"));
-        }
-        let at = self.access(access);
-        let kind = kind(access, values.len());
-        let words = vector(&registers);
-        format!(
-            "{}ld.{}.{kind} {words}, {};",
-            at.guard, at.space, at.address
-        )
-    }
-
-    pub(super) fn access(&mut self, access: Access) -> Spelled {
-        let (space, base) = match access.base {
-            Base::Global(long) => ("global", self.value(long.0)),
-            Base::Shared(word) => ("shared", self.word(word)),
-        };
-        Spelled {
-            guard: (access.guard).map_or(String::new(), |pair| format!("@{} ", self.less(pair))),
-            space,
-            address: format!("[{base}+{}]", access.offset),
-        }
-    }
-
-    /// A predicate that holds if the first word is less than the second, signed. With a new one for
-    /// each of several stores, ptxas would branch round them.
-    fn less(&mut self, pair: [Word; 2]) -> String {
-        if let Some((_, predicate)) = self.guard.as_ref().filter(|guard| guard.0 == pair) {
-            return predicate.clone();
-        }
-        let predicate = self.predicates.next();
-        let [x, y] = pair.map(|word| self.word(word));
-        self.line(format!("setp.lt.s32 {predicate}, {x}, {y};"));
-        self.guard = Some((pair, predicate.clone()));
-        predicate
-    }
-
-    fn warp_product(&mut self, product: &WarpProduct) -> String {
-        let depth = 16 * product.right.len();
-        let operands = [
-            self.values(&product.sums),
-            self.registers(&product.left),
-            self.registers(&product.right),
-            self.registers(&product.addend),
-        ];
-        let operands = operands.map(|registers| braced(&registers)).join(", ");
-        format!("mma.sync.aligned.m16n8k{depth}.row.col.s32.u8.u8.s32 {operands};")
-    }
-
     fn warpgroup_products(&mut self, products: &[WarpgroupProduct]) -> String {
         let mut text = "wgmma.fence.sync.aligned;\n".to_owned();
         for product in products {
@@ -192,33 +118,5 @@ impl Printer<'_> {
             }
         }
         text + "wgmma.commit_group.sync.aligned;"
-    }
-
-    fn values(&self, values: &[Value]) -> Vec<String> {
-        values.iter().map(|&value| self.value(value)).collect()
-    }
-
-    fn registers(&mut self, words: &[Word]) -> Vec<String> {
-        words.iter().map(|&word| self.register(word)).collect()
-    }
-}
-
-/// The type of an access to `count` words.
-fn kind(access: Access, count: usize) -> String {
-    match count {
-        _ if access.is_byte => "u8".to_owned(),
-        1 => "u32".to_owned(),
-        _ => format!("v{count}.u32"),
-    }
-}
-
-fn braced(registers: &[String]) -> String {
-    format!("{{{}}}", registers.join(", "))
-}
-
-fn vector(registers: &[String]) -> String {
-    match registers {
-        [register] => register.clone(),
-        _ => braced(registers),
     }
 }

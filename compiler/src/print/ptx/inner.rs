@@ -2,6 +2,7 @@
 //! its number and jumps there, and the routine ends by jumping back to the call of that number.
 
 use super::body::Printer;
+use super::memory::Speller;
 use crate::ir::Call;
 
 /// A call of an inner routine that has been printed.

@@ -1,6 +1,7 @@
 //! Bulk copies and their mbarriers as PTX.
 
 use super::body::Printer;
+use super::memory::Speller;
 use crate::ir::{Access, Transfer};
 
 impl Printer<'_> {

@@ -143,8 +143,13 @@ impl Backend for Rust {
 /// are `out`, never `lateout`: they are written before the last input is read, and so may not share its register.
 fn asm(scope: &Scope, piece: &Piece, code: &mut Code) {
     let outputs = scope.names(&piece.outputs);
-    code.list("let [", &outputs, &format!("]: [u32; {}];", outputs.len()));
-    code.line("// SAFETY: this only computes on registers, and sets each flag that it reads.");
+    if !outputs.is_empty() {
+        code.list("let [", &outputs, &format!("]: [u32; {}];", outputs.len()));
+    }
+    code.line(match piece.uses_memory() {
+        true => "// SAFETY: the whole warp runs this, in shared memory that is its own and large enough.",
+        false => "// SAFETY: this only computes on registers, and sets each flag that it reads.",
+    });
     code.open("unsafe {");
     code.open("::core::arch::asm!(");
     for line in template(scope, piece) {
@@ -160,6 +165,7 @@ fn asm(scope: &Scope, piece: &Piece, code: &mut Code) {
         }
     }
     code.line(match piece.is_collective() {
+        true if piece.uses_memory() => "options(nostack),",
         true => "options(nomem, nostack),",
         false => "options(pure, nomem, nostack),",
     });
@@ -181,8 +187,8 @@ fn template(scope: &Scope, piece: &Piece) -> Vec<String> {
     for values in piece.inner.chunks(8) {
         lines.push(format!(".reg .u32 {};", scope.names(values).join(", ")));
     }
-    lines.extend(ptx::lines(piece.lines, &register));
-    if !inner.is_empty() {
+    lines.extend(piece.text(&register));
+    if lines.iter().any(|line| line.starts_with(".reg")) {
         lines[0].insert_str(0, "{ ");
         lines.push("}".to_owned());
     }

@@ -106,9 +106,14 @@ impl Compiler {
 
     /// The PTX that a compiler for the device makes of `source`.
     pub fn ptx(self, source: &str) -> String {
+        self.ptx_with(source, &[])
+    }
+
+    /// The same with further `options`.
+    pub fn ptx_with(self, source: &str, options: &[&str]) -> String {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("source.cu"), source).unwrap();
-        tools::run(&mut self.command(folder.path()));
+        tools::run(self.command(folder.path()).args(options));
         fs::read_to_string(folder.path().join("output")).unwrap()
     }
 

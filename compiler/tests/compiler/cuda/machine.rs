@@ -9,7 +9,15 @@ use std::path::Path;
 use std::process::Command;
 
 pub fn emulator(ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
-    let batch = Batch::new(&[4 * words], &[4 * rows[0].len()]);
+    emulator_in_blocks(128, ptx, words, rows)
+}
+
+pub fn emulator_in_blocks(block: u32, ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
+    let batch = Batch {
+        block,
+        rows_per_block: block,
+        ..Batch::new(&[4 * words], &[4 * rows[0].len()])
+    };
     let rows = Vec::from_iter(rows.iter().map(|row| vec![BigUint::from_slice(row)]));
     let results = batch.run(ptx, &rows);
     let padded = |result: &Vec<BigUint>| {
@@ -20,6 +28,10 @@ pub fn emulator(ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
 }
 
 pub fn gpu(ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
+    gpu_in_blocks([128, 1, 1], ptx, words, rows)
+}
+
+pub fn gpu_in_blocks(block: [u32; 3], ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
     let context = CudaContext::new(0).unwrap();
     let (stream, module) = (context.default_stream(), context.load_module(ptx.into()));
     let kernel = module.unwrap().load_function("kernel").unwrap();
@@ -27,8 +39,8 @@ pub fn gpu(ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
     let mut output = stream.alloc_zeros::<u32>(words * rows.len()).unwrap();
     let count = rows.len() as u64;
     let configuration = LaunchConfig {
-        grid_dim: (count.div_ceil(128) as u32, 1, 1),
-        block_dim: (128, 1, 1),
+        grid_dim: ((count as u32).div_ceil(block.iter().product()), 1, 1),
+        block_dim: block.into(),
         shared_mem_bytes: 0,
     };
     let mut launch = stream.launch_builder(&kernel);

@@ -176,3 +176,74 @@ pub const CASES: [Case; 6] = [
         laws: &[INTEGER],
     },
 ];
+
+/// Those of the above that are quick on the emulator at thousands of bits.
+const PRODUCTS: &[Law] = &[
+    same("x * y - x + 7"),
+    Law("x.square() * y", "x.square() * y", "x * x * y"),
+    Law(
+        "x.pow_vartime(k % 50)",
+        "x.pow_vartime(k % 50)",
+        "x.pow(k % 50)",
+    ),
+];
+
+/// Types that convolve: in each sort of ring, and with blocks that are full and that are not.
+pub const CONVOLVED: [Case; 6] = [
+    Case {
+        declaration: "struct Full mod n over 64 limbs, montgomery, lanes 32",
+        laws: &[PRODUCTS],
+    },
+    Case {
+        declaration: "struct ThreeTiles mod n over 48 u64 limbs, montgomery, lanes 32",
+        laws: &[PRODUCTS],
+    },
+    Case {
+        declaration: "struct OtherRadix mod n over 37 limbs, montgomery, lanes 32",
+        laws: &[PRODUCTS],
+    },
+    Case {
+        declaration: "struct AnyParity mod n over 32 limbs, lanes 32",
+        laws: &[PRODUCTS],
+    },
+    Case {
+        declaration: "struct Constant mod 3.pow(646) over 32 limbs, montgomery, lanes 32",
+        laws: &[PRODUCTS],
+    },
+    Case {
+        declaration: "struct U1600 over 50 limbs, lanes 32",
+        laws: &[PRODUCTS],
+    },
+];
+
+/// More of them, with all their laws, which only a GPU has the time for.
+pub const CONVOLVED_ON_GPU: [Case; 7] = [
+    Case {
+        declaration: "struct OneTile mod n over 32 limbs, montgomery, lanes 32",
+        laws: &[ANY, RESIDUE, RUN_TIME],
+    },
+    Case {
+        declaration: "struct Rsa mod n over 128 limbs, montgomery, lanes 32",
+        laws: &[ANY, RESIDUE, RUN_TIME],
+    },
+    Case {
+        declaration: "struct Secret mod n over 64 limbs, montgomery, constant_time, lanes 32",
+        laws: &[ANY, RESIDUE],
+    },
+    Case {
+        declaration: "struct Plain mod n over 150 limbs, lanes 32",
+        laws: &[ANY, RESIDUE],
+    },
+    Case {
+        declaration: "struct Widest mod n over 256 limbs, montgomery, lanes 32",
+        laws: &[ANY],
+    },
+    Case {
+        declaration: "struct U4096 over 64 u64 limbs, lanes 32",
+        laws: &[ANY, INTEGER, UNSIGNED],
+    },
+    Case {
+        declaration: "struct I2240 over 70 limbs, signed, lanes 32",
+        laws: &[INTEGER],
+    },
+];

@@ -3,6 +3,7 @@
 //! On the device each group takes the laws in an order of its own, so the groups of a warp are never
 //! at the same place, and the last groups of the batch's last warp leave at once.
 
+mod convolved;
 mod laws;
 mod mixing;
 
@@ -206,6 +207,22 @@ pub unsafe fn row(output: *mut u32, input: *const u32) {{ unsafe {{
             },
         )
     }
+
+    /// That module, and a kernel with a row for each group.
+    fn rust_kernel(&self) -> String {
+        let name = &self.declared.name;
+        let lanes = self.lanes;
+        let inputs = self.inputs();
+        let outputs = self.outputs();
+        let kernel = format!(
+            "#[unsafe(no_mangle)]
+pub unsafe extern \"ptx-kernel\" fn kernel(output: *mut u32, input: *const u32, count: u64) {{ unsafe {{
+    let first = (_block_idx_x() * _block_dim_x() + _thread_idx_x()) as usize / {lanes} * {lanes};
+    if (first as u64) < count {{ of_{name}::row(output.add(first * {outputs}), input.add(first * {inputs})) }}
+}} }}"
+        );
+        self.rust() + &kernel
+    }
 }
 
 fn check_cpp(cases: &[Case], compilers: &[Compiler]) {
@@ -283,18 +300,9 @@ fn rust_is_right_on_the_host() {
 #[ignore = "needs NVIDIA's tools"]
 fn tools_rust_is_right_in_groups_that_part() {
     for trial in [&CASES[1], &CASES[4]].map(Trial::new) {
-        let name = &trial.declared.name;
         let lanes = trial.lanes;
-        let inputs = trial.inputs();
         let outputs = trial.outputs();
-        let kernel = format!(
-            "#[unsafe(no_mangle)]
-pub unsafe extern \"ptx-kernel\" fn kernel(output: *mut u32, input: *const u32, count: u64) {{ unsafe {{
-    let first = (_block_idx_x() * _block_dim_x() + _thread_idx_x()) as usize / {lanes} * {lanes};
-    if (first as u64) < count {{ of_{name}::row(output.add(first * {outputs}), input.add(first * {inputs})) }}
-}} }}"
-        );
-        let ptx = gpu::compile("grouped", &(trial.rust() + &kernel));
+        let ptx = gpu::compile("grouped", &trial.rust_kernel());
         let found = crate::cuda::machine::emulator(&ptx, outputs, &trial.rows_for(lanes));
         trial.check(found.chunks(outputs).step_by(lanes), "rustc for the GPU");
     }

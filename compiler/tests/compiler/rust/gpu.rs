@@ -23,6 +23,11 @@ fn panic(_: &core::panic::PanicInfo) -> ! { unsafe { trap() } }
 
 /// The PTX of a kernel crate with this source. Its folder is kept, so that `core` is built once.
 pub fn compile(name: &str, source: &str) -> String {
+    compile_for("sm_75", name, source)
+}
+
+/// The same for another GPU.
+pub fn compile_for(arch: &str, name: &str, source: &str) -> String {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvptx64");
     let folder = shared.join(name);
@@ -45,8 +50,8 @@ pub fn compile(name: &str, source: &str) -> String {
             ])
             .args(["--crate-type=staticlib", "--", "--emit=asm=kernels.ptx"])
             .env("RUSTC_BOOTSTRAP", "1")
-            .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=sm_75")
-            .env("CARGO_TARGET_DIR", shared.join("target"))
+            .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={arch}"))
+            .env("CARGO_TARGET_DIR", shared.join(arch))
             .env(
                 "__CARGO_TESTS_ONLY_SRC_ROOT",
                 tools::path("rust-src/library"),

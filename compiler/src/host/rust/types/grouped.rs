@@ -162,6 +162,9 @@ impl Printer<'_> {
         code.line(format!(
             "use {library}::library::{{self, formulas::*, group::Group}};"
         ));
+        if lanes.is_some() && this.convolves() {
+            code.line("use library::warp_memory::*;");
+        }
         code.line(format!("pub type Own = [{limb}; {part}];"));
         code.line(format!(
             "pub type Prepared = [u32; {}];",
@@ -199,6 +202,13 @@ impl Printer<'_> {
             code.append(documentation(&formula.program));
             code.lines(INLINE);
             code.open(function.signature(&format!("code_{name}"), &function.parameters()));
+            if let Some((convolved, bytes)) = formula.convolved_interface(Language::Rust, lanes) {
+                code.open(format!("if HAS_TENSOR_CORES && warp_bytes() >= {bytes} {{"));
+                code.open("return {");
+                code.append(Function::new(convolved, "").body(&mut backend, Some(&mut routines)));
+                code.close("};");
+                code.close("}");
+            }
             code.append(function.body(&mut backend, Some(&mut routines)));
             code.close("}");
         }

@@ -70,11 +70,11 @@ impl Areas {
     }
 }
 
-/// The bytes that a warp needs for parts of `words` words, if it `has_modulus` for a
+/// The bytes that a warp needs for parts of `words` words, if it `keeps_modulus` there for a
 /// [`super::Montgomery`] or not.
-pub fn bytes(words: usize, has_modulus: bool) -> usize {
+pub fn bytes(words: usize, keeps_modulus: bool) -> usize {
     let capacity = WARP * words;
-    Areas { capacity }.end(if has_modulus { 3 } else { 1 })
+    Areas { capacity }.end(if keeps_modulus { 3 } else { 1 })
 }
 
 /// From here on, products across the builder's group of 32 lanes use the tensor cores. The warp has

@@ -13,7 +13,7 @@ use crate::ir::{Builder, RoutineId, Scope, Word};
 use crate::limbs::fixed::constant_words;
 use crate::limbs::lanes::Part;
 use crate::limbs::lanes::row::{MOST_COMMON, Row};
-use crate::limbs::modular::{negated_inverse, reduce_once};
+use crate::limbs::modular::{negated_inverse_of_row, reduce_once};
 use crate::limbs::{Limbs, Parts, Whole};
 use crate::machine::tuned::convolution::{WIDEST_RESIDENT, WIDEST_UNCUT, WIDEST_WRITTEN};
 use num_bigint::BigInt;
@@ -39,40 +39,73 @@ struct Reduction {
     /// The tiles of R.
     tiles: usize,
     modulus: Part,
-    left_modulus: Left,
+    left_modulus: Fixed,
     /// -1 / modulus, modulo R.
-    left_inverse: Left,
+    left_inverse: Fixed,
     /// [`Memory::mirrored_entries`] of the modulus, if they are kept in registers.
     mirrored: Option<Vec<[Word; 2]>>,
 }
 
+/// A left factor of every product.
+#[derive(Clone)]
+enum Fixed {
+    /// It has an area of its own.
+    Kept(Left),
+    /// It is put in the area [`OWN`] each time, for this many tiles of a product. That takes two fifths
+    /// less memory, which counts in a user's kernel.
+    Waiting(Factor, usize),
+}
+
+impl Fixed {
+    /// This lane's `part` of the [`MODULUS`] or of the [`INVERSE`], as `number` says.
+    fn new(b: &Builder, memory: &Memory, part: &[Word], number: usize, tiles: usize) -> Self {
+        // Only the low half of a product by the inverse is wanted.
+        let reach = if number == INVERSE { tiles } else { 2 * tiles };
+        if b.in_users_kernel {
+            return Self::Waiting(Factor::new(b, part, tiles), reach);
+        }
+        memory.clear_round_left(b, number);
+        Self::Kept(memory.put_left(b, &Factor::new(b, part, tiles), number, reach))
+    }
+
+    /// It can be read from here until the next factor is put in [`OWN`].
+    fn ready(&self, b: &Builder, memory: &Memory) -> Left {
+        match self {
+            Self::Kept(left) => left.clone(),
+            Self::Waiting(factor, reach) => {
+                let left = memory.put_left(b, factor, OWN, *reach);
+                b.barrier(Scope::Warp);
+                left
+            }
+        }
+    }
+}
+
 impl Montgomery {
-    /// The words of R for a modulus of `words` words: whole tiles, and at most one fewer than a block has.
-    pub fn radix(b: &Builder, words: usize) -> usize {
-        let least = b.group().capacity() - TILE_WORDS;
-        words.next_multiple_of(TILE_WORDS).max(least)
+    /// The words of R for a modulus of `words` words, in a block of `capacity`: whole tiles, and at most
+    /// one fewer than the block has.
+    pub fn radix(words: usize, capacity: usize) -> usize {
+        words
+            .next_multiple_of(TILE_WORDS)
+            .max(capacity - TILE_WORDS)
+    }
+
+    /// This lane's part of -1 / `modulus`, in `radix` words.
+    pub fn inverse_of_constant(b: &Builder, modulus: BigInt, radix: usize) -> Vec<Word> {
+        let inverse = (-modulus).modinv(&power_of_two(32 * radix));
+        let inverse = inverse.expect("the modulus is odd");
+        b.group().deal(b, &constant_words(&inverse, radix))
     }
 
     /// For this lane's `part` of a modulus, and an R of `radix` words, as [`Self::radix`] gave.
-    /// It comes after [`super::set_up`]. A `constant` modulus is inverted now.
-    pub fn new(b: &Builder, part: Vec<Word>, radix: usize, constant: Option<BigInt>) -> Self {
+    /// It comes after [`super::set_up`], and finds the `inverse` unless that is given.
+    pub fn new(b: &Builder, part: Vec<Word>, radix: usize, inverse: Option<Vec<Word>>) -> Self {
         let tiles = radix / TILE_WORDS;
         let memory = Memory::at(b, b.warp_memory().expect("convolutions are set up"));
         let modulus = Part::new(b.group(), part);
-        let put = |number: usize, part: &[Word], reach: usize| {
-            memory.clear_round_left(b, number);
-            memory.put_left(b, &Factor::new(b, part, tiles), number, reach)
-        };
-        let left_modulus = put(MODULUS, &modulus.words, 2 * tiles);
-        let inverse = match constant {
-            Some(modulus) => {
-                let inverse = (-modulus).modinv(&power_of_two(32 * radix));
-                let inverse = inverse.expect("the modulus is odd");
-                b.group().deal(b, &constant_words(&inverse, radix))
-            }
-            None => invert(b, &memory, &modulus, &left_modulus),
-        };
-        let left_inverse = put(INVERSE, &inverse, tiles);
+        let left_modulus = Fixed::new(b, &memory, &modulus.words, MODULUS, tiles);
+        let inverse = inverse.unwrap_or_else(|| invert(b, &memory, &modulus, &left_modulus, tiles));
+        let left_inverse = Fixed::new(b, &memory, &inverse, INVERSE, tiles);
         b.barrier(Scope::Warp);
         let called = Reduction {
             memory,
@@ -83,11 +116,15 @@ impl Montgomery {
             mirrored: None,
         };
         let mut written = called.clone();
-        written.mirrored = Some(memory.mirrored_entries(b, &called.left_modulus));
-        if tiles <= WIDEST_RESIDENT {
-            let steps = TILE_STEPS * tiles;
-            written.left_modulus.fragments.keep(b, steps + 1);
-            written.left_inverse.fragments.keep(b, steps);
+        if let (Fixed::Kept(modulus), Fixed::Kept(inverse)) =
+            (&mut written.left_modulus, &mut written.left_inverse)
+        {
+            written.mirrored = Some(memory.mirrored_entries(b, modulus));
+            if tiles <= WIDEST_RESIDENT {
+                let steps = TILE_STEPS * tiles;
+                modulus.fragments.keep(b, steps + 1);
+                inverse.fragments.keep(b, steps);
+            }
         }
         Self {
             written,
@@ -156,11 +193,13 @@ impl Reduction {
         let tiles = self.tiles;
         b.step("find the multiple of the modulus");
         let right = memory.put_right(b, &Factor::new(b, low, tiles), tiles);
-        let quotient = low_product(b, memory, &self.left_inverse, &right, tiles, Word::ZERO);
+        let inverse = self.left_inverse.ready(b, memory);
+        let quotient = low_product(b, memory, &inverse, &right, tiles, Word::ZERO);
         b.step("add it");
         let right = memory.put_right(b, &Factor::new(b, &quotient, tiles), 2 * tiles);
-        let carry = self.low_carry(b, low, [&quotient, &right.moved]);
-        let sums = convolve(b, &self.left_modulus, &right, tiles..2 * tiles, high);
+        let modulus = self.left_modulus.ready(b, memory);
+        let carry = self.low_carry(b, &modulus, low, [&quotient, &right.moved]);
+        let sums = convolve(b, &modulus, &right, tiles..2 * tiles, high);
         settle(b, memory, sums, exact_sum(b, excess, carry))
     }
 
@@ -170,11 +209,17 @@ impl Reduction {
     /// That half is exactly the carry times R. In units of its top byte, this adds up the top byte of
     /// T and the top three columns of q m. It leaves out less than 1 of T, 1 in each lane by rounding,
     /// and 1 for each 256 bytes of R in the lower columns. Those are less than 256 in all.
-    fn low_carry(&self, b: &Builder, low: &[Word], [quotient, moved]: [&[Word]; 2]) -> Word {
+    fn low_carry(
+        &self,
+        b: &Builder,
+        modulus: &Left,
+        low: &[Word],
+        [quotient, moved]: [&[Word]; 2],
+    ) -> Word {
         let group = b.group();
         let words = TILE_WORDS * self.tiles;
         assert!(1 + 32 + (4 * words).div_ceil(256) < 256);
-        let from_memory = || self.memory.mirrored_entries(b, &self.left_modulus);
+        let from_memory = || self.memory.mirrored_entries(b, modulus);
         let entries = self.mirrored.clone().unwrap_or_else(from_memory);
         let column = |factor: &[Word], half: usize, start: Word| {
             let pairs = factor.iter().zip(&entries);
@@ -218,30 +263,22 @@ fn low_product(
     b.group().cut(b, &part.words, TILE_WORDS * tiles)
 }
 
-/// This lane's part of -1 / `modulus`, in as many tiles as `left` has of it.
+/// This lane's part of -1 / `modulus`, in `tiles` tiles.
 ///
-/// Newton's step from x to x (m x + 2) doubles the words that are right. Every lane takes the first
-/// steps by itself.
-fn invert(b: &Builder, memory: &Memory, modulus: &Part, left: &Left) -> Vec<Word> {
+/// Every lane takes the first of Newton's steps by itself. The rest are convolutions.
+fn invert(b: &Builder, memory: &Memory, modulus: &Part, left: &Fixed, tiles: usize) -> Vec<Word> {
     let group = b.group();
     let lowest = with_top(b, (modulus.clone(), Word::ZERO)).words(b, MOST_COMMON);
-    let mut x = vec![negated_inverse(b, lowest[0])];
-    b.step("invert the modulus");
-    while x.len() < MOST_COMMON {
-        let width = (2 * x.len()).into();
-        let product = lowest.partial_product(b, &x, 0.into(), &width);
-        let (factor, _) = product.add(b, &vec![2.into()], Word::ZERO);
-        x = factor.partial_product(b, &x, 0.into(), &width);
-    }
+    let x = negated_inverse_of_row(b, &lowest);
     let step = |x: &[Word], known: usize, tiles: usize| {
         let x = memory.put_right(b, &Factor::new(b, x, known), tiles);
-        let factor = low_product(b, memory, left, &x, tiles, 2.into());
+        let factor = low_product(b, memory, &left.ready(b, memory), &x, tiles, 2.into());
         let factor = memory.put_left(b, &Factor::new(b, &factor, tiles), OWN, tiles);
         low_product(b, memory, &factor, &x, tiles, Word::ZERO)
     };
     let within_a_tile = (TILE_WORDS / MOST_COMMON).ilog2() as usize;
     let x = (group.deal(b, &x)).iterate(b, within_a_tile.into(), |_, x| step(&x, 1, 1));
     let halved = |&tiles: &usize| (tiles > 1).then(|| tiles.div_ceil(2));
-    let lengths = Vec::from_iter(std::iter::successors(Some(left.tiles), halved));
+    let lengths = Vec::from_iter(std::iter::successors(Some(tiles), halved));
     (lengths.windows(2)).rfold(x, |x, pair| step(&x, pair[1], pair[0]))
 }

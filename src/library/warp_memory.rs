@@ -1,0 +1,69 @@
+//! The shared memory in which a warp convolves.
+//!
+//! One pool serves all the types of a kernel. A warp's piece depends only on the block, so no two warps meet
+//! whatever their types.
+#![cfg(target_arch = "nvptx64")]
+
+use ::core::arch::asm;
+
+const POOL_BYTES: u32 = 33792;
+
+/// Whether every GPU that this is compiled for multiplies matrices of bytes.
+pub const HAS_TENSOR_CORES: bool = cfg!(target_feature = "sm_80");
+
+/// The size of each warp's piece: a quarter of the pool, an eighth, or in a larger block nothing.
+#[inline(always)]
+pub fn warp_bytes() -> u32 {
+    let [x, y, z] = block();
+    match x * y * z {
+        ..=128 => POOL_BYTES / 4,
+        129..=256 => POOL_BYTES / 8,
+        _ => 0,
+    }
+}
+
+/// Where this warp's piece starts.
+#[inline(always)]
+pub fn warp_memory() -> u32 {
+    let [width, height, _] = block();
+    let [x, y, z]: [u32; 3];
+    // SAFETY: it only reads registers that never change.
+    unsafe {
+        asm!(
+            "mov.u32 {}, %tid.x; mov.u32 {}, %tid.y; mov.u32 {}, %tid.z;",
+            out(reg32) x, out(reg32) y, out(reg32) z,
+            options(pure, nomem, nostack),
+        );
+    }
+    pool() + (x + width * (y + height * z)) / 32 * warp_bytes()
+}
+
+/// The threads of a block along each axis.
+#[inline(always)]
+fn block() -> [u32; 3] {
+    let [x, y, z]: [u32; 3];
+    // SAFETY: it only reads registers that never change.
+    unsafe {
+        asm!(
+            "mov.u32 {}, %ntid.x; mov.u32 {}, %ntid.y; mov.u32 {}, %ntid.z;",
+            out(reg32) x, out(reg32) y, out(reg32) z,
+            options(pure, nomem, nostack),
+        );
+    }
+    [x, y, z]
+}
+
+/// Each copy of this would have a pool of its own.
+#[inline(never)]
+fn pool() -> u32 {
+    let start;
+    // SAFETY: it only declares memory, and takes its address.
+    unsafe {
+        asm!(
+            "{{ .shared .align 128 .u8 carry_chain_shared_pool[{bytes}]; mov.u32 {start}, carry_chain_shared_pool; }}",
+            bytes = const POOL_BYTES, start = out(reg32) start,
+            options(pure, nomem, nostack),
+        );
+    }
+    start
+}
