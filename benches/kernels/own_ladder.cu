@@ -29,5 +29,6 @@ extern "C" __global__ void __launch_bounds__(128) timed(unsigned* out, const uns
         qx = (left + right).square();
         qz = (left - right).square().doubled();
     }
-    (is_swapped ? qz : pz).to_limbs(out + LIMBS * row);
+    if (is_swapped) pz = qz;
+    pz.to_limbs(out + LIMBS * row);
 }

@@ -54,14 +54,14 @@ enum Work {
 
 /// Each with its bits, and the counts of lanes that are worth trying.
 const CASES: [(Work, usize, &[usize]); 12] = [
-    (Work::Power, 2048, &[4, 32]),
+    (Work::Power, 2048, &[4, 8, 32]),
     (Work::Power, 4096, &[8, 32]),
     (Work::Power, 8192, &[16, 32]),
     (Work::SecretPower, 1024, &[1, 2, 32]),
     (Work::SecretPower, 2048, &[4, 32]),
     (Work::SecretPower, 4096, &[8, 32]),
     (Work::Ladder, 512, &[1, 2]),
-    (Work::Ladder, 1024, &[1, 2, 4, 32]),
+    (Work::Ladder, 1024, &[2, 4, 32]),
     (Work::Ladder, 2048, &[4, 8, 32]),
     (Work::Ladder, 4096, &[8, 32]),
     (Work::Ladder, 8192, &[16, 32]),

@@ -47,8 +47,9 @@ __host__ __device__ void stage_one(unsigned* factor, const unsigned* number, uns
         is_swapped = bit;
         double_and_add(p, q, d);
     }
+    if (is_swapped) p = q;
     U1024 z;
-    (is_swapped ? q.z : p.z).to_limbs(z);
+    p.z.to_limbs(z);
     z.gcd(U1024::load(number)).store(factor);
 }
 

@@ -14,9 +14,9 @@ mod members;
 pub mod number;
 mod operators;
 pub mod power;
+pub mod shortcuts;
 pub mod text;
 pub mod unroll;
-pub mod warp_memory;
 
 pub use crate::features::{Extras, FieldExtras, IntegerExtras};
 
@@ -33,7 +33,7 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("number", include_str!("number.rs")),
     ("operators", include_str!("operators.rs")),
     ("power", include_str!("power.rs")),
+    ("shortcuts", include_str!("shortcuts.rs")),
     ("text", include_str!("text.rs")),
     ("unroll", include_str!("unroll.rs")),
-    ("warp_memory", include_str!("warp_memory.rs")),
 ];

@@ -1,13 +1,11 @@
 //! One application of a formula by a group of lanes, as a program of its own, for a type with `lanes`.
 //!
-//! It runs inside a user's kernel, where each group of a warp may be at another place. So its shuffles
-//! and votes name only the lanes of the group, and its loops do not wait for the slowest of the warp.
-//!
-//! With 32 lanes a formula may have a second program, whose products are convolutions. Which of the two runs is
-//! decided in the user's kernel, since it depends on the GPU and on the size of the block.
+//! It runs inside a user's kernel, of which nothing is known. So its program asks for no more than the
+//! lanes of the group: shuffles and votes name only those, and loops do not wait for the rest of the warp.
+//! Beside that it has a *shortcut*, a faster program for the usual case, which the kernel tests for at each call.
 
 use super::{Function, Own, builder, inline, rules, scalar_width};
-use crate::ir::{Device, Program, Statement, Word, walk};
+use crate::ir::{Builder, Device, Program, Statement, Word, walk};
 use crate::limbs::lanes::Share;
 use crate::limbs::lanes::convolution::Montgomery;
 use crate::machine::WARP;
@@ -23,6 +21,22 @@ pub struct Lanes {
     pub count: u32,
     /// The words in a part. A value is one block.
     pub words: usize,
+}
+
+/// A second program for a formula, with the same operands and results.
+pub struct Shortcut {
+    pub program: Program,
+    pub condition: Condition,
+}
+
+/// When a [`Shortcut`] may run.
+#[derive(Clone, Copy)]
+pub enum Condition {
+    /// All the lanes of the warp have come to it together, so one mask serves them all. Where masks differ,
+    /// ptxas compares them before each run of shuffles, which takes as long as the arithmetic of a short part.
+    WholeWarp,
+    /// The GPU has tensor cores, and the warp this much shared memory. Products are convolutions.
+    WarpMemory { bytes: usize },
 }
 
 impl Lanes {
@@ -67,11 +81,28 @@ impl Lanes {
 
     /// The verified program for `spec`, on any GPU. Its operands and results are the words that one lane holds.
     pub fn lower(self, spec: &Spec) -> Result<Program, Error> {
-        self.lower_under(spec, &self.schedule(spec)?)
+        let mut b = builder(spec);
+        b.groups_may_part = true;
+        self.lower_in(&b, spec, &self.schedule(spec)?)
     }
 
-    /// The same on the tensor cores, if it has products for them. Its one area of shared memory is the warp's own.
-    pub fn lower_as_convolutions(self, spec: &Spec) -> Result<Option<Program>, Error> {
+    /// Its shortcut, if that gains anything.
+    pub fn shortcut(self, spec: &Spec) -> Result<Option<Shortcut>, Error> {
+        match self.count as usize {
+            WARP => self.as_convolutions(spec),
+            _ => self.for_a_whole_warp(spec),
+        }
+    }
+
+    fn for_a_whole_warp(self, spec: &Spec) -> Result<Option<Shortcut>, Error> {
+        let program = self.lower_in(&builder(spec), spec, &self.schedule(spec)?)?;
+        let has_masks =
+            (walk(&program.body).flat_map(Statement::lines)).any(|line| line.op.is_collective());
+        let condition = Condition::WholeWarp;
+        Ok(has_masks.then_some(Shortcut { program, condition }))
+    }
+
+    fn as_convolutions(self, spec: &Spec) -> Result<Option<Shortcut>, Error> {
         if !self.may_convolve(spec) {
             return Ok(None);
         }
@@ -86,10 +117,15 @@ impl Lanes {
         if has_another_radix || schedule.prefers_calls(&Work::of(spec)?) {
             return Ok(None);
         }
-        let program = self.lower_under(spec, &schedule)?;
+        let mut b = builder(spec);
+        b.borrows_memory = true;
+        let program = self.lower_in(&b, spec, &schedule)?;
+        let condition = Condition::WarpMemory {
+            bytes: program.shared_areas[0],
+        };
         let multiplies =
             walk(&program.body).any(|x| matches!(x, Statement::Device(Device::WarpProduct(_))));
-        Ok(multiplies.then_some(program))
+        Ok(multiplies.then_some(Shortcut { program, condition }))
     }
 
     fn schedule(self, spec: &Spec) -> Result<Schedule, Error> {
@@ -102,9 +138,7 @@ impl Lanes {
         })
     }
 
-    fn lower_under(self, spec: &Spec, schedule: &Schedule) -> Result<Program, Error> {
-        let mut b = builder(spec);
-        b.in_users_kernel = true;
+    fn lower_in(self, b: &Builder, spec: &Spec, schedule: &Schedule) -> Result<Program, Error> {
         let declare = |operand: &Operand| -> Own {
             let own = self.own(scalar_width(spec, &operand.element_shape()).at(0));
             let words = b.operand_words(&operand.name, own * operand.count());
@@ -112,7 +146,7 @@ impl Lanes {
         };
         let operands = Vec::from_iter(spec.operands.iter().map(declare));
         let fixed = Vec::from_iter(operands.iter().map(Some));
-        let results = Function::set_up(&b, spec, schedule, &fixed)?.apply(&b, &operands)?;
+        let results = Function::set_up(b, spec, schedule, &fixed)?.apply(b, &operands)?;
         let mut program = b.finish(inline::stored(results));
         passes::finish(&mut program, rules(spec));
         Ok(program)

@@ -7,7 +7,7 @@ mod residues;
 mod rings;
 mod shaped;
 
-pub use group::Lanes;
+pub use group::{Condition, Lanes, Shortcut};
 pub use inline::{lower, lower_tuned, width_note};
 pub use shaped::{factor_weights, lower_by_factor, lower_for_host, plans};
 
@@ -148,7 +148,7 @@ where
 
 /// The start of this warp's own shared memory, for convolutions with `words` words in a part.
 fn warp_memory(b: &Builder, spec: &Spec, words: usize) -> Word {
-    if b.in_users_kernel {
+    if b.borrows_memory {
         // The type's library gives each warp its place. Some lane may still read it for the last formula.
         b.barrier(Scope::Warp);
         return b.reserve(convolution::bytes(words, false));

@@ -80,3 +80,10 @@ fn can_name_parameter(language: Language, name: &str) -> bool {
     };
     is_free && is_identifier(language, name)
 }
+
+/// FNV-1a, which unlike the standard library's hash is the same in every release of Rust.
+pub fn hash(text: &str) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    // A last byte reaches the top bits only some steps later.
+    text.bytes().chain([0; 4]).fold(0xcbf2_9ce4_8422_2325, step)
+}

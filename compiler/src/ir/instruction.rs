@@ -154,6 +154,11 @@ impl Op {
         }
     }
 
+    /// Whether other lanes take part in it.
+    pub fn is_collective(self) -> bool {
+        matches!(self, Self::Shuffle | Self::Ballot | Self::WarpSum)
+    }
+
     /// The kind of flag that it can read and set.
     pub fn family(self) -> Option<Family> {
         use Op::*;

@@ -157,8 +157,7 @@ impl<'a> Piece<'a> {
 
     /// Whether other lanes take part in it, so that a compiler may not move it, nor leave it out.
     pub fn is_collective(&self) -> bool {
-        let meets = |line: &Instruction| matches!(line.op, Op::Shuffle | Op::Ballot | Op::WarpSum);
-        self.uses_memory() || self.lines.iter().any(meets)
+        self.uses_memory() || self.lines.iter().any(|line| line.op.is_collective())
     }
 
     /// The same for two pieces just when one function can serve both.

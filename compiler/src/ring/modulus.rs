@@ -276,13 +276,15 @@ impl<N: Integer<Limbs = L>, L: Parts> AnyModulus<N> {
         let own = limbs.width();
         let fits = own.is_at_most(&self.width());
         let is_word = own.known() == Some(1) && self.words() >= WORD_FACTORS_FROM;
+        // A product on the tensor cores uses memory, and so stays even if its result is not read.
+        let avoids_products = !setup.is_prepared || self.multiplier.is_some();
         match (x.value(b), self.reducer == Reducer::Montgomery) {
             (Some(value), _) if value.is_zero() => limbs,
-            (Some(value), true) if value.is_one() || value.bits() <= 32 && !setup.is_prepared => {
+            (Some(value), true) if value.is_one() || value.bits() <= 32 && avoids_products => {
                 self.sum_of_multiples(b, vec![(value, setup.one.clone())])
             }
             (Some(value), false) if value.is_one() => setup.plain_one.clone(),
-            (_, true) if is_word && !setup.is_prepared => {
+            (_, true) if is_word && avoids_products => {
                 self.multiple(b, &setup.one, limbs.lowest(b))
             }
             (_, true) if fits => self.product(b, &setup.r_squared, &limbs),

@@ -2,6 +2,7 @@
 
 use crate::host::form::Form;
 use crate::host::kind::Kind;
+use crate::host::names::hash;
 use crate::print::code::Code;
 use crate::print::scope::Scope;
 
@@ -86,13 +87,6 @@ pub fn modulus_tag(kind: &Kind) -> u64 {
 /// A number for how a value is stored, and how far it is reduced.
 pub fn form_tag(kind: &Kind) -> u64 {
     10 * kind.encoding as u64 + kind.reduction as u64
-}
-
-/// FNV-1a, which unlike the standard library's hash is the same in every release of Rust.
-pub fn hash(text: &str) -> u64 {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    // A last byte reaches the top bits only some steps later.
-    text.bytes().chain([0; 4]).fold(0xcbf2_9ce4_8422_2325, step)
 }
 
 /// `~` refuses anything but an integer.

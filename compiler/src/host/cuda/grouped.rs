@@ -88,11 +88,12 @@ fn define(
         "",
         code,
     );
-    if let Some((mut convolved, bytes)) = formula.convolved_interface(Language::Cpp, lanes) {
-        convolved.scope.shorten_names();
-        code.line("#if __CUDA_ARCH__ >= 800");
-        code.open(format!("if (warp_bytes() >= {bytes}) {{"));
-        code.append(Function::new(&convolved, "").body(cpp, Some(routines)));
+    if let Some(shortcut) = &formula.shortcut {
+        let mut interface = formula.interface_of(&shortcut.program, Language::Cpp, lanes);
+        interface.scope.shorten_names();
+        code.line(format!("#if __CUDA_ARCH__ >= {}0", shortcut.oldest_gpu()));
+        code.open(format!("if ({}) {{", shortcut.test()));
+        code.append(Function::new(&interface, "").body(cpp, Some(routines)));
         code.line("return;");
         code.close("}");
         code.line("#endif");

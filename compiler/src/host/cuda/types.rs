@@ -5,11 +5,12 @@
 //! structs, and the library's namespace, are named after a hash of the declaration, and the user's
 //! name is a `typedef`.
 
-use super::check::{check, form_tag, hash, modulus_tag, scalar};
+use super::check::{check, form_tag, modulus_tag, scalar};
 use super::function::Function;
 use super::grouped;
 use crate::host::interface::Interface;
 use crate::host::kind::{Kind, Reduction};
+use crate::host::names::hash;
 use crate::host::types::grouped::{Caller, Role};
 use crate::host::types::{Formula, Type};
 use crate::ir::Program;
@@ -27,7 +28,7 @@ const INTEGER_OPERATIONS: &str = include_str!("library/integer_operations.cuh");
 const GROUP: &str = include_str!("library/group.cuh");
 const GROUPED_INTEGER: &str = include_str!("library/grouped_integer.cuh");
 const GROUPED_RESIDUE: &str = include_str!("library/grouped_residue.cuh");
-const WARP_MEMORY: &str = include_str!("library/warp_memory.cuh");
+const SHORTCUTS: &str = include_str!("library/shortcuts.cuh");
 const NUMBER: &str = include_str!("library/number.cuh");
 const FIELD: &str = concat!(
     include_str!("library/wide.cuh"),
@@ -61,8 +62,8 @@ pub fn library(this: &Type) -> Result<String, Error> {
         (None, true) => &[INTEGER_OPERATIONS, GROUP, GROUPED_INTEGER],
     };
     let mut particular = files.join("\n");
-    if this.convolves() {
-        particular += WARP_MEMORY;
+    if this.has_shortcuts() {
+        particular += SHORTCUTS;
     }
     if this.is_grouped() {
         particular += &grouped::code(this)?.indented(" ");

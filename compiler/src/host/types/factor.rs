@@ -21,7 +21,7 @@ impl Builtins<'_> {
         let plain = self.formulas.iter().find(|formula| formula.name == "mul");
         if 100 * cycles(&product) <= DEAREST_FACTOR * cycles(plain.expect("it comes first")) {
             self.formulas.push(Formula {
-                convolved: None,
+                shortcut: None,
                 is_optional: true,
                 ..factor
             });
@@ -64,7 +64,7 @@ impl Builtins<'_> {
             name: "mul_factor".to_owned(),
             program: lower_by_factor(&spec),
             spec,
-            convolved: None,
+            shortcut: None,
             is_optional: false,
         };
         Ok([lower("factor", fully_reduced)?, product])

@@ -6,9 +6,10 @@
 
 use super::builtins::Builtins;
 use super::{Formula, Type, lower, own_tuning};
-use crate::function::Lanes;
+use crate::function::{Condition, Lanes, Shortcut};
 use crate::host::form::Form;
 use crate::host::interface::Interface;
+use crate::host::names::hash;
 use crate::host::place::Place;
 use crate::ir::Program;
 use crate::lower_tuned;
@@ -102,6 +103,29 @@ impl Roles {
     }
 }
 
+impl Shortcut {
+    /// The oldest GPU on which the libraries test its condition, as in `sm_80`.
+    pub fn oldest_gpu(&self) -> u32 {
+        match self.condition {
+            Condition::WholeWarp => 75,
+            Condition::WarpMemory { .. } => 80,
+        }
+    }
+
+    /// That test, which reads the same in Rust and in C++.
+    pub fn test(&self) -> String {
+        match self.condition {
+            // A compiler may join equal tests at the start of two branches into one before them. Lanes that
+            // pass it must then still run the same shuffles, so each program's test has a tag of its own.
+            Condition::WholeWarp => {
+                let tag = hash(&self.program.to_string()) as u32;
+                format!("is_whole_warp({tag:#x})")
+            }
+            Condition::WarpMemory { bytes } => format!("warp_bytes() >= {bytes}"),
+        }
+    }
+}
+
 impl Type<'_> {
     pub fn is_grouped(&self) -> bool {
         self.declaration.is_grouped()
@@ -116,10 +140,10 @@ impl Type<'_> {
         Lanes::of(&self.declaration.value)
     }
 
-    /// Whether some formula can use the tensor cores.
-    pub fn convolves(&self) -> bool {
+    /// Whether some formula has a shortcut.
+    pub fn has_shortcuts(&self) -> bool {
         self.codes(false)
-            .any(|(_, formula)| formula.convolved.is_some())
+            .any(|(_, formula)| formula.shortcut.is_some())
     }
 
     /// The limbs that one of `lanes` holds of a value.
@@ -241,7 +265,7 @@ impl Formula {
             Ok(Self {
                 name: self.name.clone(),
                 program: lower_tuned(&spec, own_tuning())?,
-                convolved: None,
+                shortcut: None,
                 spec,
                 is_optional: self.is_optional,
             })
@@ -260,20 +284,8 @@ impl Formula {
         self.interface_of(&self.program, language, lanes)
     }
 
-    /// The same for [`Self::convolved`], with the bytes of shared memory that the warp must have.
-    pub fn convolved_interface(
-        &self,
-        language: Language,
-        lanes: Option<Lanes>,
-    ) -> Option<(Interface<'_>, usize)> {
-        let program = self.convolved.as_ref()?;
-        Some((
-            self.interface_of(program, language, lanes),
-            program.shared_areas[0],
-        ))
-    }
-
-    fn interface_of<'a>(
+    /// The same for one of its programs.
+    pub fn interface_of<'a>(
         &'a self,
         program: &'a Program,
         language: Language,

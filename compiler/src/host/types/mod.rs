@@ -10,7 +10,7 @@ pub mod grouped;
 
 use super::form::Form;
 use super::names::{self, is_among};
-use crate::function::{Lanes, lower_for_host};
+use crate::function::{Lanes, Shortcut, lower_for_host};
 use crate::ir::Program;
 use crate::print::scope::Language;
 use crate::{Tuning, lower_tuned};
@@ -31,8 +31,8 @@ pub struct Formula {
     pub name: String,
     pub spec: Spec,
     pub program: Program,
-    /// What runs in its place where the warp has the tensor cores, and shared memory for them.
-    pub convolved: Option<Program>,
+    /// What runs in its place where it can, if the type has `lanes`.
+    pub shortcut: Option<Shortcut>,
     /// Whether some types cannot have it, so that the library must be told.
     pub is_optional: bool,
 }
@@ -186,14 +186,14 @@ fn own_tuning() -> Tuning {
 }
 
 fn lower(name: &str, spec: Spec) -> Result<Formula, Error> {
-    let (program, convolved) = match Lanes::of(&spec) {
-        Some(lanes) => (lanes.lower(&spec)?, lanes.lower_as_convolutions(&spec)?),
+    let (program, shortcut) = match Lanes::of(&spec) {
+        Some(lanes) => (lanes.lower(&spec)?, lanes.shortcut(&spec)?),
         None => (lower_tuned(&spec, own_tuning())?, None),
     };
     Ok(Formula {
         name: name.to_owned(),
         program,
-        convolved,
+        shortcut,
         spec,
         is_optional: false,
     })

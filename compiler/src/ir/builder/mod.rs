@@ -32,9 +32,10 @@ pub struct Builder {
     pub may_call: bool,
     /// Whether [`Self::add_limbs_if`] may be used: not in code that is split or free of flags.
     pub may_guard: bool,
-    /// Whether the code is a type's, with `lanes`. There the groups of a warp may branch apart, and shared
-    /// memory is scarce, and only lent for one formula.
-    pub in_users_kernel: bool,
+    /// Whether the groups of a warp may be at different places, as they may in a user's kernel.
+    pub groups_may_part: bool,
+    /// Whether shared memory is scarce, and only lent for one formula, as it is in a user's kernel.
+    pub borrows_memory: bool,
     /// Its body is the innermost one that is open.
     program: RefCell<Program>,
     operand_names: RefCell<HashSet<String>>,

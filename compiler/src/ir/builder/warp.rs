@@ -26,7 +26,7 @@ impl Builder {
             let lane = self.emit(Op::Lane, &[], 31);
             let index = self.and(lane, Word::Constant(lanes - 1));
             let first = self.and(lane, Word::Constant(32 - lanes));
-            let members = match self.in_users_kernel {
+            let members = match self.groups_may_part {
                 true => self.shift_left(Word::Constant(u32::MAX >> (32 - lanes)), first),
                 false => Word::ONES,
             };

@@ -71,7 +71,7 @@ impl Group {
 
     /// The greatest value of the common `word` in any group of the warp that runs with this one.
     pub fn greatest_in_warp(&self, b: &Builder, mut word: Word) -> Word {
-        if b.is_uniform(word) || b.in_users_kernel {
+        if b.is_uniform(word) || b.groups_may_part {
             return word;
         }
         for step in self.lanes.ilog2()..5 {

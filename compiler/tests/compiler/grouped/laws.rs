@@ -29,6 +29,12 @@ const ANY: &[Law] = &[
         "if x == y || x.is_zero() { x } else { x + y }",
         "if x == y || x == 0 { x } else { x + y }",
     ),
+    // A warp that is together parts here, to different formulas and to copies of one.
+    Law(
+        "k & 1 ? (k & 2 ? x * y : x - y) : k & 2 ? y * y * x : x * x",
+        "if k & 1 != 0 { if k & 2 != 0 { x * y } else { x - y } } else if k & 2 != 0 { y * y * x } else { x * x }",
+        "if k.bit(0) { if k.bit(1) { x * y } else { x - y } } else if k.bit(1) { y * y * x } else { x * x }",
+    ),
     Law("x.pow_vartime(k)", "x.pow_vartime(k)", "x.pow(k)"),
     Law("x.pow(b, LIMBS)", "x.pow(b)", "x.pow(b)"),
 ];

@@ -1,7 +1,7 @@
 //! Types with a run-time modulus or with `lanes`, through the real compilers, against the reference.
 //!
-//! On the device each group takes the laws in an order of its own, so the groups of a warp are never
-//! at the same place, and the last groups of the batch's last warp leave at once.
+//! On the device the groups of the first warp take the laws in one order, and so stay together. Every other
+//! group has an order of its own, and the last groups of the batch's last warp leave at once.
 
 mod convolved;
 mod laws;
@@ -34,17 +34,19 @@ impl Trial {
         let declared = declaration(case.declaration);
         let value = &declared.value;
         let words = value.words(&value.limbs).unwrap();
+        let lanes = value.lanes.unwrap_or(1) as usize;
         let mut random = Random::new(23);
         let mut row = |index: usize| {
             let mut row = Vec::from_iter((0..3).flat_map(|_| random.words(words)));
             row[2 * words] |= u32::from(value.montgomery || row[2 * words] == 0);
-            row.extend([random.below(40 * words) as u32, index as u32]);
+            let first_law = if index * lanes < 32 { 0 } else { index };
+            row.extend([random.below(40 * words) as u32, first_law as u32]);
             row
         };
         Self {
             laws: case.laws.iter().copied().flatten().collect(),
             words,
-            lanes: value.lanes.unwrap_or(1) as usize,
+            lanes,
             rows: (0..ROWS).map(&mut row).collect(),
             declared,
         }

@@ -162,8 +162,8 @@ impl Printer<'_> {
         code.line(format!(
             "use {library}::library::{{self, formulas::*, group::Group}};"
         ));
-        if lanes.is_some() && this.convolves() {
-            code.line("use library::warp_memory::*;");
+        if lanes.is_some() && this.has_shortcuts() {
+            code.line("use library::shortcuts::*;");
         }
         code.line(format!("pub type Own = [{limb}; {part}];"));
         code.line(format!(
@@ -202,10 +202,15 @@ impl Printer<'_> {
             code.append(documentation(&formula.program));
             code.lines(INLINE);
             code.open(function.signature(&format!("code_{name}"), &function.parameters()));
-            if let Some((convolved, bytes)) = formula.convolved_interface(Language::Rust, lanes) {
-                code.open(format!("if HAS_TENSOR_CORES && warp_bytes() >= {bytes} {{"));
+            if let Some(shortcut) = &formula.shortcut {
+                let interface = formula.interface_of(&shortcut.program, Language::Rust, lanes);
+                code.open(format!(
+                    "if HAS_SM_{} && {} {{",
+                    shortcut.oldest_gpu(),
+                    shortcut.test()
+                ));
                 code.open("return {");
-                code.append(Function::new(convolved, "").body(&mut backend, Some(&mut routines)));
+                code.append(Function::new(interface, "").body(&mut backend, Some(&mut routines)));
                 code.close("};");
                 code.close("}");
             }

@@ -61,7 +61,7 @@ impl Fixed {
     fn new(b: &Builder, memory: &Memory, part: &[Word], number: usize, tiles: usize) -> Self {
         // Only the low half of a product by the inverse is wanted.
         let reach = if number == INVERSE { tiles } else { 2 * tiles };
-        if b.in_users_kernel {
+        if b.borrows_memory {
             return Self::Waiting(Factor::new(b, part, tiles), reach);
         }
         memory.clear_round_left(b, number);

@@ -1,15 +1,27 @@
-//! The shared memory in which a warp convolves.
-//!
-//! One pool serves all the types of a kernel. A warp's piece depends only on the block, so no two warps meet
-//! whatever their types.
+//! What a formula of a type with `lanes` asks before it takes its faster way.
 #![cfg(target_arch = "nvptx64")]
 
 use ::core::arch::asm;
 
+/// Whether every GPU that this is compiled for has [`is_whole_warp`].
+pub const HAS_SM_75: bool = cfg!(target_feature = "sm_75");
+/// Whether every one multiplies matrices of bytes.
+pub const HAS_SM_80: bool = cfg!(target_feature = "sm_80");
+
+/// The shared memory in which warps convolve. One pool serves all the types of a kernel. A warp's piece
+/// depends only on the block, so no two warps meet whatever their types.
 const POOL_BYTES: u32 = 33792;
 
-/// Whether every GPU that this is compiled for multiplies matrices of bytes.
-pub const HAS_TENSOR_CORES: bool = cfg!(target_feature = "sm_80");
+/// Whether all 32 lanes are here together. The `tag` keeps a compiler from joining the tests of different formulas.
+#[inline(always)]
+pub fn is_whole_warp(tag: u32) -> bool {
+    let active: u32;
+    // SAFETY: it only reads the state of the warp.
+    unsafe {
+        asm!("activemask.b32 {}; /* {} */", out(reg32) active, in(reg32) tag, options(nomem, nostack));
+    }
+    active == u32::MAX
+}
 
 /// The size of each warp's piece: a quarter of the pool, an eighth, or in a larger block nothing.
 #[inline(always)]

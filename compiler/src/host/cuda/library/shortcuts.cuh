@@ -1,3 +1,13 @@
+// What a formula of a type with `lanes` asks before it takes its faster way.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+// Whether all 32 lanes are here together. The `tag` keeps a compiler from joining the tests of different formulas.
+CARRY_CHAIN_INLINE bool is_whole_warp(unsigned tag) {
+    unsigned active;
+    asm volatile("activemask.b32 %0; /* %1 */" : "=r"(active) : "r"(tag));
+    return active == ~0u;
+}
+#endif
+
 // The shared memory in which a warp convolves. One pool serves all the types of a kernel, so its function has C's
 // linkage, which ignores namespaces. A warp's piece depends only on the block, so no two warps meet whatever their types.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
