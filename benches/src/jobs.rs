@@ -31,7 +31,7 @@ struct Job {
     rows: [usize; 2],
 }
 
-const JOBS: [Job; 5] = [
+const JOBS: [Job; 7] = [
     Job {
         name: "multiply.256",
         spec: "a * b mod bn254::Fq over 4 u64 limbs",
@@ -65,7 +65,21 @@ const JOBS: [Job; 5] = [
         spec: "a.pow(b) mod m over 32 u64 limbs, b: public",
         function: Function::Power,
         literal: None,
-        rows: [1 << 16, 1 << 10],
+        rows: [1 << 17, 1 << 10],
+    },
+    Job {
+        name: "secret_power.2048",
+        spec: "a.pow(b) mod m over 32 u64 limbs",
+        function: Function::Power,
+        literal: None,
+        rows: [1 << 17, 1 << 10],
+    },
+    Job {
+        name: "power.4096",
+        spec: "a.pow(b) mod m over 64 u64 limbs, b: public",
+        function: Function::Power,
+        literal: None,
+        rows: [1 << 15, 1 << 8],
     },
 ];
 

@@ -7,6 +7,7 @@ use crate::formula::lower_formula;
 use crate::ir::{Array, ArrayId, Builder, Program, Storage, Word};
 use crate::limbs::symbolic::{self, Row};
 use crate::limbs::{Number, Whole};
+use crate::machine::tuned::convolution::ADVISED_FOR_A_TYPE;
 use crate::machine::tuned::lanes::USUAL_PART;
 use crate::passes;
 use crate::ring::modulus::AnyModulus;
@@ -62,8 +63,12 @@ pub fn width_note(spec: &Spec) -> Option<String> {
     } else {
         ""
     };
+    let on_tensor_cores = match ADVISED_FOR_A_TYPE.contains(&work.quadratic) {
+        true => ". From sm_80, `lanes 32` is faster still",
+        false => "",
+    };
     Some(format!(
-        "too wide for one GPU thread's registers: a type with `lanes {lanes}`{form} is faster, and so is a launcher"
+        "too wide for one GPU thread's registers: a type with `lanes {lanes}`{form} is faster, and so is a launcher{on_tensor_cores}"
     ))
 }
 

@@ -268,6 +268,8 @@ pub(crate) mod convolution {
     /// The words of a type whose 32 lanes convolve. A wider one would need more shared memory than the
     /// libraries set aside for a warp, and routines, which inline code cannot have.
     pub const IN_A_TYPE: std::ops::RangeInclusive<usize> = 32..=256;
+    /// Those for which that is well ahead of any other count of lanes.
+    pub const ADVISED_FOR_A_TYPE: std::ops::RangeInclusive<usize> = 96..=*IN_A_TYPE.end();
     /// The most words of a factor in one block. Longer ones have several.
     pub const LARGEST_BLOCK: usize = 1024;
     /// Up to these tiles, a product is written out wherever it is used. A wider one is a call.

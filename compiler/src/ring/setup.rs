@@ -69,16 +69,21 @@ impl<L: Parts> Setup<L> {
             places.map(|place| words.part(b, width.index() * place, width));
         let [factor, shift] = [prepared::FACTOR, prepared::SHIFT]
             .map(|place| words.word(b, width.index() * prepared::NUMBERS + place));
-        if let Some(count) = width.known() {
-            b.narrow(shift, 32 * count as u32 - 1);
-        }
+        let divisor = match width.known() {
+            Some(count) => {
+                b.narrow(shift, 32 * count as u32 - 1);
+                b.step("shift the modulus up, and find the reciprocal of its top");
+                Divisor::with_leading_zeros(b, &modulus, shift)
+            }
+            None => Divisor::new(b, &modulus, 1),
+        };
         Self {
             one,
             r_squared,
             reciprocal,
             factor,
             shift,
-            divisor: Divisor::new(b, &modulus, 1),
+            divisor,
             plain_one: plain_one(b, &modulus),
             is_prepared: true,
             modulus,

@@ -70,6 +70,11 @@ impl<L: Parts> Divisor<L> {
         let bits = limbs.capacity(b);
         let most = b.max(bits) - least_bits.max(1) as u32;
         let shift = b.emit(Op::Subtract, &[bits, limbs.bit_len(b)], most);
+        Self::with_leading_zeros(b, limbs, shift)
+    }
+
+    /// The same for one that is known to have `shift` leading zeros.
+    pub fn with_leading_zeros(b: &Builder, limbs: &L, shift: Word) -> Self {
         let is_long = limbs.width().known() >= Some(LONG_DIVISOR);
         let is_short = (is_long && !b.has_secrets).then(|| L::agree(b, b.shift_right(shift, 5)));
         let shift = Shift {

@@ -3,6 +3,7 @@
 use carry_chain_testkit::emulate::Batch;
 use carry_chain_testkit::tools;
 use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use cudarc::nvrtc::Ptx;
 use num_bigint::BigUint;
 use std::fs::{self, File};
 use std::path::Path;
@@ -28,12 +29,19 @@ pub fn emulator_in_blocks(block: u32, ptx: &str, words: usize, rows: &[Vec<u32>]
 }
 
 pub fn gpu(ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
-    gpu_in_blocks([128, 1, 1], ptx, words, rows)
+    gpu_in_blocks([128, 1, 1], ptx.into(), words, rows)
 }
 
-pub fn gpu_in_blocks(block: [u32; 3], ptx: &str, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
+/// The machine code of `ptx` for the GPU. The driver would compile only one module at a time.
+pub fn assemble(ptx: &str) -> Ptx {
+    let (major, minor) = CudaContext::new(0).unwrap().compute_capability().unwrap();
+    let assembled = tools::assemble(ptx, &format!("sm_{major}{minor}"));
+    Ptx::from_binary(fs::read(assembled.cubin()).unwrap())
+}
+
+pub fn gpu_in_blocks(block: [u32; 3], module: Ptx, words: usize, rows: &[Vec<u32>]) -> Vec<u32> {
     let context = CudaContext::new(0).unwrap();
-    let (stream, module) = (context.default_stream(), context.load_module(ptx.into()));
+    let (stream, module) = (context.default_stream(), context.load_module(module));
     let kernel = module.unwrap().load_function("kernel").unwrap();
     let input = stream.clone_htod(&rows.concat()).unwrap();
     let mut output = stream.alloc_zeros::<u32>(words * rows.len()).unwrap();

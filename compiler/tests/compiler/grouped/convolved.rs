@@ -3,35 +3,20 @@
 use super::Trial;
 use super::laws::{CONVOLVED, CONVOLVED_ON_GPU};
 use crate::cuda::compilers::Compiler;
-use crate::cuda::machine::{emulator_in_blocks, gpu_in_blocks};
+use crate::cuda::machine::{assemble, emulator_in_blocks, gpu_in_blocks};
 use crate::rust::gpu;
 use carry_chain_compiler::cuda;
 use rayon::prelude::*;
 
-const KERNEL: &str = r#"
-extern "C" __global__ void __launch_bounds__(288) kernel(unsigned* out, const unsigned* in, unsigned long long count) {
-    const unsigned index = ((blockIdx.x * blockDim.z + threadIdx.z) * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-    if (index < count) row(out + index * OUTPUTS, in + index * INPUTS);
-}
-"#;
-
 fn nvcc(trial: &Trial) -> String {
-    let sizes = format!(
-        "enum {{ INPUTS = {}, OUTPUTS = {} }};",
-        trial.inputs(),
-        trial.outputs()
-    );
-    let ptx = Compiler::NvccDevice.ptx_with(&(trial.cpp() + &sizes + KERNEL), &["-arch=sm_80"]);
+    let ptx = trial.ptx("sm_80");
     assert!(ptx.contains("mma.sync"), "{}", trial.declared.text);
     ptx
 }
 
 fn check_on_emulator(trial: &Trial, ptx: &str, block: u32) {
     let found = emulator_in_blocks(block, ptx, trial.outputs(), &trial.rows_for(32));
-    trial.check(
-        found.chunks(trial.outputs()).step_by(32),
-        &format!("blocks of {block}"),
-    );
+    trial.check_groups(&found, &format!("blocks of {block}"));
 }
 
 fn pools(ptx: &str) -> usize {
@@ -98,13 +83,10 @@ fn tools_a_kernel_has_one_pool_and_only_if_it_convolves() {
 fn gpu_cpp_is_right_in_blocks_of_any_shape() {
     let cases = Vec::from_iter(CONVOLVED.iter().chain(&CONVOLVED_ON_GPU));
     cases.into_par_iter().map(Trial::new).for_each(|trial| {
-        let ptx = nvcc(&trial);
+        let module = assemble(&nvcc(&trial));
         for block in [[32, 1, 1], [128, 1, 1], [16, 4, 4], [96, 3, 1]] {
-            let found = gpu_in_blocks(block, &ptx, trial.outputs(), &trial.rows_for(32));
-            trial.check(
-                found.chunks(trial.outputs()).step_by(32),
-                &format!("blocks of {block:?}"),
-            );
+            let found = gpu_in_blocks(block, module.clone(), trial.outputs(), &trial.rows_for(32));
+            trial.check_groups(&found, &format!("blocks of {block:?}"));
         }
     });
 }

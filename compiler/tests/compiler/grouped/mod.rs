@@ -8,16 +8,25 @@ mod laws;
 mod mixing;
 
 use crate::cuda::compilers::Compiler;
+use crate::cuda::machine;
 use crate::oracle::{declaration, parse};
 use crate::rust::{gpu, host};
 use carry_chain::__private::library::SOURCES;
 use carry_chain_compiler::{cuda, rust, warning};
 use carry_chain_syntax::{Modulus, TypeSpec, parse_any};
 use carry_chain_testkit::Random;
-use laws::{CASES, Case, Law};
+use laws::{CASES, CONVOLVED_ON_GPU, Case, Law};
 use num_bigint::BigUint;
+use rayon::prelude::*;
 
 const ROWS: usize = 21;
+
+const KERNEL: &str = r#"
+extern "C" __global__ void __launch_bounds__(288) kernel(unsigned* out, const unsigned* in, unsigned long long count) {
+    const unsigned index = ((blockIdx.x * blockDim.z + threadIdx.z) * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    if (index < count) row(out + index * OUTPUTS, in + index * INPUTS);
+}
+"#;
 
 /// A case with its rows. Each is `a`, `b`, `m`, `k`, and the first law that its group takes.
 struct Trial {
@@ -114,6 +123,11 @@ impl Trial {
         }
     }
 
+    /// The same from the outputs of every thread of a kernel.
+    fn check_groups(&self, outputs: &[u32], compiler: &str) {
+        self.check(outputs.chunks(self.outputs()).step_by(self.lanes), compiler);
+    }
+
     fn cpp(&self) -> String {
         let Self { lanes, words, .. } = self;
         let values = match self.declared.value.modulus {
@@ -165,6 +179,16 @@ __host__ __device__ void row(unsigned* output, const unsigned* input) {{
             inputs = self.inputs(),
             outputs = self.outputs(),
         )
+    }
+
+    /// What nvcc makes of that for `arch`, as a kernel for blocks of any shape.
+    fn ptx(&self, arch: &str) -> String {
+        let sizes = format!(
+            "enum {{ INPUTS = {}, OUTPUTS = {} }};",
+            self.inputs(),
+            self.outputs()
+        );
+        Compiler::NvccDevice.ptx_with(&(self.cpp() + &sizes + KERNEL), &[&format!("-arch={arch}")])
     }
 
     /// A module with the type, and `row`, which takes the words of a row and where its results go.
@@ -258,7 +282,16 @@ fn tools_cpp_is_right_with_other_compilers() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_cpp_is_right_in_groups_that_part() {
-    check_cpp(&CASES, &[Compiler::NvccOnGpu]);
+    CASES.par_iter().map(Trial::new).for_each(|trial| {
+        let module = machine::assemble(&trial.ptx("sm_75"));
+        let found = machine::gpu_in_blocks(
+            [128, 1, 1],
+            module,
+            trial.outputs(),
+            &trial.rows_for(trial.lanes),
+        );
+        trial.check_groups(&found, "nvcc");
+    });
 }
 
 #[test]
@@ -302,11 +335,26 @@ fn rust_is_right_on_the_host() {
 #[ignore = "needs NVIDIA's tools"]
 fn tools_rust_is_right_in_groups_that_part() {
     for trial in [&CASES[1], &CASES[4]].map(Trial::new) {
-        let lanes = trial.lanes;
-        let outputs = trial.outputs();
         let ptx = gpu::compile("grouped", &trial.rust_kernel());
-        let found = crate::cuda::machine::emulator(&ptx, outputs, &trial.rows_for(lanes));
-        trial.check(found.chunks(outputs).step_by(lanes), "rustc for the GPU");
+        let found = machine::emulator(&ptx, trial.outputs(), &trial.rows_for(trial.lanes));
+        trial.check_groups(&found, "rustc for the GPU");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_rust_is_right_with_both_shortcuts() {
+    let compile = |trial: Trial| {
+        let name = format!("on_gpu_{}", trial.declared.name.to_lowercase());
+        (
+            gpu::compile_for("sm_80", &name, &trial.rust_kernel()),
+            trial,
+        )
+    };
+    let trials = [&CASES[1], &CASES[4], &CONVOLVED_ON_GPU[0]].map(Trial::new);
+    for (ptx, trial) in trials.map(compile) {
+        let found = machine::gpu(&ptx, trial.outputs(), &trial.rows_for(trial.lanes));
+        trial.check_groups(&found, "rustc for the GPU");
     }
 }
 
@@ -373,4 +421,5 @@ fn only_what_is_too_wide_for_a_thread_is_told_of_lanes() {
         warnings.contains("`lanes 8` is faster") && warnings.contains("wide.cu:1"),
         "{warnings}"
     );
+    assert!(warnings.contains("From sm_80, `lanes 32`"), "{warnings}");
 }
