@@ -135,7 +135,7 @@ impl Work {
 /// Odd moduli of exactly `bits` bits.
 fn moduli(random: &mut Random, bits: usize) -> Vec<BigUint> {
     let top = BigUint::from(1u32) << (bits - 1);
-    let modulus = |_| uniform(random, bits.div_ceil(32)) % &top | &top | BigUint::from(1u32);
+    let modulus = |_| (uniform(random, bits.div_ceil(32)) % &top) | &top | BigUint::from(1u32);
     (0..PERIOD).map(modulus).collect()
 }
 

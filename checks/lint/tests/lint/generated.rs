@@ -49,3 +49,11 @@ fn every_form_of_random_formulas() {
         }
     }
 }
+
+#[test]
+fn types_with_lanes() {
+    let source = "carry_chain!< struct A mod n over 8 limbs, montgomery, lanes 2 >;
+        carry_chain!< struct B over 32 limbs, lanes 32 >;";
+    let expanded = cuda::expand(source, "x.cu").unwrap();
+    assert_eq!(findings(Path::new("x.cu"), &expanded), []);
+}

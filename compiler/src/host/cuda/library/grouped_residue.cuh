@@ -52,7 +52,8 @@ template <class self, class all> struct lanes_field_type : grouped_residue_type<
     // Limb `i` of the modulus, least significant first.
     CARRY_CHAIN_INLINE static typename all::limb_type modulus(unsigned i) {
         const char32_t* const whole = all::modulus();
-        return typename group<all>::template joined<const char32_t*>{whole}[i];
+        const typename group<all>::template joined<const char32_t*> as_limbs = {whole};
+        return as_limbs[i];
     }
 
     // The limbs as they are stored. Nothing is converted or checked.

@@ -13,9 +13,6 @@ CARRY_CHAIN_INLINE bool is_whole_warp(unsigned tag) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 enum : unsigned { pool_bytes = 33792 };
 
-#ifdef CARRY_CHAIN_SHARED
-extern "C" CARRY_CHAIN_ON_DEVICE unsigned carry_chain_shared_pool();
-#else
 #ifdef __CUDACC__
 #define CARRY_CHAIN_ON_DEVICE __device__
 #define CARRY_CHAIN_SHARED __shared__
@@ -23,11 +20,14 @@ extern "C" CARRY_CHAIN_ON_DEVICE unsigned carry_chain_shared_pool();
 #define CARRY_CHAIN_ON_DEVICE __attribute__((device))
 #define CARRY_CHAIN_SHARED __attribute__((shared))
 #endif
-extern "C" CARRY_CHAIN_ON_DEVICE inline unsigned carry_chain_shared_pool() {
+
+#ifdef CARRY_CHAIN_SHARED_POOL
+extern "C" CARRY_CHAIN_ON_DEVICE const void* carry_chain_shared_pool();
+#else
+#define CARRY_CHAIN_SHARED_POOL
+extern "C" CARRY_CHAIN_ON_DEVICE inline const void* carry_chain_shared_pool() {
     alignas(128) static CARRY_CHAIN_SHARED unsigned char pool[pool_bytes];
-    unsigned start;
-    asm("{ .reg .u64 offset; cvta.to.shared.u64 offset, %1; cvt.u32.u64 %0, offset; }" : "=r"(start) : "l"(&pool[0]));
-    return start;
+    return pool;
 }
 #endif
 
@@ -40,9 +40,10 @@ CARRY_CHAIN_INLINE unsigned warp_bytes() {
 
 // Where this warp's piece starts.
 CARRY_CHAIN_INLINE unsigned warp_memory() {
-    unsigned x, y, z, width, height;
+    unsigned start, x, y, z, width, height;
+    asm("{ .reg .u64 offset; cvta.to.shared.u64 offset, %1; cvt.u32.u64 %0, offset; }" : "=r"(start) : "l"(carry_chain_shared_pool()));
     asm("mov.u32 %0, %%tid.x; mov.u32 %1, %%tid.y; mov.u32 %2, %%tid.z;" : "=r"(x), "=r"(y), "=r"(z));
     asm("mov.u32 %0, %%ntid.x; mov.u32 %1, %%ntid.y;" : "=r"(width), "=r"(height));
-    return carry_chain_shared_pool() + (x + width * (y + height * z)) / 32 * warp_bytes();
+    return start + (x + width * (y + height * z)) / 32 * warp_bytes();
 }
 #endif
