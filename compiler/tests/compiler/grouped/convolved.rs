@@ -1,7 +1,7 @@
 //! Types with `lanes 32` on the tensor cores, in blocks that leave a warp much shared memory, little and none.
 
 use super::Trial;
-use super::laws::{CONVOLVED, CONVOLVED_ON_GPU};
+use super::laws::{CONVOLVED, CONVOLVED_ON_GPU, Case, PRODUCTS};
 use crate::cuda::compilers::Compiler;
 use crate::cuda::machine::{assemble, emulator_in_blocks, gpu_in_blocks};
 use crate::rust::gpu;
@@ -81,7 +81,26 @@ fn tools_a_kernel_has_one_pool_and_only_if_it_convolves() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_cpp_is_right_in_blocks_of_any_shape() {
-    let cases = Vec::from_iter(CONVOLVED.iter().chain(&CONVOLVED_ON_GPU));
+    check_on_gpu(CONVOLVED.iter().chain(&CONVOLVED_ON_GPU).collect());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_cpp_is_right_beside_the_ends_of_tiles() {
+    let mut cases = Vec::new();
+    for limbs in [33, 63, 65, 95, 97, 129, 160, 191, 192, 255] {
+        for (modulus, form) in [("", ""), ("mod n", ""), ("mod n", ", montgomery")] {
+            let declaration = format!("struct Edge {modulus} over {limbs} limbs{form}, lanes 32");
+            cases.push(Case {
+                declaration: declaration.leak(),
+                laws: &[PRODUCTS],
+            });
+        }
+    }
+    check_on_gpu(cases.iter().collect());
+}
+
+fn check_on_gpu(cases: Vec<&Case>) {
     cases.into_par_iter().map(Trial::new).for_each(|trial| {
         let module = assemble(&nvcc(&trial));
         for block in [[32, 1, 1], [128, 1, 1], [16, 4, 4], [96, 3, 1]] {

@@ -184,7 +184,7 @@ pub const CASES: [Case; 6] = [
 ];
 
 /// Those of the above that are quick on the emulator at thousands of bits.
-const PRODUCTS: &[Law] = &[
+pub const PRODUCTS: &[Law] = &[
     same("x * y - x + 7"),
     Law("x.square() * y", "x.square() * y", "x * x * y"),
     Law(
@@ -195,7 +195,7 @@ const PRODUCTS: &[Law] = &[
 ];
 
 /// Types that convolve: in each sort of ring, and with blocks that are full and that are not.
-pub const CONVOLVED: [Case; 6] = [
+pub const CONVOLVED: [Case; 7] = [
     Case {
         declaration: "struct Full mod n over 64 limbs, montgomery, lanes 32",
         laws: &[PRODUCTS],
@@ -217,13 +217,22 @@ pub const CONVOLVED: [Case; 6] = [
         laws: &[PRODUCTS],
     },
     Case {
+        declaration: "struct FlagFree mod n over 32 limbs, montgomery, flag_free, lanes 32 {
+            fn step(self, c, k: u32) = self * self + c * residue(k);
+            fn wide(a: 64) = residue(a);
+            fn plain(a) = integer(a);
+            fn swap(p: [_; 2]) = [p[1], p[0] * p[1]];
+        }",
+        laws: &[FUNCTIONS],
+    },
+    Case {
         declaration: "struct U1600 over 50 limbs, lanes 32",
         laws: &[PRODUCTS],
     },
 ];
 
 /// More of them, with all their laws, which only a GPU has the time for.
-pub const CONVOLVED_ON_GPU: [Case; 7] = [
+pub const CONVOLVED_ON_GPU: [Case; 9] = [
     Case {
         declaration: "struct OneTile mod n over 32 limbs, montgomery, lanes 32",
         laws: &[ANY, RESIDUE, RUN_TIME],
@@ -243,6 +252,14 @@ pub const CONVOLVED_ON_GPU: [Case; 7] = [
     Case {
         declaration: "struct Widest mod n over 256 limbs, montgomery, lanes 32",
         laws: &[ANY],
+    },
+    Case {
+        declaration: "struct Mersenne mod 2.pow(1279) - 1 over 40 limbs, montgomery, lanes 32",
+        laws: &[ANY, RESIDUE],
+    },
+    Case {
+        declaration: "struct Split mod n over 224 limbs, montgomery, split 3, lanes 32",
+        laws: &[PRODUCTS],
     },
     Case {
         declaration: "struct U4096 over 64 u64 limbs, lanes 32",
