@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::gmp::{Function, Gmp};
 use crate::gpu::{Gpu, median};
 use crate::report::{Cell, Report, Table};
-use crate::rows::uniform;
+use crate::rows::{odd, uniform};
 use crate::toolchain::Cubin;
 use crate::{Plan, Result, Section, parse};
 
@@ -94,13 +94,11 @@ impl Rows {
     fn new(job: &Job) -> Result<Self> {
         let (spec, mut random) = (parse(job.spec)?, Random::new(6));
         let words = spec.words(&spec.limbs).expect("N is a literal");
-        let mut numbers = || Vec::from_iter((0..PERIOD).map(|_| uniform(&mut random, words)));
-        let ends = BigUint::from(1u32) << (32 * words - 1) | BigUint::from(1u32);
         let m = match &spec.modulus {
             Some(Modulus::Constant(modulus)) => vec![modulus.clone(); PERIOD],
-            _ => numbers().iter().map(|m| m | &ends).collect(),
+            _ => (0..PERIOD).map(|_| odd(&mut random, 32 * words)).collect(),
         };
-        let mut residues = || Vec::from_iter(numbers().iter().zip(&m).map(|(x, m)| x % m));
+        let mut residues = || Vec::from_iter(m.iter().map(|m| uniform(&mut random, words) % m));
         let a = residues();
         let b = job
             .literal

@@ -1,13 +1,12 @@
 //! Kernels that a user would write with a type, at each count of lanes, beside another library's.
 
 use carry_chain_testkit::Random;
-use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use crate::batch::{Compiled, Problem};
 use crate::gpu::Gpu;
 use crate::report::{Cell, Report, Table};
-use crate::rows::uniform;
+use crate::rows::{odd, uniform};
 use crate::toolchain::Cubin;
 use crate::wide::PERIOD;
 use crate::{Plan, Result, Section, expand};
@@ -16,7 +15,7 @@ use crate::{Plan, Result, Section, expand};
 const STEPS: usize = 1024;
 /// The bits above a ladder's modulus. GMP-ECM keeps as many free, so that its sums need no carry.
 const SPARE_BITS: usize = 6;
-/// The curves that GMP-ECM runs at once on this kind of GPU.
+/// 64 for each multiprocessor of an H100.
 const FEW_CURVES: usize = 8448;
 const LANES: [usize; 6] = [1, 2, 4, 8, 16, 32];
 
@@ -73,13 +72,11 @@ pub struct OwnKernels(Vec<Race>);
 struct Race {
     work: Work,
     name: String,
-    ours: Side,
-    peers: Side,
-}
-
-struct Side {
     problem: Problem,
-    kernels: Vec<Compiled>,
+    ours: Vec<Compiled>,
+    peers: Vec<Compiled>,
+    /// What the peers compute, if it is something else.
+    peers_problem: Option<Problem>,
 }
 
 impl OwnKernels {
@@ -132,17 +129,10 @@ impl Work {
     }
 }
 
-/// Odd moduli of exactly `bits` bits.
-fn moduli(random: &mut Random, bits: usize) -> Vec<BigUint> {
-    let top = BigUint::from(1u32) << (bits - 1);
-    let modulus = |_| (uniform(random, bits.div_ceil(32)) % &top) | &top | BigUint::from(1u32);
-    (0..PERIOD).map(modulus).collect()
-}
-
 fn powers(bits: usize) -> Result<Problem> {
     let random = &mut Random::new(bits as u64);
     let limbs = bits / 32;
-    let moduli = moduli(random, bits);
+    let moduli = Vec::from_iter((0..PERIOD).map(|_| odd(random, bits)));
     let bases = Vec::from_iter(moduli.iter().map(|m| uniform(random, limbs) % m));
     let exponents = Vec::from_iter((0..PERIOD).map(|_| uniform(random, limbs)));
     let text = format!("a.pow(e) mod m over {limbs} limbs");
@@ -151,7 +141,7 @@ fn powers(bits: usize) -> Result<Problem> {
 
 fn ladders(bits: usize, curve: &str) -> Result<Problem> {
     let random = &mut Random::new(bits as u64);
-    let moduli = moduli(random, bits - SPARE_BITS);
+    let moduli = Vec::from_iter((0..PERIOD).map(|_| odd(random, bits - SPARE_BITS)));
     let curves = Vec::from_iter((0..PERIOD).map(|_| uniform(random, 1)));
     let scalar = [uniform(random, STEPS / 32)];
     let text = LADDER
@@ -179,28 +169,33 @@ impl Race {
             let cubin = plan.toolchain.assemble(&ptx, "timed", None)?;
             Ok(Compiled::of_cuda(cubin, lanes as u32))
         };
-        let problem = |curve| match work.is_ladder() {
-            true => ladders(bits, curve),
-            false => powers(bits),
+        let (problem, peers) = match work.is_ladder() {
+            true => (
+                ladders(bits, "residue(d)")?,
+                plan.peers_for("ladder", bits)?,
+            ),
+            false => (powers(bits)?, plan.peers_for("power", bits)?),
         };
-        let entry = if work.is_ladder() { "ladder" } else { "power" };
+        // A peer may do as GMP-ECM does, and reduce a product by a word with one step of Montgomery's.
+        let peers_problem = (work.is_ladder() && !peers.is_empty())
+            .then(|| ladders(bits, "residue(d) * residue(1 << 32).inv()"));
         Ok(Self {
             work,
             name,
-            ours: Side {
-                problem: problem("residue(d)")?,
-                kernels: lanes.par_iter().map(compile).collect::<Result<_>>()?,
-            },
-            // A peer may do as GMP-ECM does, and reduce a product by a word with one step of Montgomery's.
-            peers: Side {
-                problem: problem("residue(d) * residue(1 << 32).inv()")?,
-                kernels: plan.peers_for(entry, bits)?,
-            },
+            problem,
+            ours: lanes.par_iter().map(compile).collect::<Result<_>>()?,
+            peers,
+            peers_problem: peers_problem.transpose()?,
         })
     }
 
-    /// For each kernel of `side`, its lanes, and its thousands of powers or millions of steps in a second.
-    fn rates(&self, side: &Side, gpu: &Gpu) -> Result<Vec<(usize, f64)>> {
+    /// For each of `kernels`, its lanes, and its thousands of powers or millions of steps in a second.
+    fn rates(
+        &self,
+        kernels: &[Compiled],
+        problem: &Problem,
+        gpu: &Gpu,
+    ) -> Result<Vec<(usize, f64)>> {
         let unit = if self.work.is_ladder() {
             STEPS as f64 / 1e6
         } else {
@@ -212,15 +207,16 @@ impl Race {
                 Work::FewLadders => FEW_CURVES,
                 _ => 2 * kernel.rows_per_wave,
             };
-            let seconds = side.problem.seconds(&kernel, rows, gpu)?;
+            let seconds = problem.seconds(&kernel, rows, gpu)?;
             Ok((compiled.lanes(), unit * rows as f64 / seconds))
         };
-        side.kernels.iter().map(rate).collect()
+        kernels.iter().map(rate).collect()
     }
 
     fn run(&self, gpu: &Gpu) -> Result<Vec<Cell>> {
-        let ours = self.rates(&self.ours, gpu)?;
-        let peers = self.rates(&self.peers, gpu)?;
+        let ours = self.rates(&self.ours, &self.problem, gpu)?;
+        let peers_problem = self.peers_problem.as_ref().unwrap_or(&self.problem);
+        let peers = self.rates(&self.peers, peers_problem, gpu)?;
         let best = |rates: &[(usize, f64)]| rates.iter().map(|each| each.1).reduce(f64::max);
         let with = |lanes| ours.iter().find(|each| each.0 == lanes).map(|each| each.1);
         let ratio = best(&ours)
@@ -240,12 +236,7 @@ impl Section for OwnKernels {
         let mut cubins = Vec::new();
         for race in &self.0 {
             let name = |kernel: &Compiled| format!("own.{}.{}", race.name, kernel.lanes());
-            cubins.extend(
-                race.ours
-                    .kernels
-                    .iter()
-                    .map(|each| (name(each), &each.cubin)),
-            );
+            cubins.extend(race.ours.iter().map(|each| (name(each), &each.cubin)));
         }
         cubins
     }

@@ -13,7 +13,7 @@ use crate::batch::{Compiled, Problem};
 use crate::fields::Peer;
 use crate::gpu::Gpu;
 use crate::report::{Cell, Report, Table};
-use crate::rows::{pack, uniform};
+use crate::rows::{odd, pack, uniform};
 use crate::toolchain::Cubin;
 use crate::wide::{PERIOD, run};
 use crate::{Plan, Result, Section, parse};
@@ -48,12 +48,6 @@ struct Case {
     /// A path in the catalogue, `constant` for a random literal, or `shared` for an operand.
     modulus: &'static str,
     bits: usize,
-}
-
-/// A random odd number of exactly `bits` bits.
-fn odd(random: &mut Random, bits: usize) -> BigUint {
-    let top = BigUint::from(1u32) << (bits - 1);
-    (uniform(random, bits.div_ceil(32)) % &top) | top | BigUint::from(1u32)
 }
 
 impl Case {

@@ -1,14 +1,13 @@
 //! Wide products and powers against the multiplier's ceiling, and inverses against products.
 
 use carry_chain_testkit::Random;
-use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use crate::batch::{Compiled, Problem};
 use crate::ceiling::Ceiling;
 use crate::gpu::Gpu;
 use crate::report::{Cell, Report, Table};
-use crate::rows::uniform;
+use crate::rows::{odd, uniform};
 use crate::toolchain::Cubin;
 use crate::{Plan, Result, Section};
 
@@ -99,11 +98,11 @@ impl Case {
             Modulus::Constant(path) => (path, 0),
         };
         let (limbs, mut random) = (self.bits / 32, Random::new(5));
-        let mut numbers = |count| Vec::from_iter((0..count).map(|_| uniform(&mut random, limbs)));
         // Moduli and exponents are odd and have their top bit set; residues are below any modulus here.
-        let ends = BigUint::from(1u32) << (self.bits - 1) | BigUint::from(1u32);
-        let [m, e] = [count, PERIOD].map(|n| Vec::from_iter(numbers(n).iter().map(|x| x | &ends)));
-        let [a, b] = [(); 2].map(|()| Vec::from_iter(numbers(PERIOD).iter().map(|x| x >> 3)));
+        let [m, e] =
+            [count, PERIOD].map(|n| Vec::from_iter((0..n).map(|_| odd(&mut random, self.bits))));
+        let [a, b] =
+            [(); 2].map(|()| Vec::from_iter((0..PERIOD).map(|_| uniform(&mut random, limbs) >> 3)));
         let public = if self.operation == Operation::Power {
             ", e: public"
         } else {

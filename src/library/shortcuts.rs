@@ -12,6 +12,22 @@ pub const HAS_SM_80: bool = cfg!(target_feature = "sm_80");
 /// depends only on the block, so no two warps meet whatever their types.
 const POOL_BYTES: u32 = 33792;
 
+/// The x, y and z of a register that the launch sets.
+macro_rules! along_each_axis {
+    ($register:literal) => {{
+        let [x, y, z]: [u32; 3];
+        // SAFETY: it only reads registers that never change.
+        unsafe {
+            asm!(
+                concat!("mov.u32 {}, ", $register, ".x; mov.u32 {}, ", $register, ".y; mov.u32 {}, ", $register, ".z;"),
+                out(reg32) x, out(reg32) y, out(reg32) z,
+                options(pure, nomem, nostack),
+            );
+        }
+        [x, y, z]
+    }};
+}
+
 /// Whether all 32 lanes are here together. The `tag` keeps a compiler from joining the tests of different formulas.
 #[inline(always)]
 pub fn is_whole_warp(tag: u32) -> bool {
@@ -26,7 +42,7 @@ pub fn is_whole_warp(tag: u32) -> bool {
 /// The size of each warp's piece: a quarter of the pool, an eighth, or in a larger block nothing.
 #[inline(always)]
 pub fn warp_bytes() -> u32 {
-    let [x, y, z] = block();
+    let [x, y, z] = along_each_axis!("%ntid");
     match x * y * z {
         ..=128 => POOL_BYTES / 4,
         129..=256 => POOL_BYTES / 8,
@@ -37,32 +53,9 @@ pub fn warp_bytes() -> u32 {
 /// Where this warp's piece starts.
 #[inline(always)]
 pub fn warp_memory() -> u32 {
-    let [width, height, _] = block();
-    let [x, y, z]: [u32; 3];
-    // SAFETY: it only reads registers that never change.
-    unsafe {
-        asm!(
-            "mov.u32 {}, %tid.x; mov.u32 {}, %tid.y; mov.u32 {}, %tid.z;",
-            out(reg32) x, out(reg32) y, out(reg32) z,
-            options(pure, nomem, nostack),
-        );
-    }
+    let [width, height, _] = along_each_axis!("%ntid");
+    let [x, y, z] = along_each_axis!("%tid");
     pool() + (x + width * (y + height * z)) / 32 * warp_bytes()
-}
-
-/// The threads of a block along each axis.
-#[inline(always)]
-fn block() -> [u32; 3] {
-    let [x, y, z]: [u32; 3];
-    // SAFETY: it only reads registers that never change.
-    unsafe {
-        asm!(
-            "mov.u32 {}, %ntid.x; mov.u32 {}, %ntid.y; mov.u32 {}, %ntid.z;",
-            out(reg32) x, out(reg32) y, out(reg32) z,
-            options(pure, nomem, nostack),
-        );
-    }
-    [x, y, z]
 }
 
 /// Each copy of this would have a pool of its own.

@@ -5,7 +5,7 @@ use carry_chain_testkit::Random;
 use num_bigint::BigUint;
 
 use crate::batch::Problem;
-use crate::rows::uniform;
+use crate::rows::{odd, uniform};
 use crate::wide::PERIOD;
 use crate::{Result, parse};
 
@@ -197,10 +197,9 @@ impl Case {
     pub fn problem(&self) -> Result<Problem> {
         let spec = parse(&self.text)?;
         let random = &mut Random::new(self.bits as u64);
-        let ends = BigUint::from(1u32) << (self.bits - 1) | BigUint::from(1u32);
         let modulus = |_| match &spec.modulus {
             Some(Modulus::Constant(modulus)) => modulus.clone(),
-            _ => uniform(random, self.bits / 32) | &ends,
+            _ => odd(random, self.bits),
         };
         let moduli = Vec::from_iter((0..PERIOD).map(modulus));
         let mut columns = Vec::new();

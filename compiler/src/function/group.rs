@@ -108,13 +108,14 @@ impl Lanes {
         }
         let mut schedule = self.schedule(spec)?;
         schedule.multiplier = MultiplierKind::Convolution;
+        let as_stored = RingKind::Stored(Reducer::Montgomery);
         if self.convolves_as_stored(spec) {
-            schedule.ring = RingKind::Stored(Reducer::Montgomery);
+            schedule.ring = as_stored;
+        } else if schedule.ring == as_stored {
+            // It needs another R, and has too few products to repay the change of form.
+            return Ok(None);
         }
-        // With another R, too few products would not repay the change of form.
-        let has_another_radix = schedule.ring == RingKind::Stored(Reducer::Montgomery)
-            && !self.convolves_as_stored(spec);
-        if has_another_radix || schedule.prefers_calls(&Work::of(spec)?) {
+        if schedule.prefers_calls(&Work::of(spec)?) {
             return Ok(None);
         }
         let mut b = builder(spec);

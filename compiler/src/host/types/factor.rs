@@ -21,7 +21,6 @@ impl Builtins<'_> {
         let plain = self.formulas.iter().find(|formula| formula.name == "mul");
         if 100 * cycles(&product) <= DEAREST_FACTOR * cycles(plain.expect("it comes first")) {
             self.formulas.push(Formula {
-                shortcut: None,
                 is_optional: true,
                 ..factor
             });
